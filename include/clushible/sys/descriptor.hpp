@@ -1,0 +1,35 @@
+// A file descriptor with one owner.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace clushible::sys {
+
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int fd) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(); }
+
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+  int release() { return std::exchange(fd_, -1); }
+  void close();
+
+ private:
+  int fd_ = -1;
+};
+
+// False, with errno set, if not all of `bytes` could be written.
+bool write_all(int fd, std::string_view bytes);
+
+// The system's words for errno.
+std::string last_error();
+
+}  // namespace clushible::sys

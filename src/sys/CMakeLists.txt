@@ -1,0 +1,1 @@
+clushible_module(sys clushible_base)

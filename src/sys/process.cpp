@@ -1,0 +1,140 @@
+#include "clushible/sys/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "clushible/base/error.hpp"
+
+namespace clushible::sys {
+namespace {
+
+struct Pipe {
+  Descriptor read, write;
+};
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw base::Error("cannot open a pipe: {}", last_error());
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+std::vector<char*> pointers(const std::vector<std::string>& words) {
+  std::vector<char*> list;
+  list.reserve(words.size() + 1);
+  for (const auto& word : words) list.push_back(const_cast<char*>(word.c_str()));
+  list.push_back(nullptr);
+  return list;
+}
+
+std::vector<std::string> environment_with(const std::vector<std::string>& overrides) {
+  auto merged = overrides;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const auto name = text.substr(0, text.find('=') + 1);
+    if (std::ranges::none_of(overrides, [&](const auto& set) { return set.starts_with(name); })) {
+      merged.emplace_back(text);
+    }
+  }
+  return merged;
+}
+
+void collect(Descriptor& from, std::string& into) {
+  std::array<char, 65536> buffer{};
+  const auto got = ::read(from.get(), buffer.data(), buffer.size());
+  if (got > 0) into.append(buffer.data(), static_cast<std::size_t>(got));
+  if (got == 0 || (got < 0 && errno != EINTR)) from.close();
+}
+
+// `main` ignores SIGPIPE, so a child that stops reading shows here as an error.
+void feed(Descriptor& to, std::string_view& input) {
+  const auto sent = ::write(to.get(), input.data(), input.size());
+  if (sent > 0) input.remove_prefix(static_cast<std::size_t>(sent));
+  if (input.empty() || (sent < 0 && errno != EINTR && errno != EAGAIN)) to.close();
+}
+
+}  // namespace
+
+Child spawn(const Command& command) {
+  auto input = make_pipe();
+  auto output = make_pipe();
+  auto errors = make_pipe();
+  const auto environment = environment_with(command.environment);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input.read.get(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output.write.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors.write.get(), STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  if (!command.directory.empty()) {
+    posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+
+  pid_t pid = -1;
+  const int failure = posix_spawnp(&pid, command.argv.at(0).c_str(), &actions, &attributes,
+                                   pointers(command.argv).data(), pointers(environment).data());
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  if (failure != 0) {
+    errno = failure;
+    throw base::Error("cannot run '{}': {}", command.argv[0], last_error());
+  }
+  return {pid, std::move(input.write), std::move(output.read), std::move(errors.read)};
+}
+
+Completed run(const Command& command, base::Millis timeout, std::string_view input,
+              std::size_t limit) {
+  using Clock = std::chrono::steady_clock;
+  const auto deadline = Clock::now() + timeout;
+  auto child = spawn(command);
+  ::fcntl(child.input.get(), F_SETFL, O_NONBLOCK);
+  if (input.empty()) child.input.close();
+
+  Completed done;
+  int status = 0;
+  const auto too_much = [&] { return done.output.size() + done.errors.size() > limit; };
+  while (child.output || child.errors || ::waitpid(child.pid, &status, WNOHANG) == 0) {
+    const auto left = std::chrono::ceil<base::Millis>(deadline - Clock::now()).count();
+    if (left <= 0 || too_much()) {
+      ::kill(-child.pid, SIGKILL);
+      ::waitpid(child.pid, &status, 0);
+      done.timed_out = left <= 0;
+      break;
+    }
+    std::array<pollfd, 3> waits{{{child.output.get(), POLLIN, 0},
+                                 {child.errors.get(), POLLIN, 0},
+                                 {child.input.get(), POLLOUT, 0}}};
+    const int patience = child.output || child.errors ? 1000 : 1;
+    ::poll(waits.data(), waits.size(), static_cast<int>(std::min<long>(left, patience)));
+    if (waits[0].revents != 0) collect(child.output, done.output);
+    if (waits[1].revents != 0) collect(child.errors, done.errors);
+    if (waits[2].revents != 0) feed(child.input, input);
+  }
+  if (too_much()) throw base::Error("'{}' printed more than {} bytes", command.argv[0], limit);
+  done.status = exit_status(status);
+  return done;
+}
+
+int exit_status(int wait_status) {
+  return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+}  // namespace clushible::sys
