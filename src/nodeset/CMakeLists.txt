@@ -1,0 +1,1 @@
+clushible_module(nodeset clushible_base)
