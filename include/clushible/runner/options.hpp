@@ -1,0 +1,28 @@
+// What Ansible is asked to do on a runner.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "clushible/base/duration.hpp"
+
+namespace clushible::runner {
+
+// Relative paths start at `project_dir`, on the runner.
+struct Options {
+  std::string project_dir;  // absolute by the time that a runner sees it
+  std::string playbook_cmd = "ansible-playbook";
+  std::vector<std::string> inventory;
+  std::string playbook;
+  std::string vault_password_file;
+  std::string tags, skip_tags;
+  bool check = false;
+  std::vector<std::string> arguments;  // the rest of Ansible's flags, passed on whole
+  std::string limit;                   // an Ansible pattern that narrows the targets
+  bool ask_vault_pass = false, ask_become_pass = false, ask_pass = false;
+  bool accelerate = true;
+  bool mitogen = false;
+  base::Millis task_timeout{0};  // zero: none
+};
+
+}  // namespace clushible::runner

@@ -1,0 +1,45 @@
+// How targets are divided among runners, and when a rollout stops.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace clushible::schedule {
+
+enum class Split : std::uint8_t { exact, lockstep, independent, none };
+enum class Distribution : std::uint8_t { automatic, scatter, pack };
+
+// A number of hosts, or a percentage of the targets.
+struct Share {
+  std::uint32_t value = 0;
+  bool percent = false;
+  bool operator==(const Share&) const = default;
+};
+
+// Which runners may serve some targets, with every node set expanded. The first rule that names a
+// target holds for it, and a target without a rule may go anywhere.
+struct Placement {
+  std::vector<std::string> targets;
+  std::vector<std::string> primary;  // preferred while alive; among `allowed`
+  std::vector<std::string> allowed;
+};
+
+// Zero is automatic, or no limit.
+struct Options {
+  std::uint32_t forks = 0;
+  std::uint32_t fscale = 0;
+  std::uint32_t nsets = 0;
+  Distribution distribution = Distribution::automatic;
+  std::optional<Split> split;  // unset is `exact`, but refuses to run a large fleet as one batch
+  std::uint32_t retries = 0;
+  std::uint32_t max_hosts = 2048;
+  std::uint32_t canary = 0;
+  std::optional<Share> max_failures;
+  std::vector<Placement> placement;
+  std::map<std::string, std::uint32_t> runner_forks;  // a runner's own limit of hosts in flight
+};
+
+}  // namespace clushible::schedule
