@@ -1,0 +1,47 @@
+// The words for states and outcomes, the same in every report and on the command line.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "clushible/model/event.hpp"
+
+namespace clushible::model {
+
+constexpr std::array all_states{HostState::ok,      HostState::changed,   HostState::unmatched,
+                                HostState::failed,  HostState::timed_out, HostState::lost,
+                                HostState::not_run, HostState::locked,    HostState::unreachable};
+
+constexpr std::array all_outcomes{Outcome::ok,          Outcome::changed,  Outcome::skipped,
+                                  Outcome::failed,      Outcome::rescued,  Outcome::ignored,
+                                  Outcome::unreachable, Outcome::timed_out};
+
+// A place in `all_states` or `all_outcomes`.
+constexpr std::size_t index(HostState state) {
+  return static_cast<std::size_t>(state);
+}
+constexpr std::size_t index(Outcome outcome) {
+  return static_cast<std::size_t>(outcome);
+}
+
+using StateCounts = std::array<std::uint32_t, all_states.size()>;
+
+std::string_view name(HostState state);
+std::string_view name(Outcome outcome);
+
+// Throws `base::Error`, listing the states, if `word` names none.
+HostState parse_state(std::string_view word);
+
+// Whether nothing is left to do for the host. `retry` takes up the others.
+constexpr bool succeeded(HostState state) {
+  return state == HostState::ok || state == HostState::changed || state == HostState::unmatched;
+}
+
+// Whether the outcome stops the host.
+constexpr bool fatal(Outcome outcome) {
+  return outcome == Outcome::failed || outcome == Outcome::unreachable ||
+         outcome == Outcome::timed_out;
+}
+
+}  // namespace clushible::model

@@ -1,0 +1,129 @@
+// The state of a run: a fold over its events.
+//
+// Every target has exactly one state at all times, the one it would keep if the run stopped now.
+// Any sequence of events is safe to apply, as a damaged journal may give any: one that names an
+// unknown host, task or attempt is ignored.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clushible/model/event.hpp"
+#include "clushible/model/findings.hpp"
+#include "clushible/model/names.hpp"
+
+namespace clushible::model {
+
+struct Host {
+  HostState state = HostState::not_run;
+  bool started = false;  // it has begun a task in its last attempt
+  bool ended = false;
+  std::string reason;
+  Counters counters;
+  std::optional<AttemptId> attempt;  // the last one
+  std::uint32_t attempts = 0;
+  std::optional<TaskId> task;  // the one it is in; kept if it never came back
+  base::Millis began{0};       // its first task
+  base::Millis since{0};       // when `task` began, or the last one ended
+  base::Millis busy{0};        // spent in finished tasks
+  std::uint32_t results = 0;
+  std::vector<TaskId> owed;  // handlers that were notified and have not run
+
+  bool running() const { return started && !ended; }
+  // From the start of its first task to its last sign of life.
+  base::Millis duration() const { return since - began; }
+};
+
+// Counts and times are over all attempts.
+struct Task : TaskSeen {
+  std::array<std::uint32_t, all_outcomes.size()> outcomes{};
+  std::uint32_t timed = 0;  // results whose start was seen
+  base::Millis total{0}, longest{0};
+  HostId slowest = 0;
+
+  base::Millis mean() const { return timed == 0 ? total : total / timed; }
+};
+
+struct Attempt {
+  std::string runner;
+  std::vector<HostId> hosts;
+  base::Millis began{0};
+  std::optional<base::Millis> ended;
+  std::string fault;
+};
+
+struct Runner : RunnerJoined {
+  bool lost = false;   // and has not come back
+  std::string reason;  // why it was last lost, if it ever was
+};
+
+class RunState {
+ public:
+  void apply(const Event& event);
+
+  const RunStarted& run() const { return run_; }
+  const std::vector<Host>& hosts() const { return hosts_; }  // by HostId
+  const std::vector<Task>& tasks() const { return tasks_; }  // by TaskId
+  const std::vector<Attempt>& attempts() const { return attempts_; }
+  const std::vector<Runner>& runners() const { return runners_; }
+  const std::vector<Notice>& notices() const { return notices_; }  // each once
+  const Findings& findings() const { return findings_; }
+  const std::vector<std::string>& stats() const { return stats_; }  // of each StatsSet
+
+  bool started() const { return started_; }
+  bool ended() const { return ended_; }
+  int signal() const { return signal_; }
+  base::Millis elapsed() const { return elapsed_; }  // up to the latest event
+
+  StateCounts counts() const;
+  std::vector<HostId> hosts_in(HostState state) const;
+  // The hosts that `retry` takes up.
+  std::vector<HostId> unfinished() const;
+  // For each handler that some host still owes, those hosts.
+  std::vector<std::pair<TaskId, std::vector<HostId>>> owed_handlers() const;
+
+  const std::string& name(HostId host) const { return run_.targets[host]; }
+  std::vector<std::string> names(const std::vector<HostId>& hosts) const;
+  std::string folded(const std::vector<HostId>& hosts) const;
+  // Empty if the host never reached one.
+  std::string_view runner_of(const Host& host) const;
+
+  int exit_status() const;
+
+ private:
+  void on(const RunStarted& event);
+  void on(const Notice& event);
+  void on(const RunnerJoined& event);
+  void on(const RunnerLost& event);
+  void on(const AttemptStarted& event);
+  void on(const HostsAdopted& event);
+  void on(const AttemptEnded& event);
+  void on(const TaskSeen& event);
+  void on(const TaskStarted& event);
+  void on(const TaskFinished& event);
+  void on(const HandlerNotified& event);
+  void on(const HostEnded& event);
+  void on(const StatsSet& event);
+  void on(const RunEnded& event);
+
+  bool knows(HostId host, TaskId task) const;
+  Runner& runner_named(const std::string& name);
+  void mark_started(Host& host) const;
+
+  RunStarted run_;
+  std::vector<Host> hosts_;
+  std::vector<Task> tasks_;
+  std::vector<Attempt> attempts_;
+  std::vector<Runner> runners_;
+  std::vector<Notice> notices_;
+  std::vector<std::string> stats_;
+  Findings findings_;
+  base::Millis elapsed_{0};
+  bool started_ = false, ended_ = false;
+  int signal_ = 0;
+};
+
+}  // namespace clushible::model

@@ -1,0 +1,1 @@
+clushible_module(model clushible_base clushible_nodeset)

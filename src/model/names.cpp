@@ -1,0 +1,31 @@
+#include "clushible/model/names.hpp"
+
+#include <string>
+
+#include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
+
+namespace clushible::model {
+
+std::string_view name(HostState state) {
+  constexpr std::array<std::string_view, all_states.size()> names{
+      "ok", "changed", "unmatched", "failed", "timed_out", "lost", "not_run", "locked", "unreachable"};
+  return names.at(index(state));
+}
+
+std::string_view name(Outcome outcome) {
+  constexpr std::array<std::string_view, all_outcomes.size()> names{
+      "ok", "changed", "skipped", "failed", "rescued", "ignored", "unreachable", "timed_out"};
+  return names.at(index(outcome));
+}
+
+HostState parse_state(std::string_view word) {
+  std::string known;
+  for (const auto state : all_states) {
+    if (name(state) == word) return state;
+    known.append(known.empty() ? "" : ", ").append(name(state));
+  }
+  throw base::Error("unknown state '{}'; the states are {}", base::printable(word), known);
+}
+
+}  // namespace clushible::model

@@ -1,0 +1,64 @@
+// What a run's state answers, as opposed to how it follows events.
+#include <map>
+
+#include "clushible/model/run_state.hpp"
+#include "clushible/nodeset/fold.hpp"
+
+namespace clushible::model {
+
+StateCounts RunState::counts() const {
+  StateCounts counts{};
+  for (const auto& host : hosts_) ++counts[index(host.state)];
+  return counts;
+}
+
+std::vector<HostId> RunState::hosts_in(HostState state) const {
+  std::vector<HostId> found;
+  for (HostId id = 0; id < hosts_.size(); ++id) {
+    if (hosts_[id].state == state) found.push_back(id);
+  }
+  return found;
+}
+
+std::vector<HostId> RunState::unfinished() const {
+  std::vector<HostId> found;
+  for (HostId id = 0; id < hosts_.size(); ++id) {
+    if (!succeeded(hosts_[id].state)) found.push_back(id);
+  }
+  return found;
+}
+
+std::vector<std::pair<TaskId, std::vector<HostId>>> RunState::owed_handlers() const {
+  std::map<TaskId, std::vector<HostId>> owing;
+  for (HostId id = 0; id < hosts_.size(); ++id) {
+    for (const auto handler : hosts_[id].owed) owing[handler].push_back(id);
+  }
+  return {owing.begin(), owing.end()};
+}
+
+std::vector<std::string> RunState::names(const std::vector<HostId>& hosts) const {
+  std::vector<std::string> found;
+  found.reserve(hosts.size());
+  for (const auto id : hosts) found.push_back(name(id));
+  return found;
+}
+
+std::string RunState::folded(const std::vector<HostId>& hosts) const {
+  return nodeset::fold(names(hosts));
+}
+
+std::string_view RunState::runner_of(const Host& host) const {
+  return host.attempt ? attempts_[*host.attempt].runner : std::string_view();
+}
+
+int RunState::exit_status() const {
+  if (signal_ != 0) return 128 + signal_;
+  const auto in = [all = counts()](HostState state) { return all[index(state)]; };
+  if (in(HostState::failed) > 0) return 2;
+  if (in(HostState::timed_out) + in(HostState::lost) + in(HostState::not_run) > 0) return 3;
+  if (in(HostState::locked) > 0 && !run_.skip_locked) return 3;
+  if (in(HostState::unreachable) > run_.tolerated_unreachable) return 4;
+  return in(HostState::changed) > 0 && run_.fail_on_change ? 5 : 0;
+}
+
+}  // namespace clushible::model

@@ -1,0 +1,156 @@
+#include "clushible/model/run_state.hpp"
+
+#include <algorithm>
+
+namespace clushible::model {
+namespace {
+
+constexpr std::size_t most_notices = 1000;
+
+// Keeps sums of times from a damaged journal far from overflow.
+constexpr base::Millis latest_time = std::chrono::days{365};
+
+// As Ansible's recap counts.
+void count(Counters& counters, Outcome outcome) {
+  counters.ok += outcome == Outcome::ok || outcome == Outcome::changed || outcome == Outcome::ignored;
+  counters.changed += outcome == Outcome::changed;
+  counters.skipped += outcome == Outcome::skipped;
+  counters.failed += outcome == Outcome::failed;
+  counters.rescued += outcome == Outcome::rescued;
+  counters.ignored += outcome == Outcome::ignored;
+  counters.unreachable += outcome == Outcome::unreachable;
+}
+
+}  // namespace
+
+void RunState::apply(const Event& event) {
+  elapsed_ = std::clamp(event.at, elapsed_, latest_time);
+  std::visit([this](const auto& what) { on(what); }, event.what);
+}
+
+bool RunState::knows(HostId host, TaskId task) const {
+  return host < hosts_.size() && task < tasks_.size();
+}
+
+Runner& RunState::runner_named(const std::string& name) {
+  const auto found = std::ranges::find(runners_, name, &Runner::runner);
+  return found != runners_.end() ? *found : runners_.emplace_back(Runner{{name}});
+}
+
+void RunState::mark_started(Host& host) const {
+  if (!host.started) host.began = elapsed_;
+  host.started = true;
+  if (!host.ended) host.state = HostState::lost;
+}
+
+void RunState::on(const RunStarted& event) {
+  if (started_) return;
+  started_ = true;
+  run_ = event;
+  hosts_.resize(run_.targets.size());
+  findings_ = Findings(run_);
+}
+
+void RunState::on(const Notice& event) {
+  const bool known = std::ranges::find(notices_, event.text, &Notice::text) != notices_.end();
+  if (!known && notices_.size() < most_notices) notices_.push_back(event);
+}
+
+void RunState::on(const RunnerJoined& event) {
+  auto& runner = runner_named(event.runner);
+  runner = {event, false, runner.reason};
+}
+
+void RunState::on(const RunnerLost& event) {
+  auto& runner = runner_named(event.runner);
+  runner.lost = true;
+  runner.reason = event.reason;
+}
+
+void RunState::on(const AttemptStarted& event) {
+  if (event.attempt != attempts_.size()) return;
+  runner_named(event.runner);
+  attempts_.push_back({.runner = event.runner, .began = elapsed_});
+  on(HostsAdopted{event.attempt, event.hosts});
+}
+
+void RunState::on(const HostsAdopted& event) {
+  if (event.attempt >= attempts_.size()) return;
+  for (const auto id : event.hosts) {
+    if (id >= hosts_.size()) continue;
+    auto& host = hosts_[id];
+    host = {.attempt = event.attempt, .attempts = host.attempts + 1, .owed = std::move(host.owed)};
+    findings_.forget(id);
+    attempts_[event.attempt].hosts.push_back(id);
+  }
+}
+
+void RunState::on(const AttemptEnded& event) {
+  if (event.attempt >= attempts_.size()) return;
+  attempts_[event.attempt].ended = elapsed_;
+  attempts_[event.attempt].fault = event.fault;
+}
+
+void RunState::on(const TaskSeen& event) {
+  if (event.task == tasks_.size()) tasks_.push_back({event});
+}
+
+void RunState::on(const TaskStarted& event) {
+  if (!knows(event.host, event.task)) return;
+  auto& host = hosts_[event.host];
+  mark_started(host);
+  host.task = event.task;
+  host.since = elapsed_;
+}
+
+void RunState::on(const TaskFinished& event) {
+  if (!knows(event.host, event.task)) return;
+  auto& host = hosts_[event.host];
+  auto& task = tasks_[event.task];
+  mark_started(host);
+  if (host.task == event.task) {
+    const auto took = elapsed_ - host.since;
+    if (task.timed++ == 0 || took > task.longest) {
+      task.longest = took;
+      task.slowest = event.host;
+    }
+    task.total += took;
+    host.busy += took;
+  }
+  ++task.outcomes[index(event.outcome)];
+  ++host.results;
+  host.task.reset();
+  host.since = elapsed_;
+  if (!host.ended) count(host.counters, event.outcome);
+  if (event.outcome != Outcome::unreachable && event.outcome != Outcome::timed_out) {
+    std::erase(host.owed, event.task);
+  }
+  findings_.add(event, name(event.host));
+}
+
+void RunState::on(const HandlerNotified& event) {
+  if (!knows(event.host, event.handler)) return;
+  auto& owed = hosts_[event.host].owed;
+  if (std::ranges::find(owed, event.handler) == owed.end()) owed.push_back(event.handler);
+}
+
+void RunState::on(const HostEnded& event) {
+  if (event.host >= hosts_.size()) return;
+  auto& host = hosts_[event.host];
+  host.ended = true;
+  host.state = event.state;
+  host.reason = event.reason;
+  if (event.counted) host.counters = event.counters;
+  if (succeeded(event.state)) host.task.reset();
+}
+
+void RunState::on(const StatsSet& event) {
+  stats_.push_back(event.json);
+}
+
+void RunState::on(const RunEnded& event) {
+  ended_ = true;
+  signal_ = std::clamp(event.signal, 0, 127);
+}
+
+}  // namespace clushible::model
