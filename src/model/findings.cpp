@@ -27,7 +27,7 @@ std::string key_of(const Finding& finding) {
 Findings::Findings(const RunStarted& run)
     : finder_(run.targets, run.unix_ms / 1000), by_host_(run.targets.size()) {}
 
-void Findings::add(const TaskFinished& result, std::string_view host_name) {
+std::optional<FindingId> Findings::add(const TaskFinished& result, std::string_view host_name) {
   const auto& [host, task, outcome, detail] = result;
   for (const auto& warning : detail.warnings) {
     file(host, {.task = task,
@@ -35,22 +35,24 @@ void Findings::add(const TaskFinished& result, std::string_view host_name) {
                 .wording = {{.message = warning}, Genre::complaint, host_name, finder_}});
   }
   const bool silent = detail.message.empty() && detail.diff.empty() && detail.items.empty();
-  if (outcome == Outcome::skipped || (outcome == Outcome::ok && silent)) return;
+  if (outcome == Outcome::skipped || (outcome == Outcome::ok && silent)) return std::nullopt;
   const bool went_well = outcome == Outcome::ok || outcome == Outcome::changed;
   const auto genre = went_well ? Genre::output : Genre::complaint;
-  file(host, {.task = task, .outcome = outcome, .wording = {detail, genre, host_name, finder_}});
+  return file(host,
+              {.task = task, .outcome = outcome, .wording = {detail, genre, host_name, finder_}});
 }
 
-void Findings::file(HostId host, Finding finding) {
+FindingId Findings::file(HostId host, Finding finding) {
   const auto id = find_or_add(std::move(finding));
   auto& known = by_host_[host];
   const auto place = std::ranges::lower_bound(known, id);
-  if (place != known.end() && *place == id) return;
+  if (place != known.end() && *place == id) return id;
   known.insert(place, id);
   ++findings_[id].hosts;
+  return id;
 }
 
-Findings::FindingId Findings::find_or_add(Finding finding) {
+FindingId Findings::find_or_add(Finding finding) {
   auto key = key_of(finding);
   auto entry = by_skeleton_.find(key);
   if (entry != by_skeleton_.end()) {

@@ -9,7 +9,8 @@ namespace clushible::model {
 
 std::string_view name(HostState state) {
   constexpr std::array<std::string_view, all_states.size()> names{
-      "ok", "changed", "unmatched", "failed", "timed_out", "lost", "not_run", "locked", "unreachable"};
+      "ok",   "changed", "unmatched", "failed",     "timed_out",
+      "lost", "not_run", "locked",    "unreachable"};
   return names.at(index(state));
 }
 
@@ -17,6 +18,18 @@ std::string_view name(Outcome outcome) {
   constexpr std::array<std::string_view, all_outcomes.size()> names{
       "ok", "changed", "skipped", "failed", "rescued", "ignored", "unreachable", "timed_out"};
   return names.at(index(outcome));
+}
+
+base::Tone tone(HostState state) {
+  using enum base::Tone;
+  constexpr std::array tones{green, yellow, faint, red, red, magenta, cyan, cyan, magenta};
+  return tones.at(index(state));
+}
+
+base::Tone tone(Outcome outcome) {
+  using enum base::Tone;
+  constexpr std::array tones{green, yellow, faint, red, cyan, cyan, magenta, red};
+  return tones.at(index(outcome));
 }
 
 HostState parse_state(std::string_view word) {

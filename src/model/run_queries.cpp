@@ -2,7 +2,7 @@
 #include <map>
 
 #include "clushible/model/run_state.hpp"
-#include "clushible/nodeset/fold.hpp"
+#include "clushible/nodeset/nodeset.hpp"
 
 namespace clushible::model {
 

@@ -12,7 +12,8 @@ constexpr base::Millis latest_time = std::chrono::days{365};
 
 // As Ansible's recap counts.
 void count(Counters& counters, Outcome outcome) {
-  counters.ok += outcome == Outcome::ok || outcome == Outcome::changed || outcome == Outcome::ignored;
+  counters.ok +=
+      outcome == Outcome::ok || outcome == Outcome::changed || outcome == Outcome::ignored;
   counters.changed += outcome == Outcome::changed;
   counters.skipped += outcome == Outcome::skipped;
   counters.failed += outcome == Outcome::failed;
@@ -125,7 +126,8 @@ void RunState::on(const TaskFinished& event) {
   if (event.outcome != Outcome::unreachable && event.outcome != Outcome::timed_out) {
     std::erase(host.owed, event.task);
   }
-  findings_.add(event, name(event.host));
+  const auto finding = findings_.add(event, name(event.host));
+  if (fatal(event.outcome) && !host.failure) host.failure = finding;
 }
 
 void RunState::on(const HandlerNotified& event) {

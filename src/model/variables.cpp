@@ -49,17 +49,16 @@ std::size_t temporary_length(std::string_view text) {
                : 0;
   };
   if (starts_like(text, "ansible-tmp-9")) {
-    return 12 + run_length(text.substr(12),
-                           [](char c) { return is_digit(c) || c == '.' || c == '-'; });
+    return 12 +
+           run_length(text.substr(12), [](char c) { return is_digit(c) || c == '.' || c == '-'; });
   }
   if (const auto length = random("ansible-local-"); length > 0) return 14 + length;
   if (const auto length = random("ansible_tmp"); length >= 8) return 11 + 8;
   if (random("ansible.") == 8) return 8 + 8;
   if (random("tmp.") == 10) return 4 + 10;
   if (random("tmp") == 8) return 3 + 8;
-  const auto word = text.substr(0, run_length(text, [](char c) {
-                                  return is_alphanumeric(c) || c == '_' || c == '.';
-                                }));
+  const auto word = text.substr(
+      0, run_length(text, [](char c) { return is_alphanumeric(c) || c == '_' || c == '.'; }));
   const auto payload = word.find("_payload_");
   return payload != std::string_view::npos && word.size() == payload + 9 + 8 ? word.size() : 0;
 }

@@ -13,10 +13,11 @@
 
 namespace clushible::model {
 
-constexpr std::array<std::string_view, std::variant_size_v<decltype(Event::what)>> event_names{
-    "run_started",   "notice",           "runner_joined", "runner_lost", "attempt_started",
-    "hosts_adopted", "attempt_ended",    "task_seen",     "task_started", "task_finished",
-    "handler_notified", "host_ended",    "stats_set",     "run_ended"};
+inline constexpr std::array<std::string_view, std::variant_size_v<decltype(Event::what)>>
+    event_names{"run_started",     "notice",        "runner_joined",    "runner_lost",
+                "attempt_started", "hosts_adopted", "attempt_ended",    "task_seen",
+                "task_started",    "task_finished", "handler_notified", "host_ended",
+                "stats_set",       "run_ended"};
 static_assert(!event_names.back().empty(), "a new event needs a name");
 
 // `T`, constant or not.

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -15,6 +16,8 @@
 #include "clushible/model/wording.hpp"
 
 namespace clushible::model {
+
+using FindingId = std::uint32_t;  // an index into Findings::all
 
 struct Finding {
   TaskId task = 0;  // for a warning, the first task that gave it
@@ -39,7 +42,8 @@ class Findings {
   Findings() = default;
   explicit Findings(const RunStarted& run);
 
-  void add(const TaskFinished& result, std::string_view host_name);
+  // Where the result went, if it was worth reporting.
+  std::optional<FindingId> add(const TaskFinished& result, std::string_view host_name);
 
   // Takes the host out of all its findings, as it starts afresh.
   void forget(HostId host);
@@ -51,9 +55,7 @@ class Findings {
   std::vector<Group> groups() const;
 
  private:
-  using FindingId = std::uint32_t;
-
-  void file(HostId host, Finding finding);
+  FindingId file(HostId host, Finding finding);
   FindingId find_or_add(Finding finding);
   bool afford(const Finding& finding, std::size_t key_bytes);
 

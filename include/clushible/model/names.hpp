@@ -5,17 +5,19 @@
 #include <cstddef>
 #include <string_view>
 
+#include "clushible/base/style.hpp"
 #include "clushible/model/event.hpp"
 
 namespace clushible::model {
 
-constexpr std::array all_states{HostState::ok,      HostState::changed,   HostState::unmatched,
-                                HostState::failed,  HostState::timed_out, HostState::lost,
-                                HostState::not_run, HostState::locked,    HostState::unreachable};
+inline constexpr std::array all_states{
+    HostState::ok,      HostState::changed,   HostState::unmatched,
+    HostState::failed,  HostState::timed_out, HostState::lost,
+    HostState::not_run, HostState::locked,    HostState::unreachable};
 
-constexpr std::array all_outcomes{Outcome::ok,          Outcome::changed,  Outcome::skipped,
-                                  Outcome::failed,      Outcome::rescued,  Outcome::ignored,
-                                  Outcome::unreachable, Outcome::timed_out};
+inline constexpr std::array all_outcomes{Outcome::ok,          Outcome::changed,  Outcome::skipped,
+                                         Outcome::failed,      Outcome::rescued,  Outcome::ignored,
+                                         Outcome::unreachable, Outcome::timed_out};
 
 // A place in `all_states` or `all_outcomes`.
 constexpr std::size_t index(HostState state) {
@@ -29,6 +31,9 @@ using StateCounts = std::array<std::uint32_t, all_states.size()>;
 
 std::string_view name(HostState state);
 std::string_view name(Outcome outcome);
+
+base::Tone tone(HostState state);
+base::Tone tone(Outcome outcome);
 
 // Throws `base::Error`, listing the states, if `word` names none.
 HostState parse_state(std::string_view word);

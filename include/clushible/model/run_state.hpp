@@ -30,7 +30,8 @@ struct Host {
   base::Millis since{0};       // when `task` began, or the last one ended
   base::Millis busy{0};        // spent in finished tasks
   std::uint32_t results = 0;
-  std::vector<TaskId> owed;  // handlers that were notified and have not run
+  std::optional<FindingId> failure;  // the first result that stopped it
+  std::vector<TaskId> owed;          // handlers that were notified and have not run
 
   bool running() const { return started && !ended; }
   // From the start of its first task to its last sign of life.

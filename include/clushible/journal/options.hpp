@@ -1,0 +1,17 @@
+// Where runs are recorded, and for how long.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace clushible::journal {
+
+struct Options {
+  std::string state_dir;  // empty: see `state_directory`
+  // A run is pruned once it is beyond any of these. Zero is no limit.
+  std::uint32_t keep_days = 90;
+  std::uint32_t keep_runs = 2000;
+  std::uint32_t keep_megabytes = 2048;
+};
+
+}  // namespace clushible::journal
