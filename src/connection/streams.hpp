@@ -1,0 +1,62 @@
+// The two ends that every kind of connection has: bytes waiting to go out, and handlers to tell.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "clushible/connection/connection.hpp"
+
+namespace clushible::connection {
+
+class Outbox {
+ public:
+  void push(std::string bytes) {
+    if (!bytes.empty() && !finished_) chunks_.push_back(std::move(bytes));
+  }
+  void finish() { finished_ = true; }
+  bool finished() const { return finished_; }
+  bool empty() const { return chunks_.empty(); }
+
+  // Stays the same, at the same address, until `consume`: libssh2 needs that to resume a write.
+  std::string_view front() const { return std::string_view(chunks_.front()).substr(sent_); }
+  void consume(std::size_t count) {
+    sent_ += count;
+    if (sent_ < chunks_.front().size()) return;
+    chunks_.pop_front();
+    sent_ = 0;
+  }
+
+ private:
+  std::deque<std::string> chunks_;
+  std::size_t sent_ = 0;
+  bool finished_ = false;
+};
+
+// A handler may destroy the connection that holds this. Calls return false if it did, and the
+// caller must then return without touching its members.
+class Listener {
+ public:
+  explicit Listener(Handlers handlers)
+      : handlers_(std::make_shared<Handlers>(std::move(handlers))) {}
+
+  bool chosen(std::string_view how) { return tell(&Handlers::chosen, how); }
+  bool output(std::string_view bytes) { return tell(&Handlers::output, bytes); }
+  bool errors(std::string_view bytes) { return tell(&Handlers::errors, bytes); }
+  void closed(const Closed& closed) { tell(&Handlers::closed, closed); }
+
+ private:
+  template <typename Handler, typename Value>
+  bool tell(Handler Handlers::*which, const Value& value) {
+    const auto held = handlers_;
+    if (const auto& handler = (*held).*which) handler(value);
+    return held.use_count() > 1;
+  }
+
+  std::shared_ptr<Handlers> handlers_;
+};
+
+}  // namespace clushible::connection
