@@ -1,0 +1,35 @@
+// Turns the site's rules on where work may go into what the scheduler obeys.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "clushible/guard/options.hpp"
+#include "clushible/nodeset/parse.hpp"
+
+namespace clushible::guard {
+
+// One line of ClusterShell's topology.conf: `gateways` can reach `nodes`.
+struct Route {
+  std::string gateways, nodes;  // node sets
+  std::size_t line = 0;
+};
+
+// `name` is for messages.
+std::vector<Route> parse_topology(std::string_view text, std::string_view name);
+
+// [[placement]] first and then the topology, each cut down to the `targets` that no earlier rule
+// names. All rules are checked, whether or not they name a target.
+std::vector<schedule::Placement> resolve_placement(const Options& options,
+                                                   const nodeset::NodeSet& targets,
+                                                   const nodeset::NodeSet& runners,
+                                                   nodeset::GroupResolver& groups);
+
+// The first entry of [[runner]] that names a runner holds for it.
+std::map<std::string, std::uint32_t> resolve_runner_forks(const Options& options,
+                                                          nodeset::GroupResolver& groups);
+
+}  // namespace clushible::guard

@@ -1,0 +1,1 @@
+clushible_module(guard clushible_base clushible_nodeset clushible_sys)
