@@ -1,0 +1,18 @@
+// Text as people save and type it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clushible::base {
+
+// The content of a text file as UTF-8 with `\n` line ends and no byte order mark. UTF-16 is
+// recognised with or without its mark, and bytes that are not UTF-8 are read as Latin-1. Binary
+// content throws `Error`, which calls it `name`.
+std::string decode_text(std::string_view bytes, std::string_view name);
+
+// The words of `line` as a POSIX shell would split and unquote them; nothing is expanded.
+std::vector<std::string> shell_split(std::string_view line);
+
+}  // namespace clushible::base

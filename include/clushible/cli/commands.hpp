@@ -1,0 +1,37 @@
+// The commands, each in a file of its own. One returns the exit status, or throws `base::Error`.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "clushible/config/settings.hpp"
+
+namespace clushible::cli {
+
+int print_config(const config::Settings& settings);
+
+enum class Operands : std::uint8_t {
+  none,
+  playbook,  // at most one, which becomes the playbook setting
+  one,       // at most one, in `settings.line.operands`
+  many,
+};
+
+struct Command {
+  std::string_view name;  // empty for a run
+  std::string_view usage;
+  Operands operands = Operands::none;
+  std::string_view summary;
+  int (*run)(const config::Settings&) = nullptr;
+};
+
+std::vector<Command> commands();
+
+// Runs what `words`, the command line without the program's name, asks for.
+int dispatch(const std::vector<std::string>& words);
+
+std::string help_page(const Command& command, bool all);
+
+}  // namespace clushible::cli

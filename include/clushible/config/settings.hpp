@@ -1,0 +1,79 @@
+// All that a command is told, from flags, files and the environment. Each module owns its options
+// struct, and src/config/table.cpp points at their fields.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "clushible/connection/options.hpp"
+#include "clushible/engine/options.hpp"
+#include "clushible/guard/options.hpp"
+#include "clushible/journal/options.hpp"
+#include "clushible/report/options.hpp"
+#include "clushible/runner/options.hpp"
+#include "clushible/schedule/options.hpp"
+
+namespace clushible::config {
+
+enum class LogLevel : std::uint8_t { debug, info, warning, error, critical };
+
+// Node sets as they were written.
+struct Selection {
+  std::vector<std::string> targets, exclude;  // `-` is standard input
+  std::vector<std::string> hostfiles;
+  bool all = false;
+  std::vector<std::string> runners;
+  std::vector<std::string> valid_targets;  // a target must be in each of them
+  bool disable_validation = false;
+  std::vector<std::string> protected_hosts;
+  bool allow_protected = false;
+  std::string groups_dir, group_source;
+};
+
+struct NodesetOptions {
+  bool fold = false, expand = false, count = false, list = false, last_axis = false;
+  std::string separator = " ";
+};
+
+// One value given to one entry of the option table.
+struct Assignment {
+  std::size_t option = 0;
+  std::string value;
+  std::string spelling;  // the flag as it was typed
+};
+
+struct CommandLine {
+  std::string command;  // empty for a run
+  std::vector<std::string> operands;
+  std::vector<Assignment> assignments;
+};
+
+struct Settings {
+  connection::Options connection;
+  runner::Options runner;
+  schedule::Options schedule;
+  engine::Options engine;
+  guard::Options guard;
+  journal::Options journal;
+  report::Options report;
+  Selection selection;
+  NodesetOptions nodeset;
+
+  bool help = false, help_all = false, version = false, dump_template = false;
+  bool dry_run = false, partition_only = false;
+  std::uint32_t verbose = 0;
+  std::string config_file;  // the site's file that was read, if any
+  std::string cluster;
+  LogLevel log_level = LogLevel::warning;
+  bool fail_on_change = false;
+
+  CommandLine line;
+  std::map<std::size_t, std::string> origins;       // by table entry; none for a default
+  std::map<std::size_t, std::string> rule_origins;  // by rule table
+  std::vector<std::string> warnings;                // about the files; `main` prints them
+};
+
+}  // namespace clushible::config

@@ -1,0 +1,13 @@
+#include "clushible/base/text.hpp"
+#include "clushible/cli/commands.hpp"
+#include "clushible/cli/console.hpp"
+#include "clushible/config/describe.hpp"
+
+namespace clushible::cli {
+
+int print_config(const config::Settings& settings) {
+  print(base::printable(config::describe_settings(settings)));
+  return 0;
+}
+
+}  // namespace clushible::cli

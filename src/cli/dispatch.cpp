@@ -1,0 +1,61 @@
+#include <algorithm>
+
+#include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
+#include "clushible/cli/commands.hpp"
+#include "clushible/cli/console.hpp"
+#include "clushible/config/command_line.hpp"
+#include "clushible/config/describe.hpp"
+#include "clushible/config/load.hpp"
+
+namespace clushible::cli {
+namespace {
+
+void check_operands(const Command& command, config::CommandLine& line,
+                    const std::vector<std::string>& names) {
+  if (line.operands.empty() || command.operands == Operands::many) return;
+  const auto& first = line.operands[0];
+  if (command.name.empty() && first.find_first_of("./") == std::string::npos) {
+    if (const auto near = base::nearest(first, names)) {
+      throw base::Error("unknown command '{}'; did you mean '{}'?", first, *near);
+    }
+    throw base::Error("'{0}' is no command; give targets with -w, or a playbook as ./{0}", first);
+  }
+  if (command.operands == Operands::playbook) {
+    config::take_playbook(line);
+  } else if (command.operands == Operands::none || line.operands.size() > 1) {
+    throw base::Error("unexpected argument '{}'; see 'clushible {} --help'", line.operands.back(),
+                      command.name);
+  }
+}
+
+}  // namespace
+
+int dispatch(const std::vector<std::string>& words) {
+  const auto all = commands();
+  std::vector<std::string> names;
+  for (const auto& command : all) {
+    if (!command.name.empty()) names.emplace_back(command.name);
+  }
+  auto line = config::parse_command_line(words, names);
+  const auto& command = *std::ranges::find(all, line.command, &Command::name);
+
+  const auto flags = config::load_flags(line);
+  if (flags.help || flags.help_all) {
+    print(help_page(command, flags.help_all));
+  } else if (flags.version) {
+    print("clushible " CLUSHIBLE_VERSION "\n");
+  } else if (flags.dump_template) {
+    print(config::config_template());
+  } else {
+    check_operands(command, line, names);
+    const auto settings = config::load(line);
+    for (const auto& warning : settings.warnings) warn(warning);
+    if (settings.verbose >= 3) say("effective settings:\n" + config::describe_settings(settings));
+    if (command.run == nullptr) throw base::Error("no command; see 'clushible --help'");
+    return command.run(settings);
+  }
+  return 0;
+}
+
+}  // namespace clushible::cli

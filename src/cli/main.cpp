@@ -1,0 +1,24 @@
+// clushible splits its targets into batches, has runners run ansible-playbook for them, and merges
+// what happened into one report. `dispatch` reads the settings and picks the command.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <exception>
+
+#include "clushible/cli/commands.hpp"
+#include "clushible/cli/console.hpp"
+
+int main(int argc, char** argv) {
+  // If a standard stream were left closed, the next file to be opened would take its place.
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) < 0) return 1;
+  }
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  try {
+    return clushible::cli::dispatch({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    clushible::cli::say(error.what());
+    return 1;
+  }
+}

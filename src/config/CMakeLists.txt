@@ -1,0 +1,1 @@
+clushible_module(config clushible_nodeset clushible_sys tomlplusplus::tomlplusplus)

@@ -1,0 +1,215 @@
+#include "clushible/config/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
+#include "clushible/config/table.hpp"
+
+namespace clushible::config {
+namespace {
+
+class LineParser {
+ public:
+  LineParser(const std::vector<std::string>& words, const std::vector<std::string>& commands)
+      : words_(words), commands_(commands), table_(option_table(scratch_)) {
+    index_flags();
+  }
+
+  CommandLine parse() && {
+    while (next_ < words_.size()) {
+      const auto& word = words_[next_++];
+      if (word == "--") {
+        after_dashes_ = true;
+        index_flags();
+      } else if (word.starts_with("--")) {
+        long_flag(word);
+      } else if (word.size() > 1 && word[0] == '-') {
+        short_flags(word);
+      } else {
+        operand(word);
+      }
+    }
+    return std::move(line_);
+  }
+
+ private:
+  struct Meaning {
+    std::size_t option = 0;
+    bool negated = false;
+    auto operator<=>(const Meaning&) const = default;
+  };
+
+  void index_flags() {
+    flags_.clear();
+    for (std::size_t i = 0; i < table_.size(); ++i) {
+      const auto& option = table_[i];
+      if (!option.command.empty() && option.command != line_.command) continue;
+      for (const auto& name : option.flags(after_dashes_)) {
+        if (!option.command.empty() || !flags_.contains(name)) flags_[name] = {i, false};
+      }
+      if (option.negatable() && !after_dashes_ && !option.long_flag().empty()) {
+        flags_["--no-" + option.long_flag().substr(2)] = {i, true};
+      }
+    }
+  }
+
+  void operand(const std::string& word) {
+    const bool first = line_.command.empty() && line_.operands.empty() && !after_dashes_;
+    if (first && std::ranges::find(commands_, word) != commands_.end()) {
+      line_.command = word;
+      index_flags();
+    } else {
+      line_.operands.push_back(word);
+    }
+  }
+
+  std::optional<Meaning> look_up(const std::string& name) const {
+    if (const auto exact = flags_.find(name); exact != flags_.end()) return exact->second;
+    std::set<Meaning> meanings;
+    std::vector<std::string> names;
+    for (const auto& [candidate, meaning] : flags_) {
+      if (candidate.starts_with(name) && meanings.insert(meaning).second)
+        names.push_back(candidate);
+    }
+    if (meanings.size() > 1) {
+      throw base::Error("'{}' could be {}; spell it out", name, fmt::join(names, " or "));
+    }
+    return meanings.empty() ? std::nullopt : std::optional(*meanings.begin());
+  }
+
+  void long_flag(const std::string& word) {
+    const auto equals = word.find('=');
+    const auto name = word.substr(0, equals);
+    const auto joined =
+        equals == std::string::npos ? std::nullopt : std::optional(word.substr(equals + 1));
+    if (const auto meaning = look_up(name)) {
+      assign(*meaning, name, joined);
+    } else if (after_dashes_) {
+      // A newer Ansible or a site's wrapper may know it.
+      line_.assignments.push_back({unknown_option, word});
+      if (!joined && next_ < words_.size() && !words_[next_].starts_with('-')) {
+        line_.assignments.push_back({unknown_option, words_[next_++]});
+      }
+    } else {
+      unknown(name);
+    }
+  }
+
+  void short_flags(const std::string& word) {
+    for (std::size_t at = 1; at < word.size(); ++at) {
+      const std::string name{'-', word[at]};
+      const auto found = flags_.find(name);
+      if (found == flags_.end()) unknown(at == 1 ? word.substr(0, word.find('=')) : name);
+      if (table_[found->second.option].field.takes_argument() && at + 1 < word.size()) {
+        assign(found->second, name, word.substr(at + (word[at + 1] == '=' ? 2 : 1)));
+        return;
+      }
+      assign(found->second, name, std::nullopt);
+    }
+  }
+
+  [[noreturn]] void unknown(const std::string& name) const {
+    std::vector<std::string> names;
+    for (const auto& [candidate, meaning] : flags_) {
+      if (candidate.starts_with("--")) names.push_back(candidate);
+    }
+    const auto near = name.size() > 3 ? base::nearest(name, names) : std::nullopt;
+    if (near) throw base::Error("unknown option '{}'; did you mean '{}'?", name, *near);
+    throw base::Error("unknown option '{}'; see 'clushible --help-all'", name);
+  }
+
+  std::string next_value(const Option& option, const std::string& name) {
+    // `--tags --check` must not swallow the check.
+    const auto is_flag = [&](const std::string& word) {
+      if (flags_.contains(word) && word != "-o") return true;
+      return word.size() > 1 && word[0] == '-' && (!option.is(dashed) || word[1] == '-');
+    };
+    if (next_ == words_.size() || is_flag(words_[next_])) {
+      throw base::Error("{} needs a value: {} {}", name, name, option.argument());
+    }
+    return words_[next_++];
+  }
+
+  void assign(Meaning meaning, const std::string& name, const std::optional<std::string>& joined) {
+    const auto& option = table_[meaning.option];
+    if (option.is(refused)) {
+      throw base::Error("{} is not supported: {}", option.long_flag(), option.help);
+    }
+    std::string value = option.field.shape == Shape::counter ? "+"
+                        : meaning.negated                    ? "false"
+                                                             : "true";
+    if (option.field.takes_argument()) {
+      value = joined ? *joined : next_value(option, name);
+      // It is most often an unset shell variable, and taking it for "all" would do harm.
+      if (!option.is(dashed) && base::trim(value).empty()) {
+        throw base::Error("the value of {} is empty", name);
+      }
+    } else if (joined) {
+      throw base::Error("{} takes no value", name);
+    }
+    const auto ours = option.flags();
+    const bool shared = after_dashes_ && std::ranges::find(ours, name) == ours.end();
+    line_.assignments.push_back({meaning.option, value, shared ? option.long_flag() : name});
+  }
+
+  const std::vector<std::string>& words_;
+  const std::vector<std::string>& commands_;
+  Settings scratch_;
+  std::vector<Option> table_;
+  std::map<std::string, Meaning> flags_;
+  std::size_t next_ = 0;
+  bool after_dashes_ = false;
+  CommandLine line_;
+};
+
+}  // namespace
+
+CommandLine parse_command_line(const std::vector<std::string>& words,
+                               const std::vector<std::string>& commands) {
+  return LineParser(words, commands).parse();
+}
+
+void take_playbook(CommandLine& line) {
+  if (line.operands.empty()) return;
+  auto playbook = parse_command_line({"--playbook=" + line.operands[0]}).assignments[0];
+  for (const auto& assignment : line.assignments) {
+    if (assignment.option == playbook.option) line.operands.push_back(assignment.value);
+  }
+  if (line.operands.size() > 1) {
+    throw base::Error(
+        "expected one playbook, but got '{}'; join node sets with commas, and playbooks with "
+        "import_playbook",
+        fmt::join(line.operands, "' and '"));
+  }
+  playbook.spelling.clear();
+  line.assignments.push_back(playbook);
+  line.operands.clear();
+}
+
+std::string display_command(const CommandLine& line) {
+  Settings scratch;
+  const auto table = option_table(scratch);
+  std::vector<std::string> words{"clushible"};
+  std::vector<std::string> tail{"--"};
+  if (!line.command.empty()) words.push_back(line.command);
+  for (const auto& [index, value, spelling] : line.assignments) {
+    if (index == unknown_option) {
+      tail.push_back(value);
+      continue;
+    }
+    const auto& option = table[index];
+    if (!spelling.empty()) (option.flags().empty() ? tail : words).push_back(spelling);
+    if (option.field.takes_argument()) words.push_back(option.is(secret) ? "..." : value);
+  }
+  words.insert(words.end(), line.operands.begin(), line.operands.end());
+  if (tail.size() > 1) words.insert(words.end(), tail.begin(), tail.end());
+  return base::shell_join(words);
+}
+
+}  // namespace clushible::config

@@ -1,0 +1,242 @@
+#include "clushible/config/load.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "clushible/base/decode.hpp"
+#include "clushible/base/error.hpp"
+#include "clushible/config/command_line.hpp"
+#include "clushible/config/table.hpp"
+#include "file.hpp"
+
+namespace clushible::config {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+// The shell's name for it comes first: runners share /home/x, but perhaps not what it links to.
+fs::path current_directory() {
+  std::error_code error;
+  fs::path logical = variable("PWD");
+  if (logical.is_absolute() && fs::equivalent(logical, ".", error)) return logical;
+  auto physical = fs::current_path(error);
+  if (error) throw base::Error("cannot find the current directory: {}", error.message());
+  return physical;
+}
+
+// A file that cannot be looked at counts as there, so that its guards are not silently lost.
+bool present(const fs::path& path) {
+  std::error_code error;
+  return fs::symlink_status(path, error).type() != fs::file_type::not_found;
+}
+
+fs::path site_config_path() {
+  if (const auto named = variable("CLUSHIBLE_CONFIG"); !named.empty()) {
+    return absolute_path(named, current_directory());
+  }
+  std::error_code ignored;
+  const auto prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+  for (const auto& root : {fs::path("/"), prefix}) {
+    if (!root.empty() && present(root / "etc/clushible.toml")) return root / "etc/clushible.toml";
+  }
+  return {};
+}
+
+class Layering {
+ public:
+  explicit Layering(const CommandLine& line) : table_(option_table(settings_)) {
+    settings_.line = line;
+  }
+
+  void apply_files(const Settings& flags) {
+    const fs::path site_path =
+        flags.config_file.empty() ? site_config_path() : fs::path(flags.config_file);
+    const auto site = site_path.empty() ? File{} : read(site_path);
+    const auto user = read_user_file(site_path);
+    settings_.config_file = site_path;
+
+    apply(site.general, false);
+    apply(user.general, true);
+    apply_variable("clushible.cluster", "CLUSHIBLE_CLUSTER");
+    const auto cluster = flags.cluster.empty() ? settings_.cluster : flags.cluster;
+    if (site.clusters.contains(cluster)) {
+      apply(site.clusters.at(cluster), false);
+    } else if (!cluster.empty() && !user.clusters.contains(cluster)) {
+      unknown_cluster(cluster, site, user);
+    }
+    if (user.clusters.contains(cluster)) apply(user.clusters.at(cluster), true);
+    tighten_guards();
+    apply_variable("clushible.state_dir", "CLUSHIBLE_STATE_DIR");
+  }
+
+  void apply_flags() {
+    std::set<std::size_t> seen;
+    for (const auto& [index, value, spelling] : settings_.line.assignments) {
+      if (index == unknown_option) {
+        settings_.runner.arguments.push_back(value);
+        continue;
+      }
+      const auto& option = table_[index];
+      const bool first = seen.insert(index).second;
+      if (first) start_layer(index, option.long_flag());
+      try {
+        set(option.field, value);
+      } catch (const base::Error& error) {
+        throw base::Error("{}: {}", spelling, error.what());
+      }
+    }
+  }
+
+  Settings finish() && {
+    auto& directory = settings_.runner.project_dir;
+    if (directory.empty()) directory = current_directory();
+    return std::move(settings_);
+  }
+
+ private:
+  File read(const fs::path& path) {
+    auto file = read_config_file(path);
+    settings_.warnings.insert(settings_.warnings.end(), file.warnings.begin(), file.warnings.end());
+    return file;
+  }
+
+  File read_user_file(const fs::path& site_path) {
+    const auto path = user_config_path();
+    struct stat status {};
+    std::error_code ignored;
+    if (::stat(path.c_str(), &status) != 0 || fs::equivalent(path, site_path, ignored)) return {};
+    // sudo can keep HOME, and a config file names programs to run.
+    if (status.st_uid != ::geteuid() && status.st_uid != 0) {
+      settings_.warnings.push_back(
+          fmt::format("{}: ignored, since another user owns it", path.string()));
+      return {};
+    }
+    return read(path);
+  }
+
+  static void set(const Field& field, const std::string& value) {
+    if (field.shape == Shape::words) {
+      for (const auto& word : base::shell_split(value)) field.set(word);
+    } else if (field.shape == Shape::path || field.shape == Shape::paths) {
+      field.set(absolute_path(value, current_directory()));
+    } else {
+      field.set(value);
+    }
+  }
+
+  void start_layer(std::size_t index, const std::string& origin, bool adds = false) {
+    auto& known = settings_.origins[index];
+    if (adds || table_[index].is(additive)) {
+      known += (known.empty() ? "" : ", ") + origin;
+    } else {
+      table_[index].field.clear();
+      known = origin;
+    }
+  }
+
+  void apply(const Entry& entry, bool adds) {
+    start_layer(entry.option, entry.origin, adds);
+    for (const auto& value : entry.values) table_[entry.option].field.set(value);
+  }
+
+  void apply(const Layer& layer, bool users) {
+    for (const auto& entry : layer.entries) {
+      const auto& option = table_[entry.option];
+      if (users && option.is(safeguard)) {
+        user_guards_.push_back(entry);
+        continue;
+      }
+      // In the site's file a cluster's value stands alone, also where other layers add.
+      if (!users && option.is(safeguard)) {
+        option.field.clear();
+        settings_.origins.erase(entry.option);
+      }
+      apply(entry, false);
+    }
+    for (const auto& [index, rows] : layer.rules) apply(index, rows);
+  }
+
+  void apply(std::size_t index, const Rows& found) {
+    const auto rules = rule_tables(settings_)[index];
+    settings_.rule_origins[index] = found.origin;
+    rules.resize(0);
+    rules.resize(found.rows.size());
+    for (std::size_t row = 0; row < found.rows.size(); ++row) {
+      const auto keys = rules.keys(row);
+      for (const auto& entry : found.rows[row]) {
+        for (const auto& value : entry.values) keys[entry.option].field.set(value);
+      }
+    }
+  }
+
+  void tighten_guards() {
+    for (const auto& entry : user_guards_) {
+      const auto& option = table_[entry.option];
+      const auto before = option.field.get();
+      apply(entry, true);
+      if (option.field.shape == Shape::flag && before[0] == "false" &&
+          option.field.get() != before) {
+        throw base::Error(
+            "{}: a user's own file cannot loosen the site's guards; use {} for one run",
+            entry.origin, option.long_flag());
+      }
+    }
+  }
+
+  void apply_variable(std::string_view key, const char* name) {
+    const auto value = variable(name);
+    if (value.empty()) return;
+    const auto option = std::ranges::find(table_, key, &Option::key);
+    start_layer(static_cast<std::size_t>(option - table_.begin()), fmt::format("${}", name));
+    set(option->field, value);
+  }
+
+  [[noreturn]] static void unknown_cluster(const std::string& name, const File& site,
+                                           const File& user) {
+    std::set<std::string> names;
+    for (const auto* file : {&site, &user}) {
+      for (const auto& [known, layer] : file->clusters) names.insert(known);
+    }
+    if (names.empty()) {
+      throw base::Error("unknown cluster '{}': the config has no [cluster.NAME] table", name);
+    }
+    throw base::Error("unknown cluster '{}'; the config has {}", name, fmt::join(names, ", "));
+  }
+
+  Settings settings_;
+  std::vector<Option> table_;
+  std::vector<Entry> user_guards_;
+};
+
+}  // namespace
+
+Settings load_flags(const CommandLine& line) {
+  Layering layering(line);
+  layering.apply_flags();
+  return std::move(layering).finish();
+}
+
+Settings load(const CommandLine& line) {
+  Layering layering(line);
+  layering.apply_files(load_flags(line));
+  layering.apply_flags();
+  return std::move(layering).finish();
+}
+
+fs::path user_config_path() {
+  fs::path directory = variable("XDG_CONFIG_HOME");
+  if (!directory.is_absolute()) directory = fs::path(variable("HOME")) / ".config";
+  return directory.is_absolute() ? directory / "clushible/clushible.toml" : fs::path();
+}
+
+}  // namespace clushible::config

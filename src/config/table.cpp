@@ -1,0 +1,314 @@
+#include "clushible/config/table.hpp"
+
+#include "clushible/base/error.hpp"
+#include "clushible/nodeset/parse.hpp"
+
+namespace clushible::config {
+namespace {
+
+using Options = std::vector<Option>;
+
+Field node_sets(std::vector<std::string>& patterns) {
+  return checked(list(patterns), nodeset::check_syntax);
+}
+
+void check_limit(const std::string& limit) {
+  if (limit.find_first_not_of(",: \t\n") == std::string::npos) {
+    throw base::Error("'{}' names no host, and Ansible would take it for all of them", limit);
+  }
+}
+
+// clang-format off
+
+Options target_options(Settings& s) {
+  auto& selection = s.selection;
+  return {
+    {"clushible.targets", "-w --targets NODES", node_sets(selection.targets),
+     "The hosts to run on. Repeatable; a lone - reads standard input.", common | once},
+    {"clushible.exclude", "-x --exclude NODES", node_sets(selection.exclude),
+     "Leave these hosts out. Repeatable; flags add to the file's value.", common | once | additive},
+    {"", "-a --all", flag(selection.all),
+     "Run on all hosts. They are those of the default group source, or else of the inventory.",
+     common | once},
+    {"", "--hostfile --machinefile FILE", list(selection.hostfiles),
+     "Read targets from a file of node sets. Repeatable.", once},
+    {"", "-l --limit PATTERN", checked(text(s.runner.limit), check_limit),
+     "Narrow the targets by an Ansible pattern, before the split.", ansible | once},
+    {"clushible.valid_targets", "--valid-targets NODES", node_sets(selection.valid_targets),
+     "A target outside this set stops the run before it starts.", safeguard},
+    {"clushible.disable_target_validation", "--disable-target-validation",
+     flag(selection.disable_validation), "Do not check the targets against valid_targets.", safeguard},
+    {"clushible.protected", "--protected NODES", node_sets(selection.protected_hosts),
+     "Refuse these hosts as targets. Flags add to the file's value.", safeguard | additive},
+    {"", "--allow-protected", flag(selection.allow_protected), "Accept protected targets."},
+    {"clushible.groups_dir", "--groups-dir DIR", path(selection.groups_dir),
+     "Read groups.conf and clush.conf here instead of on ClusterShell's search path."},
+    {"clushible.group_source", "-s --groupsource SOURCE", text(selection.group_source),
+     "The source of groups that name none, instead of the default in groups.conf."},
+  };
+}
+
+Options playbook_options(Settings& s) {
+  auto& runner = s.runner;
+  return {
+    {"ansible.playbook", "--playbook FILE", text(runner.playbook),
+     "The playbook. A relative path starts at the project directory.", common},
+    {"ansible.inventory", "-i --inventory --inventory-file PATH", list(runner.inventory),
+     "An inventory file or directory. Repeatable; the default is ansible.cfg's.", common | ansible},
+    {"ansible.project_dir", "--project-dir DIR", path(runner.project_dir),
+     "The working directory on the runners. The default is the current one."},
+    {"ansible.playbook_cmd", "--playbook-cmd PROGRAM", text(runner.playbook_cmd),
+     "The ansible-playbook program on the runners."},
+    {"ansible.tags", "-t --tags TAGS", commas(runner.tags),
+     "Run only tasks with these tags. Repeatable.", common | ansible},
+    {"ansible.skip_tags", "--skip-tags TAGS", commas(runner.skip_tags),
+     "Skip tasks with these tags. Repeatable.", ansible},
+    {"ansible.check", "-C --check", flag(runner.check),
+     "Change nothing; report what would change.", common | ansible},
+    {"ansible.vault_password_file ansible.vault_passwd_file",
+     "--vault-password-file --vault-pass-file --ansible-vault-passwd-file FILE",
+     text(runner.vault_password_file),
+     "The vault password file, on the runners. Give further ones with --vault-id.", ansible},
+    {"", "-J --ask-vault-pass --ask-vault-password", flag(runner.ask_vault_pass),
+     "Ask once for the vault password.", ansible},
+    {"", "-K --ask-become-pass", flag(runner.ask_become_pass),
+     "Ask once for the privilege escalation password.", ansible},
+    {"", "-k --ask-pass", flag(runner.ask_pass),
+     "Ask once for the password of the targets.", ansible},
+    {"ansible.accelerate", "--accelerate", flag(runner.accelerate),
+     "Use the built-in speed-ups of Ansible, which keep its results."},
+    {"ansible.mitogen", "--mitogen", flag(runner.mitogen),
+     "Use Mitogen, which must be installed on the runners."},
+  };
+}
+
+Options passed_options(Settings& s) {
+  const auto pass = [&](std::string_view keys, std::string_view usage, Shape shape,
+                        std::string_view help, unsigned traits = 0) {
+    Option option{keys, usage, {}, help, traits | ansible};
+    option.field = passed(s.runner.arguments, option.long_flag(), shape);
+    return option;
+  };
+  const auto refuse = [](std::string_view usage, std::string_view why) {
+    return Option{"", usage, {Shape::flag}, why, ansible | refused};
+  };
+  constexpr std::string_view plain = "it runs nothing on the targets; use ansible-playbook itself";
+  return {
+    pass("ansible.extra_vars", "-e --extra-vars VARS", Shape::list,
+         "Set variables: key=value, YAML, JSON or @file. Repeatable; flags add to the file's.",
+         common | secret | additive),
+    pass("ansible.diff", "-D --diff", Shape::flag, "Show the differences in changed files.", common),
+    pass("ansible.become", "(-b) --become", Shape::flag, "Run tasks with privilege escalation."),
+    pass("", "--become-method METHOD", Shape::text, "How privileges are escalated."),
+    pass("", "--become-user USER", Shape::text, "The user to become."),
+    pass("", "--become-password-file --become-pass-file FILE", Shape::text,
+         "The privilege escalation password file, on the runners."),
+    pass("", "-u --user USER", Shape::text, "The login name on the targets."),
+    pass("", "(-c) --connection PLUGIN", Shape::text, "How the runners reach the targets."),
+    pass("", "--connection-password-file --conn-pass-file FILE", Shape::text,
+         "The file with the password of the targets, on the runners."),
+    pass("", "--private-key --key-file FILE", Shape::text,
+         "The key for the targets, on the runners."),
+    pass("", "-T --timeout SECONDS", Shape::text, "Ansible's connection timeout."),
+    pass("", "--ssh-common-args ARGS", Shape::text, "For Ansible's ssh, scp and sftp.", dashed),
+    pass("", "--ssh-extra-args ARGS", Shape::text, "For Ansible's ssh.", dashed),
+    pass("", "--scp-extra-args ARGS", Shape::text, "For Ansible's scp.", dashed),
+    pass("", "--sftp-extra-args ARGS", Shape::text, "For Ansible's sftp.", dashed),
+    pass("ansible.vault_id", "--vault-id ID", Shape::list, "A vault identity. Repeatable."),
+    pass("", "-M --module-path PATH", Shape::list, "Look for modules here first. Repeatable."),
+    pass("", "--start-at-task NAME", Shape::text, "Start at the task with this name."),
+    pass("", "--force-handlers", Shape::flag, "Run handlers even after a task fails."),
+    pass("", "--flush-cache", Shape::flag, "Clear the fact cache first."),
+    pass("", "(-v) (--verbose)", Shape::counter, "Ansible's own verbosity."),
+    refuse("--step", "batches cannot ask before each task; use --start-at-task, --tags or --canary"),
+    refuse("--list-hosts", "use --partition-only to see the targets"),
+    refuse("--syntax-check", "every run checks the syntax first; use 'clushible lint' for that alone"),
+    refuse("--list-tasks", plain),
+    refuse("--list-tags", plain),
+    refuse("(--version)", plain),
+    refuse("(-h) (--help)", plain),
+  };
+}
+
+Options split_options(Settings& s) {
+  auto& schedule = s.schedule;
+  return {
+    {"clushible.runners", "--runners NODES", node_sets(s.selection.runners),
+     "The hosts that run Ansible. The default is this machine, without SSH.", common},
+    {"ansible.forks", "-f --forks N", number(schedule.forks),
+     "Hosts in flight on each runner; 0 is automatic.", common | ansible},
+    {"clushible.fscale", "--fscale N", number(schedule.fscale),
+     "Forks for each core of a runner when forks is 0; 0 is automatic."},
+    {"clushible.nsets", "-n --nsets N", number(schedule.nsets),
+     "The number of batches, at most one for each target; 0 is automatic."},
+    {"clushible.distribution", "--distribution HOW",
+     choice(schedule.distribution, {"auto", "scatter", "pack"}),
+     "scatter makes batches of near-equal size, and pack makes batches of forks targets."},
+    {"clushible.split", "--split HOW",
+     choice(schedule.split, {"exact", "lockstep", "independent", "none"}),
+     "exact, the default, keeps the meaning of one ansible-playbook. lockstep also makes all hosts "
+     "wait at every task, independent lets each batch run by itself, and none makes one batch."},
+    {"clushible.max_hosts", "--max-hosts N", number(schedule.max_hosts),
+     "Hosts in flight over all runners."},
+    {"clushible.transport core.transport", "--transport HOW", choice(s.guard.transport, {"nfs", "git"}),
+     "How the project reaches the runners."},
+    {"core.dry_run", "--dry-run", flag(s.dry_run),
+     "Show the command of each batch and run no playbook.", once},
+    {"clushible.partition_only", "--partition-only", flag(s.partition_only),
+     "Show the batches and exit.", common | once},
+  };
+}
+
+Options fault_options(Settings& s) {
+  return {
+    {"clushible.retries", "--retries N", number(s.schedule.retries),
+     "Further attempts for lost, timed-out and unreachable hosts."},
+    {"clushible.runner_timeout", "--runner-timeout SECONDS",
+     seconds(s.engine.runner_timeout, base::Millis(1000)),
+     "Silence after which a runner counts as lost and stops its own work."},
+    {"clushible.task_timeout", "--task-timeout SECONDS", seconds(s.runner.task_timeout),
+     "The limit of one task on one host; 0 is none."},
+    {"clushible.run_timeout", "--run-timeout SECONDS", seconds(s.engine.run_timeout),
+     "The limit of the whole run; 0 is none."},
+    {"clushible.canary", "--canary N", number(s.schedule.canary),
+     "Run this many hosts first, and stop if one fails."},
+    {"clushible.max_failures", "--max-failures N|P%", share(s.schedule.max_failures),
+     "Stop the rollout when more hosts than this have failed."},
+  };
+}
+
+Options unattended_options(Settings& s) {
+  return {
+    {"clushible.on_locked", "--on-locked HOW", choice(s.guard.on_locked, {"fail", "skip", "wait"}),
+     "What to do about targets that another run holds."},
+    {"clushible.fail_on_change", "--fail-on-change", flag(s.fail_on_change),
+     "Exit with 5 if a host changed."},
+    {"core.logging_level logging.level", "--logging-level LEVEL",
+     choice(s.log_level, {"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"}),
+     "The least level that is logged."},
+    {"logging.file", "--log-file FILE", path(s.guard.log_file), "Append the log to this file."},
+  };
+}
+
+Options output_options(Settings& s) {
+  return {
+    {"clushible.report", "--report FILE", list(s.report.files, Shape::paths),
+     "Also write a .json, .xml (JUnit), .html or .prom report. Repeatable.", common | once},
+    {"clushible.collate", "-b --collate", flag(s.report.collate),
+     "Show equal output once, under a folded node set."},
+    {"clushible.coll_header", "-L --coll-header", flag(s.report.coll_header),
+     "Write 'nodeset: text' lines instead of clubak's header blocks."},
+    {"clushible.quiet", "-q --quiet", flag(s.report.quiet), "Print nothing when all is well.", once},
+    {"core.verbose", "-v --verbose", counter(s.verbose),
+     "Say more. Counted; -vvv also shows the effective settings.", once},
+  };
+}
+
+Options connection_options(Settings& s) {
+  auto& connection = s.connection;
+  return {
+    {"ssh.client", "--ssh CLIENT", choice(connection.ssh, {"auto", "libssh2", "openssh"}),
+     "The SSH client that reaches the runners."},
+    {"ssh.user", "--ssh-user USER", text(connection.user), "The login name on the runners."},
+    {"ssh.identity_file", "--ssh-identity FILE", path(connection.identity_file),
+     "The private key for the runners."},
+    {"ssh.options", "-o --ssh-options ARGS", list(connection.ssh_options, Shape::words),
+     "Further arguments of ssh, such as '-F FILE' or -oPort=2222. Repeatable.", dashed},
+    {"ssh.program", "--ssh-program PROGRAM", text(connection.ssh_program),
+     "The OpenSSH client. The default is ssh from PATH."},
+    {"ssh.connect_timeout", "--connect-timeout SECONDS", seconds(connection.connect_timeout),
+     "The limit for reaching a runner; 0 leaves it to ssh_config."},
+    {"clushible.launch_command", "--launch-command COMMAND",
+     list(connection.launch_command, Shape::words),
+     "Start work on a runner with this instead of SSH. {runner} stands for its name."},
+  };
+}
+
+Options general_options(Settings& s) {
+  return {
+    {"", "-c --config FILE", path(s.config_file), "The config file.", common},
+    {"clushible.cluster", "--cluster NAME", text(s.cluster),
+     "Lay the table [cluster.NAME] over the other settings."},
+    {"clushible.state_dir", "--state-dir DIR", path(s.journal.state_dir),
+     "Where journals, history and locks are kept. The default is /var/lib/clushible if it is "
+     "writable, or else the user's XDG state directory."},
+    {"", "--dump-config-template", flag(s.dump_template), "Print a config file to start from."},
+    {"", "-V --version", flag(s.version), "Print the version."},
+    {"", "-h --help", flag(s.help), "Print the common options."},
+    {"", "--help-all", flag(s.help_all), "Print all options.", common},
+  };
+}
+
+Options nodeset_options(Settings& s) {
+  auto& nodeset = s.nodeset;
+  return {
+    {"", "-f --fold", flag(nodeset.fold), "Print the short form."},
+    {"", "-e --expand", flag(nodeset.expand), "Print every name."},
+    {"", "-c --count", flag(nodeset.count), "Print the number of names."},
+    {"", "-l --list", flag(nodeset.list), "Print the groups of the source, one a line."},
+    {"", "-S --separator TEXT", text(nodeset.separator),
+     "What stands between expanded names; '\\n' gives one a line.", dashed},
+    {"", "--last-axis", flag(nodeset.last_axis),
+     "Fold only the last number of each name, as older Slurm needs."},
+  };
+}
+
+template <typename Rule, typename Keys>
+Rules rules(std::string_view name, std::vector<Rule>& rows, std::string_view help, Keys keys) {
+  return {name, help, [&rows] { return rows.size(); }, [&rows](std::size_t n) { rows.resize(n); },
+          [&rows, keys](std::size_t row) { return keys(rows[row]); }};
+}
+
+}  // namespace
+
+std::vector<Rules> rule_tables(Settings& settings) {
+  const auto node_set = [](std::string& value) { return checked(text(value), nodeset::check_syntax); };
+  return {
+    rules("placement", settings.guard.placement,
+          "Which runners may serve which targets. Targets without a rule may go anywhere.",
+          [=](guard::PlacementRule& rule) { return Options{
+      {"targets", "NODES", node_set(rule.targets), "The targets of this rule.", required},
+      {"primary", "NODES", node_set(rule.primary), "The preferred runners, among the allowed."},
+      {"allowed", "NODES", node_set(rule.allowed), "The only runners for them, also on failover."},
+    }; }),
+    rules("runner", settings.guard.runner_limits, "The limit of some runners.",
+          [=](guard::RunnerRule& rule) { return Options{
+      {"names", "NODES", node_set(rule.names), "The runners of this rule.", required},
+      {"forks", "N", number(rule.forks, 1), "Hosts in flight on each of them.", required},
+    }; }),
+    rules("window", settings.guard.windows,
+          "A maintenance window. If there are any, no applying batch starts outside them.",
+          [](guard::WindowRule& rule) { return Options{
+      {"days", "DAYS", text(rule.days), "Such as mon-fri,sun. The default is every day."},
+      {"hours", "HOURS", text(rule.hours), "Such as 22:00-06:00. The default is all day."},
+      {"time_zone", "ZONE", text(rule.time_zone),
+       "Such as America/Denver. The default is this machine's."},
+    }; }),
+  };
+}
+
+// clang-format on
+
+std::vector<Option> option_table(Settings& settings) {
+  Options table;
+  const auto add = [&](std::string_view heading, Options options, std::string_view command = {}) {
+    for (auto& option : options) {
+      option.heading = heading;
+      option.command = command;
+      table.push_back(std::move(option));
+    }
+  };
+  add("Targets", target_options(settings));
+  add("Playbook", playbook_options(settings));
+  add("Passed to Ansible", passed_options(settings));
+  add("Runners and batches", split_options(settings));
+  add("Failures and deadlines", fault_options(settings));
+  add("Unattended runs", unattended_options(settings));
+  add("Output", output_options(settings));
+  add("Reaching the runners", connection_options(settings));
+  add("General", general_options(settings));
+  add("The nodeset command", nodeset_options(settings), "nodeset");
+  return table;
+}
+
+}  // namespace clushible::config
