@@ -121,7 +121,8 @@ std::vector<std::string> Allocation::launch_command() const {
   return {"srun",      "--jobid=" + job_,      "--nodelist={runner}",
           "--nodes=1", "--ntasks=1",           "--overlap",
           "--whole",   "--cpu-bind=none",      "--mpi=none",
-          "--chdir=/", "--job-name=clushible", "--quiet"};
+          "--chdir=/", "--job-name=clushible", "--unbuffered",
+          "--quiet"};
 }
 
 }  // namespace clushible::guard
