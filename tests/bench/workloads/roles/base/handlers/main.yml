@@ -1,0 +1,2 @@
+- name: Reload the kernel settings
+  command: /bin/true

@@ -1,0 +1,2 @@
+- name: Export again
+  command: /bin/true

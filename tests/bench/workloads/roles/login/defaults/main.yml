@@ -1,0 +1,3 @@
+login_desktop: false
+login_notice: ""
+login_cpu_share: 400

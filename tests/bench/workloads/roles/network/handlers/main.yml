@@ -1,0 +1,2 @@
+- name: Restart the network
+  command: /bin/true

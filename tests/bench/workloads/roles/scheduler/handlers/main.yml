@@ -1,0 +1,2 @@
+- name: Restart the scheduler
+  command: /bin/true
