@@ -64,6 +64,20 @@ std::string decode_text(std::string_view bytes, std::string_view name) {
   return text;
 }
 
+std::string plain_spaces(std::string text) {
+  using Swap = std::pair<std::string_view, std::string_view>;
+  for (const auto& [odd, plain] : {Swap{"\u00a0", " "}, Swap{"\u202f", " "}, Swap{"\u200b", ""}}) {
+    std::string changed;
+    std::size_t done = 0;
+    for (auto at = text.find(odd); at != std::string::npos; at = text.find(odd, done)) {
+      changed.append(text, done, at - done).append(plain);
+      done = at + odd.size();
+    }
+    if (done > 0) text = changed.append(text, done);
+  }
+  return text;
+}
+
 std::vector<std::string> shell_split(std::string_view line) {
   std::vector<std::string> words;
   bool in_word = false;

@@ -7,6 +7,8 @@ std::vector<Command> commands() {
   return {
     {"", "-w NODES [OPTION...] [PLAYBOOK] [-- ANSIBLE-OPTION...]", Operands::playbook,
      "Run an Ansible playbook on many hosts, split over runners, with one report", nullptr},
+    {"nodeset", "-f|-e|-c|-l [-x NODES] [NODES...]", Operands::many,
+     "Fold, expand or count node sets, or those on standard input", print_nodeset},
     {"config", "", Operands::none, "Print each effective setting and its origin", print_config},
   };
   // clang-format on

@@ -1,1 +1,1 @@
-clushible_module(config clushible_nodeset clushible_sys tomlplusplus::tomlplusplus)
+clushible_module(config clushible_groups tomlplusplus::tomlplusplus)

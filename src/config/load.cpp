@@ -12,6 +12,7 @@
 #include "clushible/base/error.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/table.hpp"
+#include "clushible/groups/site.hpp"
 #include "file.hpp"
 
 namespace clushible::config {
@@ -77,6 +78,31 @@ class Layering {
     if (user.clusters.contains(cluster)) apply(user.clusters.at(cluster), true);
     tighten_guards();
     apply_variable("clushible.state_dir", "CLUSHIBLE_STATE_DIR");
+    // -a and --hostfile replace the file's targets, as -w does.
+    if (flags.selection.all || !flags.selection.hostfiles.empty()) {
+      start_layer(index_of("clushible.targets"), "replaced by flags");
+    }
+  }
+
+  // It comes last, since the other layers say where it is, and fills only what they left alone.
+  void apply_clush_conf() {
+    const std::map<std::string, std::string_view> keys{{"ssh_user", "ssh.user"},
+                                                       {"ssh_path", "ssh.program"},
+                                                       {"ssh_options", "ssh.options"},
+                                                       {"connect_timeout", "ssh.connect_timeout"}};
+    std::string place;
+    try {
+      for (const auto& [name, value] : groups::read_clush_conf(settings_.groups)) {
+        if (!keys.contains(name) || settings_.origins.contains(index_of(keys.at(name)))) continue;
+        // A wrapper such as `sshpass ssh` needs clush's own prompt.
+        if (name == "ssh_path" && value.text.find(' ') != std::string::npos) continue;
+        place = value.origin + ": ";
+        start_layer(index_of(keys.at(name)), value.origin);
+        set(table_[index_of(keys.at(name))].field, value.text);
+      }
+    } catch (const base::Error& error) {
+      settings_.warnings.push_back(place + error.what());
+    }
   }
 
   void apply_flags() {
@@ -87,8 +113,7 @@ class Layering {
         continue;
       }
       const auto& option = table_[index];
-      const bool first = seen.insert(index).second;
-      if (first) start_layer(index, option.long_flag());
+      if (seen.insert(index).second) start_layer(index, option.long_flag());
       try {
         set(option.field, value);
       } catch (const base::Error& error) {
@@ -98,6 +123,11 @@ class Layering {
   }
 
   Settings finish() && {
+    // Repeated flags unite, while the sets of several files must all hold.
+    auto& valid = settings_.selection.valid_targets;
+    const auto origin = settings_.origins.find(index_of("clushible.valid_targets"));
+    if (valid.size() > 1 && origin->second.starts_with("--"))
+      valid = {fmt::format("{}", fmt::join(valid, ","))};
     auto& directory = settings_.runner.project_dir;
     if (directory.empty()) directory = current_directory();
     return std::move(settings_);
@@ -196,9 +226,12 @@ class Layering {
   void apply_variable(std::string_view key, const char* name) {
     const auto value = variable(name);
     if (value.empty()) return;
-    const auto option = std::ranges::find(table_, key, &Option::key);
-    start_layer(static_cast<std::size_t>(option - table_.begin()), fmt::format("${}", name));
-    set(option->field, value);
+    start_layer(index_of(key), fmt::format("${}", name));
+    set(table_[index_of(key)].field, value);
+  }
+
+  std::size_t index_of(std::string_view key) const {
+    return static_cast<std::size_t>(std::ranges::find(table_, key, &Option::key) - table_.begin());
   }
 
   [[noreturn]] static void unknown_cluster(const std::string& name, const File& site,
@@ -230,6 +263,7 @@ Settings load(const CommandLine& line) {
   Layering layering(line);
   layering.apply_files(load_flags(line));
   layering.apply_flags();
+  layering.apply_clush_conf();
   return std::move(layering).finish();
 }
 

@@ -41,10 +41,12 @@ Options target_options(Settings& s) {
     {"clushible.protected", "--protected NODES", node_sets(selection.protected_hosts),
      "Refuse these hosts as targets. Flags add to the file's value.", safeguard | additive},
     {"", "--allow-protected", flag(selection.allow_protected), "Accept protected targets."},
-    {"clushible.groups_dir", "--groups-dir DIR", path(selection.groups_dir),
+    {"clushible.groups_dir", "--groups-dir DIR", path(s.groups.directory),
      "Read groups.conf and clush.conf here instead of on ClusterShell's search path."},
-    {"clushible.group_source", "-s --groupsource SOURCE", text(selection.group_source),
+    {"clushible.group_source", "-s --groupsource SOURCE", text(s.groups.source),
      "The source of groups that name none, instead of the default in groups.conf."},
+    {"clushible.group_timeout", "--group-timeout SECONDS",
+     seconds(s.groups.timeout, base::Millis(100)), "The limit of one command of a group source."},
   };
 }
 
@@ -246,6 +248,10 @@ Options nodeset_options(Settings& s) {
     {"", "-e --expand", flag(nodeset.expand), "Print every name."},
     {"", "-c --count", flag(nodeset.count), "Print the number of names."},
     {"", "-l --list", flag(nodeset.list), "Print the groups of the source, one a line."},
+    {"", "-i --intersection NODES", node_sets(nodeset.intersect),
+     "Keep only the names that are also in this set, after -x."},
+    {"", "-X --xor NODES", node_sets(nodeset.either),
+     "Keep the names that are in exactly one of the two, after -x and -i."},
     {"", "-S --separator TEXT", text(nodeset.separator),
      "What stands between expanded names; '\\n' gives one a line.", dashed},
     {"", "--last-axis", flag(nodeset.last_axis),

@@ -12,6 +12,10 @@ namespace clushible::base {
 // content throws `Error`, which calls it `name`.
 std::string decode_text(std::string_view bytes, std::string_view name);
 
+// Text pasted from a page or a spreadsheet, with its no-break spaces made plain and its zero-width
+// ones dropped.
+std::string plain_spaces(std::string text);
+
 // The words of `line` as a POSIX shell would split and unquote them; nothing is expanded.
 std::vector<std::string> shell_split(std::string_view line);
 

@@ -10,6 +10,7 @@
 
 namespace clushible::cli {
 
+int print_nodeset(const config::Settings& settings);
 int print_config(const config::Settings& settings);
 
 enum class Operands : std::uint8_t {

@@ -10,6 +10,7 @@
 
 #include "clushible/connection/options.hpp"
 #include "clushible/engine/options.hpp"
+#include "clushible/groups/options.hpp"
 #include "clushible/guard/options.hpp"
 #include "clushible/journal/options.hpp"
 #include "clushible/report/options.hpp"
@@ -30,12 +31,12 @@ struct Selection {
   bool disable_validation = false;
   std::vector<std::string> protected_hosts;
   bool allow_protected = false;
-  std::string groups_dir, group_source;
 };
 
 struct NodesetOptions {
   bool fold = false, expand = false, count = false, list = false, last_axis = false;
   std::string separator = " ";
+  std::vector<std::string> intersect, either;
 };
 
 // One value given to one entry of the option table.
@@ -56,6 +57,7 @@ struct Settings {
   runner::Options runner;
   schedule::Options schedule;
   engine::Options engine;
+  groups::Options groups;
   guard::Options guard;
   journal::Options journal;
   report::Options report;

@@ -1,0 +1,62 @@
+#include "clushible/cli/sources.hpp"
+
+#include "clushible/cli/console.hpp"
+
+namespace clushible::cli {
+namespace {
+
+class InventorySource : public groups::Source {
+ public:
+  explicit InventorySource(InventoryGetter inventory) : inventory_(std::move(inventory)) {}
+
+  std::optional<nodeset::Members> find(const std::string& group) override {
+    if (group == "all") return all();
+    const auto& inventory = inventory_();
+    const auto found = inventory.groups.find(group);
+    if (found == inventory.groups.end()) return std::nullopt;
+    nodeset::Members members;
+    for (const auto host : found->second) members.names.push_back(inventory.hosts.at(host));
+    return members;
+  }
+
+  std::optional<nodeset::Members> all() override {
+    const auto& hosts = inventory_().hosts;
+    return hosts.empty() ? std::nullopt : std::optional(nodeset::Members{.names = hosts});
+  }
+
+  std::vector<std::string> list() override {
+    std::vector<std::string> names;
+    for (const auto& [name, hosts] : inventory_().groups) names.push_back(name);
+    return names;
+  }
+
+ private:
+  InventoryGetter inventory_;
+};
+
+}  // namespace
+
+std::unique_ptr<groups::Source> inventory_source(InventoryGetter inventory) {
+  return std::make_unique<InventorySource>(std::move(inventory));
+}
+
+groups::Resolver make_resolver(const config::Settings& settings, bool compare) {
+  groups::Resolver resolver(settings.groups,
+                            [verbose = settings.verbose](bool warning, const std::string& text) {
+                              if (warning) {
+                                warn(text);
+                              } else if (verbose > 0) {
+                                say(text);
+                              }
+                            });
+  auto local = [options = settings.runner,
+                read = std::optional<model::Inventory>()]() mutable -> const model::Inventory& {
+    if (!read) read = read_local_inventory(options);
+    return *read;
+  };
+  resolver.add("inventory", inventory_source(std::move(local)));
+  resolver.fall_back_on("inventory", compare);
+  return resolver;
+}
+
+}  // namespace clushible::cli

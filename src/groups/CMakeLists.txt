@@ -1,0 +1,1 @@
+clushible_module(groups clushible_nodeset clushible_sys yaml-cpp)

@@ -1,0 +1,54 @@
+#include "clushible/base/decode.hpp"
+#include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
+#include "clushible/groups/formats.hpp"
+
+namespace clushible::groups {
+namespace {
+
+// Calls `visit` with each line that has more than a comment, and names the line in its errors.
+template <typename Visit>
+void for_each_entry(std::string_view bytes, const std::string& name, Visit visit) {
+  const auto text = base::plain_spaces(base::decode_text(bytes, name));
+  std::size_t number = 0;
+  for (const auto line : base::split(text, '\n')) {
+    ++number;
+    try {
+      if (const auto entry = base::trim(line.substr(0, line.find('#'))); !entry.empty())
+        visit(entry);
+    } catch (const base::Error& error) {
+      throw base::Error("{}:{}: {}", name, number, error.what());
+    }
+  }
+}
+
+std::string_view without_last_comma(std::string_view entry) {
+  return entry.ends_with(',') ? base::trim(entry.substr(0, entry.size() - 1)) : entry;
+}
+
+}  // namespace
+
+std::vector<std::string> read_host_list(std::string_view bytes, const std::string& name) {
+  std::vector<std::string> patterns;
+  for_each_entry(bytes, name, [&](std::string_view entry) {
+    nodeset::check_syntax(patterns.emplace_back(without_last_comma(entry)));
+  });
+  return patterns;
+}
+
+Table read_flat_groups(std::string_view bytes, const std::string& name) {
+  std::map<std::string, std::string> texts;
+  for_each_entry(bytes, name, [&](std::string_view entry) {
+    const auto colon = entry.find(':');
+    if (colon == std::string_view::npos) {
+      throw base::Error("expected 'group: node sets', not '{}'", entry.substr(0, 60));
+    }
+    auto& text = texts[std::string(base::trim(entry.substr(0, colon)))];
+    text.append(without_last_comma(entry.substr(colon + 1))).append("\n");
+  });
+  Table table;
+  for (const auto& [group, text] : texts) table[group] = members_of(text);
+  return table;
+}
+
+}  // namespace clushible::groups
