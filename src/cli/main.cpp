@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
     if (::fcntl(fd, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) < 0) return 1;
   }
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a file size limit is then a failed write
   try {
     return clushible::cli::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {

@@ -196,6 +196,10 @@ Options output_options(Settings& s) {
   return {
     {"clushible.report", "--report FILE", list(s.report.files, Shape::paths),
      "Also write a .json, .xml (JUnit), .html or .prom report. Repeatable.", common | once},
+    {"", "--events FILE", text(s.report.events),
+     "Write each event as a line of JSON, as it happens. '-' is standard output.", once},
+    {"clushible.color", "--color WHEN", choice(s.report.color, {"auto", "always", "never"}),
+     "Colour the report and the progress display. 'auto' needs a terminal and no NO_COLOR.", once},
     {"clushible.collate", "-b --collate", flag(s.report.collate),
      "Show equal output once, under a folded node set."},
     {"clushible.coll_header", "-L --coll-header", flag(s.report.coll_header),
@@ -234,6 +238,12 @@ Options general_options(Settings& s) {
     {"clushible.state_dir", "--state-dir DIR", path(s.journal.state_dir),
      "Where journals, history and locks are kept. The default is /var/lib/clushible if it is "
      "writable, or else the user's XDG state directory."},
+    {"history.keep_days", "--keep-days N", number(s.journal.keep_days),
+     "Prune runs that are older than this. 0 is no limit.", once},
+    {"history.keep_runs", "--keep-runs N", number(s.journal.keep_runs),
+     "Prune all but this many runs. 0 is no limit.", once},
+    {"history.keep_megabytes", "--keep-megabytes N", number(s.journal.keep_megabytes),
+     "Prune the oldest runs until the journals fit in this. 0 is no limit.", once},
     {"", "--dump-config-template", flag(s.dump_template), "Print a config file to start from."},
     {"", "-V --version", flag(s.version), "Print the version."},
     {"", "-h --help", flag(s.help), "Print the common options."},

@@ -51,6 +51,22 @@ std::string_view RunState::runner_of(const Host& host) const {
   return host.attempt ? attempts_[*host.attempt].runner : std::string_view();
 }
 
+std::optional<TaskId> RunState::stopped_at(const Host& host) const {
+  if (succeeded(host.state)) return std::nullopt;
+  return host.failure ? findings_.all()[*host.failure].task : host.task;
+}
+
+std::uint32_t RunState::results_per_host() const {
+  std::uint64_t results = 0;
+  std::uint64_t finished = 0;
+  for (const auto& host : hosts_) {
+    if (!host.started || !succeeded(host.state)) continue;
+    results += host.results;
+    ++finished;
+  }
+  return finished == 0 ? 0 : static_cast<std::uint32_t>(results / finished);
+}
+
 int RunState::exit_status() const {
   if (signal_ != 0) return 128 + signal_;
   const auto in = [all = counts()](HostState state) { return all[index(state)]; };

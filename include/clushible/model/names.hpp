@@ -49,4 +49,10 @@ constexpr bool fatal(Outcome outcome) {
          outcome == Outcome::timed_out;
 }
 
+// The state of a host that this fatal outcome stopped.
+constexpr HostState state_after(Outcome outcome) {
+  if (outcome == Outcome::unreachable) return HostState::unreachable;
+  return outcome == Outcome::timed_out ? HostState::timed_out : HostState::failed;
+}
+
 }  // namespace clushible::model

@@ -91,6 +91,10 @@ class RunState {
   std::string folded(const std::vector<HostId>& hosts) const;
   // Empty if the host never reached one.
   std::string_view runner_of(const Host& host) const;
+  // The task that a host which did not succeed failed in, or never came back from.
+  std::optional<TaskId> stopped_at(const Host& host) const;
+  // The mean over the hosts that ran to their end; zero if none has.
+  std::uint32_t results_per_host() const;
 
   int exit_status() const;
 

@@ -1,0 +1,37 @@
+// Events as bytes; docs/history.md describes the format.
+//
+// A journal is a line that names its format, then records that each carry a length and a checksum.
+// Whatever the bytes, decoding gives a prefix of the events that were written, and never more.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "clushible/model/event.hpp"
+
+namespace clushible::journal {
+
+inline constexpr std::string_view header = "clushible journal 1\n";
+
+// Adds the event's record to `bytes`.
+void encode(const model::Event& event, std::string& bytes);
+
+using Sink = std::function<void(const model::Event&)>;
+
+struct Decoded {
+  std::size_t bytes = 0;  // taken by whole, sound records
+  bool damaged = false;   // what follows them is wrong, not merely short
+};
+
+// Gives `sink` the events in `records`, which starts at a record, up to `most` of them. Kinds of
+// event that a later version added are passed over.
+Decoded decode(std::string_view records, const Sink& sink, std::size_t most = SIZE_MAX);
+
+// Whether `start` holds all of the header. Throws `base::Error` if it starts a file of another
+// kind or of a newer format; `name` is for that message.
+bool has_header(std::string_view start, std::string_view name);
+
+}  // namespace clushible::journal

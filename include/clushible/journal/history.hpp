@@ -1,0 +1,28 @@
+// What earlier runs tell a new one, and when they are forgotten. Nothing here throws: a run does
+// not depend on its history.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "clushible/journal/store.hpp"
+
+namespace clushible::journal {
+
+// How long each of `run.targets` took when it last succeeded, in one of the latest runs of the same
+// playbook, directory and cluster. Zero where that is not known.
+std::vector<base::Millis> earlier_durations(const Store& store, const model::RunStarted& run);
+
+// How many results a host gave in the latest run with the same settings; zero if there is none.
+std::uint32_t expected_results(const Store& store, const model::RunStarted& run);
+
+// When an earlier run of the same playbook, directory, cluster and mode last ended with status 0.
+std::optional<std::int64_t> last_success_ms(const Store& store, const model::RunStarted& run);
+
+// Removes this user's runs that are beyond a limit, and says how many. A run in progress and a
+// journal of a newer format always stay, and only age removes the latest run of a person.
+std::size_t prune(const Store& store, const Options& limits);
+
+}  // namespace clushible::journal

@@ -1,0 +1,29 @@
+// Who starts a run, where and when.
+#pragma once
+
+#include <string>
+
+#include "clushible/model/event.hpp"
+
+namespace clushible::journal {
+
+// Whose runs are meant where none is named.
+struct Person {
+  std::string user;         // also through sudo
+  bool unattended = false;  // cron's runs as root are not root's own
+  std::string cluster;
+
+  bool started(const model::RunStarted& run) const {
+    return run.user == user && run.unattended == unattended && run.cluster == cluster;
+  }
+  auto operator<=>(const Person&) const = default;
+};
+
+// A process is unattended if cron, at or systemd started it and it has no terminal, or if
+// $CLUSHIBLE_UNATTENDED is 1.
+Person this_person(std::string cluster);
+
+// Fills in `id`, `unix_ms`, `user`, `unattended`, `controller` and `pid`.
+void identify(model::RunStarted& run);
+
+}  // namespace clushible::journal

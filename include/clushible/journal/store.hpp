@@ -1,0 +1,44 @@
+// The runs under a state directory: runs/ID.journal, each with its runs/ID.summary.
+//
+// Several people may share the directory. A journal tells `retry` what to run, so one is taken for
+// a person's own only if that person or root owns the file, whatever it says inside.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "clushible/journal/identity.hpp"
+#include "clushible/journal/options.hpp"
+
+namespace clushible::journal {
+
+// The option; or $CLUSHIBLE_STATE_DIR; or /var/lib/clushible if that can be written or made; or
+// clushible in the user's XDG state directory. The path is absolute and need not exist yet.
+std::filesystem::path state_directory(const Options& options);
+
+// Whether the file belongs to this user, to the one behind sudo, or to root.
+bool trusted(const std::filesystem::path& journal);
+
+class Store {
+ public:
+  explicit Store(const Options& options) : runs_(state_directory(options) / "runs") {}
+
+  const std::filesystem::path& directory() const { return runs_; }
+  std::filesystem::path journal_of(std::string_view id) const;
+
+  // Those that this user may read, newest first.
+  std::vector<std::filesystem::path> journals() const;
+
+  // `run` is an id, the start or end of just one, or the path of a journal. If it is empty or
+  // `last`, it is the person's latest run. Throws `base::Error` if there is no such run.
+  std::filesystem::path find(std::string_view run, const Person& person) const;
+
+ private:
+  std::filesystem::path latest(const Person& person) const;
+
+  std::filesystem::path runs_;
+};
+
+}  // namespace clushible::journal

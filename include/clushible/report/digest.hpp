@@ -1,0 +1,53 @@
+// What a run has to say, grouped and folded once for all formats.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clushible/model/run_state.hpp"
+
+namespace clushible::report {
+
+// In the order of the text report, which ends with what matters most.
+enum class Section : std::uint8_t { output, change, warning, tolerated, failure };
+
+std::string_view name(Section section);
+
+// Hosts that gave the same result.
+struct Entry {
+  const model::Finding* finding = nullptr;
+  Section section = Section::output;
+  std::vector<model::HostId> hosts;
+  std::string folded;
+  std::size_t rank = 0;    // among the entries of its task and outcome, the largest first
+  std::size_t unlike = 0;  // the size of the largest of those, if this one is smaller
+};
+
+// By task. Valid until the state changes.
+std::vector<Entry> entries(const model::RunState& state);
+
+// Hosts that did not succeed, for one reason that no task's result gives.
+struct Casualty {
+  model::HostState state = model::HostState::lost;
+  std::optional<model::TaskId> task;  // the one that they were in
+  std::string reason;
+  std::vector<model::HostId> hosts;
+};
+
+// While the run is `live`, hosts that have not ended are left out.
+std::vector<Casualty> casualties(const model::RunState& state, bool live);
+
+// Why a host did not succeed, in its own words; empty if it did.
+std::string cause(const model::RunState& state, model::HostId host);
+
+// Up to `most` tasks, by their mean time on a host.
+std::vector<model::TaskId> slowest_tasks(const model::RunState& state, std::size_t most);
+
+// "2026-01-02 03:04:05" in the local zone, and "2026-01-02T03:04:05Z".
+std::string local_time(std::int64_t unix_ms);
+std::string utc_time(std::int64_t unix_ms);
+
+}  // namespace clushible::report

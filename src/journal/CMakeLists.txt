@@ -1,0 +1,1 @@
+clushible_module(journal clushible_model clushible_sys Boost::boost)

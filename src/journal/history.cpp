@@ -1,0 +1,120 @@
+#include "clushible/journal/history.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <ctime>
+#include <set>
+#include <unordered_map>
+
+#include "clushible/base/error.hpp"
+#include "clushible/journal/reader.hpp"
+#include "clushible/journal/summary.hpp"
+
+namespace clushible::journal {
+namespace {
+
+// Bounds the files opened before a run starts.
+constexpr std::size_t recent_runs = 100;
+
+std::vector<std::filesystem::path> journals_or_none(const Store& store) {
+  try {
+    return store.journals();
+  } catch (const base::Error&) {
+    return {};
+  }
+}
+
+// Visits the earlier runs of the same playbook among the `most` latest, while `visit` wants more.
+void visit_earlier(const Store& store, const model::RunStarted& run, std::size_t most,
+                   auto&& visit) {
+  for (const auto& journal : journals_or_none(store)) {
+    if (!run.id.empty() && journal.stem().string() >= run.id) continue;
+    if (most-- == 0) return;
+    const auto earlier = saved_summary(journal, Depth::run);
+    if (earlier && earlier->run.playbook == run.playbook && earlier->run.cluster == run.cluster &&
+        earlier->run.directory == run.directory && !visit(journal, *earlier)) {
+      return;
+    }
+  }
+}
+
+// Who started the run; an empty person if its journal was cut too early to say.
+Person starter_of(const std::filesystem::path& journal) {
+  const auto summary = saved_summary(journal, Depth::run);
+  const auto run = summary ? summary->run : read_start(journal).value_or(model::RunStarted{});
+  return {run.user, run.unattended, run.cluster};
+}
+
+}  // namespace
+
+std::vector<base::Millis> earlier_durations(const Store& store, const model::RunStarted& run) {
+  std::vector<base::Millis> durations(run.targets.size());
+  std::unordered_map<std::string_view, model::HostId> wanted;
+  for (model::HostId id = 0; id < run.targets.size(); ++id) wanted.emplace(run.targets[id], id);
+  int runs_left = 10;
+  visit_earlier(store, run, recent_runs, [&](const auto& journal, const Summary&) {
+    const auto earlier = saved_summary(journal, Depth::hosts).value_or(Summary{});
+    for (const auto& host : earlier.hosts) {
+      const auto target = wanted.find(host.name);
+      if (target == wanted.end() || !model::succeeded(host.state)) continue;
+      durations[target->second] = base::Millis{host.milliseconds};
+      wanted.erase(target);
+    }
+    return !wanted.empty() && --runs_left > 0;
+  });
+  return durations;
+}
+
+std::uint32_t expected_results(const Store& store, const model::RunStarted& run) {
+  std::uint32_t results = 0;
+  visit_earlier(store, run, recent_runs, [&](const auto&, const Summary& earlier) {
+    if (earlier.run.replay == run.replay) results = earlier.results_per_host;
+    return results == 0;
+  });
+  return results;
+}
+
+std::optional<std::int64_t> last_success_ms(const Store& store, const model::RunStarted& run) {
+  std::optional<std::int64_t> when;
+  visit_earlier(store, run, SIZE_MAX, [&](const auto&, const Summary& earlier) {
+    if (earlier.ended && earlier.exit == 0 && earlier.run.check == run.check) {
+      when = earlier.run.unix_ms + earlier.milliseconds;
+    }
+    return !when;
+  });
+  return when;
+}
+
+std::size_t prune(const Store& store, const Options& limits) {
+  const auto beyond = [](std::int64_t value, std::int64_t limit) {
+    return limit > 0 && value > limit;
+  };
+  constexpr std::int64_t day = 86'400;
+  constexpr std::int64_t megabyte = 1 << 20;
+  const auto now = std::time(nullptr);
+  std::set<Person> people{Person{}};
+  std::int64_t runs = 0;
+  std::int64_t bytes = 0;
+  std::size_t removed = 0;
+  for (const auto& journal : journals_or_none(store)) {
+    struct stat about {};
+    if (::lstat(journal.c_str(), &about) != 0 || about.st_uid != ::geteuid()) continue;
+    try {
+      const bool latest = people.insert(starter_of(journal)).second;
+      bytes += about.st_size;
+      const bool surplus =
+          beyond(++runs, limits.keep_runs) || beyond(bytes, limits.keep_megabytes * megabyte);
+      const bool old = beyond(now - about.st_mtime, limits.keep_days * day);
+      if ((!old && (latest || !surplus)) || in_progress(journal)) continue;
+      read_start(journal);  // throws for another format, whatever its summary says
+    } catch (const base::Error&) {
+      continue;
+    }
+    ::unlink(summary_path(journal).c_str());
+    removed += ::unlink(journal.c_str()) == 0 ? 1 : 0;
+  }
+  return removed;
+}
+
+}  // namespace clushible::journal

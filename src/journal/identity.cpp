@@ -1,0 +1,76 @@
+#include "clushible/journal/identity.hpp"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <pwd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <fstream>
+#include <random>
+
+#include "clushible/sys/descriptor.hpp"
+
+namespace clushible::journal {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string user_name() {
+  if (auto name = variable("SUDO_USER"); !name.empty()) return name;
+  const auto* entry = ::getpwuid(::getuid());
+  return entry != nullptr ? entry->pw_name : std::to_string(::getuid());
+}
+
+bool descends_from_cron() {
+  constexpr std::array<std::string_view, 6> daemons{"cron",    "crond", "CRON",
+                                                    "anacron", "fcron", "atd"};
+  constexpr int deepest = 64;
+  auto pid = ::getppid();
+  for (int depth = 0; depth < deepest && pid > 0; ++depth) {
+    // "PID (NAME) STATE PARENT ...", where NAME can hold anything.
+    std::string line;
+    std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), line);
+    const auto open = line.find('(');
+    const auto close = line.rfind(") ");
+    if (close == std::string::npos || close + 4 >= line.size()) return false;
+    if (std::ranges::count(daemons, line.substr(open + 1, close - open - 1)) > 0) return true;
+    pid = static_cast<pid_t>(std::strtol(&line[close + 4], nullptr, 10));
+  }
+  return false;
+}
+
+bool is_unattended() {
+  if (const auto said = variable("CLUSHIBLE_UNATTENDED"); !said.empty()) return said != "0";
+  if (sys::Descriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK))) return false;
+  const bool is_service = variable("SYSTEMD_EXEC_PID") == std::to_string(::getpid());
+  return is_service || variable("TRIGGER_UNIT").ends_with(".timer") || descends_from_cron();
+}
+
+}  // namespace
+
+Person this_person(std::string cluster) {
+  return {user_name(), is_unattended(), std::move(cluster)};
+}
+
+void identify(model::RunStarted& run) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  run.unix_ms = std::chrono::duration_cast<base::Millis>(now).count();
+  // The milliseconds keep runs of one second in order; the rest keeps controllers apart.
+  run.id = fmt::format("{:%Y%m%d-%H%M%S}-{:03x}{:03x}", fmt::gmtime(run.unix_ms / 1000),
+                       run.unix_ms % 1000, std::random_device{}() & 0xfffU);
+  run.user = user_name();
+  run.unattended = is_unattended();
+  utsname machine{};
+  ::uname(&machine);
+  run.controller = machine.nodename;
+  run.pid = ::getpid();
+}
+
+}  // namespace clushible::journal

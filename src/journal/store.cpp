@@ -1,0 +1,109 @@
+#include "clushible/journal/store.hpp"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "clushible/base/error.hpp"
+#include "clushible/journal/reader.hpp"
+
+namespace clushible::journal {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view journal_ending = ".journal";
+
+bool allowed(const fs::path& path, int access) {
+  return ::faccessat(AT_FDCWD, path.c_str(), access, AT_EACCESS) == 0;
+}
+
+fs::path path_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? "" : value;
+}
+
+fs::path default_directory() {
+  fs::path system = "/var/lib/clushible";
+  if (allowed(allowed(system, F_OK) ? system : system.parent_path(), W_OK | X_OK)) return system;
+  if (const auto xdg = path_in("XDG_STATE_HOME"); xdg.is_absolute()) return xdg / "clushible";
+  auto home = path_in("HOME");
+  if (const auto* entry = home.empty() ? ::getpwuid(::geteuid()) : nullptr) home = entry->pw_dir;
+  if (home.empty()) throw base::Error("this user has no home directory; give --state-dir");
+  return home / ".local/state/clushible";
+}
+
+}  // namespace
+
+fs::path state_directory(const Options& options) {
+  fs::path chosen = options.state_dir;
+  if (chosen.empty()) chosen = path_in("CLUSHIBLE_STATE_DIR");
+  return fs::absolute(chosen.empty() ? default_directory() : chosen);
+}
+
+bool trusted(const fs::path& journal) {
+  struct stat about {};
+  if (::lstat(journal.c_str(), &about) != 0) return false;
+  return about.st_uid == ::geteuid() || about.st_uid == 0 ||
+         path_in("SUDO_UID") == std::to_string(about.st_uid);
+}
+
+fs::path Store::journal_of(std::string_view id) const {
+  return runs_ / std::string(id).append(journal_ending);
+}
+
+std::vector<fs::path> Store::journals() const {
+  std::vector<fs::path> found;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(runs_, error)) {
+    const auto& path = entry.path();
+    if (path.native().ends_with(journal_ending) && allowed(path, R_OK)) found.push_back(path);
+  }
+  if (error && error != std::errc::no_such_file_or_directory) {
+    throw base::Error("cannot read '{}': {}", runs_.string(), error.message());
+  }
+  std::ranges::sort(found, std::greater(), &fs::path::native);
+  return found;
+}
+
+fs::path Store::latest(const Person& person) const {
+  const auto all = journals();
+  for (const auto& journal : all) {
+    if (!trusted(journal)) continue;
+    const auto start = read_start(journal);
+    if (start && person.started(*start)) return journal;
+    // It may be this person's, and then an older run would be taken for it.
+    if (!start && !in_progress(journal)) {
+      throw base::Error("run {} left no record of itself; name another from 'clushible runs'",
+                        journal.stem().string());
+    }
+  }
+  throw base::Error("there is no run by {}{} in '{}'{}", person.user,
+                    person.cluster.empty() ? "" : " on cluster " + person.cluster,
+                    runs_.parent_path().string(),
+                    all.empty() ? "" : "; 'clushible runs' lists those of others");
+}
+
+fs::path Store::find(std::string_view run, const Person& person) const {
+  if (run.empty() || run == "last") return latest(person);
+  if (run.find('/') != std::string_view::npos || run.ends_with(journal_ending)) return run;
+  if (allowed(journal_of(run), F_OK)) return journal_of(run);
+  auto matches = journals();
+  std::erase_if(matches, [&](const fs::path& journal) {
+    const auto id = journal.stem().string();
+    return !id.starts_with(run) && !id.ends_with(run);
+  });
+  if (matches.size() == 1) return matches.front();
+  if (matches.empty()) {
+    throw base::Error("there is no run '{}' in '{}'; 'clushible runs' lists them", run,
+                      runs_.parent_path().string());
+  }
+  throw base::Error("'{}' fits {} runs, such as {} and {}; give more of the id", run,
+                    matches.size(), matches[0].stem().string(), matches[1].stem().string());
+}
+
+}  // namespace clushible::journal

@@ -1,0 +1,1 @@
+clushible_module(progress clushible_model clushible_sys)

@@ -1,0 +1,116 @@
+#include "clushible/report/digest.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+#include <map>
+#include <numeric>
+#include <tuple>
+
+namespace clushible::report {
+namespace {
+
+using model::HostId;
+using model::HostState;
+using model::Outcome;
+
+Section section_of(const model::Finding& finding) {
+  if (finding.warning) return Section::warning;
+  if (model::fatal(finding.outcome)) return Section::failure;
+  if (finding.outcome == Outcome::ok) return Section::output;
+  return finding.outcome == Outcome::changed ? Section::change : Section::tolerated;
+}
+
+std::string reason_of(const model::RunState& state, const model::Host& host) {
+  if (!host.reason.empty() || host.ended) return host.reason;
+  if (state.ended()) return host.started ? "it never reported an end" : "it never started";
+  return host.started ? "the journal ends while it runs" : "the journal ends before it starts";
+}
+
+std::string written_time(const char* format, std::int64_t unix_ms, decltype(::gmtime_r) convert) {
+  const std::time_t seconds = unix_ms / 1000;
+  std::tm parts{};
+  convert(&seconds, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+}
+
+}  // namespace
+
+std::string_view name(Section section) {
+  constexpr std::array names{"output", "change", "warning", "tolerated", "failure"};
+  return names.at(static_cast<std::size_t>(section));
+}
+
+std::vector<Entry> entries(const model::RunState& state) {
+  struct Rivals {
+    std::size_t count = 0, largest = 0;
+  };
+  std::map<std::tuple<model::TaskId, Section, Outcome>, Rivals> rivals;
+  // Most tasks change the same hosts, and folding thousands of names takes milliseconds.
+  std::map<std::vector<HostId>, std::string> folds;
+  std::vector<Entry> all;
+  for (auto& [finding, hosts] : state.findings().groups()) {
+    const auto section = section_of(*finding);
+    auto& folded = folds[hosts];
+    if (folded.empty()) folded = state.folded(hosts);
+    auto& [count, largest] = rivals[{finding->task, section, finding->outcome}];
+    largest = std::max(largest, hosts.size());
+    const bool odd = hosts.size() < largest && (section <= Section::change) && !finding->omitted;
+    all.push_back({finding, section, std::move(hosts), folded, count++, odd ? largest : 0});
+  }
+  return all;
+}
+
+std::vector<Casualty> casualties(const model::RunState& state, bool live) {
+  std::map<std::tuple<HostState, std::optional<model::TaskId>, std::string>, std::vector<HostId>>
+      groups;
+  for (const auto id : state.unfinished()) {
+    const auto& host = state.hosts()[id];
+    const bool explained = host.failure && host.reason.empty() &&
+                           state_after(state.findings().all()[*host.failure].outcome) == host.state;
+    if (explained || (live && !host.ended)) continue;
+    groups[{host.state, host.task, reason_of(state, host)}].push_back(id);
+  }
+  std::vector<Casualty> all;
+  all.reserve(groups.size());
+  for (auto& [key, hosts] : groups) {
+    all.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key), std::move(hosts)});
+  }
+  return all;
+}
+
+std::string cause(const model::RunState& state, HostId id) {
+  const auto& host = state.hosts()[id];
+  if (succeeded(host.state)) return {};
+  if (!host.failure) return reason_of(state, host);
+  const auto detail = state.findings().all()[*host.failure].wording.text(state.name(id));
+  auto text = detail.message;
+  const auto add_line = [&](const std::string& line) { text += (text.empty() ? "" : "\n") + line; };
+  for (const auto& [label, outcome, message] : detail.items) {
+    if (model::fatal(outcome)) add_line(fmt::format("item {}: {}", label, message));
+  }
+  if (!host.reason.empty()) add_line(host.reason);
+  return text;
+}
+
+std::vector<model::TaskId> slowest_tasks(const model::RunState& state, std::size_t most) {
+  const auto& tasks = state.tasks();
+  std::vector<model::TaskId> order(tasks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](auto task) { return tasks[task].timed == 0; });
+  std::ranges::stable_sort(order, std::greater(), [&](auto task) { return tasks[task].mean(); });
+  order.resize(std::min(most, order.size()));
+  return order;
+}
+
+std::string local_time(std::int64_t unix_ms) {
+  return written_time("%Y-%m-%d %H:%M:%S", unix_ms, ::localtime_r);
+}
+
+std::string utc_time(std::int64_t unix_ms) {
+  return written_time("%Y-%m-%dT%H:%M:%SZ", unix_ms, ::gmtime_r);
+}
+
+}  // namespace clushible::report

@@ -1,0 +1,267 @@
+// The JSON report, whose schema is docs/report.schema.json, and the lines of --events.
+#include "json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "clushible/base/style.hpp"
+#include "clushible/model/fields.hpp"
+#include "clushible/report/digest.hpp"
+#include "clushible/report/formats.hpp"
+#include "clushible/report/text.hpp"
+
+namespace clushible::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using model::HostId;
+
+// ASCII only, so that printing it cannot steer a terminal.
+std::string dumped(const Json& value, int indent = -1) {
+  return value.dump(indent, ' ', true, Json::error_handler_t::replace);
+}
+
+double seconds(base::Millis time) {
+  return static_cast<double>(time.count()) / 1000;
+}
+
+template <typename T>
+Json as_json(const T& value) {
+  if constexpr (std::is_enum_v<T>) {
+    return name(value);
+  } else if constexpr (std::is_same_v<T, std::vector<model::Item>>) {
+    auto list = Json::array();
+    for (const auto& item : value) list.push_back(as_json(item));
+    return list;
+  } else if constexpr (requires { fields(value, [](const char*, const auto&) {}); }) {
+    auto object = Json::object();
+    fields(value, [&](const char* key, const auto& field) { object[key] = as_json(field); });
+    return object;
+  } else {
+    return value;
+  }
+}
+
+// Copying and printing JSON recurse, so depth is bounded as it is read.
+Json parsed_stats(const std::string& text) {
+  constexpr int deepest = 100;
+  const auto shallow = [](int depth, auto, auto&) { return depth < deepest; };
+  auto stats = Json::parse(text, shallow, false);
+  return stats.is_object() ? stats : Json::object();
+}
+
+class JsonWriter {
+ public:
+  JsonWriter(const model::RunState& state, const Context& context, bool for_page)
+      : state_(state), context_(context), for_page_(for_page) {}
+
+  Json document() const {
+    const auto& run = state_.run();
+    return {{"format", 1},
+            {"run", run.id},
+            {"exit", state_.exit_status()},
+            {"ended", state_.ended()},
+            {"started", utc_time(run.unix_ms)},
+            {"seconds", seconds(state_.elapsed())},
+            {"user", run.user},
+            {"unattended", run.unattended},
+            {"controller", run.controller},
+            {"cluster", run.cluster},
+            {"command", run.summary},
+            {"playbook", run.playbook},
+            {"commit", run.commit},
+            {"split", run.split},
+            {"check", run.check},
+            {"states", states()},
+            {"hosts", hosts()},
+            {"results", results()},
+            {"unfinished", unfinished()},
+            {"owed_handlers", owed_handlers()},
+            {"notices", notices()},
+            {"stats", stats()},
+            {"tasks", tasks()},
+            {"runners", runners()},
+            {"attempts", attempts()}};
+  }
+
+ private:
+  std::string kept(const std::string& text) const {
+    return for_page_ ? base::abridged(text, std::size_t{64} << 10) : text;
+  }
+
+  Json with_hosts(const std::vector<HostId>& ids, const std::string& folded,
+                  const Json& rest) const {
+    Json object{{"hosts", folded}, {"count", ids.size()}};
+    object.update(rest);
+    if (!for_page_) return object;
+    auto& ranges = object["ranges"] = Json::array();
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      if (i == 0 || ids[i] != ids[i - 1] + 1) ranges.push_back({ids[i], ids[i]});
+      ranges.back()[1] = ids[i];
+    }
+    return object;
+  }
+
+  Json states() const {
+    auto object = Json::object();
+    for (const auto state : model::all_states) {
+      const auto ids = state_.hosts_in(state);
+      if (!ids.empty()) object[std::string(name(state))] = state_.folded(ids);
+    }
+    return object;
+  }
+
+  Json host(HostId id) const {
+    const auto& it = state_.hosts()[id];
+    Json object{{"state", name(it.state)}, {"runner", nullptr}};
+    if (it.attempt) object["runner"] = state_.runner_of(it);
+    object.update(as_json(it.counters));
+    object["attempts"] = it.attempts;
+    object["seconds"] = seconds(it.duration());
+    if (const auto task = state_.stopped_at(it)) object["task"] = state_.tasks()[*task].name;
+    // The whole text is in "results", once.
+    if (!succeeded(it.state)) object["message"] = base::abridged(cause(state_, id), 500);
+    return object;
+  }
+
+  Json hosts() const {
+    // A browser would reorder the keys of an object that look like numbers.
+    auto all = for_page_ ? Json::array() : Json::object();
+    for (HostId id = 0; id < state_.hosts().size(); ++id) {
+      if (for_page_) {
+        all.emplace_back(host(id))["name"] = state_.name(id);
+      } else {
+        // Indexing would search all the keys for each host.
+        all.get_ref<Json::object_t&>().emplace_back(state_.name(id), host(id));
+      }
+    }
+    return all;
+  }
+
+  Json results() const {
+    auto list = Json::array();
+    for (const auto& entry : entries(state_)) {
+      const auto& finding = *entry.finding;
+      const auto detail = finding.wording.text();
+      list.push_back(with_hosts(entry.hosts, entry.folded,
+                                {{"kind", name(entry.section)},
+                                 {"task", finding.task},
+                                 {"name", state_.tasks()[finding.task].name},
+                                 {"outcome", name(finding.outcome)},
+                                 {"message", kept(detail.message)},
+                                 {"diff", kept(detail.diff)},
+                                 {"items", as_json(detail.items)},
+                                 {"omitted", finding.omitted}}));
+      if (for_page_) list.back()["unlike"] = entry.unlike;
+    }
+    return list;
+  }
+
+  Json unfinished() const {
+    auto list = Json::array();
+    for (const auto& [state, task, reason, ids] : casualties(state_, context_.live)) {
+      list.push_back(with_hosts(
+          ids, state_.folded(ids),
+          {{"state", name(state)}, {"task", task ? Json(*task) : Json()}, {"reason", reason}}));
+    }
+    return list;
+  }
+
+  Json owed_handlers() const {
+    auto list = Json::array();
+    for (const auto& [task, ids] : state_.owed_handlers()) {
+      list.push_back(with_hosts(ids, state_.folded(ids),
+                                {{"task", task}, {"name", state_.tasks()[task].name}}));
+    }
+    return list;
+  }
+
+  Json notices() const {
+    auto list = Json::array();
+    for (const auto& notice : state_.notices()) list.push_back(as_json(notice));
+    return list;
+  }
+
+  Json stats() const {
+    auto merged = Json::object();
+    for (const auto& text : state_.stats()) merged.update(parsed_stats(text), true);
+    return merged;
+  }
+
+  Json tasks() const {
+    auto list = Json::array();
+    for (const auto& task : state_.tasks()) {
+      auto outcomes = Json::object();
+      for (const auto outcome : model::all_outcomes) {
+        const auto count = task.outcomes[index(outcome)];
+        if (count > 0) outcomes[std::string(name(outcome))] = count;
+      }
+      list.push_back({{"name", task.name},
+                      {"path", task.path},
+                      {"action", task.action},
+                      {"play", task.play},
+                      {"handler", task.handler},
+                      {"outcomes", outcomes},
+                      {"mean_seconds", seconds(task.mean())},
+                      {"longest_seconds", seconds(task.longest)},
+                      {"slowest_host", task.timed > 0 ? Json(state_.name(task.slowest)) : Json()}});
+    }
+    return list;
+  }
+
+  Json runners() const {
+    auto list = Json::array();
+    for (const auto& runner : state_.runners()) {
+      list.push_back({{"name", runner.runner},
+                      {"ansible", runner.ansible},
+                      {"cores", runner.cores},
+                      {"forks", runner.forks},
+                      {"lost", runner.lost},
+                      {"reason", runner.reason}});
+    }
+    return list;
+  }
+
+  Json attempts() const {
+    auto list = Json::array();
+    for (const auto& attempt : state_.attempts()) {
+      list.push_back(with_hosts(attempt.hosts, state_.folded(attempt.hosts),
+                                {{"runner", attempt.runner},
+                                 {"began", seconds(attempt.began)},
+                                 {"ended", attempt.ended ? Json(seconds(*attempt.ended)) : Json()},
+                                 {"fault", attempt.fault}}));
+    }
+    return list;
+  }
+
+  const model::RunState& state_;
+  const Context& context_;
+  bool for_page_;
+};
+
+}  // namespace
+
+std::string json(const model::RunState& state, const Context& context) {
+  return dumped(JsonWriter(state, context, false).document(), 1) + '\n';
+}
+
+std::string page_data(const model::RunState& state, const Context& context) {
+  auto data = JsonWriter(state, context, true).document();
+  data["live"] = context.live;
+  const bool to_retry = context.recorded && !context.live && !state.unfinished().empty();
+  data["next"] = to_retry ? command_for("retry", state, context) : "";
+  return dumped(data);
+}
+
+std::string event_line(const model::Event& event, const model::RunState& state) {
+  Json line{{"event", model::event_names.at(event.what.index())}, {"at", seconds(event.at)}};
+  line.update(std::visit([](const auto& what) { return as_json(what); }, event.what));
+  line.erase("replay");  // it can hold the values of -e
+  const auto name_host = [&](Json& id) {
+    id = id.get<HostId>() < state.hosts().size() ? Json(state.name(id.get<HostId>())) : Json();
+  };
+  if (line.contains("host")) name_host(line["host"]);
+  if (line.contains("hosts")) std::ranges::for_each(line["hosts"], name_host);
+  return dumped(line) + '\n';
+}
+
+}  // namespace clushible::report

@@ -1,0 +1,173 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "clushible/base/text.hpp"
+#include "clushible/report/digest.hpp"
+#include "clushible/report/text.hpp"
+
+namespace clushible::report {
+namespace {
+
+using base::Tone;
+
+constexpr std::size_t most_variants = 50;
+constexpr std::size_t longest_text = std::size_t{64} << 10;
+constexpr std::size_t longest_inline = 200;
+
+Tone diff_tone(std::string_view line) {
+  if (line.starts_with("--- ") || line.starts_with("+++ ")) return Tone::faint;
+  if (line.starts_with("@@")) return Tone::cyan;
+  return line.starts_with('+') ? Tone::green : line.starts_with('-') ? Tone::red : Tone::plain;
+}
+
+class ResultsWriter {
+ public:
+  ResultsWriter(const model::RunState& state, const Context& context, const Layout& layout)
+      : state_(state), context_(context), layout_(layout), paint_(layout.paint) {}
+
+  std::string write() && {
+    const auto all = entries(state_);
+    section(all, Section::output, "Output");
+    section(all, Section::change, state_.run().check ? "Changes that would be made" : "Changes");
+    section(all, Section::warning, "Warnings");
+    section(all, Section::tolerated, "Rescued and ignored errors");
+    section(all, Section::failure, "Failures");
+    for (const auto& casualty : casualties(state_, context_.live)) add(casualty);
+    return std::move(out_);
+  }
+
+ private:
+  void section(const std::vector<Entry>& all, Section wanted, std::string_view title) {
+    title_ = title;
+    for (auto entry = all.begin(); entry != all.end();) {
+      // The results of one task that there is no room for.
+      std::map<model::Outcome, std::vector<const Entry*>> rest;
+      const auto task = entry->finding->task;
+      for (; entry != all.end() && entry->finding->task == task; ++entry) {
+        if (entry->section != wanted) continue;
+        const bool room = layout_.whole || !layout_.collate || entry->rank < most_variants;
+        if (room && !entry->finding->omitted) {
+          add(*entry);
+        } else {
+          rest[entry->finding->outcome].push_back(&*entry);
+        }
+      }
+      for (const auto& [outcome, others] : rest) add_rest(others);
+    }
+  }
+
+  std::string task_label(model::TaskId id) const {
+    const auto& task = state_.tasks()[id];
+    return fmt::format("[{}{}]", task.handler ? "handler: " : "",
+                       base::one_line(base::abridged(task.name, longest_inline)));
+  }
+
+  std::string heading(const model::Finding& finding) const {
+    if (finding.warning) return paint_(Tone::magenta, "warning") + " " + task_label(finding.task);
+    return paint_(tone(finding.outcome), name(finding.outcome)) + " " + task_label(finding.task);
+  }
+
+  std::string shown(std::string_view text) const {
+    while (text.ends_with('\n') || text.ends_with('\r')) text.remove_suffix(1);
+    return layout_.whole ? std::string(text) : base::abridged(text, longest_text);
+  }
+
+  std::string indented(std::string_view text, std::size_t depth, bool diff = false) const {
+    if (text.empty()) return {};
+    std::string lines;
+    const auto kept = shown(text);
+    for (auto line : base::split(kept, '\n')) {
+      // In a diff, a carriage return may be the whole change.
+      if (!diff && line.ends_with('\r')) line.remove_suffix(1);
+      lines.append(line.empty() ? 0 : depth, ' ');
+      lines += paint_(diff ? diff_tone(line) : Tone::plain, base::printable(line)) + '\n';
+    }
+    return lines;
+  }
+
+  // Ends a line with a short message, or puts a long one under it.
+  std::string ending(std::string_view message, std::size_t depth) const {
+    const auto text = base::trim(message);
+    if (text.empty()) return "\n";
+    const bool fits = text.size() <= longest_inline && text.find('\n') == std::string_view::npos;
+    return fits ? ": " + base::printable(text) + '\n' : ":\n" + indented(message, depth);
+  }
+
+  std::string body(const model::Detail& detail) const {
+    auto text = ending(detail.message, 4);
+    for (const auto& [label, outcome, message] : detail.items) {
+      text +=
+          fmt::format("    {} (item={}){}", paint_(tone(outcome), name(outcome)),
+                      base::one_line(base::abridged(label, longest_inline)), ending(message, 8));
+    }
+    return text + indented(detail.diff, 4, true);
+  }
+
+  // `text` is given the name to use for a host's own.
+  void block(const std::vector<model::HostId>& hosts, const std::string& folded, auto&& text) {
+    if (!title_.empty()) out_ += (out_.empty() ? "" : "\n") + paint_(Tone::strong, title_) + '\n';
+    title_ = {};
+    const auto under = [&](const std::string& names, std::size_t count, const std::string& said) {
+      const auto label = paint_(Tone::strong, base::one_line(names));
+      constexpr std::string_view rule = "---------------";
+      out_ += layout_.coll_header || !layout_.collate
+                  ? fmt::format("{}: {}", label, said)
+                  : fmt::format("{0}\n{1}{2}\n{0}\n{3}", rule, label,
+                                count > 1 ? fmt::format(" ({})", count) : "", said);
+    };
+    if (layout_.collate) return under(folded, hosts.size(), text("<host>"));
+    for (const auto host : hosts) under(state_.name(host), 1, text(state_.name(host)));
+  }
+
+  void add(const Entry& entry) {
+    const auto& finding = *entry.finding;
+    auto head = heading(finding);
+    if (entry.unlike > 0) {
+      head += paint_(Tone::magenta, fmt::format(" (unlike {} others)", entry.unlike));
+    }
+    const auto& path = state_.tasks()[finding.task].path;
+    const bool blamed = entry.section == Section::failure && !path.empty() &&
+                        finding.outcome != model::Outcome::unreachable;
+    const auto place =
+        blamed ? "    " + paint_(Tone::faint, "at " + base::one_line(path)) + '\n' : "";
+    block(entry.hosts, entry.folded, [&](std::string_view own_name) {
+      return head + body(finding.wording.text(own_name)) + place;
+    });
+  }
+
+  void add_rest(const std::vector<const Entry*>& rest) {
+    std::vector<model::HostId> hosts;
+    for (const auto* entry : rest)
+      hosts.insert(hosts.end(), entry->hosts.begin(), entry->hosts.end());
+    auto text = heading(*rest.front()->finding) + " in other ways";
+    if (context_.recorded) {
+      text += fmt::format("; see {} --host NAME", command_for("show", state_, context_));
+    }
+    block(hosts, state_.folded(hosts), [&](std::string_view) { return text + '\n'; });
+  }
+
+  void add(const Casualty& casualty) {
+    const auto text = paint_(tone(casualty.state), name(casualty.state)) +
+                      (casualty.task ? " " + task_label(*casualty.task) : "") +
+                      ending(casualty.reason, 4);
+    block(casualty.hosts, state_.folded(casualty.hosts),
+          [&](std::string_view) -> const std::string& { return text; });
+  }
+
+  const model::RunState& state_;
+  const Context& context_;
+  const Layout& layout_;
+  base::Paint paint_;
+  std::string_view title_;  // written before the first block under it
+  std::string out_;
+};
+
+}  // namespace
+
+std::string results_text(const model::RunState& state, const Context& context,
+                         const Layout& layout) {
+  return ResultsWriter(state, context, layout).write();
+}
+
+}  // namespace clushible::report
