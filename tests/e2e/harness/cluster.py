@@ -49,9 +49,8 @@ class Server:
             **(env or {}),
             "CLUSHIBLE_TEST_SERVER": self.directory,
         }
-        # The first value of a keyword wins, so the caller's come first.
-        self.settings = [
-            *settings,
+        defaults = [
+            f"HostKey {cluster.directory / 'host_key'}",
             f"AuthorizedKeysFile {cluster.authorized_keys}",
             "UsePAM no",
             "PasswordAuthentication no",
@@ -61,8 +60,8 @@ class Server:
             "MaxStartups 500",
             "Subsystem sftp internal-sftp",
         ]
-        if not any(line.startswith("HostKey ") for line in settings):
-            self.settings.append(f"HostKey {cluster.directory / 'host_key'}")
+        given = {line.split()[0] for line in settings}
+        self.settings = [line for line in defaults if line.split()[0] not in given] + [*settings]
         self._sshd = None
 
     def start(self):

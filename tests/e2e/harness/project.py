@@ -111,6 +111,7 @@ class Project:
             "CLUSHIBLE_CONFIG": str(self.config),
             "CLUSHIBLE_STATE_DIR": str(self.state),
             "CLUSHIBLE_RUNNER_LOG_DIR": str(self.logs),
+            "CLUSHIBLE_SYSLOG_SOCKET": str(root / "syslog"),
             "CLUSHIBLE_TEST_RUNNER": "local",
             "CLUSTERSHELL_CFGDIR": str(self.home / "clustershell"),
             **{name: os.environ[name] for name in os.environ if name.endswith("SAN_OPTIONS")},

@@ -1,0 +1,60 @@
+// A libssh2 session up to the login: TCP, key exchange, the check of the host key, then the agent's
+// keys and the key files. Each phase has a deadline.
+#pragma once
+
+#include <libssh2.h>
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "agent.hpp"
+#include "failure.hpp"
+#include "plan.hpp"
+#include "socket.hpp"
+
+namespace clushible::connection {
+
+class Session {
+ public:
+  // `done` is called once, with nothing after a login. It may destroy the session.
+  Session(Loop& loop, Plan plan, base::Millis timeout,
+          std::function<void(const std::optional<Failure>&)> done);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  LIBSSH2_SESSION* get() const { return session_; }
+  Socket& socket() { return socket_; }
+  std::string last_error() const;
+
+ private:
+  enum class Phase { dial, handshake, list_keys, login, over };
+  struct Credential {
+    std::string file, agent_key;  // one of the two
+  };
+  struct Hooks;
+
+  void begin_handshake();
+  void advance();
+  void handshake();
+  void list_keys();
+  void login();
+  void wait();
+  void finish(const std::optional<Failure>& failure);
+
+  Loop& loop_;
+  Plan plan_;
+  base::Millis timeout_;
+  std::function<void(const std::optional<Failure>&)> done_;
+  Socket socket_;
+  Alarm deadline_;
+  std::optional<Agent> agent_;
+  std::deque<Credential> credentials_;
+  LIBSSH2_SESSION* session_ = nullptr;
+  Phase phase_ = Phase::dial;
+  bool closing_ = false;
+};
+
+}  // namespace clushible::connection
