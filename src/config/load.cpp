@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <set>
 
 #include "clushible/base/decode.hpp"
@@ -182,6 +183,10 @@ class Layering {
   void apply(const Layer& layer, bool users) {
     for (const auto& entry : layer.entries) {
       const auto& option = table_[entry.option];
+      if (users &&
+          (option.key() == "clushible.groups_dir" || option.key() == "clushible.group_source")) {
+        regrouping_ = entry;
+      }
       if (users && option.is(safeguard)) {
         user_guards_.push_back(entry);
         continue;
@@ -209,17 +214,24 @@ class Layering {
     }
   }
 
+  [[noreturn]] void refuse_loosening(const Entry& entry) const {
+    throw base::Error("{}: a user's own file cannot loosen the site's guards; use {} for one run",
+                      entry.origin, table_[entry.option].long_flag());
+  }
+
   void tighten_guards() {
+    // Other groups would give another meaning to a guard that names one.
+    const auto& selection = settings_.selection;
+    const auto guards = fmt::format("{}{}", fmt::join(selection.valid_targets, ""),
+                                    fmt::join(selection.protected_hosts, ""));
+    if (regrouping_ && guards.find_first_of("@*?") != std::string::npos)
+      refuse_loosening(*regrouping_);
     for (const auto& entry : user_guards_) {
-      const auto& option = table_[entry.option];
-      const auto before = option.field.get();
+      const auto& field = table_[entry.option].field;
+      const auto before = field.get();
       apply(entry, true);
-      if (option.field.shape == Shape::flag && before[0] == "false" &&
-          option.field.get() != before) {
-        throw base::Error(
-            "{}: a user's own file cannot loosen the site's guards; use {} for one run",
-            entry.origin, option.long_flag());
-      }
+      if (field.shape == Shape::flag && before[0] == "false" && field.get() != before)
+        refuse_loosening(entry);
     }
   }
 
@@ -249,6 +261,7 @@ class Layering {
   Settings settings_;
   std::vector<Option> table_;
   std::vector<Entry> user_guards_;
+  std::optional<Entry> regrouping_;  // of the user's file
 };
 
 }  // namespace
