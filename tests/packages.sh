@@ -1,16 +1,17 @@
 #!/usr/bin/env bash
 # Installs those Debian 12 packages of the named sets that are missing, with sudo unless root.
 #
-#   tests/packages.sh build|demo|test|lint|package...
+#   tests/packages.sh build|demo|test|lint|package|fresh...
 set -euo pipefail
 
 build=(g++ make cmake ninja-build pkg-config ccache libboost1.81-dev libfmt-dev libssh2-1-dev
-  libssl-dev zlib1g-dev libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev libsimdjson-dev)
+  libssl-dev zlib1g-dev libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev)
 demo=("${build[@]}" ansible-core openssh-client openssh-server python3-psutil)
 test=("${demo[@]}" doctest-dev python3-pytest python3-pytest-xdist python3-jsonschema git procps
   clustershell ansible-mitogen ansible-lint tzdata)
 lint=(clang-format clang-tidy-16 black flake8 mypy shellcheck)
-package=("${demo[@]}" dpkg-dev file rpm git sudo)
+package=("${build[@]}" dpkg-dev file rpm)
+fresh=(debootstrap git)
 
 wanted=()
 for set in "$@"; do
@@ -20,6 +21,7 @@ for set in "$@"; do
     test) wanted+=("${test[@]}") ;;
     lint) wanted+=("${lint[@]}") ;;
     package) wanted+=("${package[@]}") ;;
+    fresh) wanted+=("${fresh[@]}") ;;
     *) echo "$0: no set of packages is named '$set'" >&2 && exit 1 ;;
   esac
 done
