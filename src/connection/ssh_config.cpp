@@ -33,13 +33,13 @@ SshConfig SshConfig::built_in(const std::string& runner, const Options& options)
 
 std::string SshConfig::value(std::string_view keyword) const {
   const auto all = values(keyword);
-  return all.empty() ? "" : all.front();
+  return all.empty() || all.front() == "none" ? "" : all.front();
 }
 
 std::vector<std::string> SshConfig::values(std::string_view keyword) const {
   std::vector<std::string> found;
   for (auto [at, end] = settings_.equal_range(keyword); at != end; ++at) {
-    if (at->second != "none") found.push_back(at->second);
+    found.push_back(at->second);
   }
   return found;
 }
