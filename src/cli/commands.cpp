@@ -7,6 +7,13 @@ std::vector<Command> commands() {
   return {
     {"", "-w NODES [OPTION...] [PLAYBOOK] [-- ANSIBLE-OPTION...]", Operands::playbook,
      "Run an Ansible playbook on many hosts, split over runners, with one report", nullptr},
+    {"show", "[RUN] [--host NODES] [--state STATE] [--task TEXT] [--nodeset]", Operands::one,
+     "Print the report of an earlier run; by default your latest", show_run},
+    {"status", "[RUN]", Operands::one, "Show the progress of runs in progress", show_status},
+    {"runs", "[--last N]", Operands::none, "List the recorded runs, the newest first", list_runs},
+    {"history", "HOST [--last N]", Operands::one, "List how one host fared in each run", host_history},
+    {"compare", "[[OLD] NEW]", Operands::many,
+     "Show what broke, was mended or changed again between two runs", compare_runs},
     {"nodeset", "-f|-e|-c|-l [-x NODES] [NODES...]", Operands::many,
      "Fold, expand or count node sets, or those on standard input", print_nodeset},
     {"config", "", Operands::none, "Print each effective setting and its origin", print_config},

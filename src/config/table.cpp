@@ -251,6 +251,26 @@ Options general_options(Settings& s) {
   };
 }
 
+Options show_options(Settings& s) {
+  return {
+    {"", "-w --host NODES", node_sets(s.view.hosts), "Show only these hosts. For one, also list its tasks."},
+    {"", "--state STATE", list(s.view.states),
+     "Show only hosts in this state, or 'unfinished' for all that retry takes up. Repeatable."},
+    {"", "--task TEXT", text(s.view.task),
+     "Show only tasks with this in their name, and the hosts on which they changed, failed or printed."},
+    {"", "--nodeset", flag(s.view.bare), "Print only the hosts, as one node set."},
+  };
+}
+
+Options listing_options(Settings& s) {
+  return {{"", "-n --last N", number(s.view.last),
+           "List this many runs. The default is 20 on a terminal, and otherwise all."}};
+}
+
+Options status_options(Settings& s) {
+  return {{"", "--once", flag(s.view.once), "Print the progress once, also on a terminal."}};
+}
+
 Options nodeset_options(Settings& s) {
   auto& nodeset = s.nodeset;
   return {
@@ -323,6 +343,10 @@ std::vector<Option> option_table(Settings& settings) {
   add("Output", output_options(settings));
   add("Reaching the runners", connection_options(settings));
   add("General", general_options(settings));
+  add("The show command", show_options(settings), "show");
+  add("The status command", status_options(settings), "status");
+  add("The runs command", listing_options(settings), "runs");
+  add("The history command", listing_options(settings), "history");
   add("The nodeset command", nodeset_options(settings), "nodeset");
   return table;
 }

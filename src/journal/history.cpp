@@ -86,6 +86,16 @@ std::optional<std::int64_t> last_success_ms(const Store& store, const model::Run
   return when;
 }
 
+std::optional<std::filesystem::path> previous_run(const Store& store,
+                                                  const model::RunStarted& run) {
+  std::optional<std::filesystem::path> found;
+  visit_earlier(store, run, SIZE_MAX, [&](const auto& journal, const Summary&) {
+    found = journal;
+    return false;
+  });
+  return found;
+}
+
 std::size_t prune(const Store& store, const Options& limits) {
   const auto beyond = [](std::int64_t value, std::int64_t limit) {
     return limit > 0 && value > limit;

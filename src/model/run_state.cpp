@@ -33,6 +33,10 @@ bool RunState::knows(HostId host, TaskId task) const {
   return host < hosts_.size() && task < tasks_.size();
 }
 
+bool RunState::in_focus(TaskId task) const {
+  return task < tasks_.size() && (focus_.empty() || (task < focus_.size() && focus_[task]));
+}
+
 Runner& RunState::runner_named(const std::string& name) {
   const auto found = std::ranges::find(runners_, name, &Runner::runner);
   return found != runners_.end() ? *found : runners_.emplace_back(Runner{{name}});
@@ -126,6 +130,7 @@ void RunState::on(const TaskFinished& event) {
   if (event.outcome != Outcome::unreachable && event.outcome != Outcome::timed_out) {
     std::erase(host.owed, event.task);
   }
+  if (!in_focus(event.task)) return;
   const auto finding = findings_.add(event, name(event.host));
   if (fatal(event.outcome) && !host.failure) host.failure = finding;
 }

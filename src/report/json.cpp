@@ -247,7 +247,8 @@ std::string json(const model::RunState& state, const Context& context) {
 std::string page_data(const model::RunState& state, const Context& context) {
   auto data = JsonWriter(state, context, true).document();
   data["live"] = context.live;
-  const bool to_retry = context.recorded && !context.live && !state.unfinished().empty();
+  const bool to_retry =
+      context.recorded && context.whole_run && !context.live && !state.unfinished().empty();
   data["next"] = to_retry ? command_for("retry", state, context) : "";
   return dumped(data);
 }

@@ -99,7 +99,8 @@ std::string totals_text(const model::RunState& state, const Context& context) {
     line += fmt::format(", {} on {}", base::counted(runners.size(), "batch"),
                         one_line(nodeset::fold(runners)));
   }
-  line += context.live ? "; still running" : fmt::format("; exit {}", state.exit_status());
+  if (context.live) line += "; still running";
+  if (!context.live && context.whole_run) line += fmt::format("; exit {}", state.exit_status());
   auto origin = fmt::format("run {} by {} at {}", run.id, run.user, local_time(run.unix_ms));
   if (!run.cluster.empty()) origin += ", cluster " + run.cluster;
   if (!run.commit.empty()) origin += ", commit " + run.commit.substr(0, 12);
@@ -108,6 +109,7 @@ std::string totals_text(const model::RunState& state, const Context& context) {
 
 std::string next_text(const model::RunState& state, const Context& context) {
   if (context.live) return fmt::format("to watch it: {}\n", command_for("status", state, context));
+  if (!context.whole_run) return {};
   const auto unfinished = state.unfinished();
   if (!unfinished.empty()) {
     const auto command =

@@ -10,6 +10,11 @@
 
 namespace clushible::cli {
 
+int show_run(const config::Settings& settings);
+int show_status(const config::Settings& settings);
+int list_runs(const config::Settings& settings);
+int host_history(const config::Settings& settings);
+int compare_runs(const config::Settings& settings);
 int print_nodeset(const config::Settings& settings);
 int print_config(const config::Settings& settings);
 

@@ -61,6 +61,7 @@ struct Settings {
   guard::Options guard;
   journal::Options journal;
   report::Options report;
+  report::View view;
   Selection selection;
   NodesetOptions nodeset;
 

@@ -21,6 +21,9 @@ std::uint32_t expected_results(const Store& store, const model::RunStarted& run)
 // When an earlier run of the same playbook, directory, cluster and mode last ended with status 0.
 std::optional<std::int64_t> last_success_ms(const Store& store, const model::RunStarted& run);
 
+// The journal of the last earlier run of the same playbook, directory and cluster.
+std::optional<std::filesystem::path> previous_run(const Store& store, const model::RunStarted& run);
+
 // Removes this user's runs that are beyond a limit, and says how many. A run in progress and a
 // journal of a newer format always stay, and only age removes the latest run of a person.
 std::size_t prune(const Store& store, const Options& limits);

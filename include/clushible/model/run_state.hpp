@@ -65,6 +65,10 @@ class RunState {
  public:
   void apply(const Event& event);
 
+  // From now on only these tasks give findings; all do if there are none.
+  void focus_on(std::vector<bool> tasks) { focus_ = std::move(tasks); }
+  bool in_focus(TaskId task) const;
+
   const RunStarted& run() const { return run_; }
   const std::vector<Host>& hosts() const { return hosts_; }  // by HostId
   const std::vector<Task>& tasks() const { return tasks_; }  // by TaskId
@@ -126,6 +130,7 @@ class RunState {
   std::vector<Notice> notices_;
   std::vector<std::string> stats_;
   Findings findings_;
+  std::vector<bool> focus_;  // by TaskId
   base::Millis elapsed_{0};
   bool started_ = false, ended_ = false;
   int signal_ = 0;

@@ -11,6 +11,7 @@ namespace clushible::report {
 struct Context {
   bool live = false;               // the run is still in progress
   bool recorded = true;            // its journal is whole, so `show` and `retry` can use it
+  bool whole_run = true;           // not narrowed to some hosts
   std::string run;                 // how a command names it, if not by its id
   std::vector<std::string> flags;  // what such a command needs to find the journal
   std::optional<std::int64_t> last_success_ms;  // of an earlier run of the same playbook

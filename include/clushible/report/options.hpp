@@ -18,4 +18,14 @@ struct Options {
   bool quiet = false;  // nothing is printed when all is well
 };
 
+// What the commands that read journals are asked for.
+struct View {
+  std::vector<std::string> hosts;   // node sets
+  std::vector<std::string> states;  // each may be a list with commas
+  std::string task;                 // a part of its name
+  bool bare = false;                // only the hosts, as a node set
+  std::uint32_t last = 0;           // so many runs; zero is a screenful, or all for a pipe
+  bool once = false;                // one look at a run in progress
+};
+
 }  // namespace clushible::report

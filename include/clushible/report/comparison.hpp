@@ -1,0 +1,15 @@
+// What differs between two runs, for the hosts that were in both.
+#pragma once
+
+#include <string>
+
+#include "clushible/base/style.hpp"
+#include "clushible/model/run_state.hpp"
+
+namespace clushible::report {
+
+// Hosts that are newly failing, still failing and mended, and tasks that changed a host in both.
+std::string comparison(const model::RunState& older, const model::RunState& newer,
+                       base::Paint paint);
+
+}  // namespace clushible::report

@@ -1,0 +1,144 @@
+// `clushible show`: the report of an earlier run, from its journal, whole or narrowed.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
+#include "clushible/cli/commands.hpp"
+#include "clushible/cli/console.hpp"
+#include "clushible/cli/recorded.hpp"
+#include "clushible/cli/reporting.hpp"
+#include "clushible/cli/sources.hpp"
+#include "clushible/journal/reader.hpp"
+#include "clushible/journal/store.hpp"
+#include "clushible/model/narrowing.hpp"
+#include "clushible/nodeset/parse.hpp"
+#include "clushible/report/formats.hpp"
+#include "clushible/report/table.hpp"
+
+namespace clushible::cli {
+namespace {
+
+// By TaskId; empty if every task is wanted.
+std::vector<bool> tasks_named(const model::RunState& state, const std::string& text) {
+  std::vector<bool> wanted;
+  if (text.empty()) return wanted;
+  const auto fold_case = [](unsigned char c) { return std::tolower(c); };
+  for (const auto& task : state.tasks()) {
+    wanted.push_back(!std::ranges::search(task.name, text, {}, fold_case, fold_case).empty());
+  }
+  if (std::ranges::count(wanted, true) == 0) {
+    throw base::Error("no task of run {} has '{}' in its name", state.run().id, text);
+  }
+  return wanted;
+}
+
+nodeset::NodeSet hosts_named(const config::Settings& settings, const model::RunState& state) {
+  nodeset::NodeSet targets(state.run().targets);
+  if (settings.view.hosts.empty()) return targets;
+  auto resolver = make_resolver(settings, false);
+  const auto named = nodeset::parse_union(settings.view.hosts, resolver);
+  if ((named & targets).empty()) {
+    throw base::Error("'{}' is not among the targets of run {}", fold(named), state.run().id);
+  }
+  return named;
+}
+
+std::vector<model::HostId> hosts_shown(const config::Settings& settings,
+                                       const journal::Recorded& run,
+                                       const std::vector<bool>& tasks) {
+  const auto& state = run.state;
+  std::vector<model::HostState> states;
+  for (const auto& words : settings.view.states) {
+    for (const auto word : base::split(words, ',')) {
+      std::ranges::copy(states_named(base::trim(word)), std::back_inserter(states));
+    }
+  }
+  std::vector<bool> touched(state.hosts().size(), tasks.empty());
+  if (!tasks.empty()) {
+    for (const auto& [finding, hosts] : state.findings().groups()) {
+      for (const auto id : hosts) touched[id] = touched[id] || tasks[finding->task];
+    }
+  }
+  const auto named = hosts_named(settings, state);
+  std::vector<model::HostId> shown;
+  for (model::HostId id = 0; id < state.hosts().size(); ++id) {
+    const auto& host = state.hosts()[id];
+    // A host that is still at work is not `lost`, though it would be if the run died now.
+    const bool in_state =
+        states.empty() || (std::ranges::count(states, host.state) > 0 && (host.ended || !run.live));
+    const bool hung_there = host.task && !tasks.empty() && tasks[*host.task];
+    if (in_state && (touched[id] || hung_there) && named.contains(state.name(id))) {
+      shown.push_back(id);
+    }
+  }
+  return shown;
+}
+
+struct Narrowed {
+  model::RunState state;
+  std::vector<report::Row> steps{{"AT", "TOOK", "OUTCOME", "TASK"}};  // if there is one host
+};
+
+Narrowed narrowed(const std::filesystem::path& path, const model::RunState& whole,
+                  const std::vector<model::HostId>& hosts, const std::vector<bool>& tasks,
+                  base::Paint paint) {
+  Narrowed part;
+  auto& state = part.state;
+  state.focus_on(tasks);
+  const model::Narrowing narrow(whole, hosts);
+  journal::Reader(path).read([&](const model::Event& original) {
+    const auto event = narrow(original);
+    if (!event) return;
+    const auto* result = std::get_if<model::TaskFinished>(&event->what);
+    if (result != nullptr && state.hosts().size() == 1 && state.in_focus(result->task)) {
+      const auto& host = state.hosts()[0];
+      const auto began = host.task == result->task ? host.since : event->at;
+      part.steps.push_back({base::format_duration(began), base::format_duration(event->at - began),
+                            paint(tone(result->outcome), name(result->outcome)),
+                            base::one_line(state.tasks()[result->task].name)});
+    }
+    state.apply(*event);
+  });
+  for (const auto& notice : whole.notices()) state.apply({whole.elapsed(), notice});
+  return part;
+}
+
+}  // namespace
+
+int show_run(const config::Settings& settings) {
+  for (const auto& file : settings.report.files) report::check_file(file);
+  const auto& operands = settings.line.operands;
+  const auto path = find_run(settings, operands.empty() ? "" : operands[0]);
+  auto run = journal::replay(path);
+  auto context = context_for(settings);
+  context.live = run.live;
+  if (path != journal::Store(settings.journal).journal_of(run.state.run().id)) context.run = path;
+  auto layout = layout_for(settings, STDOUT_FILENO);
+
+  const auto& view = settings.view;
+  std::string steps;
+  if (!view.hosts.empty() || !view.states.empty() || !view.task.empty()) {
+    const auto tasks = tasks_named(run.state, view.task);
+    auto part = narrowed(path, run.state, hosts_shown(settings, run, tasks), tasks, layout.paint);
+    context.whole_run = false;
+    layout.whole = layout.whole || !view.hosts.empty() || !view.task.empty();
+    if (part.steps.size() > 1) steps = report::table(part.steps) + '\n';
+    run.state = std::move(part.state);
+  }
+
+  const auto errors = write_reports(settings, run.state, context);
+  if (view.bare) {
+    print(base::one_line(nodeset::fold(run.state.run().targets)) + '\n');
+  } else if (run.state.hosts().empty()) {
+    say(fmt::format("no host of run {} fits", run.state.run().id));
+  } else if (!settings.report.quiet || run.state.exit_status() != 0) {
+    print(steps + report::text(run.state, context, layout));
+  }
+  for (const auto& error : errors) say(error);
+  return errors.empty() ? 0 : 1;
+}
+
+}  // namespace clushible::cli
