@@ -52,7 +52,6 @@ set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
 set(CPACK_RPM_PACKAGE_GROUP System/Management)
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
 set(CPACK_RPM_PACKAGE_REQUIRES openssh-clients)
-set(CPACK_RPM_PACKAGE_SUGGESTS ansible-core)
 set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
 # These belong to other packages, and RPM refuses a second owner whose mode differs.
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION

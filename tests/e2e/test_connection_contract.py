@@ -4,7 +4,7 @@ import random
 
 import pytest
 from harness import wait_until
-from harness.relay import Relay
+from harness.relay import LIBRARY_LEAKS, Relay
 
 SSH_KINDS = ["libssh2", "openssh"]
 
@@ -32,7 +32,7 @@ def test_streams_and_status_arrive_apart(relay, status):
 def test_megabytes_flow_on_all_streams_at_once(relay, project):
     data = random.Random(1).randbytes(12 << 20)
     program = project.write("it's $(a) program", "#!/bin/sh\ntee /dev/stderr | cat\n", 0o755)
-    end = relay(data, program=program)
+    end = relay(data, program=program, env=LIBRARY_LEAKS if relay.job["kind"] == "libssh2" else {})
     assert (end.status, end.reason) == (0, "")
     assert end.output == data and end.errors == data
 

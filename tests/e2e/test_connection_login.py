@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from harness import wait_until
 from harness.cluster import make_key
-from harness.relay import Relay
+from harness.relay import LIBRARY_LEAKS, Relay
 
 both_clients = pytest.mark.parametrize("kind", ["libssh2", "openssh"])
 
@@ -52,7 +52,8 @@ def assert_reached(end, how):
 @pytest.mark.parametrize("kind", ["ed25519", "ecdsa"])
 def test_libssh2_logs_in_with_a_key_file(relay, cluster, key, kind):
     cluster.runners(1)
-    assert_reached(relay(identity_file=key(kind)), "libssh2, because nothing here needs")
+    end = relay(identity_file=key(kind), env=LIBRARY_LEAKS if kind == "ecdsa" else {})
+    assert_reached(end, "libssh2, because nothing here needs")
 
 
 @pytest.mark.parametrize("kind, how", [("ed25519", "lib"), ("ecdsa", "lib"), ("rsa", "the ssh")])

@@ -4,6 +4,9 @@ import json
 import subprocess
 from types import SimpleNamespace
 
+# libssh2 1.10 leaks a few bytes at each new key exchange, and when it loads an ECDSA key.
+LIBRARY_LEAKS = {"LSAN_OPTIONS": "detect_leaks=0"}
+
 
 class Relay:
     """Calling it connects to svc1, feeds /bin/sh a script and tells how that ended."""
@@ -33,7 +36,7 @@ class Relay:
             output, errors = process.communicate(timeout=300)
         finally:
             process.kill()
-        assert process.returncode == 0, errors
+        assert process.returncode == 0, errors[-4000:].decode(errors="replace")
         ends = json.loads(self._file.read_text())
         return SimpleNamespace(output=output, errors=errors, ends=ends, **next(iter(ends.values())))
 
