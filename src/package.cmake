@@ -8,6 +8,10 @@ foreach(section 1 5 7)
   file(GLOB pages man/*.${section})
   install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
 endforeach()
+install(FILES etc/completions/clushible.bash RENAME clushible
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES etc/completions/_clushible DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+install(FILES etc/clushible.toml DESTINATION ${shared})
 install(FILES etc/clushible.service etc/clushible.timer DESTINATION lib/systemd/system)
 # Not in /etc/cron.d: installing a package must not start converging a cluster.
 install(FILES etc/clushible.cron DESTINATION ${shared})

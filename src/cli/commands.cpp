@@ -16,6 +16,8 @@ std::vector<Command> commands() {
      "Show what broke, was mended or changed again between two runs", compare_runs},
     {"nodeset", "-f|-e|-c|-l [-x NODES] [NODES...]", Operands::many,
      "Fold, expand or count node sets, or those on standard input", print_nodeset},
+    {"init", "[FILE|-]", Operands::one,
+     "Write clushible.toml, or FILE, from the project and groups found", init_config, false},
     {"config", "", Operands::none, "Print each effective setting and its origin", print_config},
   };
   // clang-format on

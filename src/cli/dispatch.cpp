@@ -32,6 +32,7 @@ void check_operands(const Command& command, config::CommandLine& line,
 }  // namespace
 
 int dispatch(const std::vector<std::string>& words) {
+  if (words.size() == 2 && words[0] == "__complete") return complete_line(words[1]);
   const auto all = commands();
   std::vector<std::string> names;
   for (const auto& command : all) {
@@ -49,7 +50,7 @@ int dispatch(const std::vector<std::string>& words) {
     print(config::config_template());
   } else {
     check_operands(command, line, names);
-    const auto settings = config::load(line);
+    const auto settings = command.reads_files ? config::load(line) : flags;
     for (const auto& warning : settings.warnings) warn(warning);
     if (settings.verbose >= 3) say("effective settings:\n" + config::describe_settings(settings));
     if (command.run == nullptr) throw base::Error("no command; see 'clushible --help'");

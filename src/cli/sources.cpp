@@ -1,6 +1,8 @@
 #include "clushible/cli/sources.hpp"
 
 #include "clushible/cli/console.hpp"
+#include "clushible/cli/recorded.hpp"
+#include "clushible/model/names.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -34,6 +36,29 @@ class InventorySource : public groups::Source {
   InventoryGetter inventory_;
 };
 
+class LastRunSource : public groups::Source {
+ public:
+  explicit LastRunSource(const config::Settings& settings) : settings_(settings) {}
+
+  // The first answer holds: once this run is recorded, it is the latest itself.
+  std::optional<nodeset::Members> find(const std::string& group) override {
+    if (!answers_.contains(group)) answers_.emplace(group, last_run_hosts(settings_, group));
+    return nodeset::Members{.names = answers_.at(group)};
+  }
+
+  std::optional<nodeset::Members> all() override { return find("all"); }
+
+  std::vector<std::string> list() override {
+    std::vector<std::string> names{"all", "unfinished"};
+    for (const auto state : states_named("all")) names.emplace_back(model::name(state));
+    return names;
+  }
+
+ private:
+  const config::Settings& settings_;
+  std::map<std::string, std::vector<std::string>> answers_;
+};
+
 }  // namespace
 
 std::unique_ptr<groups::Source> inventory_source(InventoryGetter inventory) {
@@ -55,6 +80,7 @@ groups::Resolver make_resolver(const config::Settings& settings, bool compare) {
     return *read;
   };
   resolver.add("inventory", inventory_source(std::move(local)));
+  resolver.add("last", std::make_unique<LastRunSource>(settings));
   resolver.fall_back_on("inventory", compare);
   return resolver;
 }

@@ -58,11 +58,12 @@ std::string by_section(const std::vector<Option>& table, Describe entry) {
   std::string page;
   for (const auto section : sections) {
     if (section.empty()) continue;
-    page += fmt::format("{}[{}]\n", page.empty() ? "" : "\n", section);
+    std::string keys;
     for (std::size_t i = 0; i < table.size(); ++i) {
       if (section_of(table[i]) == section)
-        page += entry(i, table[i].key().substr(section.size() + 1));
+        keys += entry(i, table[i].key().substr(section.size() + 1));
     }
+    if (!keys.empty()) page += fmt::format("{}[{}]\n{}", page.empty() ? "" : "\n", section, keys);
   }
   return page;
 }
@@ -80,7 +81,7 @@ std::string toml_string(std::string_view text) {
 }
 
 std::string toml_value(const Option& option) {
-  auto values = option.field.get();
+  auto values = option.is(refused) ? std::vector<std::string>{} : option.field.get();
   if (values.empty()) return {};
   if (option.field.shape <= Shape::number) return values[0];
   for (auto& value : values) value = toml_string(value);
@@ -138,6 +139,21 @@ std::string config_template() {
 #   [cluster.NAME]
 #   runners = "svc[1-4]"
 )";
+}
+
+std::string minimal_config(const Settings& settings) {
+  Settings copy;
+  const auto table = option_table(copy);
+  std::vector<std::string> defaults(table.size());
+  std::ranges::transform(table, defaults.begin(), toml_value);
+  copy = settings;
+  return "# See clushible.toml(5), or `clushible --dump-config-template` for all keys.\n\n" +
+         by_section(table, [&](std::size_t i, std::string_view key) {
+           const auto value = toml_value(table[i]);
+           const bool kept = value != defaults[i] && !table[i].is(secret) && !table[i].is(once) &&
+                             key != "cluster";
+           return kept ? fmt::format("{} = {}\n", key, value) : "";
+         });
 }
 
 std::string describe_settings(const Settings& settings) {

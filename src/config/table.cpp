@@ -54,7 +54,8 @@ Options playbook_options(Settings& s) {
   auto& runner = s.runner;
   return {
     {"ansible.playbook", "--playbook FILE", text(runner.playbook),
-     "The playbook. A relative path starts at the project directory.", common},
+     "The playbook, which can also be the last argument. A relative path starts at the project "
+     "directory."},
     {"ansible.inventory", "-i --inventory --inventory-file PATH", list(runner.inventory),
      "An inventory file or directory. Repeatable; the default is ansible.cfg's.", common | ansible},
     {"ansible.project_dir", "--project-dir DIR", path(runner.project_dir),
@@ -195,7 +196,7 @@ Options unattended_options(Settings& s) {
 Options output_options(Settings& s) {
   return {
     {"clushible.report", "--report FILE", list(s.report.files, Shape::paths),
-     "Also write a .json, .xml (JUnit), .html or .prom report. Repeatable.", common | once},
+     "Also write a .json, .xml, .html or .prom report. The .xml is JUnit. Repeatable.", common | once},
     {"", "--events FILE", text(s.report.events),
      "Write each event as a line of JSON, as it happens. '-' is standard output.", once},
     {"clushible.color", "--color WHEN", choice(s.report.color, {"auto", "always", "never"}),

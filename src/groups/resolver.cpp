@@ -61,12 +61,19 @@ Site& Resolver::site() {
   return *site_;
 }
 
-Source& Resolver::source_named(const std::string& name) {
+std::vector<std::string> Resolver::sources() {
   std::vector<std::string> names;
-  for (const auto* sources : {&site().sources, &added_}) {
-    if (const auto found = sources->find(name); found != sources->end()) return *found->second;
-    for (const auto& [known, source] : *sources) names.push_back(known);
+  for (const auto* known : {&site().sources, &added_}) {
+    for (const auto& [name, source] : *known) names.push_back(name);
   }
+  return names;
+}
+
+Source& Resolver::source_named(const std::string& name) {
+  for (const auto* known : {&site().sources, &added_}) {
+    if (const auto found = known->find(name); found != known->end()) return *found->second;
+  }
+  const auto names = sources();
   throw base::Error("unknown group source '{}'; there {} {}", name, names.size() > 1 ? "are" : "is",
                     names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
 }

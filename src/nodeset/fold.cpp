@@ -82,10 +82,15 @@ bool follows(std::string_view number, std::string_view next, bool may_widen) {
 std::string ranges_of(const Numbers& numbers) {
   if (numbers.size() == 1) return std::string(numbers.front());
   std::string out;
+  // ClusterShell lets a padded number keep 99 and 100 apart if only single numbers lie between.
+  std::size_t held_width = 0;
   for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
-    const bool may_widen = !is_padded(numbers[first]);
-    while (last + 1 < numbers.size() && follows(numbers[last], numbers[last + 1], may_widen))
+    const std::size_t width = numbers[first].size();
+    const bool may_widen = !is_padded(numbers[first]) && width != held_width;
+    while (last + 1 < numbers.size() && follows(numbers[last], numbers[last + 1], may_widen)) {
       ++last;
+    }
+    held_width = last == first && !may_widen ? width : 0;
     out.append(first == 0 ? "[" : ",").append(numbers[first]);
     if (last > first) out.append("-").append(numbers[last]);
   }

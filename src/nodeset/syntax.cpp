@@ -129,6 +129,12 @@ class Scanner {
       }
       longest = std::max(longest, at_ - start);
     } while (accept(','));
+    // ClusterShell's reading of n1[8-12] changes with the padded numbers beside it.
+    if (digits < text_before.size() &&
+        std::ranges::count(bracket.ranges, "", &Range::before) != 0 &&
+        std::ranges::any_of(bracket.ranges, &Range::width)) {
+      fail(open, "this is ambiguous after digits; move them inside the brackets");
+    }
     if (at_ != close) fail(at_, "expected ',' or ']'; a range is FIRST-LAST or FIRST-LAST/STEP");
     term.count *= static_cast<std::size_t>(count);
     term.longest += text_before.size() + longest + after.size();

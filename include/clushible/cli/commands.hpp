@@ -16,6 +16,7 @@ int list_runs(const config::Settings& settings);
 int host_history(const config::Settings& settings);
 int compare_runs(const config::Settings& settings);
 int print_nodeset(const config::Settings& settings);
+int init_config(const config::Settings& settings);
 int print_config(const config::Settings& settings);
 
 enum class Operands : std::uint8_t {
@@ -31,12 +32,16 @@ struct Command {
   Operands operands = Operands::none;
   std::string_view summary;
   int (*run)(const config::Settings&) = nullptr;
+  bool reads_files = true;  // if not, its settings are the flags alone
 };
 
 std::vector<Command> commands();
 
 // Runs what `words`, the command line without the program's name, asks for.
 int dispatch(const std::vector<std::string>& words);
+
+// `clushible __complete LINE`: prints what could be appended to a partly typed command line.
+int complete_line(const std::string& line);
 
 std::string help_page(const Command& command, bool all);
 

@@ -19,6 +19,7 @@ std::unique_ptr<groups::Source> inventory_source(InventoryGetter inventory);
 model::Inventory read_local_inventory(const runner::Options& options);
 
 // Falls back on the inventory as this machine sees it; see `groups::Resolver::fall_back_on`.
+// `settings` must outlive it.
 groups::Resolver make_resolver(const config::Settings& settings, bool compare);
 
 }  // namespace clushible::cli

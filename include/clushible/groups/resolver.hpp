@@ -29,6 +29,8 @@ class Resolver : public nodeset::GroupResolver {
   // Makes an added source the fallback. Unless `compare`, it is asked only for missing groups.
   void fall_back_on(const std::string& name, bool compare);
 
+  std::vector<std::string> sources();
+
   nodeset::Members group(const std::string& source, const std::string& name) override;
   nodeset::Members all(const std::string& source) override;
   nodeset::Members list(const std::string& source) override;

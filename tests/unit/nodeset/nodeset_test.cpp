@@ -13,6 +13,8 @@ TEST_CASE("padding is part of a name") {
   CHECK(fold(parse("c09,c010,c10")) == "c[09-10,010]");
   CHECK(fold(parse("n[08-99],n100")) == "n[08-99,100]");
   CHECK(fold(parse("n[8-99],n100")) == "n[8-100]");
+  CHECK(fold(parse("n[01,99-100]")) == "n[01,99,100]");
+  CHECK(fold(parse("n[09-10,99-100]")) == "n[09-10,99-100]");
 }
 
 TEST_CASE("names fold on every axis, or on the last") {

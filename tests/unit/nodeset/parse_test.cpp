@@ -42,6 +42,8 @@ TEST_CASE("operators apply from left to right") {
 TEST_CASE("steps, and digits that touch brackets") {
   CHECK(fold(parse("n[01-10/4]")) == "n[01,05,09]");
   CHECK(fold(parse("n1[0-2]5")) == "n[105,115,125]");
+  CHECK(fold(parse("n1[8-12]")) == "n[18-112]");
+  CHECK(refusal("n1[8-12,02]").starts_with("bad node set: this is ambiguous after digits"));
 }
 
 TEST_CASE("an error points at the place") {
