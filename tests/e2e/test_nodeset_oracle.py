@@ -1,6 +1,7 @@
 """`clushible nodeset` against Debian's ClusterShell, on seeded input and on the package's files."""
 
 import itertools
+import os
 import random
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 from ClusterShell.NodeSet import NodeSet, NodeSetParseError
 
 SHIPPED = Path("/etc/clustershell")
+SEEDS = range(int(os.environ.get("CLUSHIBLE_TEST_SEEDS", 3)))  # more, for a wider search
 
 
 @pytest.fixture
@@ -51,7 +53,7 @@ def random_pattern(dice):
     return pattern
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_patterns_name_the_same_hosts(ours, seed):
     dice = random.Random(seed)
     compared = 0
@@ -68,7 +70,7 @@ def test_patterns_name_the_same_hosts(ours, seed):
     assert compared > 30
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_names_fold_and_expand_alike(ours, seed):
     dice = random.Random(seed)
     for _ in range(40):
