@@ -25,6 +25,10 @@ std::vector<std::filesystem::path> journals_or_none(const Store& store) {
   }
 }
 
+bool same_playbook(const model::RunStarted& a, const model::RunStarted& b) {
+  return a.playbook == b.playbook && a.cluster == b.cluster && a.directory == b.directory;
+}
+
 // Visits the earlier runs of the same playbook among the `most` latest, while `visit` wants more.
 void visit_earlier(const Store& store, const model::RunStarted& run, std::size_t most,
                    auto&& visit) {
@@ -32,8 +36,7 @@ void visit_earlier(const Store& store, const model::RunStarted& run, std::size_t
     if (!run.id.empty() && journal.stem().string() >= run.id) continue;
     if (most-- == 0) return;
     const auto earlier = saved_summary(journal, Depth::run);
-    if (earlier && earlier->run.playbook == run.playbook && earlier->run.cluster == run.cluster &&
-        earlier->run.directory == run.directory && !visit(journal, *earlier)) {
+    if (earlier && same_playbook(earlier->run, run) && !visit(journal, *earlier)) {
       return;
     }
   }
@@ -88,12 +91,13 @@ std::optional<std::int64_t> last_success_ms(const Store& store, const model::Run
 
 std::optional<std::filesystem::path> previous_run(const Store& store,
                                                   const model::RunStarted& run) {
-  std::optional<std::filesystem::path> found;
-  visit_earlier(store, run, SIZE_MAX, [&](const auto& journal, const Summary&) {
-    found = journal;
-    return false;
-  });
-  return found;
+  // Not by summaries: a run whose controller died may have none.
+  for (const auto& journal : store.journals()) {
+    if (journal.stem().string() >= run.id || in_progress(journal)) continue;
+    const auto earlier = read_start(journal);
+    if (earlier && same_playbook(*earlier, run)) return journal;
+  }
+  return std::nullopt;
 }
 
 std::size_t prune(const Store& store, const Options& limits) {

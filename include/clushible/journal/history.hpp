@@ -1,5 +1,5 @@
-// What earlier runs tell a new one, and when they are forgotten. Nothing here throws: a run does
-// not depend on its history.
+// What earlier runs tell a new one, and when they are forgotten. What a run calls here never
+// throws: a run does not depend on its history.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +21,8 @@ std::uint32_t expected_results(const Store& store, const model::RunStarted& run)
 // When an earlier run of the same playbook, directory, cluster and mode last ended with status 0.
 std::optional<std::int64_t> last_success_ms(const Store& store, const model::RunStarted& run);
 
-// The journal of the last earlier run of the same playbook, directory and cluster.
+// The journal of the last earlier run of the same playbook, directory and cluster. For
+// `compare`; throws if a journal on the way cannot be read.
 std::optional<std::filesystem::path> previous_run(const Store& store, const model::RunStarted& run);
 
 // Removes this user's runs that are beyond a limit, and says how many. A run in progress and a

@@ -150,21 +150,20 @@ function drawGrid() {
   const canvas = byId("grid");
   const width = canvas.clientWidth;
   const roomy = Math.floor(Math.sqrt((width * 200) / Math.max(hosts.length, 1)));
-  view.cell = Math.max(hosts.length > 40000 ? 4 : 8, Math.min(24, roomy));
-  const fitting = Math.max(1, Math.floor(width / view.cell));
-  view.columns = fitting >= 30 ? fitting - (fitting % 10) : fitting;
-  if (fitting >= 30) view.cell = Math.floor(width / view.columns);
-  const height = Math.ceil(hosts.length / view.columns) * view.cell;
+  const wanted = Math.max(hosts.length > 40000 ? 4 : 8, Math.min(24, roomy));
+  view.columns = 10 * Math.max(1, Math.round(width / wanted / 10));
+  view.cell = width / view.columns;
+  const height = Math.ceil(Math.ceil(hosts.length / view.columns) * view.cell);
   canvas.style.height = `${height}px`;
   const context = canvasContext(canvas, width, height);
-  const size = view.cell - (view.cell > 14 ? 2 : 1);
+  const size = Math.round(view.cell) - (view.cell > 14 ? 2 : 1);
   for (const state of Object.keys(run.states)) {
     useState(context, state);
     hosts.forEach((host, id) => {
       if (host.state !== state) return;
       context.globalAlpha = view.chosen[id] ? 1 : 0.15;
-      const row = Math.floor(id / view.columns);
-      drawCell(context, state, (id % view.columns) * view.cell, row * view.cell, size);
+      const x = Math.round((id % view.columns) * view.cell);
+      drawCell(context, state, x, Math.round(Math.floor(id / view.columns) * view.cell), size);
     });
   }
 }
@@ -192,7 +191,8 @@ function drawMatches() {
   if (!found.length) return;
   const row = (kind, cells) => make("tr", "", cells.map((cell) => make(kind, "", cell)));
   const counters = ["ok", "changed", "failed", "skipped", "rescued", "ignored"];
-  const table = make("table", "", row("th", ["host", "state", "runner", "time", ...counters, ""]));
+  const heading = ["host", "state", "runner", "time", ...counters, "stopped at"];
+  const table = make("table", "", row("th", heading));
   box.append(table);
   const draw = (host) =>
     row("td", [
@@ -201,7 +201,7 @@ function drawMatches() {
       host.runner,
       duration(host.seconds),
       ...counters.map((counter) => host[counter]),
-      why(host),
+      host.task,
     ]);
   paged(table, found, 10, draw, box);
 }
@@ -236,7 +236,7 @@ function drawResult(result) {
       result.unlike > 0 && make("span", "tag odd", `unlike ${number(result.unlike)} others`),
       make("span", "faint", counted(result.count, "host")),
     ),
-    make("p", "hosts", result.hosts),
+    make("p", "hosts", result.hosts.split(/(?<=,)/).flatMap((part) => [part, make("wbr")])),
     result.omitted && make("p", "faint", "These differ; clushible show --host NAME has each."),
     said && lines(said.replace(/\r\n/g, "\n")),
     result.diff && lines(result.diff, diffClass),

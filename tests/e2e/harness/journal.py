@@ -53,7 +53,8 @@ class Journal:
         self.add("run_started", *self.run.values(), list(targets))
 
     def add(self, kind, *fields):
-        payload = encoded(KINDS.index(kind)) + encoded(int(self.now)) + encoded(fields)
+        number = KINDS.index(kind) if isinstance(kind, str) else kind
+        payload = encoded(number) + encoded(int(self.now)) + encoded(fields)
         self._records.append((self.now, encoded(payload) + struct.pack("<I", zlib.crc32(payload))))
 
     def task(self, name, path="site.yml:1", handler=False):
