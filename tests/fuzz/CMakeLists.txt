@@ -2,7 +2,7 @@
 # compiled, so that they keep up with the code.
 option(CLUSHIBLE_FUZZ "Link the fuzz targets with libFuzzer; needs clang" OFF)
 
-foreach(module nodeset groups)
+foreach(module nodeset groups journal)
   if(CLUSHIBLE_FUZZ)
     add_executable(fuzz_${module} ${module}.cpp)
     target_link_options(fuzz_${module} PRIVATE -fsanitize=fuzzer)
@@ -12,3 +12,4 @@ foreach(module nodeset groups)
   target_include_directories(fuzz_${module} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(fuzz_${module} PRIVATE clushible_${module})
 endforeach()
+target_link_libraries(fuzz_journal PRIVATE clushible_progress clushible_report)
