@@ -1,6 +1,7 @@
 #include "clushible/cli/reporting.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "clushible/base/error.hpp"
 #include "clushible/journal/history.hpp"
@@ -24,8 +25,11 @@ report::Layout layout_for(const config::Settings& settings, int fd) {
 
 report::Context context_for(const config::Settings& settings) {
   report::Context context;
-  const auto directory = journal::state_directory(settings.journal);
-  if (!settings.journal.state_dir.empty()) context.flags = {"--state-dir", directory.string()};
+  const auto& directory = settings.journal.state_dir;
+  const char* inherited = std::getenv("CLUSHIBLE_STATE_DIR");
+  if (!directory.empty() && (inherited == nullptr || directory != inherited)) {
+    context.flags = {"--state-dir", directory};
+  }
   return context;
 }
 
