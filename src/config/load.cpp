@@ -99,7 +99,8 @@ class Layering {
         if (name == "ssh_path" && value.text.find(' ') != std::string::npos) continue;
         place = value.origin + ": ";
         start_layer(index_of(keys.at(name)), value.origin);
-        set(table_[index_of(keys.at(name))].field, value.text);
+        set(table_[index_of(keys.at(name))].field,
+            name == "ssh_options" ? value.text : value.word());
       }
     } catch (const base::Error& error) {
       settings_.warnings.push_back(place + error.what());

@@ -70,8 +70,16 @@ class IniReader {
 
 }  // namespace
 
+std::string IniValue::word() const {
+  auto bare = base::trim(std::string_view(text).substr(0, text.find('#')));
+  if (bare.size() > 1 && (bare[0] == '"' || bare[0] == '\'') && bare.back() == bare[0]) {
+    bare = bare.substr(1, bare.size() - 2);
+  }
+  return std::string(bare);
+}
+
 void read_ini(std::string_view bytes, const std::string& name, std::vector<IniSection>& sections) {
-  const auto text = base::decode_text(bytes, name);
+  const auto text = base::plain_spaces(base::decode_text(bytes, name));
   IniReader reader(sections);
   std::size_t number = 0;
   for (const auto line : base::split(text, '\n')) {

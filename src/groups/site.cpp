@@ -123,7 +123,7 @@ class SiteReader {
       const auto& map = values["map"].text;
       if (map.empty())
         throw base::Error("{}: [{}] needs a 'map' command", section.origin, section.name);
-      const auto& allow = values["allow_empty"].text;
+      const auto allow = values["allow_empty"].word();
       for (const auto alias : base::split(section.name, ',')) {
         const Commands commands{
             std::string(base::trim(alias)),    map,      values["all"].text, values["list"].text,
@@ -155,8 +155,7 @@ class SiteReader {
   }
 
   void choose_default(const IniValue& named) {
-    const std::string name(
-        base::trim(std::string_view(named.text).substr(0, named.text.find('#'))));
+    const auto name = named.word();
     if (name.empty()) return;
     if (!site_.sources.contains(name)) {
       throw base::Error("{}: the default group source '{}' is not defined", named.origin, name);

@@ -15,7 +15,7 @@ namespace {
 constexpr int deepest_yaml = 32;
 
 // YAML forbids tabs in indentation, and yaml-cpp would ignore a second document.
-std::string tidy_yaml(std::string_view text, const std::string& name) {
+std::string tidy_yaml(std::string_view text, const std::string& name, std::size_t tab) {
   std::string tidy;
   bool has_content = false;
   bool ended = false;
@@ -32,7 +32,7 @@ std::string tidy_yaml(std::string_view text, const std::string& name) {
     }
     std::size_t column = 0;
     for (const char c : line.substr(0, content.empty() ? 0 : content.data() - line.data())) {
-      column = c == '\t' ? column / 8 * 8 + 8 : column + 1;
+      column = c == '\t' ? column / tab * tab + tab : column + 1;
     }
     tidy.append(column, ' ').append(content).append("\n");
   }
@@ -136,17 +136,34 @@ class YamlReader {
   YamlGroups result_;
 };
 
-}  // namespace
-
-YamlGroups read_yaml_groups(std::string_view bytes, const std::string& name) {
-  const auto text = tidy_yaml(base::plain_spaces(base::decode_text(bytes, name)), name);
+YamlGroups read_tidy_yaml(const std::string& text, const std::string& name) {
   try {
     return YamlReader(name, text.size()).read(YAML::Load(text));
   } catch (const YAML::Exception& error) {
-    const bool deep = error.msg == YAML::ErrorMsg::BAD_FILE;  // how 0.7 words its depth guard
-    throw base::Error("{}:{}: this is not valid YAML: {}", name, error.mark.line + 1,
-                      deep ? "it is nested deeper than the limit" : error.msg);
+    auto problem = error.msg;
+    // This is how 0.7 words its depth guard.
+    if (problem == YAML::ErrorMsg::BAD_FILE) problem = "it is nested deeper than the limit";
+    const auto at = static_cast<std::size_t>(error.mark.pos);
+    if (at < text.size() && text[at] == '@') problem = "put what starts with '@' in quotes";
+    throw base::Error("{}:{}: this is not valid YAML: {}", name, error.mark.line + 1, problem);
   }
+}
+
+}  // namespace
+
+YamlGroups read_yaml_groups(std::string_view bytes, const std::string& name) {
+  const auto text = base::plain_spaces(base::decode_text(bytes, name));
+  // Among spaces, a tab is as wide as makes sense. Too narrow a one is an error, while too wide a
+  // one could continue the line above, so the narrowest comes first.
+  constexpr std::size_t widest_tab = 8;
+  for (std::size_t tab = 2; tab < widest_tab && text.find('\t') != std::string::npos; tab *= 2) {
+    try {
+      return read_tidy_yaml(tidy_yaml(text, name, tab), name);
+    } catch (const base::Error&) {
+      continue;
+    }
+  }
+  return read_tidy_yaml(tidy_yaml(text, name, widest_tab), name);
 }
 
 }  // namespace clushible::groups

@@ -19,6 +19,15 @@ constexpr bool is_blank(char c) {
   return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+// In bytes. A node set that was pasted from a document can have unbreakable and invisible spaces.
+std::size_t leading_blank(std::string_view text) {
+  if (text.empty() || (text[0] & 0x80) == 0) return !text.empty() && is_blank(text[0]) ? 1 : 0;
+  for (const std::string_view odd : {"\u00a0", "\u202f", "\u200b"}) {
+    if (text.starts_with(odd)) return odd.size();
+  }
+  return 0;
+}
+
 Number value_of(std::string_view digits) {
   Number value = 0;
   for (const char digit : digits) value = value * 10 + (digit - '0');
@@ -51,10 +60,11 @@ class Scanner {
  private:
   bool done() const { return at_ == text_.size(); }
   char peek() const { return done() ? '\0' : text_[at_]; }
+  std::size_t blank() const { return leading_blank(text_.substr(at_)); }
   std::string_view since(std::size_t start) const { return text_.substr(start, at_ - start); }
 
   void skip_blanks() {
-    while (is_blank(peek())) ++at_;
+    while (blank() != 0) at_ += blank();
   }
 
   bool accept(char c) {
@@ -83,7 +93,7 @@ class Scanner {
     Term term;
     const std::size_t start = at_;
     std::size_t text = at_;
-    while (!done() && !is_operator(peek()) && !is_blank(peek())) {
+    while (!done() && !is_operator(peek()) && blank() == 0) {
       if (peek() == ']') fail(at_, "this ']' closes no '['");
       if (static_cast<unsigned char>(peek()) < ' ' || peek() == '\x7f') {
         fail(at_, "a name cannot hold a control character");

@@ -15,6 +15,9 @@ namespace clushible::groups {
 struct IniValue {
   std::string text;
   std::string origin;  // file:line
+
+  // For a value that is a name or a number, not a command: without its comment and quotes.
+  std::string word() const;
 };
 
 struct IniSection {

@@ -158,10 +158,15 @@ TEST_CASE("a user's file can only tighten the guards") {
             .ends_with("use --groupsource for one run"));
 }
 
+TEST_CASE("unbreakable spaces between a key and its value are spaces") {
+  CHECK(Files("[ansible]\nforks\u00a0=\u00a07\n")().schedule.forks == 7);
+}
+
 TEST_CASE("clush.conf fills what nothing else sets") {
   const Files files("[ssh]\nuser = 'ours'\n");
   sys::write_file(files.root + "/clush.conf",
-                  "[Main]\nssh_user: theirs\nssh_options: -oA=1 -oB=2\nconnect_timeout: 2.5\n");
+                  "[Main]\nssh_user: theirs\nssh_options: -oA=1\u00a0-oB=2\n"
+                  "connect_timeout: '2.5' # seconds\n");
   const auto connection = files().connection;
   CHECK(connection.user == "ours");
   CHECK(connection.ssh_options == Strings{"-oA=1", "-oB=2"});

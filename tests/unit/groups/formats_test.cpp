@@ -84,6 +84,15 @@ site:
   CHECK(read_yaml_groups("# nothing yet\n", "g.yaml").sources.empty());
 }
 
+TEST_CASE("a tab among the spaces of YAML is as wide as its neighbours") {
+  for (const auto* yaml :
+       {"s:\n\ta: [n1, n2]\n  b: n3\n", "s:\n    a: n1 n2\n\tb: n3\n",
+        "s:\n  a:\n    - n1\n\t- n2\n  b: n3\n", "s:\n    a:\n        - n1\n\t- n2\n    b: n3\n"}) {
+    CHECK(folded(last_source(yaml), "a") == "n[1-2]");
+    CHECK(folded(last_source(yaml), "b") == "n3");
+  }
+}
+
 TEST_CASE("the last of two YAML keys counts, with a warning") {
   const auto groups = read_yaml_groups("s:\n  a: &x n1\n  b: *x\n  a: n2\n", "g.yaml");
   CHECK(folded(groups.sources[0].second, "a") == "n2");
@@ -95,6 +104,8 @@ TEST_CASE("YAML that cannot mean groups is refused") {
   using doctest::Contains;
   CHECK_THROWS_WITH(last_source("s: n1\n"), "g.yaml:1: expected 'group: node sets' under a source");
   CHECK_THROWS_WITH(last_source("s:\n  a:\n    - n[1-3]\n    - !n2\n"), Contains("as a tag"));
+  CHECK_THROWS_WITH(last_source("s:\n  a: @b\n"),
+                    "g.yaml:2: this is not valid YAML: put what starts with '@' in quotes");
   CHECK_THROWS_WITH(last_source("s:\n  a: n1\n---\nt:\n"), Contains("g.yaml:4: a second"));
   CHECK_THROWS_WITH(last_source("s:\n  a: &a [*a]\n"), Contains("an alias holds itself"));
   CHECK_THROWS_WITH(last_source("s: &s\n  <<: *s\n"), Contains("an alias holds itself"));

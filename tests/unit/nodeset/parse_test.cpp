@@ -39,6 +39,10 @@ TEST_CASE("operators apply from left to right") {
   CHECK(parse("n1!n1").empty());
 }
 
+TEST_CASE("the spaces of a pasted node set are no part of its names") {
+  CHECK(fold(parse("n1,\u00a0n2\u200b n[3,\u202f4]")) == "n[1-4]");
+}
+
 TEST_CASE("steps, and digits that touch brackets") {
   CHECK(fold(parse("n[01-10/4]")) == "n[01,05,09]");
   CHECK(fold(parse("n1[0-2]5")) == "n[105,115,125]");
