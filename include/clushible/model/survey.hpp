@@ -1,0 +1,46 @@
+// What runners find out before any task runs: about themselves, and about the playbook.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace clushible::model {
+
+struct Probe {
+  double cores = 0;  // a fraction under a CPU quota
+  std::uint64_t memory = 0;
+  std::uint64_t descriptors = 0;
+  double speed = 0;  // of one core, comparable between runners
+  std::string view;  // equal on runners that see the same files everywhere
+};
+
+enum class HazardKind : std::uint8_t {
+  order,  // a play after another
+  serial,
+  throttle,
+  limit,    // any_errors_fatal, max_fail_percentage
+  once,     // run_once, and actions that bypass the host loop
+  reads,    // other hosts' variables, or who is still in the play
+  shares,   // a task that changes what other hosts see
+  include,  // whose tasks are only known at run time
+  files,    // a file that one host's task leaves on a runner for another's
+  whole,    // nothing but a single batch gives the right result
+  skipped,  // a play on localhost, which is not a target; only worth a notice
+};
+
+// A place where hosts can observe each other.
+struct Hazard {
+  HazardKind kind = HazardKind::order;
+  std::string where;  // file:line
+  std::string what;
+};
+
+struct Survey {
+  std::vector<Hazard> hazards;
+  bool recognised = true;   // whether the adapter knows this Ansible well enough to coordinate
+  std::uint32_t forks = 0;  // from the site's Ansible settings; zero if they say nothing
+  std::string ansible;      // its version
+};
+
+}  // namespace clushible::model

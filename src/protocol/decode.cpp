@@ -1,0 +1,273 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "clushible/protocol/messages.hpp"
+
+namespace clushible::protocol {
+namespace {
+
+using nlohmann::json;
+using namespace std::string_view_literals;
+
+// A parsed value takes some thirty times the bytes of its shortest spelling.
+constexpr std::size_t most_values = 4'000'000;
+constexpr std::size_t most_group_members = 64'000'000;
+
+constexpr std::array outcome_names{"ok"sv,      "changed"sv, "skipped"sv,     "failed"sv,
+                                   "rescued"sv, "ignored"sv, "unreachable"sv, "timed_out"sv};
+constexpr std::array ending_names{"finished"sv, "unmatched"sv, "stopped"sv, "timed_out"sv,
+                                  "lost"sv};
+constexpr std::array hazard_names{"order"sv, "serial"sv, "throttle"sv, "limit"sv,
+                                  "once"sv,  "reads"sv,  "shares"sv,   "include"sv,
+                                  "files"sv, "whole"sv,  "skipped"sv};
+constexpr std::array request_names{"inventory"sv, "ask"sv,  "terminal"sv, "vault"sv,
+                                   "agree"sv,     "pull"sv, "abort"sv};
+
+void require(bool condition) {
+  if (!condition) {
+    throw std::invalid_argument("not a message");
+  }
+}
+
+template <typename Enum, std::size_t size>
+Enum named(const json& name, const std::array<std::string_view, size>& names) {
+  const auto found = std::ranges::find(names, name.get_ref<const std::string&>());
+  require(found != names.end());
+  return static_cast<Enum>(found - names.begin());
+}
+
+std::uint32_t index_below(const json& value, std::size_t size = ~0U) {
+  require(value.is_number_unsigned() && value.get<std::uint64_t>() < size);
+  return value.get<std::uint32_t>();
+}
+
+std::uint32_t count_in(const json& object, const char* key) {
+  return object.contains(key) ? index_below(object[key]) : 0;
+}
+
+std::vector<std::uint32_t> expand(const json& ranges, std::size_t size) {
+  std::vector<std::uint32_t> numbers;
+  for (const json& range : ranges) {
+    const std::uint32_t last = index_below(range.at(1), size);
+    std::uint32_t number = index_below(range.at(0), size);
+    require(numbers.empty() || number > numbers.back());
+    for (; number <= last; ++number) {
+      numbers.push_back(number);
+    }
+  }
+  return numbers;
+}
+
+bool is_given(const json& object, const char* key) {
+  return object.contains(key) && !object[key].is_null();
+}
+
+model::Detail detail_of(const json& value) {
+  model::Detail detail{value.value("message", ""),
+                       value.value("diff", ""),
+                       value.value("warnings", std::vector<std::string>{}),
+                       {}};
+  for (const json& item : value.value("items", json::array())) {
+    detail.items.push_back(
+        {item.at(0), named<model::Outcome>(item.at(1), outcome_names), item.at(2)});
+  }
+  return detail;
+}
+
+model::Arrival arrival_of(const json& value, std::size_t targets) {
+  model::Arrival arrival;
+  for (const json& part : value.at("key")) {
+    require(part.is_number_integer());
+    arrival.key.push_back(part);
+  }
+  for (const json& change : value.at("status")) {
+    arrival.standings.emplace_back(index_below(change.at(0), targets),
+                                   index_below(change.at(1), 8));
+  }
+  arrival.effects = value.at("effects");
+  arrival.count = count_in(value, "count");
+  if (is_given(value, "once")) {
+    arrival.once = index_below(value["once"]);
+  }
+  arrival.fatal = value.value("fatal", false);
+  arrival.throttle = count_in(value, "throttle");
+  for (const json& entry : value.value("queue", json::array())) {
+    arrival.queue.emplace_back(index_below(entry.at(0)), index_below(entry.at(1), targets));
+  }
+  arrival.ends_step = value.value("ends_step", false);
+  arrival.troubled = value.value("troubled", false);
+  arrival.flushes = value.value("flushes", false);
+  for (const json& entry : value.value("files", json::array())) {
+    arrival.files.emplace_back(index_below(entry.at(0)), entry.at(1));
+  }
+  if (is_given(value, "tally")) {
+    const json& tally = value["tally"];
+    arrival.tally = {count_in(tally, "failed"), count_in(tally, "failed_if_exceeded"),
+                     count_in(tally, "left"), tally.at("breaks"), count_in(tally, "size")};
+    if (is_given(tally, "percentage")) {
+      arrival.tally->percentage = tally["percentage"].get<double>();
+    }
+  }
+  return arrival;
+}
+
+model::Report report_of(std::string_view kind, const json& message, std::size_t targets) {
+  if (kind == "closed") {
+    return model::Closed{};
+  }
+  const json& value = message.at(1);
+  if (kind == "done") {
+    const auto counter = [&](std::size_t at) { return index_below(message.at(4).at(at)); };
+    return model::Done{
+        index_below(value, targets),
+        named<model::Ending>(message.at(2), ending_names),
+        message.at(3),
+        {counter(0), counter(1), counter(2), counter(3), counter(4), counter(5), counter(6)}};
+  }
+  if (kind == "claim") {
+    model::Claim claim{count_in(value, "round"), count_in(value, "count"), value.at("closing")};
+    if (is_given(value, "hosts")) {
+      claim.hosts = expand(value["hosts"], targets);
+    }
+    return claim;
+  }
+  if (kind == "arrive") {
+    return arrival_of(value, targets);
+  }
+  if (kind == "turned") {
+    return model::Turned{index_below(value, targets)};
+  }
+  if (kind == "recap") {
+    return model::Recap{expand(value.at("unmatched"), targets), expand(value.at("spared"), targets),
+                        value.at("stats")};
+  }
+  if (kind == "abort") {
+    return model::Abort{value};
+  }
+  require(kind == "fault");
+  return model::Fault{value};
+}
+
+Message from_batch(std::string_view kind, const json& message, std::size_t targets) {
+  if (kind == "start") {
+    return model::TaskStarted{index_below(message.at(1), targets), index_below(message.at(2))};
+  }
+  if (kind == "end") {
+    return model::TaskFinished{index_below(message.at(1), targets), index_below(message.at(2)),
+                               named<model::Outcome>(message.at(3), outcome_names),
+                               message.size() > 4 ? detail_of(message[4]) : model::Detail{}};
+  }
+  if (kind == "task") {
+    return model::TaskSeen{
+        0, message.at(1), message.at(2), message.at(3), message.at(4), message.at(5)};
+  }
+  if (kind == "notify") {
+    return model::HandlerNotified{index_below(message.at(1), targets), index_below(message.at(2))};
+  }
+  if (kind == "answer") {
+    return Answer{index_below(message.at(1).at("id")), message[1].at("parcel")};
+  }
+  return report_of(kind, message, targets);
+}
+
+model::Inventory inventory_of(const json& value) {
+  model::Inventory inventory;
+  value.at("hosts").get_to(inventory.hosts);
+  std::size_t members = 0;
+  for (const auto& [name, ranges] : value.at("groups").items()) {
+    members += (inventory.groups[name] = expand(ranges, inventory.hosts.size())).size();
+    require(members <= most_group_members);
+  }
+  if (is_given(value, "limit")) {
+    inventory.limit = value["limit"].get<std::vector<std::string>>();
+  }
+  return inventory;
+}
+
+model::Survey survey_of(const json& value) {
+  model::Survey survey{{}, value.at("recognised"), count_in(value, "forks"), {}};
+  for (const json& hazard : value.at("hazards")) {
+    survey.hazards.push_back({named<model::HazardKind>(hazard.at("kind"), hazard_names),
+                              hazard.at("where"), hazard.at("what")});
+  }
+  return survey;
+}
+
+std::uint64_t size_of(const json& value) {
+  require(value.is_number_unsigned());
+  return value;
+}
+
+Message from_launcher(std::string_view kind, const json& value) {
+  if (kind == "beat") {
+    return Beat{value};
+  }
+  if (kind == "request") {
+    return Request{
+        count_in(value, "id"),      named<Request::Kind>(value.at("kind"), request_names),
+        value.value("key", ""),     value.value("text", ""),
+        value.value("echo", false), value.value("piped", false)};
+  }
+  if (kind == "probe") {
+    return model::Probe{value.at("cores"), size_of(value.at("memory")),
+                        size_of(value.at("descriptors")), value.at("speed"), value.at("view")};
+  }
+  if (kind == "ansible") {
+    return Version{value};
+  }
+  if (kind == "parsed") {
+    return Parsed{value};
+  }
+  if (kind == "snapshot") {
+    return Snapshot{value};
+  }
+  if (kind == "inventory") {
+    return inventory_of(value);
+  }
+  if (kind == "survey") {
+    return survey_of(value);
+  }
+  if (kind == "refusal") {
+    return Refusal{value};
+  }
+  require(kind == "stopped");
+  return Stopped{value};
+}
+
+}  // namespace
+
+Line decode(std::string_view line, std::size_t targets) {
+  Line decoded;
+  const std::string_view channel = line.substr(0, line.find(' '));
+  const std::string_view body = line.substr(channel.size());
+  if (channel != "-" && channel != "z") {
+    model::AttemptId attempt = 0;
+    const char* end = channel.data() + channel.size();
+    const auto parsed = std::from_chars(channel.data(), end, attempt);
+    if (parsed.ec != std::errc{} || parsed.ptr != end) {
+      return decoded;
+    }
+    decoded.attempt = attempt;
+  }
+  try {
+    const auto starts_value = [](char byte) { return byte == ',' || byte == '[' || byte == '{'; };
+    require(body.size() < most_values ||
+            static_cast<std::size_t>(std::ranges::count_if(body, starts_value)) < most_values);
+    // Copying a value is recursive, so deep nesting must not get as far as that.
+    const json message = json::parse(body, [](int depth, json::parse_event_t, json&) {
+      require(depth < 16);
+      return true;
+    });
+    const auto& kind = message.at(0).get_ref<const std::string&>();
+    decoded.message =
+        decoded.attempt ? from_batch(kind, message, targets) : from_launcher(kind, message.at(1));
+  } catch (const std::exception&) {
+    decoded.message = Garbage{};
+  }
+  return decoded;
+}
+
+}  // namespace clushible::protocol

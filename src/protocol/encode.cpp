@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "clushible/base/overloaded.hpp"
+#include "clushible/protocol/messages.hpp"
+
+namespace clushible::protocol {
+namespace {
+
+using nlohmann::json;
+
+std::string line_of(std::string_view channel, std::string_view kind, json value) {
+  const json message = json::array({kind, std::move(value)});
+  return std::string(channel) + ' ' + message.dump(-1, ' ', false, json::error_handler_t::replace) +
+         '\n';
+}
+
+json ranges_of(std::vector<model::HostId> hosts) {
+  std::ranges::sort(hosts);
+  std::vector<std::pair<model::HostId, model::HostId>> ranges;
+  for (const model::HostId host : hosts) {
+    if (!ranges.empty() && ranges.back().second + 1 == host) {
+      ranges.back().second = host;
+    } else {
+      ranges.emplace_back(host, host);
+    }
+  }
+  return ranges;
+}
+
+json json_of(const model::Release& release) {
+  const model::Verdict& verdict = release.verdict;
+  return {{"key", release.key},
+          {"status", release.standings},
+          {"effects", release.effects},
+          {"count", release.count},
+          {"last", release.last ? json(*release.last) : json()},
+          {"throttled", release.throttled},
+          {"flushes", release.flushes},
+          {"fatal", release.fatal},
+          {"files", release.files},
+          {"verdict",
+           {{"exceeded", verdict.exceeded}, {"breaks", verdict.breaks}, {"stops", verdict.stops}}}};
+}
+
+}  // namespace
+
+std::string encode(const Opening& opening) {
+  const json adapter = {{"accelerate", opening.accelerate},
+                        {"mitogen", opening.mitogen},
+                        {"task_timeout", opening.task_timeout}};
+  return line_of("-", "open",
+                 {{"project", opening.project},
+                  {"program", opening.program},
+                  {"vault_file", opening.vault_file},
+                  {"arguments", opening.arguments},
+                  {"lease", opening.lease},
+                  {"adapter", adapter}});
+}
+
+std::string encode(const Beat& beat) {
+  return line_of("-", "beat", beat.sent);
+}
+
+std::string encode(std::string_view run, model::AttemptId attempt, const model::Order& order) {
+  static constexpr std::array parts{"alone", "independent", "coordinated", "lockstep"};
+  const std::string channel = std::to_string(attempt);
+  return std::visit(
+      base::Overloaded{
+          [&](const model::Start& start) {
+            return line_of("z", "batch",
+                           {{"run", run},
+                            {"attempt", attempt},
+                            {"mode", parts.at(static_cast<std::size_t>(start.part))},
+                            {"wave", start.wave},
+                            {"forks", start.forks},
+                            {"limit", ranges_of(start.limit)}});
+          },
+          [&](const model::Grant& grant) {
+            return line_of(channel, "grant", {{"hosts", grant.hosts}, {"last", grant.last}});
+          },
+          [&](const model::Release& what) { return line_of(channel, "release", json_of(what)); },
+          [&](const model::Turn& turn) { return line_of(channel, "turn", turn.host); },
+          [&](const model::Halt&) { return line_of(channel, "halt", nullptr); },
+      },
+      order);
+}
+
+std::string encode_describe(const std::string& limit) {
+  return line_of("z", "describe", limit);
+}
+
+std::string encode_survey(const std::vector<std::string>& targets) {
+  return line_of("z", "survey", targets);
+}
+
+std::string encode_query(model::AttemptId attempt, std::uint64_t id, const std::string& question) {
+  return line_of(std::to_string(attempt), "query", {{"id", id}, {"question", question}});
+}
+
+std::string encode_reply(std::uint64_t id, const Reply& reply) {
+  const json value = std::visit([](const auto& what) { return json(what); }, reply);
+  return line_of("-", "reply", {{"id", id}, {"value", value}});
+}
+
+}  // namespace clushible::protocol

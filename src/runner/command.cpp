@@ -1,0 +1,39 @@
+#include "clushible/runner/command.hpp"
+
+#include <fmt/format.h>
+
+#include "clushible/base/text.hpp"
+
+namespace clushible::runner {
+
+std::vector<std::string> playbook_arguments(const Options& options) {
+  std::vector<std::string> words{options.playbook.starts_with('-') ? "./" + options.playbook
+                                                                   : options.playbook};
+  const auto add_value = [&](std::string_view flag, const std::string& value) {
+    if (!value.empty()) words.push_back(fmt::format("{}={}", flag, value));
+  };
+  for (const std::string& inventory : options.inventory) add_value("--inventory", inventory);
+  add_value("--tags", options.tags);
+  add_value("--skip-tags", options.skip_tags);
+  if (options.check) words.emplace_back("--check");
+  if (options.ask_vault_pass) words.emplace_back("--ask-vault-pass");
+  if (options.ask_become_pass) words.emplace_back("--ask-become-pass");
+  if (options.ask_pass) words.emplace_back("--ask-pass");
+  words.insert(words.end(), options.arguments.begin(), options.arguments.end());
+  return words;
+}
+
+std::string equivalent_command(const Options& options, const std::vector<std::string>& hosts,
+                               unsigned forks) {
+  std::vector<std::string> words = playbook_arguments(options);
+  words.insert(words.begin(), options.playbook_cmd);
+  if (!options.vault_password_file.empty()) {
+    words.push_back("--vault-password-file=" + options.vault_password_file);
+  }
+  words.push_back(fmt::format("--forks={}", forks));
+  words.push_back(fmt::format("--limit={}", fmt::join(hosts, ",")));
+  return fmt::format("cd {} && {}", base::shell_quote(options.project_dir),
+                     base::shell_join(words));
+}
+
+}  // namespace clushible::runner

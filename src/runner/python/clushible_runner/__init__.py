@@ -1,0 +1,1 @@
+"""What runs on a runner: the launcher, and the adapter inside ansible-playbook."""

@@ -1,0 +1,89 @@
+"""Collects the variables of a project, wherever they are defined, for `reach`."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.plugins.loader import action_loader, filter_loader, lookup_loader
+
+from . import compat, includes
+from .project import Project
+from .reach import PLAY_HOSTS, Reach, is_template, text_of
+
+
+def read_variables(project: Project, paths: list[str]) -> list[Any]:
+    found = []
+    for top in paths:
+        below = [os.path.join(base, name) for base, _, names in os.walk(top) for name in names]
+        for path in below or [top]:
+            try:
+                found.append(project.loader.load_from_file(path))
+            except Exception:
+                continue  # Ansible says what is wrong with it if a host needs it
+    return [variables for variables in found if isinstance(variables, Mapping)]
+
+
+def collect_from_inventory(project: Project, reach: Reach, plays: list[Any]) -> None:
+    inventory = project.inventory
+    for item in (*inventory.groups.values(), *inventory.hosts.values()):
+        reach.define(item.vars, in_inventory=True)
+    bases = {play._included_path or project.playbook._basedir for play in plays}
+    bases |= {path if os.path.isdir(path) else os.path.dirname(path) for path in inventory._sources}
+    homes = [os.path.join(base, kind) for base in bases for kind in ("group_vars", "host_vars")]
+    for variables in read_variables(project, list(filter(os.path.isdir, homes))):
+        reach.define(variables, in_inventory=True)
+    reach.define(project.variables.extra_vars)
+
+
+def collect_from_play(project: Project, reach: Reach, play: Any) -> None:
+    reach.define(play.vars)
+    base = project.loader.get_basedir()
+    for entry in play.get_vars_files():
+        for name in entry if isinstance(entry, list) else [entry]:
+            paths = includes.matches(name, [os.path.join(base, "vars"), base])
+            for variables in read_variables(project, list(filter(os.path.isfile, paths))):
+                reach.define(variables)
+
+
+def collect_from_task(project: Project, reach: Reach, task: Any, seen_roles: set[int]) -> None:
+    parent = task
+    while parent is not None:
+        reach.define(parent.vars)
+        parent = parent._parent
+    role = task._role
+    if role and id(role) not in seen_roles:
+        seen_roles.add(id(role))
+        for variables in (role.get_default_vars(), role.get_vars(), role.get_role_params()):
+            reach.define(variables)
+
+    action = compat.short_action(task)
+    if task.register:
+        reach.assigned.add(str(task.register))
+    if action == "set_fact":
+        reach.assigned.update(map(str, task.args))
+        reach.assigns_any |= any(is_template(n) or str(n).endswith("_params") for n in task.args)
+    elif action == "include_vars":
+        name = task.args.get("_raw_params") or task.args.get("file") or task.args.get("dir")
+        paths = includes.matches(name, includes.directories_for(task, project, "vars"))
+        if is_template(name):
+            paths = [path for path in paths if os.path.isfile(path) or "dir" in task.args]
+        reach.assigns_any |= is_template(name) or not paths
+        for variables in read_variables(project, paths):
+            variables = {task.args["name"]: variables} if task.args.get("name") else variables
+            reach.define(variables)
+            reach.assigned.update(map(str, variables))
+    elif action == "add_host":
+        reach.assigned.update(map(str, task.args))
+
+
+def collect_from_plugins(reach: Reach) -> None:
+    """A plugin of the site's that mentions other hosts is taken to read them."""
+    for loader in (action_loader, lookup_loader, filter_loader):
+        for directory in (*loader._extra_dirs, *(loader.config or ())):
+            for path in glob.glob(os.path.join(glob.escape(str(directory)), "*.py")):
+                words = {word for word in ("hostvars", *PLAY_HOSTS) if word in text_of(path)}
+                if words:
+                    reach.definitions.setdefault(os.path.basename(path)[:-3], set()).update(words)

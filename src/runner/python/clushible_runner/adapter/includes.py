@@ -1,0 +1,79 @@
+"""The tasks that a dynamic include may load, parsed ahead of the run by Ansible's own parser."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from typing import Any
+
+from ansible import constants
+from ansible.playbook.handler import Handler
+from ansible.playbook.helpers import load_list_of_blocks
+
+from . import compat
+from .project import Project
+
+
+def as_pattern(name: Any) -> str:
+    return "*".join(map(glob.escape, re.split(r"\{\{.*?\}\}|\{%.*%\}", str(name))))
+
+
+def matches(name: Any, directories: list[str]) -> list[str]:
+    patterns = (os.path.join(glob.escape(base), as_pattern(name)) for base in directories)
+    return sorted({os.path.abspath(path) for pattern in patterns for path in glob.glob(pattern)})
+
+
+def directories_for(task: Any, project: Project, kind: str) -> list[str]:
+    bases = [os.path.dirname(compat.place_of(task)), *task.get_search_path()]
+    bases.append(project.loader.get_basedir())
+    return [path for base in bases for path in (os.path.join(base, kind), base)]
+
+
+def load_files(task: Any, play: Any, project: Project) -> list[Any] | None:
+    name = task.args.get("_raw_params") or task.args.get("file")
+    blocks: list[Any] | None = None
+    for path in filter(os.path.isfile, matches(name, directories_for(task, project, "tasks"))):
+        if "*" in as_pattern(name) and not path.endswith((".yml", ".yaml")):
+            continue
+        try:
+            options = {"trusted_as_template": True} if compat.RELEASE >= (2, 19) else {}
+            data = project.loader.load_from_file(path, **options)
+            if data and any("hosts" in entry or "import_playbook" in entry for entry in data):
+                continue
+            loaded = load_list_of_blocks(
+                data or [],
+                play=play,
+                parent_block=task.copy(exclude_tasks=True).build_parent_block(),
+                role=task._role,
+                use_handlers=isinstance(task, Handler),
+                loader=project.loader,
+                variable_manager=project.variables,
+            )
+        except Exception:
+            continue  # not a task file, or one whose error belongs to the host that includes it
+        blocks = (blocks or []) + loaded
+    return blocks
+
+
+def load_roles(task: Any, play: Any, project: Project) -> list[Any] | None:
+    names = [task._role_name]
+    if "*" in as_pattern(task._role_name):
+        homes = [os.path.join(project.loader.get_basedir(), "roles"), *constants.DEFAULT_ROLES_PATH]
+        names = list(filter(os.path.isdir, matches(task._role_name, homes)))
+    blocks: list[Any] | None = None
+    for name in names:
+        include = task.copy(exclude_tasks=True)
+        include._role_name = name
+        try:
+            loaded, _ = include.get_block_list(play, project.variables, project.loader)
+        except Exception:
+            return None
+        blocks = (blocks or []) + loaded
+    return blocks
+
+
+def load(task: Any, play: Any, project: Project) -> list[Any] | None:
+    """Blocks, or None if there is no telling what the include will load."""
+    is_role = compat.short_action(task) == "include_role"
+    return (load_roles if is_role else load_files)(task, play, project)

@@ -1,0 +1,285 @@
+"""A batch's part in a run that it shares with others: its hosts, its meetings and its rounds.
+
+Every batch runs the whole playbook over all the targets, so Ansible itself forms the rounds of
+`serial` and decides when the run ends, from failures that are kept alike everywhere.
+"""
+
+from __future__ import annotations
+
+import collections
+import hashlib
+import json
+import random
+from typing import TYPE_CHECKING, Any
+
+from ansible.errors import AnsibleError
+from ansible.executor.task_queue_manager import TaskQueueManager
+from ansible.inventory import manager as inventory_manager
+from ansible.playbook.included_file import IncludedFile
+from ansible.playbook.role_include import IncludeRole
+from ansible.plugins.strategy import StrategyBase, linear
+
+from ..link import Link, request, to_ranges
+from . import compat, detail
+from .effects import Effects
+from .flow import Flow
+from .positions import LAST, Key
+from .project import Project
+from .remote import Remote
+from .standing import Standing
+from .step import Loaded
+from .workers import Workers
+
+if TYPE_CHECKING:
+    from .batch import Batch
+
+WAY_OUT = "use --split lockstep, which meets at every task, or --split none"
+
+
+class Sharing:
+    def __init__(self, batch: Batch, order: dict[str, Any]) -> None:
+        self.batch = batch
+        self.project: Project = batch.project
+        self.link: Link = batch.link
+        self.workers: Workers = batch.workers
+        self.ids: dict[str, int] = batch.ids
+        self.own: dict[str, None] = batch.own
+        self.tqm: Any = batch.tqm
+        self.attempt: int = order["attempt"]
+        self.wave: int = order["wave"]
+        self.seed = f"{order['run']}/{self.wave}"
+        self.lockstep: bool = order["mode"] == "lockstep"
+        self.coordinated: bool = order["mode"] != "independent"
+        self.standing = Standing(self.tqm, self.own, self.ids, self.project.targets)
+        self.effects = Effects(self)
+        self.remote = Remote(self)
+
+        self.round = -1
+        self.round_hosts: dict[str, int] = {}
+        self.taken: set[str] = set()  # by this batch or another, in any round so far
+        self.meetings = 0
+        self.iterator: Any = None
+        self.flow: Flow | None = None
+        self.included: Any = None  # the file that the strategy is loading
+        self.task: Any = None
+
+        self.newcomers: list[str] = []
+        self.is_claiming = self.is_first_claim = self.got_last = False
+        self.grants: collections.deque[Any] = collections.deque()
+        self.releases: collections.deque[Any] = collections.deque()
+        self.turns: set[int] = set()
+        self.throttled = False
+
+    @property
+    def play_number(self) -> int:
+        return self.batch.course.play_number
+
+    def install(self) -> None:
+        self.remote.install()
+        if self.coordinated:
+            self.effects.install()
+        compat.around(TaskQueueManager, "run", self.run_round)
+        compat.around(StrategyBase, "get_hosts_left", self.hosts_left)
+        compat.around(StrategyBase, "_wait_on_pending_results", self.wait_for_step)
+        compat.around(StrategyBase, "_copy_included_file", self.copy_include)
+        compat.around(StrategyBase, "_load_included_file", self.load_file)
+        compat.around(IncludeRole, "get_block_list", self.load_role)
+        compat.around(IncludedFile, "process_include_results", self.keep_results)
+        setattr(linear.StrategyModule, "_get_next_task_lockstep", lambda *_: self.pick())
+        setattr(inventory_manager, "shuffle", self.shuffle)
+        self.workers.after_task = self.end_turn
+
+    def hear(self, kind: str, value: Any) -> None:
+        """On the link's thread."""
+        if kind == "grant":
+            self.grants.append(value)
+        elif kind == "release":
+            self.releases.append(value)
+        elif kind == "turn":
+            self.turns.add(value)
+        elif kind == "query":
+            parcel = self.remote.answer(json.loads(value["question"]))
+            self.link.send("answer", {"id": value["id"], "parcel": parcel})
+
+    # Hosts
+
+    def keeps_variables_of(self, host: str) -> bool:
+        return host in self.own or host not in self.taken
+
+    def is_other_target(self, host: str) -> bool:
+        return host in self.taken and (host not in self.own)
+
+    def position_of(self, host: str) -> int:
+        return self.round_hosts.get(host, -1)
+
+    def reachable_hosts(self) -> list[str]:
+        return [name for name in self.round_hosts if name not in self.tqm._unreachable_hosts]
+
+    def claim(self, count: int, closing: bool) -> None:
+        """Asks for hosts; `closing` says that none of this batch's can finish before it has all."""
+        if not self.is_claiming and not self.got_last:
+            claim: dict[str, Any] = {"round": self.round, "count": count, "closing": closing}
+            if self.is_first_claim:
+                claim["hosts"] = to_ranges(self.ids[name] for name in self.round_hosts)
+            self.is_claiming, self.is_first_claim = True, False
+            self.link.send("claim", claim)
+
+    def take_newcomers(self) -> list[str]:
+        while self.grants:
+            grant = self.grants.popleft()
+            names = [self.project.targets[host] for host in grant["hosts"]]
+            self.own.update(dict.fromkeys(names))
+            self.newcomers += names
+            self.is_claiming, self.got_last = False, grant["last"]
+        newcomers, self.newcomers = self.newcomers, []
+        return newcomers
+
+    def has_all_hosts(self) -> bool:
+        return self.got_last
+
+    def wait_for_news(self) -> None:
+        self.workers.wait_until(lambda: self.workers.results or self.grants or self.workers.halted)
+
+    def finish_early(self, host: Any, iterator: Any) -> None:
+        if self.play_number == self.project.findings.last_play:
+            self.batch.finish_host(host.name, iterator.is_failed(host))
+
+    def handler_ran_elsewhere(self, host: str, handler: Any) -> None:
+        self.link.post("end", self.ids[host], self.batch.reporter.number(handler), "skipped")
+
+    # Meetings
+
+    def meet(self, key: Key, **arrival: Any) -> Any:
+        self.remote.words, self.throttled = None, False
+        play = self.iterator._play
+        arrival.update(status=self.standing.changes(play), effects=self.effects.take())
+        self.link.send("arrive", {"key": [self.round, *key], **arrival})
+        self.workers.wait_until(lambda: self.releases or self.workers.halted)
+        self.workers.stop_if_halted()
+        release = self.releases.popleft()
+        self.meetings += 1
+        self.remote.forget()
+        self.effects.replay(release["effects"])
+        self.standing.apply(release["status"], play)
+        return release
+
+    def begin_step(self, words: set[str], throttled: bool) -> None:
+        self.remote.words, self.throttled = words, throttled
+        self.remote.fetch_connections(words)
+
+    def pull(self, question: dict[str, Any]) -> dict[str, Any]:
+        key = f"{self.wave}/{self.meetings}"
+        return {"kind": "pull", "key": key, "text": json.dumps(question)}
+
+    def await_turn(self, host: Any, task: Any) -> None:
+        self.task = task
+        if self.throttled:
+            turn = self.ids[host.name]
+            self.workers.wait_until(lambda: turn in self.turns or self.workers.halted)
+
+    def end_turn(self, host: str) -> None:
+        if self.ids[host] in self.turns:
+            self.turns.remove(self.ids[host])
+            self.link.send("turned", self.ids[host])
+
+    def refuse(self, task: Any) -> None:
+        what = ", ".join(hazard.what for hazard in self.project.findings.of(task)) or "an include"
+        raise AnsibleError(
+            f"{compat.place_of(task)}: stopped before this task, because its {what} was not "
+            f"foreseen and needs all batches to meet; {WAY_OUT}"
+        )
+
+    def refuse_read(self, host: str, name: str) -> None:
+        # Some actions look at the facts of their delegate, and find out themselves without them.
+        if self.task and self.task.delegate_to and name == "ansible_facts":
+            return
+        place = compat.place_of(self.task) if self.task else "the playbook"
+        text = f"{place}: stopped at a read of another host's variables that was not foreseen"
+        request(self.project.directory, kind="abort", text=f"{text}; {WAY_OUT}")
+        raise AnsibleError(f"{text}: hostvars['{host}']")
+
+    def shuffle(self, hosts: list[Any]) -> None:
+        random.Random(f"{self.seed}/{self.play_number}").shuffle(hosts)
+
+    # Rounds
+
+    def run_round(self, original: Any, tqm: Any, play: Any) -> int:
+        self.round += 1
+        hosts = self.project.inventory.get_hosts(play.hosts, order=play.order)
+        self.round_hosts = {host.name: index for index, host in enumerate(hosts)}
+        self.newcomers = [name for name in self.round_hosts if name in self.own]
+        self.is_first_claim, self.got_last, self.flow, self.iterator = True, False, None, None
+        ended_play = None
+        try:
+            result = int(original(tqm, play))
+        except self.batch.course.EndPlay as end:
+            result, ended_play = int(end.result), end
+        if self.coordinated:
+            self.meet((LAST,))
+        # The next play's own keywords and variables may read other hosts.
+        self.remote.words = set()
+        if ended_play:
+            raise ended_play
+        return result | (tqm.RUN_FAILED_BREAK_PLAY if self.flow and self.flow.broken else 0)
+
+    def enter(self, strategy: Any, iterator: Any) -> None:
+        self.iterator = iterator
+        self.taken.update(self.round_hosts)
+        self.remote.words = None
+        if isinstance(strategy, linear.StrategyModule):
+            self.flow = Flow(self, strategy, iterator)
+            self.claim(self.workers.forks, closing=bool(self.flow.positions.gates))
+            return
+        self.remote.words = set() if self.coordinated else None
+        while not self.got_last:
+            self.claim(len(self.round_hosts), closing=True)
+            self.workers.wait_until(lambda: self.grants or self.workers.halted)
+            self.workers.stop_if_halted()
+            self.take_newcomers()
+
+    def hosts_left(self, original: Any, strategy: Any, iterator: Any) -> Any:
+        if self.iterator is None:
+            self.enter(strategy, iterator)
+        if self.flow:
+            return self.flow.hosts_left
+        return [host for host in original(strategy, iterator) if host.name in self.own]
+
+    def pick(self) -> list[tuple[Any, Any]]:
+        assert self.flow
+        return self.flow.pick()
+
+    def wait_for_step(self, original: Any, strategy: Any, iterator: Any) -> Any:
+        return [] if self.flow and not self.flow.is_gated else original(strategy, iterator)
+
+    def keep_results(self, original: Any, results: list[Any], **arguments: Any) -> Any:
+        """Without results, the strategy applies no failure limit to this batch's hosts alone."""
+        included = original(results, **arguments)
+        if self.flow:
+            self.flow.results = results[:]
+            results.clear()
+        return included
+
+    def copy_include(self, original: Any, strategy: Any, included: Any) -> Any:
+        self.included = included
+        return original(strategy, included)
+
+    def note_loaded(self, included: Any, blocks: list[Any]) -> None:
+        if self.flow and included:
+            identity = detail.plain([included._filename, included._args, included._vars])
+            signature = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+            signature += "+" * sum(f.signature.startswith(signature) for f in self.flow.loaded)
+            tasks = [task for block in blocks for task in block.get_tasks()]
+            hosts = frozenset(host.name for host in included._hosts)
+            self.flow.loaded.append(Loaded(signature, hosts, tasks))
+
+    def load_file(self, original: Any, strategy: Any, included: Any, **arguments: Any) -> Any:
+        blocks = original(strategy, included, **arguments)
+        self.note_loaded(included, blocks)
+        return blocks
+
+    def load_role(self, original: Any, include: Any, *args: Any, **kwargs: Any) -> Any:
+        included, self.included = self.included, None
+        blocks, handlers = original(include, *args, **kwargs)
+        if included and included._is_role:
+            self.note_loaded(included, blocks)
+        return blocks, handlers

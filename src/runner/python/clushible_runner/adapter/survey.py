@@ -1,0 +1,135 @@
+"""Reads the whole playbook before the run, and lists where hosts observe each other.
+
+It runs in a process of its own, since loading what includes may load changes the plays.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any, Iterator
+
+from ansible import context
+
+from . import compat, definitions, includes, local_files
+from .hazards import INCLUDES, LOCAL_NAMES, Findings, Hazard
+from .project import Project
+from .reach import is_template
+
+LINEAR = {"linear", "mitogen_linear", "mitogen"}
+FREE = {"free", "host_pinned", "mitogen_free", "mitogen_host_pinned"}
+MOST_INCLUDES = 2000
+
+
+@dataclasses.dataclass
+class Entry:
+    task: Any
+    within: tuple[str, ...]  # the places of the includes that lead to it
+    is_handler: bool
+    is_opaque: bool = False
+
+
+class Walk:
+    """Every task that a play may run, given the tags."""
+
+    def __init__(self, project: Project, play: Any) -> None:
+        self.project = project
+        self.play = play
+        self.variables = project.variables.get_vars(play=play)
+        self.budget = MOST_INCLUDES
+        self.entries = list(self.walk(play.compile(), (), False))
+        # After the tasks, whose roles have added to them.
+        self.entries += self.walk(play.compile_roles_handlers() + play.handlers, (), True)
+
+    def walk(self, blocks: list[Any], within: tuple[str, ...], handlers: bool) -> Iterator[Entry]:
+        for block in blocks:
+            block = block if handlers else block.filter_tagged_tasks(self.variables)
+            for task in block.get_tasks():
+                entry, place = Entry(task, within, handlers), compat.place_of(task)
+                yield entry
+                if compat.short_action(task) in INCLUDES and place not in within:
+                    self.budget -= 1
+                    known = len(self.play.handlers)
+                    loaded = (
+                        includes.load(task, self.play, self.project) if self.budget > 0 else None
+                    )
+                    entry.is_opaque = loaded is None
+                    yield from self.walk(loaded or [], (*within, place), handlers)
+                    yield from self.walk(self.play.handlers[known:], (*within, place), True)
+
+
+def strategy_of(play: Any) -> str:
+    return str(play.strategy).rpartition(".")[2]
+
+
+def hazards_of_play(play: Any) -> Iterator[Hazard]:
+    place = compat.place_of(play)
+    if play.serial:
+        yield Hazard("serial", place, "serial")
+    if play.max_fail_percentage is not None and strategy_of(play) in LINEAR:
+        yield Hazard("limit", place, "max_fail_percentage")
+    if strategy_of(play) not in LINEAR | FREE:
+        yield Hazard("whole", place, f"the strategy '{play.strategy}'")
+
+
+def under_free(hazard: Hazard) -> list[Hazard]:
+    """The free strategies ignore some keywords, and have no moment at which to meet for others."""
+    if hazard.what in ("run_once", "any_errors_fatal") or hazard.kind == "include":
+        return []
+    if hazard.kind in ("once", "throttle") or hazard.what == "group_by":
+        return [Hazard("whole", hazard.where, f"{hazard.what} under a free strategy")]
+    return [hazard]
+
+
+def judge(findings: Findings, number: int, walk: Walk) -> None:
+    findings.hazards += hazards_of_play(walk.play)
+    for entry in walk.entries:
+        place = compat.place_of(entry.task)
+        hazards = findings.of(entry.task)
+        if entry.is_opaque:
+            hazards.append(Hazard("include", place, "an include that is only known at run time"))
+            findings.leads_to_hazard.add(place)
+        if strategy_of(walk.play) in FREE:
+            hazards = [kept for hazard in hazards for kept in under_free(hazard)]
+        findings.hazards += hazards
+        if hazards or place in findings.leads_to_hazard:
+            findings.leads_to_hazard.update(entry.within)
+            if entry.is_handler or entry.is_opaque:
+                findings.plays_with_hazardous_handlers.add(number)
+
+
+def survey(project: Project) -> Findings:
+    findings = Findings()
+    plays = project.playbook.get_plays()
+    definitions.collect_from_inventory(project, findings.reach, plays)
+    walks: dict[int, Walk] = {}
+    tasks: list[tuple[Any, bool]] = []
+    roles: set[int] = set()
+    for number, play in enumerate(plays):
+        hosts = project.hosts_of(play)
+        may_grow = findings.actions & {"add_host", "group_by"}
+        if hosts == [] and set(play.hosts if isinstance(play.hosts, list) else [play.hosts]) <= (
+            LOCAL_NAMES
+        ):
+            findings.hazards.append(Hazard("skipped", compat.place_of(play), "hosts: localhost"))
+            continue
+        if hosts == [] and not may_grow and not (walks and is_template(str(play.hosts))):
+            continue
+        if walks:
+            findings.hazards.append(Hazard("order", compat.place_of(play), "a later play"))
+        walks[number], findings.last_play = Walk(project, play), number
+        definitions.collect_from_play(project, findings.reach, play)
+        for entry in walks[number].entries:
+            definitions.collect_from_task(project, findings.reach, entry.task, roles)
+            findings.actions.add(compat.short_action(entry.task))
+            tasks.append((entry.task, bool(hosts) and set(hosts or ()) <= LOCAL_NAMES))
+    definitions.collect_from_plugins(findings.reach)
+
+    for task, hazard in local_files.find(findings, tasks):
+        findings.hazards.append(hazard)
+        findings.leads_to_hazard.add(compat.place_of(task))
+    for number, walk in walks.items():
+        project.enter(walk.play)
+        judge(findings, number, walk)
+    if context.CLIARGS.get("step"):
+        findings.hazards.append(Hazard("whole", "", "--step"))
+    return findings

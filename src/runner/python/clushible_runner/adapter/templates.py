@@ -1,0 +1,5 @@
+"""Compiles each Jinja template once."""
+
+
+def install() -> None:
+    pass

@@ -1,0 +1,180 @@
+"""Starts tasks within the batch's forks, waits without polling, and evicts hung hosts."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import dataclasses
+import signal
+import threading
+import time
+from typing import Any, Callable
+
+from ansible.errors import AnsibleError
+from ansible.executor.process.worker import WorkerProcess
+from ansible.executor.task_queue_manager import TaskQueueManager
+from ansible.plugins.strategy import StrategyBase, linear
+
+from .. import processes
+from ..link import Link
+from . import compat, inline, tuning
+from .callback import Reporter
+from .project import Project
+
+# A worker outlives its result for a moment, and must not hold up the next one.
+SPARE_SLOTS = 16
+
+
+class Halted(BaseException):
+    """Unwinds Ansible when the controller wants no more tasks."""
+
+
+@dataclasses.dataclass
+class Running:
+    host: Any
+    task: Any
+    since: float
+    worker: Any
+
+
+class Workers:
+    def __init__(self, project: Project, link: Link, reporter: Reporter, forks: int) -> None:
+        self.project = project
+        self.link = link
+        self.reporter = reporter
+        self.forks = forks
+        self.timeout: float = project.settings["task_timeout"]
+        self.inline = inline.Inline(project) if project.accelerate else None
+        self.wake = threading.Event()  # set whenever something that is waited for may have come
+        self.running: dict[str, Running] = {}
+        self.results: collections.deque[Any] = collections.deque()
+        self.current: Any = None  # the result that the strategy is working on
+        self.strategy: Any = None
+        self.halted = False
+        # What the batch and its flow do around each task.
+        self.before_task: Callable[[Any, Any], None] = lambda host, task: None
+        self.after_task: Callable[[str], None] = lambda host: None
+
+    def install(self) -> None:
+        compat.around(StrategyBase, "__init__", self.attach)
+        compat.around(StrategyBase, "_queue_task", self.queue)
+        compat.around(StrategyBase, "_wait_on_pending_results", self.drain)
+        compat.around(WorkerProcess, "start", self.fork)
+        # A dead worker costs its host, not the batch.
+        setattr(TaskQueueManager, "has_dead_workers", lambda _: False)
+
+    def attach(self, original: Any, strategy: Any, tqm: Any) -> None:
+        owner = self
+
+        class Results(collections.deque):  # type: ignore[type-arg]
+            def append(self, result: Any) -> None:
+                owner.arrive(result)
+
+            def popleft(self) -> Any:
+                owner.current = None
+                owner.current = super().popleft()
+                return owner.current
+
+        if isinstance(strategy, linear.StrategyModule):
+            tqm._workers.extend([None] * SPARE_SLOTS)
+        tuning.unpin_mitogen()
+        original(strategy, tqm)
+        compat.around(strategy, "run", self.run_play)
+        self.strategy = strategy
+        self.results = strategy._results = Results()
+
+    def run_play(self, original: Any, iterator: Any, *arguments: Any) -> Any:
+        try:
+            return original(iterator, *arguments)
+        except (Halted, AnsibleError):
+            # Tasks that have started may end, and are counted.
+            self.drain(None, self.strategy, iterator)
+            raise
+
+    def arrive(self, result: Any) -> None:
+        name = compat.host_of(result).name
+        if name not in self.reporter.evicted:
+            self.deliver(name, result)
+
+    def deliver(self, name: str, result: Any) -> None:
+        self.after_task(name)
+        collections.deque.append(self.results, result)
+        self.running.pop(name, None)
+        self.wake.set()
+
+    def wait_until(self, condition: Callable[[], Any]) -> None:
+        while True:
+            self.wake.clear()
+            if condition():
+                return
+            self.link.flush()
+            self.wake.wait()
+
+    def free(self) -> int:
+        return self.forks - len(self.running)
+
+    def stop_if_halted(self) -> None:
+        if self.halted:
+            raise Halted()
+
+    def queue(self, original: Any, strategy: Any, *arguments: Any) -> None:
+        host, task, variables, play_context = arguments
+        self.wait_until(lambda: self.free() > 0)
+        self.before_task(host, task)
+        self.stop_if_halted()
+        if compat.short_action(task) == "pause":
+            self.project.prompts.prepare_pause(host, task)
+        result = self.inline and self.inline.run(strategy, host, task, variables, play_context)
+        if result:
+            strategy._pending_results += 1
+            self.deliver(host.name, result)
+        else:
+            original(strategy, *arguments)
+
+    def fork(self, original: Any, worker: Any) -> None:
+        self.link.flush()
+        host = worker._host
+        self.running[host.name] = Running(host, worker._task, time.monotonic(), worker)
+        original(worker)
+
+    def drain(self, _: Any, strategy: Any, iterator: Any) -> list[Any]:
+        results = []
+        while self.running or self.results:
+            self.wait_until(lambda: self.results or not self.running)
+            results += strategy._process_pending_results(iterator)
+        return results
+
+    def watch(self) -> None:
+        """Called now and then from another thread."""
+        for entry in list(self.running.values()):
+            with contextlib.suppress(ValueError, AssertionError):
+                if entry.worker.pid is None:
+                    continue
+                if entry.worker.exitcode:
+                    how = processes.describe_end(entry.worker.exitcode)
+                    self.evict(entry, "lost", f"its worker on the runner {how}")
+                elif 0 < self.timeout < time.monotonic() - entry.since:
+                    self.evict(entry, "timed_out", f"no result within {self.timeout:g} s")
+
+    def evict(self, entry: Running, state: str, reason: str) -> None:
+        strategy, name = self.strategy, entry.host.name
+        # A worker that died while writing its result would block all the others.
+        writing = strategy._final_q._wlock
+        if not writing.acquire(timeout=10):
+            raise RuntimeError("a worker died while it was sending a result")
+        try:
+            with strategy._results_lock:
+                if self.running.get(name) is not entry:
+                    return
+                self.reporter.evicted[name] = (state, reason)
+            if state == "timed_out":
+                processes.send(entry.worker.pid, signal.SIGSTOP)
+                processes.kill_descendants(entry.worker.pid)
+                processes.send(entry.worker.pid, signal.SIGKILL)
+        finally:
+            writing.release()
+        task = inline.shallow_copy(entry.task)
+        task.ignore_unreachable, task.register = False, None
+        result = compat.RawResult(entry.host, task, {"unreachable": True, "msg": reason}, {})
+        with strategy._results_lock:
+            self.deliver(name, result)

@@ -1,0 +1,139 @@
+"""The runner's one ansible-playbook: it starts up, parses once, and forks for each batch."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import json
+import os
+import pickle
+import signal
+import sys
+import traceback
+from typing import Any, Callable, NoReturn
+
+from ansible import constants
+from ansible.cli import CLI
+from ansible.errors import AnsibleError
+from ansible.executor.playbook_executor import PlaybookExecutor
+from ansible.playbook import Playbook
+from ansible.utils.display import Display
+
+from .. import processes, scratch
+from ..link import Link
+from . import compat, inventory, tuning
+from .batch import Batch
+from .project import Project
+from .prompts import Prompts
+from .survey import survey
+
+
+def in_child(work: Callable[[], Any]) -> Any:
+    """The result of `work`, whose changes to the parsed playbook are thrown away."""
+    reader, writer = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        try:
+            try:
+                outcome = (work(), "")
+            except AnsibleError as error:
+                outcome = (None, str(error))
+            except Exception:
+                outcome = (None, traceback.format_exc())
+            with open(writer, "wb") as pipe:
+                pickle.dump(outcome, pipe)
+        finally:
+            os._exit(0)
+    os.close(writer)
+    with open(reader, "rb") as pipe:
+        value, problem = pickle.load(pipe)
+    os.waitpid(pid, 0)
+    if problem:
+        raise AnsibleError(problem)
+    return value
+
+
+def mind(project: Project, order: dict[str, Any]) -> NoReturn:
+    """Runs a batch in a child, and outlives it to say how it ended and to end its workers."""
+    try:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        processes.adopt_orphans()
+        link = Link(project.directory, str(order["attempt"]))
+        batch = os.fork()
+        if batch == 0:
+            os._exit(Batch(project, link, order).run())
+        pid = status = 0
+        while pid != batch:
+            pid, status = os.wait()
+        if status:
+            processes.kill_descendants(os.getpid())
+            code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+            link.lines.append("")  # ends a record that was cut short
+            link.send("fault", f"ansible-playbook {processes.describe_end(code)}")
+    except BaseException:
+        os._exit(1)
+    os._exit(0)
+
+
+def serve(project: Project, link: Link, warnings: list[str]) -> NoReturn:
+    link.send("parsed", warnings)
+    for kind, value in link.messages():
+        if kind == "describe":
+            link.send("inventory", inventory.describe(project.inventory, value))
+        elif kind == "survey":
+            project.targets = value
+            inventory.limit_to(project.inventory, project.targets)
+            project.findings = in_child(lambda: survey(project))
+            link.send("survey", {**project.findings.report(), "forks": tuning.site_forks()})
+            tuning.warm(project)
+            # Raw output can hold secrets, and nobody reads it.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+            atexit._clear()
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+            gc.freeze()
+        elif kind == "batch" and os.fork() == 0:
+            link.abandon()
+            mind(project, value)
+    # The launcher was killed, so its last duties are ours.
+    processes.kill_descendants(os.getpid())
+    scratch.remove(project.directory)
+    os._exit(1)
+
+
+def leave_environment(library: str) -> None:
+    sys.path[:] = [entry for entry in sys.path if entry != library]
+    rest = [entry for entry in os.environ["PYTHONPATH"].split(os.pathsep) if entry != library]
+    os.environ["PYTHONPATH"] = os.pathsep.join(rest)
+    if not rest:
+        del os.environ["PYTHONPATH"]
+
+
+def install(library: str) -> None:
+    directory = os.path.dirname(library)
+    leave_environment(library)
+    if not compat.can_run():
+        sys.exit(f"ansible-core {compat.VERSION} is not one that clushible can drive")
+    with open(os.path.join(directory, "settings")) as file:
+        settings = json.load(file)
+    processes.adopt_orphans()
+    tuning.use_private_directory(directory)
+    link = Link(directory, "z")
+    link.send("ansible", compat.VERSION)
+    prompts = Prompts(directory, settings["vault_is_remote"])
+    prompts.install()
+    inventory.read_once(directory, link)
+    construct, execute = PlaybookExecutor.__init__, PlaybookExecutor.run
+
+    def take_over(_: Any, **arguments: Any) -> NoReturn:
+        setattr(PlaybookExecutor, "__init__", construct)
+        setattr(PlaybookExecutor, "run", execute)
+        project = Project(directory, settings, prompts, arguments)
+        tuning.configure(project)
+        project.parse()
+        parsed = project.playbook
+        Playbook.load = staticmethod(lambda *args, **kwargs: parsed)
+        warnings = [" ".join(text.split()) for text in getattr(Display(), "_warns", ())]
+        serve(project, link, warnings + list(getattr(constants.config, "WARNINGS", ())))
+
+    CLI.get_host_list = staticmethod(lambda *args, **kwargs: [])
+    setattr(PlaybookExecutor, "__init__", take_over)

@@ -1,0 +1,85 @@
+#include "clushible/runner/session.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "clushible/base/text.hpp"
+#include "clushible/protocol/messages.hpp"
+#include "clushible/runner/command.hpp"
+
+namespace clushible::runner {
+
+std::string_view shell_bootstrap();
+std::string_view python_bootstrap();
+std::string_view python_bundle();
+
+namespace {
+
+constexpr std::size_t kept_errors = 1000;
+
+double seconds_of(base::Millis span) {
+  return std::chrono::duration<double>(span).count();
+}
+
+std::string launch_script(const Options& options) {
+  return fmt::format(
+      "{}\nlaunch {}\n", shell_bootstrap(),
+      base::shell_join({options.project_dir, options.playbook_cmd, std::string(python_bootstrap()),
+                        std::string(protocol::greeting), std::to_string(python_bundle().size())}));
+}
+
+}  // namespace
+
+Session::Session(boost::asio::io_context& loop, const std::string& name,
+                 const connection::Options& way, const Options& options, base::Millis lease,
+                 Listener listener)
+    : listener_(std::move(listener)),
+      unsent_(protocol::encode(protocol::Opening{
+          options.project_dir, options.playbook_cmd, options.vault_password_file,
+          playbook_arguments(options), seconds_of(lease), seconds_of(options.task_timeout),
+          options.accelerate, options.mitogen})) {
+  connection::Handlers handlers{listener_.chosen, [this](std::string_view bytes) { read(bytes); },
+                                [this](std::string_view bytes) {
+                                  errors_ += bytes;
+                                  errors_.erase(
+                                      0, errors_.size() - std::min(errors_.size(), kept_errors));
+                                },
+                                [this](const connection::Closed& closed) { explain(closed); }};
+  connection_ = name.empty() ? connection::connect_locally(loop, "/bin/sh", std::move(handlers))
+                             : connection::connect(loop, name, "/bin/sh", way, std::move(handlers));
+  connection_->send(launch_script(options));
+}
+
+void Session::send(std::string line) {
+  if (greeted()) {
+    connection_->send(std::move(line));
+  } else {
+    unsent_ += line;
+  }
+}
+
+void Session::read(std::string_view bytes) {
+  const bool was_greeted = greeted();
+  const auto lines = lines_.feed(bytes);
+  if (greeted() && !was_greeted) {
+    connection_->send(std::string(python_bundle()) + std::exchange(unsent_, {}));
+  }
+  for (const std::string_view line : lines) listener_.heard(line);
+  if (lines_.overflowed()) listener_.ended("it floods the connection", !greeted());
+}
+
+void Session::explain(const connection::Closed& closed) {
+  std::string reason = closed.reason;
+  if (reason.empty()) {
+    reason = greeted() ? "the connection ended" : "the launcher did not start";
+    if (const auto said = base::trim(errors_); !said.empty()) {
+      reason += fmt::format(": {}", said);
+    } else if (closed.status.value_or(0) != 0) {
+      reason += fmt::format(" (status {})", closed.status.value_or(0));
+    }
+  }
+  listener_.ended(reason, !greeted());
+}
+
+}  // namespace clushible::runner
