@@ -1,0 +1,25 @@
+// What a runner can carry: the scarcest of its cores, memory and descriptors decides.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "clushible/model/survey.hpp"
+#include "clushible/schedule/options.hpp"
+
+namespace clushible::schedule {
+
+struct Capacity {
+  std::uint32_t cores = 1;
+  std::uint32_t forks = 1;           // hosts in flight, over all its processes
+  std::uint32_t processes = 1;       // that keep its cores busy
+  std::uint32_t most_processes = 1;  // that fit, if the user asks for more batches
+  double power = 1;                  // its due share of the hosts
+  std::string view;
+};
+
+// `site_forks` is Ansible's own setting, or zero.
+Capacity capacity_of(const std::string& runner, const model::Probe& probe, const Options& options,
+                     std::uint32_t site_forks);
+
+}  // namespace clushible::schedule

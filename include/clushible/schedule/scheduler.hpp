@@ -1,0 +1,87 @@
+// Decides what runs where and when. It takes inputs and the time, and gives actions: no I/O.
+//
+// A run is a series of waves, each one pass of the playbook over some hosts: canaries, the rest,
+// and retries. Every host of the job gets a HostEnded, no host is in two attempts that may be
+// alive, and no runner is given more than its capacity.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "clushible/model/exchange.hpp"
+#include "clushible/schedule/partition.hpp"
+
+namespace clushible::schedule {
+
+struct Send {
+  RunnerId runner = 0;
+  model::AttemptId attempt = 0;
+  model::Order order;
+};
+
+// A runner on which batches keep crashing.
+struct Retire {
+  RunnerId runner = 0;
+  std::string reason;
+};
+
+using Action = std::variant<Send, Retire, model::Event>;
+
+enum class Stop : std::uint8_t {
+  close,      // no new host starts, unless others' results depend on it
+  interrupt,  // no new host starts; if others' results depend on it, they halt
+  halt,       // no new task starts
+};
+
+class Ledger;
+class Wave;
+
+class Scheduler {
+ public:
+  Scheduler(Job job, std::vector<Runner> runners);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler();
+
+  // What the first wave would be if it held all the hosts.
+  Partition preview() const;
+
+  // Inputs. They count as happening at the time of the last `advance`.
+  void join(RunnerId runner, const Capacity& capacity);
+  void ready(RunnerId runner);  // its Ansible has parsed the playbook
+  // Its batches may go on until `safe_at`.
+  void lose(RunnerId runner, const std::string& reason, base::Millis safe_at);
+  void report(model::AttemptId attempt, model::Report report);
+  void finish_task(model::HostId host, model::Outcome outcome);
+  void stop(Stop how, const std::string& reason);
+  // Ends every host now, the started ones as `state`. The caller ends the processes.
+  void cancel(model::HostState state, const std::string& reason);
+
+  std::vector<Action> advance(base::Millis now);
+
+  bool finished() const;
+  // Whether the attempt is alive and may run the host.
+  bool holds(model::AttemptId attempt, model::HostId host) const;
+  bool runs_on(model::AttemptId attempt, RunnerId runner) const;
+  std::vector<std::pair<model::AttemptId, RunnerId>> live_attempts() const;
+
+ private:
+  void end_wave();
+  void choose_retries();
+  void judge_canaries();
+  bool begin_wave();
+
+  std::unique_ptr<Ledger> ledger_;
+  std::unique_ptr<Wave> wave_;
+  std::uint32_t waves_ = 0, failures_ = 0;
+  std::uint32_t canaries_wanted_ = 0;
+  std::vector<HostId> canaries_;  // on trial
+  std::vector<HostId> next_;      // for the next wave
+  std::vector<HostId> rest_;      // after the canaries
+  std::vector<HostId> current_;
+};
+
+}  // namespace clushible::schedule

@@ -1,0 +1,1 @@
+clushible_module(schedule clushible_base clushible_model)

@@ -1,0 +1,60 @@
+#include "clushible/schedule/capacity.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace clushible::schedule {
+namespace {
+
+constexpr std::uint64_t process_memory = 200ULL << 20;
+constexpr std::uint64_t worker_memory = 40ULL << 20;  // with its ssh, and that one's master
+constexpr std::uint64_t worker_descriptors = 8;
+constexpr std::uint64_t spare_descriptors = 128;
+// Enough for work that only waits. Work that computes never gets there, since a batch takes on
+// more hosts only while it has nothing else to do.
+constexpr std::uint64_t forks_per_core = 32;
+
+std::uint32_t at_least_one(std::uint64_t value) {
+  return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(value, 1, 1 << 20));
+}
+
+}  // namespace
+
+Capacity capacity_of(const std::string& runner, const model::Probe& probe, const Options& options,
+                     std::uint32_t site_forks) {
+  Capacity capacity;
+  const double cores = std::clamp(probe.cores, 0.01, 4096.0);
+  capacity.cores = static_cast<std::uint32_t>(std::ceil(cores));
+  capacity.power = cores * std::clamp(probe.speed, 0.01, 1000.0);
+  capacity.view = probe.view;
+
+  // One process feeds about three cores of workers, but only one core with tasks that need none.
+  const std::uint64_t fit = probe.memory / 4 / process_memory;
+  const std::uint64_t busy = std::max(std::min(capacity.cores, 4U), capacity.cores / 2);
+  capacity.processes = at_least_one(std::min(busy, fit));
+  capacity.most_processes = at_least_one(std::min<std::uint64_t>(fit, 8 + capacity.cores));
+
+  if (options.forks > 0) {
+    capacity.forks = options.forks;
+  } else if (options.fscale > 0) {
+    capacity.forks = at_least_one(std::uint64_t{options.fscale} * capacity.cores);
+  } else if (site_forks > 0) {
+    capacity.forks = site_forks;
+  } else {
+    const std::uint64_t descriptors =
+        probe.descriptors - std::min(probe.descriptors, spare_descriptors);
+    capacity.forks = at_least_one(
+        std::min({forks_per_core * capacity.cores, probe.memory / 4 * 3 / worker_memory,
+                  descriptors / worker_descriptors}));
+  }
+  if (const auto own = options.runner_forks.find(runner); own != options.runner_forks.end()) {
+    const bool is_explicit = options.forks > 0 || options.fscale > 0;
+    capacity.forks =
+        at_least_one(is_explicit ? std::min(capacity.forks, own->second) : own->second);
+  }
+  capacity.processes = std::min(capacity.processes, capacity.forks);
+  capacity.most_processes = std::min(capacity.most_processes, capacity.forks);
+  return capacity;
+}
+
+}  // namespace clushible::schedule

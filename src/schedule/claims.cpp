@@ -1,0 +1,159 @@
+// Which attempt of a wave gets which host. Each first works through its own. If hosts are
+// independent, it then takes one from the attempt that is most behind for each that it finishes.
+#include <algorithm>
+
+#include "wave.hpp"
+
+namespace clushible::schedule {
+namespace {
+
+// Grants shrink toward the end, so that what is left can still go to whoever is free.
+std::size_t portion(std::size_t left) {
+  return std::min<std::size_t>((left + 3) / 4, 16);
+}
+
+}  // namespace
+
+bool Wave::is_assigned(HostId host, model::AttemptId id) const {
+  return ledger_.hosts[host].stage == Stage::assigned && ledger_.hosts[host].attempt == id;
+}
+
+void Wave::order_by_duration(std::deque<HostId>& hosts) const {
+  const auto& durations = ledger_.job.durations;
+  if (!durations.empty()) {
+    // In whole seconds, so that hosts that are alike keep their order.
+    std::ranges::stable_sort(hosts, std::greater{},
+                             [&](HostId host) { return durations[host].count() / 1000; });
+  }
+}
+
+void Wave::begin_round(std::uint32_t round, std::vector<HostId> hosts) {
+  round_ = round;
+  round_hosts_ = std::move(hosts);
+  for (const HostId host : round_hosts_) {
+    if (ledger_.hosts[host].stage == Stage::assigned) {
+      attempts_.at(ledger_.hosts[host].attempt).due.push_back(host);
+    }
+  }
+  for (auto& [id, attempt] : attempts_) {
+    order_by_duration(attempt.due);
+  }
+}
+
+void Wave::claim(Attempt& attempt, model::Claim claim) {
+  attempt.begun = true;
+  ledger_.loads[attempt.runner].ready = true;
+  if (claim.hosts) {
+    std::ranges::sort(*claim.hosts);
+    attempt.got_last = false;
+    if (round_ == claim.round && round_hosts_ != *claim.hosts) {
+      halt("the runners do not agree on the hosts of a play");
+    } else if (round_ != claim.round && meets(mode_)) {
+      begin_round(claim.round, std::move(*claim.hosts));
+    } else if (round_ != claim.round) {
+      round_ = claim.round;
+      round_hosts_ = std::move(*claim.hosts);
+    }
+  }
+  attempt.claim = std::move(claim);
+}
+
+void Wave::adopt(model::AttemptId id, const std::vector<HostId>& hosts) {
+  Attempt& attempt = attempts_.at(id);
+  for (const HostId host : hosts) {
+    ledger_.hosts[host].stage = Stage::assigned;
+    ledger_.hosts[host].attempt = id;
+    attempt.hosts.push_back(host);
+    if (!meets(mode_) || std::ranges::binary_search(round_hosts_, host)) {
+      attempt.due.push_back(host);
+    }
+  }
+  ledger_.emit(model::HostsAdopted{id, hosts});
+}
+
+// A batch that has not begun keeps its last host for a while: every runner should get some work.
+Attempt* Wave::victim_for(RunnerId thief, bool& may_come) {
+  Attempt* victim = nullptr;
+  for (auto& [id, attempt] : attempts_) {
+    if (attempt.due.empty() || !ledger_.prefers(attempt.due.back(), thief)) {
+      continue;
+    }
+    may_come = true;
+    const bool is_spared = !attempt.begun && attempt.due.size() == 1 &&
+                           ledger_.now < attempt.started + ledger_.job.patience;
+    if (!is_spared && (victim == nullptr || attempt.due.size() > victim->due.size())) {
+      victim = &attempt;
+    }
+  }
+  return victim;
+}
+
+std::vector<HostId> Wave::take_from(Attempt& victim, RunnerId thief, std::size_t count) {
+  std::vector<HostId> taken;
+  while (taken.size() < count && !victim.due.empty() && ledger_.prefers(victim.due.back(), thief)) {
+    taken.push_back(victim.due.back());
+    victim.due.pop_back();
+  }
+  std::ranges::reverse(taken);
+  return taken;
+}
+
+void Wave::serve(model::AttemptId id, Attempt& attempt, bool is_round_claimed) {
+  const model::Claim& claim = attempt.claim.value();
+  const bool steals = mode_ == Mode::independent && !is_fixed_ && !claim.closing;
+  std::size_t count = std::max(claim.count, 1U);
+  bool may_come = meets(mode_) && !is_round_claimed;
+  if (steals && attempt.due.empty()) {
+    const bool is_idle = attempt.granted == attempt.finished;
+    const std::size_t earned = attempt.finished - std::min(attempt.finished, attempt.stolen);
+    Attempt* victim = victim_for(attempt.runner, may_come);
+    if (victim != nullptr && (earned > 0 || is_idle)) {
+      count = std::min({count, std::max(earned, 1UL), portion(victim->due.size())});
+      adopt(id, take_from(*victim, attempt.runner, count));
+      attempt.stolen += attempt.due.size();
+    }
+  } else if (steals) {
+    count = std::min(count, portion(attempt.due.size()));
+  }
+
+  model::Grant grant;
+  const model::Counters none;
+  for (; grant.hosts.size() < count && !attempt.due.empty(); attempt.due.pop_front()) {
+    const HostId host = attempt.due.front();
+    if (mode_ == Mode::independent && !std::ranges::binary_search(round_hosts_, host)) {
+      ledger_.end(host, model::HostState::unmatched, {}, &none);
+      may_come = true;
+      continue;
+    }
+    HostEntry& entry = ledger_.hosts[host];
+    entry.stage = Stage::granted;
+    entry.seen.reset();
+    ++entry.tries;
+    grant.hosts.push_back(host);
+  }
+  touched_ = touched_ || !grant.hosts.empty();
+  attempt.granted += grant.hosts.size();
+  const bool may_steal_later = steals && !grant.hosts.empty();
+  grant.last = attempt.due.empty() && !may_come && !may_steal_later;
+  if (!grant.hosts.empty() || grant.last) {
+    attempt.got_last = grant.last;
+    attempt.claim.reset();
+    send(id, std::move(grant));
+  }
+}
+
+// In a coordinated round no batch hears "last" while any host is unclaimed, so that the hosts of a
+// batch that is lost always find a taker.
+void Wave::serve_claims() {
+  for (int pass = 0; pass < 2; ++pass) {
+    const bool is_round_claimed =
+        std::ranges::all_of(attempts_, [](const auto& entry) { return entry.second.due.empty(); });
+    for (auto& [id, attempt] : attempts_) {
+      if (attempt.claim) {
+        serve(id, attempt, is_round_claimed);
+      }
+    }
+  }
+}
+
+}  // namespace clushible::schedule

@@ -1,0 +1,120 @@
+#include "ledger.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "clushible/base/text.hpp"
+
+namespace clushible::schedule {
+
+Ledger::Ledger(Job given, std::vector<Runner> fleet)
+    : job(std::move(given)),
+      runners(std::move(fleet)),
+      places(job, runners),
+      loads(runners.size()),
+      hosts(job.targets.size()) {
+  if (job.decision.needs_one_view) {
+    choose_view();
+  }
+}
+
+void Ledger::choose_view() {
+  std::map<std::string, double> power;
+  for (const Runner& runner : runners) {
+    if (runner.capacity) {
+      power[runner.capacity->view] += runner.capacity->power;
+    }
+  }
+  if (power.empty()) {
+    return;
+  }
+  view_ =
+      std::ranges::max_element(power, {}, [](const auto& entry) { return entry.second; })->first;
+  std::size_t kept = 0;
+  for (Runner& runner : runners) {
+    if (runner.capacity && runner.capacity->view != view_) {
+      runner.capacity.reset();
+    }
+    kept += runner.capacity ? 1 : 0;
+  }
+  if (power.size() > 1) {
+    emit(model::Notice{
+        false, fmt::format("using only {}, since a task reads a file that another leaves on the "
+                           "runner (see `clushible lint`); keep that file under playbook_dir to "
+                           "use them all",
+                           base::counted(kept, "runner"))});
+  }
+}
+
+void Ledger::admit(RunnerId runner, const Capacity& capacity) {
+  if (!view_ || capacity.view == view_) {
+    runners[runner].capacity = capacity;
+    loads[runner].faults = 0;
+  }
+}
+
+void Ledger::end(HostId host, model::HostState state, const std::string& reason,
+                 const model::Counters* counters) {
+  HostEntry& entry = hosts[host];
+  entry.stage = Stage::ended;
+  entry.state = state;
+  entry.has_ended = true;
+  emit(model::HostEnded{host, state, reason, counters != nullptr,
+                        counters != nullptr ? *counters : model::Counters{}});
+}
+
+void Ledger::end(const model::Done& done) {
+  using model::Ending;
+  using model::HostState;
+  HostState state = done.counters.changed > 0 ? HostState::changed : HostState::ok;
+  std::string reason;
+  if (done.ending == Ending::timed_out) {
+    state = HostState::timed_out;
+  } else if (done.ending == Ending::lost) {
+    state = HostState::lost;
+    reason = done.reason;
+  } else if (done.counters.failed > 0) {
+    state = HostState::failed;
+  } else if (done.counters.unreachable > 0) {
+    state = HostState::unreachable;
+  } else if (done.ending == Ending::unmatched) {
+    state = HostState::unmatched;
+  } else if (done.ending == Ending::stopped) {
+    state = HostState::not_run;
+    reason = stop == Stop::halt ? stop_reason : "the playbook ended early, after others' failures";
+    broke_off = true;
+  }
+  end(done.host, state, reason, &done.counters);
+}
+
+void Ledger::give_up(HostId host, const std::string& reason) {
+  if (hosts[host].has_ended) {
+    hosts[host].tries = ~0U;
+    end(host, hosts[host].state, fmt::format("not tried again: {}", reason));
+  } else {
+    end(host, model::HostState::not_run, reason);
+  }
+}
+
+bool Ledger::has_runner_for(HostId host) const {
+  for (RunnerId runner = 0; runner < runners.size(); ++runner) {
+    if (runners[runner].capacity && places.allows(host, runner)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::uint32_t Ledger::room_on(RunnerId runner) const {
+  const auto& capacity = runners[runner].capacity;
+  if (!capacity || loads[runner].processes >= capacity->processes) {
+    return 0;
+  }
+  const std::uint32_t own = capacity->forks - std::min(capacity->forks, loads[runner].forks);
+  const std::uint32_t most = job.options.max_hosts;
+  return most == 0 ? own : std::min(own, most - std::min(most, forks));
+}
+
+}  // namespace clushible::schedule

@@ -1,0 +1,150 @@
+#include "clushible/schedule/meeting.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace clushible::schedule {
+
+model::Verdict judge(const std::vector<model::Tally>& tallies) {
+  model::Tally all;
+  for (const model::Tally& tally : tallies) {
+    all.failed += tally.failed;
+    all.failed_if_exceeded += tally.failed_if_exceeded;
+    all.left += tally.left;
+    all.breaks = all.breaks || tally.breaks;
+    all.size = tally.size;
+    all.percentage = tally.percentage;
+  }
+  model::Verdict verdict;
+  // Divided as Ansible divides, so that a share right at the limit rounds alike.
+  verdict.exceeded = all.percentage && all.size > 0 &&
+                     static_cast<double>(all.failed) / all.size > *all.percentage / 100.0;
+  verdict.breaks = all.breaks || verdict.exceeded;
+  verdict.stops =
+      verdict.breaks && (verdict.exceeded ? all.failed_if_exceeded : all.failed) >= all.left;
+  return verdict;
+}
+
+void Meeting::arrive(model::AttemptId attempt, model::Arrival arrival) {
+  if (!members_.contains(attempt) || arrivals_.contains(attempt)) {
+    return;
+  }
+  // What a batch has done counts even if it is lost before the release.
+  next_.standings.insert(next_.standings.end(), arrival.standings.begin(), arrival.standings.end());
+  if (!arrival.effects.empty()) {
+    next_.effects.push_back(std::move(arrival.effects));
+  }
+  troubled_ = troubled_ || arrival.troubled;
+  if (leader_ == attempt) {
+    leader_.reset();
+  }
+  arrivals_.emplace(attempt, std::move(arrival));
+}
+
+void Meeting::lose(const std::vector<model::HostId>& hosts) {
+  for (const model::HostId host : hosts) {
+    next_.standings.emplace_back(host, model::standing_gone);
+    lost_ = true;
+  }
+}
+
+bool Meeting::leave(model::AttemptId attempt) {
+  members_.erase(attempt);
+  arrivals_.erase(attempt);
+  const auto is_its = [&](const auto& turn) { return turn.second == attempt; };
+  std::erase_if(queue_, is_its);
+  std::erase_if(turns_, is_its);
+  return leader_ == attempt;
+}
+
+void Meeting::begin_step(const model::Key& key, model::Release& release) {
+  std::vector<std::tuple<model::Position, model::HostId, model::AttemptId>> queue;
+  fatal_ = troubled_ = false;
+  throttle_ = 0;
+  for (const auto& [attempt, arrival] : arrivals_) {
+    if (arrival.key != key) {
+      continue;
+    }
+    if (arrival.once && (!release.last || *arrival.once < *release.last)) {
+      release.last = arrival.once;
+      leader_ = attempt;
+    }
+    fatal_ = fatal_ || arrival.fatal;
+    throttle_ = std::max(throttle_, arrival.throttle);
+    for (const auto& [position, host] : arrival.queue) {
+      queue.emplace_back(position, host, attempt);
+    }
+  }
+  // A lost host is an unreachable one to any_errors_fatal, but is no part of a run_once task.
+  troubled_ = std::exchange(lost_, false) && !release.last;
+  is_once_ = release.last.has_value();
+  release.throttled = !release.last && queue.size() == release.count && throttle_ > 0;
+  if (release.throttled) {
+    std::ranges::sort(queue);
+    for (const auto& [position, host, attempt] : queue) {
+      queue_.emplace_back(host, attempt);
+    }
+  }
+}
+
+void Meeting::end_step(const model::Key& key, model::Release& release) {
+  std::vector<std::tuple<model::Position, std::size_t, std::string>> files;
+  for (const auto& [attempt, arrival] : arrivals_) {
+    if (arrival.key == key) {
+      release.flushes = release.flushes || arrival.flushes;
+      for (const auto& [position, file] : arrival.files) {
+        files.emplace_back(position, files.size(), file);
+      }
+    }
+  }
+  std::ranges::sort(files);
+  std::set<std::string> seen;
+  for (const auto& [position, index, file] : files) {
+    if (seen.insert(file).second) {
+      release.files.push_back(file);
+    }
+  }
+  release.fatal = fatal_ && (troubled_ || (lost_ && !is_once_));
+}
+
+model::Release Meeting::release() {
+  model::Release release = std::exchange(next_, {});
+  const auto lowest = std::ranges::min_element(
+      arrivals_, {}, [](const auto& entry) -> const model::Key& { return entry.second.key; });
+  release.key = lowest->second.key;
+  std::vector<model::Tally> tallies;
+  for (const auto& [attempt, arrival] : arrivals_) {
+    release.count += arrival.key == release.key ? arrival.count : 0;
+    if (arrival.tally) {
+      tallies.push_back(*arrival.tally);
+    }
+  }
+  queue_.clear();
+  turns_.clear();
+  if (!tallies.empty()) {
+    release.verdict = judge(tallies);
+  } else if (lowest->second.ends_step) {
+    end_step(release.key, release);
+  } else if (release.count > 0) {
+    begin_step(release.key, release);
+  }
+  arrivals_.clear();
+  return release;
+}
+
+Meeting::Orders Meeting::take_orders() {
+  Orders orders;
+  if (!members_.empty() && arrivals_.size() == members_.size()) {
+    const model::Release released = release();
+    for (const model::AttemptId member : members_) {
+      orders.emplace_back(member, released);
+    }
+  }
+  for (; !queue_.empty() && turns_.size() < throttle_; queue_.pop_front()) {
+    turns_.insert(queue_.front());
+    orders.emplace_back(queue_.front().second, model::Turn{queue_.front().first});
+  }
+  return orders;
+}
+
+}  // namespace clushible::schedule

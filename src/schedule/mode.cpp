@@ -1,0 +1,121 @@
+#include "clushible/schedule/mode.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace clushible::schedule {
+namespace {
+
+using model::HazardKind;
+
+std::string cite(const model::Hazard& hazard) {
+  return hazard.where.empty() ? hazard.what : fmt::format("{} at {}", hazard.what, hazard.where);
+}
+
+const model::Hazard* first_of(const model::Survey& survey, HazardKind kind) {
+  const auto found = std::ranges::find(survey.hazards, kind, &model::Hazard::kind);
+  return found == survey.hazards.end() ? nullptr : &*found;
+}
+
+const model::Hazard* first_except(const model::Survey& survey,
+                                  std::initializer_list<HazardKind> harmless) {
+  const auto found = std::ranges::find_if(survey.hazards, [&](const model::Hazard& hazard) {
+    return hazard.kind != HazardKind::skipped && std::ranges::count(harmless, hazard.kind) == 0;
+  });
+  return found == survey.hazards.end() ? nullptr : &*found;
+}
+
+// Why the batches cannot be coordinated; empty if they can, or need not be.
+std::string obstacle(const model::Survey& survey, Split split) {
+  if (const auto* hazard = first_of(survey, HazardKind::whole)) {
+    return fmt::format("{} cannot be shared between batches", cite(*hazard));
+  }
+  const auto* hazard = first_except(survey, {});
+  if (survey.recognised || (hazard == nullptr && split != Split::lockstep)) {
+    return {};
+  }
+  return fmt::format("{} needs batches to meet, which clushible cannot do on ansible-core {}",
+                     hazard != nullptr ? cite(*hazard) : "--split lockstep", survey.ansible);
+}
+
+void choose_mode(const model::Survey& survey, const Options& options, std::size_t targets,
+                 Decision& decision) {
+  const Split split = options.split.value_or(Split::exact);
+  if (split == Split::none) {
+    decision.mode = Mode::whole;
+  } else if (split == Split::independent) {
+    decision.mode = Mode::separate;
+    for (const auto& hazard : survey.hazards) {
+      if (hazard.kind != HazardKind::skipped) {
+        decision.notices.push_back(
+            {true, fmt::format("{} holds within each batch only, under --split independent",
+                               cite(hazard))});
+      }
+    }
+  } else if (const std::string why = obstacle(survey, split); !why.empty()) {
+    decision.mode = Mode::whole;
+    if (!options.split && targets > largest_whole_run) {
+      decision.refusal = fmt::format(
+          "{}, and {} targets in one batch would take hours; use --split none to run them so, or "
+          "--split independent to let each batch go its own way",
+          why, targets);
+    }
+    decision.notices.push_back(
+        {false,
+         fmt::format("running as one batch: {}; --split independent splits it anyway", why)});
+  } else if (split == Split::lockstep) {
+    decision.mode = Mode::lockstep;
+  } else if (first_except(survey, {}) != nullptr) {
+    decision.mode = Mode::coordinated;
+  } else {
+    decision.mode = survey.recognised ? Mode::independent : Mode::separate;
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(Mode mode) {
+  switch (mode) {
+    case Mode::coordinated:
+      return "coordinated";
+    case Mode::lockstep:
+      return "lockstep";
+    case Mode::whole:
+      return "whole";
+    default:
+      return "independent";
+  }
+}
+
+Decision decide(const model::Survey& survey, const Options& options, std::size_t targets) {
+  Decision decision;
+  choose_mode(survey, options, targets, decision);
+  for (const auto& hazard : survey.hazards) {
+    if (hazard.kind == HazardKind::skipped) {
+      decision.notices.push_back(
+          {false, fmt::format("the play on localhost at {} is skipped, as under any limit; add "
+                              "localhost to the targets to run it once",
+                              hazard.where)});
+    }
+  }
+  if (decision.mode == Mode::separate) {
+    return decision;
+  }
+  decision.needs_one_view = meets(decision.mode) && first_of(survey, HazardKind::files) != nullptr;
+  if (const auto* hazard = first_except(survey, {HazardKind::order, HazardKind::serial,
+                                                 HazardKind::throttle, HazardKind::limit})) {
+    decision.unrepeatable = cite(*hazard);
+  }
+  const auto* hazard = first_except(survey, {HazardKind::order, HazardKind::throttle});
+  if (hazard != nullptr && options.canary > 0 && options.canary < targets) {
+    decision.refusal = fmt::format(
+        "--canary runs the playbook twice, which would change the meaning of {}; use `serial: [{}, "
+        "100%]` in the play instead, or --split independent",
+        cite(*hazard), options.canary);
+  }
+  return decision;
+}
+
+}  // namespace clushible::schedule

@@ -1,0 +1,223 @@
+#include "clushible/schedule/scheduler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "clushible/base/text.hpp"
+#include "wave.hpp"
+
+namespace clushible::schedule {
+
+using model::HostState;
+
+Scheduler::Scheduler(Job job, std::vector<Runner> runners)
+    : ledger_(std::make_unique<Ledger>(std::move(job), std::move(runners))),
+      rest_(ledger_->job.hosts) {
+  const std::uint32_t canary = ledger_->job.options.canary;
+  canaries_wanted_ = canary < rest_.size() ? canary : 0;
+}
+
+Scheduler::~Scheduler() = default;
+
+Partition Scheduler::preview() const {
+  return partition(ledger_->job, ledger_->job.hosts, ledger_->places, ledger_->runners);
+}
+
+void Scheduler::join(RunnerId runner, const Capacity& capacity) {
+  ledger_->admit(runner, capacity);
+}
+
+void Scheduler::ready(RunnerId runner) {
+  ledger_->loads[runner].ready = true;
+}
+
+void Scheduler::lose(RunnerId runner, const std::string& reason, base::Millis safe_at) {
+  ledger_->runners[runner].capacity.reset();
+  ledger_->loads[runner].ready = false;
+  ledger_->loads[runner].lost_at = ledger_->now;
+  if (wave_) {
+    wave_->lose(runner, reason, safe_at);
+  }
+}
+
+void Scheduler::report(model::AttemptId attempt, model::Report report) {
+  if (wave_) {
+    wave_->report(attempt, std::move(report));
+  }
+}
+
+void Scheduler::finish_task(model::HostId host, model::Outcome outcome) {
+  std::optional<HostState>& seen = ledger_->hosts[host].seen;
+  if (outcome == model::Outcome::unreachable && !seen) {
+    seen = HostState::unreachable;
+  }
+  if (seen || (outcome != model::Outcome::failed && outcome != model::Outcome::timed_out)) {
+    return;
+  }
+  seen = outcome == model::Outcome::failed ? HostState::failed : HostState::timed_out;
+  ++failures_;
+  const auto& limit = ledger_->job.options.max_failures;
+  if (limit && (limit->percent ? failures_ * 100UL > limit->value * ledger_->job.hosts.size()
+                               : failures_ > limit->value)) {
+    stop(Stop::halt, fmt::format("more hosts failed than --max-failures {}{} allows", limit->value,
+                                 limit->percent ? "%" : ""));
+  }
+}
+
+void Scheduler::stop(Stop how, const std::string& reason) {
+  if (!ledger_->stop || *ledger_->stop < how) {
+    ledger_->stop = how;
+    ledger_->stop_reason = reason;
+    ledger_->emit(model::Notice{true, fmt::format("stopping: {}", reason)});
+  }
+}
+
+void Scheduler::cancel(HostState state, const std::string& reason) {
+  stop(Stop::halt, reason);
+  if (wave_) {
+    wave_->cancel(state, reason);
+  }
+}
+
+void Scheduler::choose_retries() {
+  const Job& job = ledger_->job;
+  std::vector<HostId> again;
+  std::ranges::copy_if(current_, std::back_inserter(again), [&](HostId host) {
+    const HostEntry& entry = ledger_->hosts[host];
+    const bool is_accident = entry.state == HostState::lost ||
+                             entry.state == HostState::timed_out ||
+                             entry.state == HostState::unreachable;
+    return entry.stage == Stage::ended && is_accident && entry.tries <= job.options.retries;
+  });
+  if (again.empty() || ledger_->stop) {
+    return;
+  }
+  if (!job.decision.unrepeatable.empty() || ledger_->broke_off) {
+    const std::string why =
+        ledger_->broke_off ? "the playbook ended early"
+                           : fmt::format("{} ties them to the others", job.decision.unrepeatable);
+    ledger_->emit(model::Notice{
+        true, fmt::format("not trying {} again: {}", base::counted(again.size(), "host"), why)});
+    return;
+  }
+  next_.insert(next_.end(), again.begin(), again.end());
+}
+
+void Scheduler::end_wave() {
+  const std::string& tie = ledger_->job.decision.unrepeatable;
+  const bool may_repeat = !wave_->touched_hosts() || (tie.empty() && !ledger_->broke_off);
+  choose_retries();
+  for (const HostId host : wave_->leftover()) {
+    if (may_repeat) {
+      next_.push_back(host);
+    } else {
+      ledger_->give_up(host, "its batch was lost before it started, and no other could take it");
+    }
+  }
+  std::ranges::sort(next_);
+  wave_.reset();
+}
+
+// A canary that is unreachable, or in no play, has shown nothing, and another takes its place.
+void Scheduler::judge_canaries() {
+  for (const HostId host : std::exchange(canaries_, {})) {
+    const HostState state = ledger_->hosts[host].state;
+    if (state == HostState::ok || state == HostState::changed) {
+      --canaries_wanted_;
+    } else if (state != HostState::unreachable && state != HostState::unmatched) {
+      stop(Stop::halt, fmt::format("the canary {} did not succeed", ledger_->job.targets[host]));
+    }
+  }
+  const auto end =
+      canaries_wanted_ == 0 || ledger_->stop
+          ? rest_.end()
+          : rest_.begin() + std::min<std::ptrdiff_t>(canaries_wanted_, std::ssize(rest_));
+  next_.assign(rest_.begin(), end);
+  rest_.erase(rest_.begin(), end);
+  if (canaries_wanted_ > 0) {
+    canaries_ = next_;
+  }
+}
+
+bool Scheduler::begin_wave() {
+  Ledger& ledger = *ledger_;
+  if (next_.empty()) {
+    judge_canaries();
+  }
+  if (ledger.stop) {
+    for (const HostId host : std::exchange(next_, {})) {
+      if (ledger.hosts[host].stage != Stage::ended) {
+        ledger.give_up(host, ledger.stop_reason);
+      }
+    }
+    return !rest_.empty();
+  }
+  base::Millis lost_at{0};
+  for (const Load& load : ledger.loads) {
+    lost_at = std::max(lost_at, load.lost_at);
+  }
+  const bool may_rejoin =
+      waves_ > 0 && ledger.job.options.retries > 0 && ledger.now < lost_at + ledger.job.rejoin;
+  const auto must_wait = [&](HostId host) {
+    return ledger.now < ledger.hosts[host].free_at || (may_rejoin && !ledger.has_runner_for(host));
+  };
+  if (next_.empty() || std::ranges::any_of(next_, must_wait)) {
+    return false;
+  }
+  current_.clear();
+  for (const HostId host : std::exchange(next_, {})) {
+    // One that cannot be tried again keeps the results of its last try.
+    if (ledger.hosts[host].stage != Stage::ended || ledger.has_runner_for(host)) {
+      ledger.hosts[host].stage = Stage::waiting;
+      current_.push_back(host);
+    }
+  }
+  if (!current_.empty()) {
+    wave_ = std::make_unique<Wave>(ledger, waves_++, current_);
+  }
+  return true;
+}
+
+std::vector<Action> Scheduler::advance(base::Millis now) {
+  ledger_->now = now;
+  while (wave_ || begin_wave()) {
+    if (wave_) {
+      wave_->advance();
+      if (!wave_->over()) {
+        break;
+      }
+      end_wave();
+    }
+  }
+  return std::exchange(ledger_->actions, {});
+}
+
+bool Scheduler::finished() const {
+  return !wave_ && next_.empty() && rest_.empty();
+}
+
+bool Scheduler::holds(model::AttemptId attempt, model::HostId host) const {
+  const HostEntry& entry = ledger_->hosts[host];
+  return entry.stage == Stage::granted && entry.attempt == attempt;
+}
+
+bool Scheduler::runs_on(model::AttemptId attempt, RunnerId runner) const {
+  if (!wave_) {
+    return false;
+  }
+  const auto found = wave_->attempts().find(attempt);
+  return found != wave_->attempts().end() && found->second.runner == runner;
+}
+
+std::vector<std::pair<model::AttemptId, RunnerId>> Scheduler::live_attempts() const {
+  std::vector<std::pair<model::AttemptId, RunnerId>> live;
+  if (wave_) {
+    for (const auto& [id, attempt] : wave_->attempts()) {
+      live.emplace_back(id, attempt.runner);
+    }
+  }
+  return live;
+}
+
+}  // namespace clushible::schedule

@@ -1,0 +1,79 @@
+// One pass of the playbook over some hosts. A host is assigned to an attempt, and granted when the
+// attempt claims it; until then it can move to another.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clushible/schedule/meeting.hpp"
+#include "ledger.hpp"
+
+namespace clushible::schedule {
+
+struct Attempt {
+  RunnerId runner = 0;
+  std::uint32_t forks = 0;
+  base::Millis started{0};
+  std::vector<HostId> hosts;  // all that were ever assigned to it
+  std::deque<HostId> due;     // assigned, and part of the current round
+  std::optional<model::Claim> claim;
+  std::uint32_t granted = 0, finished = 0, stolen = 0;
+  bool begun = false, got_last = false, recapped = false;
+  std::string fault;
+};
+
+class Wave {
+ public:
+  Wave(Ledger& ledger, std::uint32_t number, std::vector<HostId> hosts);
+
+  void report(model::AttemptId id, model::Report report);
+  void lose(RunnerId runner, const std::string& reason, base::Millis safe_at);
+  void cancel(model::HostState state, const std::string& reason);
+  void advance();
+
+  bool over() const { return attempts_.empty() && queue_.empty(); }
+  const std::map<model::AttemptId, Attempt>& attempts() const { return attempts_; }
+  bool touched_hosts() const { return touched_; }
+  // Hosts that never started because no attempt was left for them.
+  const std::vector<HostId>& leftover() const { return leftover_; }
+
+ private:
+  // wave.cpp: the life of attempts.
+  void start(RunnerId runner, std::uint32_t forks, std::vector<HostId> hosts);
+  void start_queued();
+  void use_idle_runners();
+  void recap(Attempt& attempt, const model::Recap& recap);
+  void close(model::AttemptId id, base::Millis safe_at);
+  void rehome(const std::vector<HostId>& orphans);
+  void obey_stop();
+  void halt(const std::string& reason);
+  void send(model::AttemptId id, model::Order order);
+
+  // claims.cpp: who gets which host.
+  void claim(Attempt& attempt, model::Claim claim);
+  void begin_round(std::uint32_t round, std::vector<HostId> hosts);
+  void serve_claims();
+  void serve(model::AttemptId id, Attempt& attempt, bool is_round_claimed);
+  Attempt* victim_for(RunnerId thief, bool& may_come);
+  std::vector<HostId> take_from(Attempt& victim, RunnerId thief, std::size_t count);
+  void adopt(model::AttemptId id, const std::vector<HostId>& hosts);
+  void order_by_duration(std::deque<HostId>& hosts) const;
+  bool is_assigned(HostId host, model::AttemptId id) const;
+
+  Ledger& ledger_;
+  const Mode mode_;
+  const std::uint32_t number_;
+  const std::vector<HostId> hosts_;
+  bool is_fixed_ = false, touched_ = false, halted_ = false;
+  std::deque<Batch> queue_;
+  std::map<model::AttemptId, Attempt> attempts_;
+  std::vector<HostId> leftover_;
+  Meeting meeting_;
+  std::optional<std::uint32_t> round_;
+  std::vector<HostId> round_hosts_;  // sorted
+};
+
+}  // namespace clushible::schedule
