@@ -6,7 +6,11 @@ std::vector<Command> commands() {
   // clang-format off
   return {
     {"", "-w NODES [OPTION...] [PLAYBOOK] [-- ANSIBLE-OPTION...]", Operands::playbook,
-     "Run an Ansible playbook on many hosts, split over runners, with one report", nullptr},
+     "Run an Ansible playbook on many hosts, split over runners, with one report", run_playbook},
+    {"retry", "[RUN] [OPTION...]", Operands::one,
+     "Run again the hosts that an earlier run did not bring to their end", retry_run},
+    {"lint", "[-w NODES] [PLAYBOOK]", Operands::playbook,
+     "List where hosts observe each other, and how a run would be split", lint_playbook},
     {"show", "[RUN] [--host NODES] [--state STATE] [--task TEXT] [--nodeset]", Operands::one,
      "Print the report of an earlier run; by default your latest", show_run},
     {"status", "[RUN]", Operands::one, "Show the progress of runs in progress", show_status},

@@ -53,7 +53,6 @@ int dispatch(const std::vector<std::string>& words) {
     const auto settings = command.reads_files ? config::load(line) : flags;
     for (const auto& warning : settings.warnings) warn(warning);
     if (settings.verbose >= 3) say("effective settings:\n" + config::describe_settings(settings));
-    if (command.run == nullptr) throw base::Error("no command; see 'clushible --help'");
     return command.run(settings);
   }
   return 0;

@@ -8,6 +8,7 @@
 
 #include "clushible/cli/commands.hpp"
 #include "clushible/cli/console.hpp"
+#include "clushible/engine/fleet.hpp"
 
 int main(int argc, char** argv) {
   // If a standard stream were left closed, the next file to be opened would take its place.
@@ -18,6 +19,9 @@ int main(int argc, char** argv) {
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a file size limit is then a failed write
   try {
     return clushible::cli::dispatch({argv + 1, argv + argc});
+  } catch (const clushible::engine::Interrupted& interrupted) {
+    clushible::cli::say("interrupted; nothing has run");
+    return 128 + interrupted.signal;
   } catch (const std::exception& error) {
     clushible::cli::say(error.what());
     return 1;

@@ -10,6 +10,9 @@
 
 namespace clushible::cli {
 
+int run_playbook(const config::Settings& settings);
+int retry_run(const config::Settings& now);
+int lint_playbook(const config::Settings& given);
 int show_run(const config::Settings& settings);
 int show_status(const config::Settings& settings);
 int list_runs(const config::Settings& settings);

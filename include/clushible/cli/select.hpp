@@ -34,6 +34,7 @@ class Selector {
 
   // Any other node set, such as a placement rule's. The inventory's groups count after `targets`.
   nodeset::NodeSet resolve(const std::string& pattern);
+  nodeset::GroupResolver& groups() { return resolver_; }
 
  private:
   nodeset::NodeSet wanted();

@@ -1,0 +1,28 @@
+#include "clushible/base/error.hpp"
+#include "clushible/cli/commands.hpp"
+#include "clushible/cli/console.hpp"
+#include "clushible/cli/preparation.hpp"
+
+namespace clushible::cli {
+
+int lint_playbook(const config::Settings& given) {
+  config::Settings settings = given;
+  config::Selection& selection = settings.selection;
+  if (selection.targets.empty() && selection.hostfiles.empty() && !selection.all) {
+    selection.targets = {"@inventory:all"};
+  }
+  // Nothing runs, so no host needs guarding.
+  selection.disable_validation = selection.allow_protected = true;
+
+  Observer observer(settings);
+  Preparation preparation(settings, observer);
+  const schedule::Job job = preparation.plan();
+  print(describe_split(preparation.survey(), job.decision));
+  if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
+  for (const model::Notice& notice : job.decision.notices) {
+    if (job.decision.mode == schedule::Mode::whole) say(notice.text);
+  }
+  return 0;
+}
+
+}  // namespace clushible::cli

@@ -1,0 +1,124 @@
+#include "briefing.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "clushible/base/overloaded.hpp"
+#include "clushible/base/text.hpp"
+#include "clushible/nodeset/nodeset.hpp"
+
+namespace clushible::engine {
+namespace {
+
+constexpr std::size_t most_warnings = 20;
+// A runner may be this many times slower than the first, on top of --runner-timeout.
+constexpr int slowest_factor = 10;
+
+// "2.14" of "2.14.3".
+std::string_view release_of(std::string_view version) {
+  return version.substr(0, version.find('.', version.find('.') + 1));
+}
+
+}  // namespace
+
+void Briefing::ask_for_inventory() {
+  for (RunnerId runner = 0; runner < roster_.members().size() && !describer_; ++runner) {
+    if (roster_[runner].session && roster_[runner].parsed) {
+      describer_ = runner;
+      roster_.send(runner, protocol::encode_describe(setup_.runner.limit));
+    }
+  }
+}
+
+void Briefing::take_survey(Member& member, model::Survey survey) {
+  member.ready = true;
+  if (survey_) return;
+  survey_ = std::move(survey);
+  survey_->ansible = member.version;
+  surveyed_at_ = roster_.now();
+  for (const Failure& failure : std::exchange(failures_, {})) {
+    watcher_.event({surveyed_at_, model::RunnerLost{failure.runner, failure.reason}});
+  }
+  for (const std::string& warning : warnings_) {
+    watcher_.event({surveyed_at_, model::Notice{true, fmt::format("Ansible: {}", warning)}});
+  }
+}
+
+void Briefing::hear(RunnerId runner, protocol::Message message) {
+  Member& member = roster_[runner];
+  std::visit(base::Overloaded{
+                 [&](model::Probe& probe) { member.probe = std::move(probe); },
+                 [&](protocol::Version& version) { member.version = std::move(version.ansible); },
+                 [&](protocol::Parsed& parsed) {
+                   member.parsed = true;
+                   if (warnings_.empty()) warnings_ = std::move(parsed.warnings);
+                   warnings_.resize(std::min(warnings_.size(), most_warnings));
+                   ask_for_inventory();
+                 },
+                 [&](model::Inventory& inventory) {
+                   if (describer_ == runner && !inventory_) inventory_ = std::move(inventory);
+                 },
+                 [&](model::Survey& survey) { take_survey(member, std::move(survey)); },
+                 [](const auto&) {},
+             },
+             message);
+}
+
+void Briefing::lose(RunnerId runner, const Loss& loss) {
+  const Member& member = roster_[runner];
+  if (!survey_) {
+    failures_.push_back({member.name, loss.reason, !member.refusal.empty()});
+  } else if (!member.has_joined || member.ready || member.tries == 0) {
+    watcher_.event({roster_.now(), model::RunnerLost{member.name, loss.reason}});
+  }
+  if (describer_ == runner && !inventory_) {
+    describer_.reset();
+    ask_for_inventory();
+  }
+}
+
+void Briefing::drop_stragglers() {
+  if (!survey_) return;
+  const base::Millis limit = setup_.engine.runner_timeout + slowest_factor * surveyed_at_;
+  for (RunnerId runner = 0; runner < roster_.members().size(); ++runner) {
+    const Member& member = roster_[runner];
+    if (!member.ready && roster_.now() > member.opened + limit) {
+      roster_.drop(runner, {fmt::format("its Ansible has not read the project after {}",
+                                        base::format_duration(limit))});
+    }
+  }
+}
+
+void Briefing::require_one_release() {
+  for (RunnerId runner = 0; survey_ && runner < roster_.members().size(); ++runner) {
+    const std::string& version = roster_[runner].version;
+    if (!version.empty() && release_of(version) != release_of(survey_->ansible)) {
+      roster_.drop(runner, {fmt::format("it has ansible-core {}, and batches that share values "
+                                        "need one release, here {}",
+                                        version, release_of(survey_->ansible)),
+                            true, true});
+    }
+  }
+}
+
+base::Error Briefing::failure() const {
+  const auto refusal = std::ranges::find(failures_, true, &Failure::is_refusal);
+  if (refusal != failures_.end()) {
+    return base::Error("Ansible stopped on {} before any task:\n{}", refusal->runner,
+                       refusal->reason);
+  }
+  if (setup_.runners.empty() && !failures_.empty()) {
+    return base::Error("this machine cannot be the runner: {}", failures_.front().reason);
+  }
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const Failure& failure : failures_) by_reason[failure.reason].push_back(failure.runner);
+  std::string text;
+  for (const auto& [reason, runners] : by_reason) {
+    text += fmt::format("\n  {}: {}", nodeset::fold(runners), reason);
+  }
+  return base::Error("no usable runner{}", text);
+}
+
+}  // namespace clushible::engine

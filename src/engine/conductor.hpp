@@ -1,0 +1,60 @@
+// Stands between the scheduler and the runners while a run lasts: what batches say becomes its
+// inputs and the run's events, and its actions become lines. A batch is believed only about itself
+// and the hosts that it holds.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "clushible/schedule/scheduler.hpp"
+#include "pulls.hpp"
+#include "roster.hpp"
+
+namespace clushible::engine {
+
+class Conductor {
+ public:
+  Conductor(Roster& roster, const Watcher& watcher, model::RunStarted start, schedule::Job job,
+            std::vector<schedule::Runner> runners);
+
+  schedule::Scheduler& scheduler() { return scheduler_; }
+
+  void hear(RunnerId runner, model::AttemptId attempt, protocol::Message message);
+  void request(RunnerId runner, const protocol::Request& request);
+  void lose(RunnerId runner, const std::string& reason, base::Millis safe_at);
+  // Carries out what the scheduler wants. Unless `forced`, only if it has had an input.
+  void advance(bool forced);
+  void end(int signal);
+
+  // What ended the playbook before any host was touched.
+  const std::optional<std::string>& refusal() const { return refusal_; }
+
+ private:
+  struct Stream {
+    RunnerId runner = 0;
+    std::vector<model::TaskId> tasks;  // by the batch's own numbers
+    bool is_damaged = false;
+  };
+
+  void begin();
+  void report(model::AttemptId attempt, model::Report report);
+  bool name_task(Stream& stream, model::TaskSeen task);
+  void distrust(model::AttemptId attempt, Stream& stream);
+
+  Roster& roster_;
+  const Watcher& watcher_;
+  const std::string run_;
+  std::optional<model::RunStarted> start_;  // until it has been told
+  schedule::Scheduler scheduler_;
+  Pulls pulls_;
+  std::unordered_map<model::AttemptId, Stream> streams_;  // of live attempts
+  std::map<std::tuple<std::string, std::string, std::string, bool>, model::TaskId> tasks_;
+  std::optional<std::string> refusal_;
+  bool has_input_ = true;
+};
+
+}  // namespace clushible::engine

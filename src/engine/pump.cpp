@@ -1,0 +1,77 @@
+#include "pump.hpp"
+
+#include <sys/resource.h>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <csignal>
+#include <utility>
+
+namespace clushible::engine {
+namespace {
+
+namespace asio = boost::asio;
+
+constexpr int handlers_per_turn = 64;
+constexpr rlim_t wanted_descriptors = 16384;
+
+// Each runner takes up to four, and the usual soft limit is 1,024.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < wanted_descriptors) {
+    limit.rlim_cur = std::min(limit.rlim_max, wanted_descriptors);
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+  }
+}
+
+}  // namespace
+
+struct Pump::Parts {
+  asio::io_context loop;
+  asio::executor_work_guard<asio::io_context::executor_type> work{loop.get_executor()};
+  asio::signal_set signals{loop};
+  std::vector<int> caught;
+
+  void await_signal() {
+    signals.async_wait([this](const boost::system::error_code& error, int number) {
+      if (error) return;
+      caught.push_back(number);
+      await_signal();
+    });
+  }
+};
+
+Pump::Pump() : parts_(std::make_unique<Parts>()) {
+  raise_descriptor_limit();
+  parts_->await_signal();
+}
+
+Pump::~Pump() = default;
+
+asio::io_context& Pump::loop() {
+  return parts_->loop;
+}
+
+void Pump::turn(base::Millis limit) {
+  parts_->loop.run_one_for(limit);
+  for (int count = 0; count < handlers_per_turn && parts_->loop.poll_one() > 0;) ++count;
+}
+
+void Pump::catch_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action {};
+    ::sigaction(number, nullptr, &action);
+    if (number != SIGHUP || action.sa_handler != SIG_IGN) parts_->signals.add(number);
+  }
+}
+
+void Pump::release_signals() {
+  parts_->signals.clear();
+}
+
+std::vector<int> Pump::take_signals() {
+  return std::exchange(parts_->caught, {});
+}
+
+}  // namespace clushible::engine

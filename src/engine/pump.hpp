@@ -1,0 +1,36 @@
+// The Asio loop and the signals that stop a run. Only this file's source needs Asio.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "clushible/base/duration.hpp"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace clushible::engine {
+
+class Pump {
+ public:
+  Pump();
+  Pump(const Pump&) = delete;
+  Pump& operator=(const Pump&) = delete;
+  ~Pump();
+
+  boost::asio::io_context& loop();
+  // Waits up to `limit` for something to do, and does a bounded amount of it.
+  void turn(base::Millis limit);
+
+  // SIGINT, SIGTERM and, unless it is ignored as under nohup, SIGHUP.
+  void catch_signals();
+  void release_signals();
+  std::vector<int> take_signals();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace clushible::engine

@@ -1,0 +1,82 @@
+// Each runner's life: reached, probed, heard from, lost, and reached again.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clushible/engine/fleet.hpp"
+#include "clushible/protocol/messages.hpp"
+#include "clushible/runner/session.hpp"
+
+namespace clushible::engine {
+
+using schedule::RunnerId;
+
+struct Loss {
+  std::string reason;
+  bool is_clean = false;  // none of its batches can still be running
+  bool is_final = false;  // another try would end the same way
+};
+
+// What is known from one session.
+struct Contact {
+  std::unique_ptr<runner::Session> session;
+  std::optional<model::Probe> probe;
+  std::string version, refusal;
+  bool parsed = false, ready = false;
+  base::Millis opened{0}, heard{0};
+  std::optional<Loss> loss;  // found, but not yet acted on
+};
+
+struct Member : Contact {
+  std::string name;
+  bool has_joined = false;
+  unsigned tries = 0;  // since it last joined
+  std::optional<base::Millis> retry_at;
+};
+
+class Roster {
+ public:
+  struct Handlers {
+    std::function<void(RunnerId, protocol::Line)> heard;
+    // Its batches may go on until `safe_at`. The member still holds what its session told.
+    std::function<void(RunnerId, const Loss&, base::Millis safe_at)> lost;
+    std::function<void(std::string_view)> inform;
+  };
+
+  Roster(boost::asio::io_context& loop, const Setup& setup, Handlers handlers);
+
+  base::Millis now() const;
+  std::vector<Member>& members() { return members_; }
+  Member& operator[](RunnerId runner) { return members_[runner]; }
+  bool any_alive() const;
+
+  void send(RunnerId runner, std::string line);
+  // To every runner, now and whenever it is reached again.
+  void announce_targets(const std::vector<std::string>& targets);
+  // Takes effect at the next `sweep`; the first reason counts.
+  void drop(RunnerId runner, Loss loss);
+  void sweep();
+  // Notices silence, and tries lost runners again.
+  void check();
+  // For time in which the controller itself did not listen.
+  void excuse(base::Millis span);
+  void finish();
+
+ private:
+  void open(RunnerId runner);
+  void hear(RunnerId runner, std::string_view text);
+
+  boost::asio::io_context& loop_;
+  const Setup& setup_;
+  Handlers handlers_;
+  std::vector<Member> members_;
+  std::string survey_;
+  std::size_t targets_ = 0;
+  bool finishing_ = false;
+};
+
+}  // namespace clushible::engine
