@@ -1,0 +1,6 @@
+- hosts: all
+  gather_facts: false
+  strategy: host_pinned
+  tasks:
+    - note: {say: throttled, at_most: 2}
+      throttle: 2

@@ -1,0 +1,4 @@
+- hosts: all
+  gather_facts: false
+  tasks:
+    - include_tasks: "tasks/{{ 'peers' }}.yml"

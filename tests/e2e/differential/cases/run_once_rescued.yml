@@ -1,0 +1,12 @@
+- hosts: all
+  gather_facts: false
+  tasks:
+    - block:
+        - note: {say: once, fail_on: [n1]}
+          run_once: true
+        - note: {say: rest}
+      rescue:
+        - note: {say: rescue}
+      always:
+        - note: {say: always}
+    - note: {say: after}

@@ -1,0 +1,4 @@
+# quick: yes
+- hosts: all
+  gather_facts: false
+  roles: [member]

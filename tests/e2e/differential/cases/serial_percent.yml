@@ -1,0 +1,5 @@
+- hosts: all
+  gather_facts: false
+  serial: 70%
+  tasks:
+    - note: {say: upgrade, value: "{{ ansible_play_batch }}"}

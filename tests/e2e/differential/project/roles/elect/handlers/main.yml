@@ -1,0 +1,3 @@
+- name: announce
+  note: {say: announce}
+  run_once: true

@@ -1,0 +1,2 @@
+dependencies:
+  - {role: elect, office: chair}

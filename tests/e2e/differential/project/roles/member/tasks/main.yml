@@ -1,0 +1,2 @@
+- set_fact: {colour: "c{{ number }}"}
+- note: {say: member, value: "{{ lookup('template', 'members.j2') }}"}

@@ -1,0 +1,2 @@
+- name: restart
+  note: {say: restart}

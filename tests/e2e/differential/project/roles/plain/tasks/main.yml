@@ -1,0 +1,2 @@
+- note: {say: plain role, changed: "{{ number is odd }}"}
+  notify: restart

@@ -1,0 +1,2 @@
+- meta: end_play
+  when: inventory_hostname == 'n1'

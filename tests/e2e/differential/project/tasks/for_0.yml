@@ -1,0 +1,3 @@
+- note: {say: even}
+- note: {say: even once}
+  run_once: true

@@ -1,0 +1,3 @@
+- note: {say: odd}
+- note: {say: odd once}
+  run_once: true

@@ -1,0 +1,2 @@
+- group_by: {key: "parity_{{ number % 2 }}"}
+- add_host: {name: n2, groups: chosen, badge: gold}

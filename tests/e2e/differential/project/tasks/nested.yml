@@ -1,0 +1,2 @@
+- note: {say: outer}
+- include_tasks: once.yml

@@ -1,0 +1,2 @@
+- set_fact: {colour: "c{{ number }}"}
+- note: {say: peers, value: "{{ ansible_play_hosts | map('extract', hostvars, 'colour') | list }}"}

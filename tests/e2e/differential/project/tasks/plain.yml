@@ -1,0 +1,1 @@
+- note: {say: plain, value: "{{ item | default('none') }}"}

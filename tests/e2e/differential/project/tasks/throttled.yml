@@ -1,0 +1,2 @@
+- note: {say: throttled, at_most: 1}
+  throttle: 1

@@ -1,0 +1,2 @@
+parity: even
+greeting: "hello {{ inventory_hostname }}"

@@ -1,0 +1,2 @@
+parity: odd
+greeting: "goodbye {{ inventory_hostname }}"
