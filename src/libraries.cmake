@@ -6,6 +6,8 @@ find_package(Threads REQUIRED)
 
 if(NOT CLUSHIBLE_SELF_CONTAINED)
   find_package(fmt REQUIRED)
+  # Clang names some templates differently from the g++ that built libfmt.
+  add_compile_definitions($<$<CXX_COMPILER_ID:Clang>:FMT_HEADER_ONLY>)
   find_package(OpenSSL REQUIRED COMPONENTS Crypto)
   find_package(tomlplusplus REQUIRED)
   find_package(yaml-cpp REQUIRED)
