@@ -244,6 +244,25 @@ class FileReader {
   File file_;
 };
 
+// toml++ limits the depth of values, but follows a dotted key until the stack ends.
+void check_key_depth(std::string_view content, const std::filesystem::path& path) {
+  constexpr std::size_t deepest_key = 1000;
+  std::size_t number = 0;
+  for (const auto line : base::split(content, '\n')) {
+    ++number;
+    std::size_t dots = 0;
+    char quote = 0;
+    for (const char c : line) {
+      if (c == quote || (quote == 0 && (c == '"' || c == '\''))) quote = c == quote ? '\0' : c;
+      if (quote == 0 && (c == '#' || c == ',')) break;
+      if (quote == 0 && c == '.' && ++dots > deepest_key) {
+        throw base::Error("{}:{}: a key is nested deeper than the limit of {}", path.string(),
+                          number, deepest_key);
+      }
+    }
+  }
+}
+
 // Text from a web page has spaces that TOML does not know. Inside a valid file's strings they stay.
 toml::table parse_toml(const std::string& content) {
   try {
@@ -257,6 +276,7 @@ toml::table parse_toml(const std::string& content) {
 
 File read_config_file(const std::filesystem::path& path) {
   const auto content = base::decode_text(sys::read_file(path, largest_file), path.string());
+  check_key_depth(content, path);
   try {
     return FileReader(path).read(parse_toml(content));
   } catch (const toml::parse_error& error) {

@@ -162,6 +162,14 @@ TEST_CASE("unbreakable spaces between a key and its value are spaces") {
   CHECK(Files("[ansible]\nforks\u00a0=\u00a07\n")().schedule.forks == 7);
 }
 
+TEST_CASE("a key of any depth is refused, while a value can have any number of dots") {
+  std::string dotted;
+  for (int i = 0; i < 100'000; ++i) dotted += "a.";
+  CHECK(Files("\n" + dotted + "b = 1").error() ==
+        "site.toml:2: a key is nested deeper than the limit of 1000");
+  CHECK(Files("[ansible]\nplaybook = '" + dotted + "'").error() == "loaded");
+}
+
 TEST_CASE("clush.conf fills what nothing else sets") {
   const Files files("[ssh]\nuser = 'ours'\n");
   sys::write_file(files.root + "/clush.conf",
