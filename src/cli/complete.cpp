@@ -49,11 +49,14 @@ class Completer {
       offer(option->field.choices);
       if (option->argument() == "NODES") offer_groups();
       if (option->argument() == "SOURCE") offer(make_resolver(settings(), false).sources());
+      if (option->argument() == "STATE") {
+        offer(make_resolver(settings(), false).list("last").names);
+      }
     } else if (word_.starts_with('-')) {
       offer_flags();
     } else if (command_ == "nodeset") {
       offer_groups();
-    } else if (command_.empty()) {
+    } else if (command_.empty() && !has_targets()) {
       offer(names_);
     }
     return std::move(endings_);
@@ -76,6 +79,12 @@ class Completer {
     if (found == nullptr || !found->field.takes_argument()) return nullptr;
     before_.pop_back();
     return found;
+  }
+
+  // Then the line is a run, and a bare word is its playbook.
+  bool has_targets() const {
+    const auto selection = config::load_flags(config::parse_command_line(before_)).selection;
+    return selection.all || !selection.targets.empty() || !selection.hostfiles.empty();
   }
 
   config::Settings settings() const {

@@ -84,6 +84,8 @@ def test_man_pages_are_clean():
         ("-x @racks:r", "r", ["r1", "r2"]),
         ("nodeset -f @r1", "@r1", ["@r1"]),
         ("--playbook s", "s", []),
+        ("-w n1 st", "st", []),
+        ("show --state unr", "unr", ["unreachable"]),
     ],
 )
 def test_bash_completion(project, line, word, expected):
@@ -100,3 +102,11 @@ def test_bash_completion(project, line, word, expected):
         text=True,
     )
     assert shown.split() == expected
+
+
+def test_zsh_completion(project):
+    script = """words=($2 --split=lo) CURRENT=2 PREFIX=--split=lo
+                compadd() { print -r -- $@[-1] }; . $1"""
+    arguments = [TOP / "etc/completions/_clushible", project.binary]
+    shown = subprocess.check_output(["zsh", "-fc", script, "zsh", *arguments], env=project.env)
+    assert shown == b"--split=lockstep\n"
