@@ -11,7 +11,8 @@
 namespace clushible::progress {
 namespace {
 
-constexpr std::string_view erase_below = "\r\x1b[J";
+// In two steps: erasing from the top left corner would make tmux keep the frame in its history.
+constexpr std::string_view erase_below = "\r\x1b[K\n\x1b[J\x1b[A";
 constexpr std::string_view erase_right = "\x1b[K";
 constexpr std::string_view wrap_off = "\x1b[?7l";
 constexpr std::string_view wrap_on = "\x1b[?7h";
