@@ -25,7 +25,9 @@ Section section_of(const model::Finding& finding) {
 std::string reason_of(const model::RunState& state, const model::Host& host) {
   if (!host.reason.empty() || host.ended) return host.reason;
   if (state.ended()) return host.started ? "it never reported an end" : "it never started";
-  return host.started ? "the journal ends while it runs" : "the journal ends before it starts";
+  if (host.started) return "the journal ends while it runs";
+  return host.attempt ? "the journal ends before its first task, which may have run"
+                      : "the journal ends before it starts";
 }
 
 std::string written_time(const char* format, std::int64_t unix_ms, decltype(::gmtime_r) convert) {
@@ -79,6 +81,12 @@ std::vector<Casualty> casualties(const model::RunState& state, bool live) {
     all.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key), std::move(hosts)});
   }
   return all;
+}
+
+std::string title(const model::Task& task) {
+  const bool unnamed = task.name == task.action || task.name.ends_with(" : " + task.action);
+  if (!unnamed || task.path.empty()) return task.name;
+  return fmt::format("{} at {}", task.name, task.path.substr(task.path.rfind('/') + 1));
 }
 
 std::string cause(const model::RunState& state, HostId id) {

@@ -38,8 +38,8 @@ class ResultsWriter {
   }
 
  private:
-  void section(const std::vector<Entry>& all, Section wanted, std::string_view title) {
-    title_ = title;
+  void section(const std::vector<Entry>& all, Section wanted, std::string_view heading) {
+    title_ = heading;
     for (auto entry = all.begin(); entry != all.end();) {
       // The results of one task that there is no room for.
       std::map<model::Outcome, std::vector<const Entry*>> rest;
@@ -60,7 +60,7 @@ class ResultsWriter {
   std::string task_label(model::TaskId id) const {
     const auto& task = state_.tasks()[id];
     return fmt::format("[{}{}]", task.handler ? "handler: " : "",
-                       base::one_line(base::abridged(task.name, longest_inline)));
+                       base::one_line(base::abridged(title(task), longest_inline)));
   }
 
   std::string heading(const model::Finding& finding) const {

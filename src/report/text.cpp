@@ -79,7 +79,7 @@ std::string slowest_text(const model::RunState& state) {
     const auto& task = state.tasks()[id];
     if (task.mean() < worth_naming) break;
     lines += fmt::format("  {:>6}  {}", format_duration(task.mean()),
-                         base::fitted(one_line(task.name), 100));
+                         base::fitted(one_line(title(task)), 100));
     if (task.longest >= 2 * task.mean()) {
       lines += fmt::format(" ({} on {})", format_duration(task.longest),
                            one_line(state.name(task.slowest)));

@@ -40,6 +40,9 @@ struct Casualty {
 // While the run is `live`, hosts that have not ended are left out.
 std::vector<Casualty> casualties(const model::RunState& state, bool live);
 
+// A task's name, with its place if it has no name but that of its action.
+std::string title(const model::Task& task);
+
 // Why a host did not succeed, in its own words; empty if it did.
 std::string cause(const model::RunState& state, model::HostId host);
 

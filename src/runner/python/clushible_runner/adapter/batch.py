@@ -144,7 +144,7 @@ class Batch:
         for host in self.own:
             self.finish_host(host, host in behind)
         rest = [host for host in self.limit if host not in behind and host not in self.own]
-        matched, custom = self.course.matched, detail.plain(self.tqm._stats.custom)
+        matched, custom = self.course.matched, detail.shown_stats(self.tqm._stats.custom)
         recap = {
             "unmatched": to_ranges(self.ids[host] for host in rest if host not in matched),
             "spared": to_ranges(self.ids[host] for host in rest if host in matched),

@@ -48,7 +48,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
             name = source.get("name") if isinstance(source, dict) else task.name
             name = detail.text_of(name or compat.short_action(task), 500)
             name = f"{task._role.get_name()} : {name}" if task._role else name
-            place = compat.place_of(task) if source else ""
+            place = detail.within_project(compat.place_of(task)) if source else ""
             self.tasks[task._uuid] = (len(self.tasks), name)
             kind = compat.short_action(task), self.play, isinstance(task, Handler)
             self.link.post("task", name, place, *kind)

@@ -1,18 +1,28 @@
-"""What a result says beyond its outcome. Nothing under `no_log` or `diff: false` gets through."""
+"""What a result says beyond its outcome. Nothing under `no_log` or `diff: false` gets through.
+
+The controller folds equal texts, so nothing is added here that would differ between hosts.
+"""
 
 from __future__ import annotations
 
 import difflib
+import io
 import json
+import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
-LONGEST_MESSAGE = 8 << 10
-LONGEST_DIFF = 64 << 10
+from ansible import constants
+
+LONGEST_MESSAGE = 16 << 10
+LONGEST_DIFF = 256 << 10  # both sides of the largest file that Ansible compares by default
 MOST_ITEMS = 100
+MOST_WARNINGS = 10
 HIDDEN = "the output is hidden by no_log"
 NOT_PRINTED = {"changed", "failed", "skipped", "invocation", "warnings", "deprecations"}
 NOT_PRINTED |= {"ansible_loop_var", "ansible_index_var", "ansible_loop", "exception"}
+NOT_PRINTED |= {"failed_when_result", "changed_when_result"}
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -33,44 +43,115 @@ def plain(value: Any, depth: int = 0) -> Any:
 
 
 def cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}\n[{len(text) - limit} characters cut]"
+    """Keeps both ends, since a program tends to say last why it failed."""
+    if len(text) <= limit:
+        return text
+    head, tail = text[: limit // 2], text[-(limit // 2) :]
+    if "\n" not in head or "\n" not in tail.rstrip():
+        return f"{head}[{len(text) - len(head) - len(tail)} characters cut]{tail}"
+    # Whole lines come out the same for hosts whose names differ in length.
+    head, tail = head[: head.rindex("\n") + 1], tail[tail.index("\n") + 1 :]
+    missing = text.count("\n", len(head), len(text) - len(tail))
+    return f"{head}[{missing} line{'s' * (missing != 1)} cut]\n{tail}"
+
+
+def spelled(text: str) -> str:
+    """Spells out the bytes that were not UTF-8, which Ansible keeps as lone surrogates."""
+    try:
+        return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    except UnicodeEncodeError:
+        return text.encode(errors="backslashreplace").decode()
 
 
 def text_of(value: Any, limit: int = LONGEST_MESSAGE) -> str:
     value = plain(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return cut("".join([text, ""]), limit)
+    return spelled(cut(text, limit))
+
+
+def readable(value: Any) -> str:
+    """As `text_of`, but a structure that is too long for one line gets several."""
+    value = plain(value)
+    text = text_of(value)
+    if isinstance(value, str) or len(text) <= 100:
+        return text
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
+        return text_of("\n".join(value))
+    return text_of(json.dumps(value, ensure_ascii=False, indent=2, sort_keys=True))
+
+
+def without_scratch(text: str) -> str:
+    """Ansible's temporary directory differs between runners, and is gone when anyone reads this."""
+    scratch = constants.DEFAULT_LOCAL_TMP
+    if scratch not in text:
+        return text
+    return re.sub(re.escape(scratch) + r"(/tmp\w{8}\b)?", "<tmp>", text)
+
+
+def within_project(place: str) -> str:
+    """A task's file and line, the same wherever the project is checked out."""
+    project = os.path.join(os.getcwd(), "")
+    return text_of(place[len(project) :] if place.startswith(project) else place)
 
 
 def is_hidden(data: Any) -> bool:
     return "censored" in data or bool(data.get("_ansible_no_log"))
 
 
+def mark_hidden_stats(data: Any) -> None:
+    """Adds AWX's mark to the stats that a raw result sets under `no_log`."""
+    results = data.get("results")
+    for part in [data, *(results if isinstance(results, list) else ())]:
+        stats = part.get("ansible_stats") if isinstance(part, Mapping) else None
+        if isinstance(stats, dict) and stats.get("data") and (is_hidden(data) or is_hidden(part)):
+            stats["data"] = {**stats["data"], "_ansible_no_log": True}
+
+
+def shown_stats(custom: Any) -> Any:
+    """What `set_stats` gathered for the run and for each host, less the values beside a mark."""
+    return {
+        owner: {key: "<hidden>" for key in stats if key != "_ansible_no_log"}
+        if "_ansible_no_log" in stats
+        else stats
+        for owner, stats in plain(custom).items()
+    }
+
+
 def failure(data: Any) -> str:
-    parts = [text_of(data[key]).strip() for key in ("msg", "reason") if data.get(key)]
-    if data.get("rc") and parts == ["non-zero return code"]:
+    parts = [readable(data[key]).strip() for key in ("msg", "reason") if data.get(key)]
+    if data.get("rc") and len(parts) == 1 and "non-zero return code" in parts[0]:
         parts = [f"non-zero return code {text_of(data['rc'])}"]
-    for key in ("stderr", "module_stderr", "stdout", "module_stdout"):
-        if data.get(key) and text_of(data[key]).strip():
-            parts.append(text_of(data[key]).strip())
-            break
-    if not parts and data.get("failed_when_result"):
-        parts.append(f"failed_when: {text_of(data['failed_when_result'])}")
-    return cut("\n".join(parts), LONGEST_MESSAGE)
+    if "assertion" in data and parts == ["Assertion failed"]:
+        parts = [f"assertion failed: {text_of(data['assertion'])}"]
+    verdict = data.get("failed_when_result")
+    if isinstance(verdict, str):
+        parts.append(text_of(verdict))  # why the condition could not be evaluated
+    elif verdict and not data.get("rc"):
+        parts.append("failed_when is true")
+    # The error output alone if there is any: the rest tends to differ between hosts.
+    keys = ("stderr", "module_stderr", "stdout", "module_stdout")
+    outputs = (text_of(data[key]).strip() for key in keys if data.get(key))
+    output = next(filter(None, outputs), "")
+    if not any(output in part for part in parts):
+        parts.append(output)
+    return "\n".join(filter(None, parts))
 
 
 def printed(data: Any) -> str:
     if "msg" in data:
-        return text_of(data["msg"])
+        return readable(data["msg"])
     left_out = NOT_PRINTED | {data.get("ansible_loop_var"), data.get("ansible_index_var")}
     names = [name for name in data if name not in left_out and not name.startswith("_ansible")]
-    return "\n".join(f"{name}: {text_of(data[name])}" for name in names)
+    texts = ((text_of(name), readable(data[name])) for name in names)
+    return "\n".join(name + (":\n" if "\n" in text else ": ") + text for name, text in texts)
 
 
 def lines_of(value: Any) -> list[str]:
+    value = "" if value is None else plain(value)
     if not isinstance(value, str):
-        value = "" if value is None else json.dumps(plain(value), sort_keys=True, indent=4) + "\n"
-    lines: list[str] = value.splitlines(True)
+        value = json.dumps(value, sort_keys=True, indent=4) + "\n"
+    # Not `splitlines`, which would also end a line at a form feed or a carriage return.
+    lines = io.StringIO(value, newline="\n").readlines()
     if lines and not lines[-1].endswith("\n"):
         lines[-1] += "\n\\ No newline at end of file\n"
     return lines
@@ -82,25 +163,36 @@ def diff_of(data: Any) -> str:
     for diff in diffs if isinstance(diffs, list) else [diffs]:
         if not isinstance(diff, Mapping):
             continue
-        for side in ("src", "dst"):
-            pieces += ["diff skipped: the file is binary\n"] * (f"{side}_binary" in diff)
-            pieces += ["diff skipped: the file is too large\n"] * (f"{side}_larger" in diff)
+        if "src_binary" in diff or "dst_binary" in diff:
+            pieces.append("diff skipped: the file is binary\n")
+        if "src_larger" in diff or "dst_larger" in diff:
+            pieces.append("diff skipped: the file is too large\n")
         if "before" in diff and "after" in diff:
             before, after = (
                 f"{side}: {text_of(diff[side + '_header'])}" if side + "_header" in diff else side
                 for side in ("before", "after")
             )
             old, new = lines_of(diff["before"]), lines_of(diff["after"])
-            pieces += difflib.unified_diff(old, new, before, after)
+            pieces += difflib.unified_diff(old, new, before, after, n=constants.DIFF_CONTEXT)
         if diff.get("prepared"):
             pieces.append(text_of(diff["prepared"], LONGEST_DIFF).rstrip("\n") + "\n")
-    return cut("".join(pieces), LONGEST_DIFF)
+    return without_scratch("".join(pieces))
+
+
+def warnings_of(data: Any) -> list[str]:
+    found = []
+    for key, prefix in (("warnings", ""), ("deprecations", "deprecated: ")):
+        given = plain(data.get(key)) or []
+        for warning in given if isinstance(given, list) else [given]:
+            text = warning.get("msg", warning) if isinstance(warning, dict) else warning
+            found.append(prefix + without_scratch(text_of(text)))
+    return list(dict.fromkeys(found))[:MOST_WARNINGS]
 
 
 def message_of(data: Any, failed: bool, prints: bool) -> str:
     if is_hidden(data):
         return HIDDEN if failed else ""
-    return failure(data) if failed else printed(data) if prints else ""
+    return without_scratch(failure(data) if failed else printed(data) if prints else "")
 
 
 def item_of(data: Any, outcome: str, prints: bool) -> list[str]:
@@ -112,20 +204,30 @@ def item_of(data: Any, outcome: str, prints: bool) -> list[str]:
     ]
 
 
+def shortened(items: list[Any]) -> list[Any]:
+    """Keeps failed items before others, and says how many of each outcome are left out."""
+    if len(items) <= MOST_ITEMS:
+        return items
+    items = sorted(items, key=lambda item: item[1] != "failed")
+    rest = [outcome for _, outcome, _ in items[MOST_ITEMS:]]
+    counts = [[f"{rest.count(outcome)} more", outcome, ""] for outcome in dict.fromkeys(rest)]
+    return items[:MOST_ITEMS] + counts
+
+
 def describe(data: Any, failed: bool, prints: bool, diffs: bool, items: list[Any]) -> Any:
     """`data` is a result as callbacks get it, and `items` are its loop's, already described."""
-    loop = data.get("results") if "ansible_loop_var" not in data else None
-    parts = [data, *(loop if isinstance(loop, list) else ())]
-    visible = [part for part in parts if isinstance(part, Mapping) and not is_hidden(part)]
-    if is_hidden(data):
-        visible = []
-    warnings = (data.get("warnings") or ()) if len(visible) == len(parts) else ()
+    results = data.get("results")
+    loop = [
+        part
+        for part in (results if isinstance(results, list) else ())
+        if isinstance(part, Mapping) and ("ansible_loop_var" in part or is_hidden(part))
+    ]
+    visible = [] if is_hidden(data) else [data, *(part for part in loop if not is_hidden(part))]
     found = {
-        "message": message_of(data, failed, prints and loop is None),
-        "diff": cut("".join(map(diff_of, visible)), LONGEST_DIFF) if diffs else "",
-        "warnings": [text_of(warning) for warning in list(warnings)[:10]],
-        "items": sorted(items, key=lambda item: item[1] != "failed")[:MOST_ITEMS]
-        if len(items) > MOST_ITEMS
-        else items,
+        "message": message_of(data, failed, prints and not loop),
+        "diff": text_of("".join(map(diff_of, visible)), LONGEST_DIFF) if diffs else "",
+        # A loop's warnings are gathered without saying which item gave them.
+        "warnings": warnings_of(data) if len(visible) > len(loop) else [],
+        "items": shortened(items),
     }
     return {key: value for key, value in found.items() if value}

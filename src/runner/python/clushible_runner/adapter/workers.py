@@ -17,7 +17,7 @@ from ansible.plugins.strategy import StrategyBase, linear
 
 from .. import processes
 from ..link import Link
-from . import compat, inline, tuning
+from . import compat, detail, inline, tuning
 from .callback import Reporter
 from .project import Project
 
@@ -73,6 +73,7 @@ class Workers:
             def popleft(self) -> Any:
                 owner.current = None
                 owner.current = super().popleft()
+                detail.mark_hidden_stats(compat.data_of(owner.current))
                 return owner.current
 
         if isinstance(strategy, linear.StrategyModule):
