@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
+#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -23,13 +24,14 @@ namespace fs = std::filesystem;
 bool is_playbook(const fs::path& file) {
   if (file.extension() != ".yml" && file.extension() != ".yaml") return false;
   if (!fs::is_regular_file(file) || ::access(file.c_str(), R_OK) != 0) return false;
-  const auto text = sys::read_file(file);
-  return std::ranges::any_of(
-      base::split(text, '\n'), [seen_item = false](std::string_view line) mutable {
-        seen_item = seen_item || line.starts_with("- ");
-        return seen_item && (line.starts_with("- hosts:") || line.starts_with("  hosts:") ||
-                             line.find("import_playbook:") != std::string_view::npos);
-      });
+  try {
+    const auto plays = YAML::Load(sys::read_file(file));
+    if (!plays.IsSequence() || plays.size() == 0 || !plays[0].IsMap()) return false;
+    return plays[0]["hosts"] || plays[0]["import_playbook"] ||
+           plays[0]["ansible.builtin.import_playbook"];
+  } catch (const YAML::Exception&) {
+    return false;
+  }
 }
 
 std::string find_playbook(const fs::path& project) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
@@ -30,13 +31,28 @@ bool needs_no_groups(const std::vector<std::string>& patterns) {
   });
 }
 
+// What is left of a name without its domain, its padding and its case.
+std::string loose_name(std::string_view name) {
+  std::string loose;
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  for (const char c : name) {
+    if (c == '.' && !is_digit(name[0])) break;
+    if (c == '0' && (loose.empty() || !is_digit(loose.back()))) continue;
+    loose += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  }
+  return loose;
+}
+
 void check_known(const NodeSet& targets, const model::Inventory& inventory, const NodeSet& known) {
   const auto unknown = targets - known - NodeSet({"localhost"});
   if (unknown.empty()) return;
   const auto& first = unknown.members()[0];
   std::string mend = "check the spelling, or leave out what does not belong with -x";
+  const auto twin = std::ranges::find(inventory.hosts, loose_name(first), loose_name);
   if (inventory.groups.contains(first)) {
     mend = fmt::format("for the group, write @{}", first);
+  } else if (twin != inventory.hosts.end()) {
+    mend = fmt::format("it has {}, and names must match in full", *twin);
   } else if (known.empty()) {
     mend = "it has no hosts at all, so check -i and ansible.cfg";
   }

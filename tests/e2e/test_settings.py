@@ -34,7 +34,7 @@ def test_the_shipped_config_changes_nothing(project):
 def test_init_writes_what_it_finds(project):
     project.inventory(RACKS)
     (project / "ansible.cfg").unlink()
-    project.playbook("- name: Converge\n  hosts: all\n", "playbooks/converge.yml")
+    project.playbook("---\n-   name: Converge\n    hosts: all\n", "playbooks/converge.yml")
     project.write("requirements.yml", "- name: some.role\n")
     assert project.command("init", "--forks", "9").status == 0
     written = (project / "clushible.toml").read_text()
@@ -64,6 +64,7 @@ def test_init_does_not_guess_between_playbooks(project):
 def test_help_fits_one_screen_whatever_the_config(project):
     project.config.write_text("broken")
     lines = project.command("--help").stdout.splitlines()
+    assert lines == project.command("help").stdout.splitlines()
     assert 10 < len(lines) <= 24 and max(map(len, lines)) <= 80
 
 

@@ -68,6 +68,7 @@ def test_ways_to_name_targets(project, work, flags, hosts):
         ("-w @compute -x @st:drained", "group '@st:drained': exit status 1"),
         ("-w @compute -x @gpus", "did you mean 'gpu'?"),
         ("-w @compute -x gpu", "for the group, write @gpu"),
+        ("-w Node01.example.org", "it has node1, and names must match in full"),
         ("-w @spare", "'@spare' names no host"),
         ("-w @compute --protected @gpu", "node6 is protected"),
         ("-w @compute --valid-targets @r1", "node[4-6] (3 hosts) are outside valid_targets"),
