@@ -32,6 +32,12 @@ void Briefing::ask_for_inventory() {
   }
 }
 
+void Briefing::pass_on(const std::vector<std::string>& warnings) {
+  for (std::size_t index = 0; index < std::min(warnings.size(), most_warnings); ++index) {
+    watcher_.event({roster_.now(), model::Notice{true, "Ansible: " + warnings[index]}});
+  }
+}
+
 void Briefing::take_survey(Member& member, model::Survey survey) {
   member.ready = true;
   if (survey_) return;
@@ -40,9 +46,6 @@ void Briefing::take_survey(Member& member, model::Survey survey) {
   surveyed_at_ = roster_.now();
   for (const Failure& failure : std::exchange(failures_, {})) {
     watcher_.event({surveyed_at_, model::RunnerLost{failure.runner, failure.reason}});
-  }
-  for (const std::string& warning : warnings_) {
-    watcher_.event({surveyed_at_, model::Notice{true, fmt::format("Ansible: {}", warning)}});
   }
 }
 
@@ -53,8 +56,7 @@ void Briefing::hear(RunnerId runner, protocol::Message message) {
                  [&](protocol::Version& version) { member.version = std::move(version.ansible); },
                  [&](protocol::Parsed& parsed) {
                    member.parsed = true;
-                   if (warnings_.empty()) warnings_ = std::move(parsed.warnings);
-                   warnings_.resize(std::min(warnings_.size(), most_warnings));
+                   if (!describer_) pass_on(parsed.warnings);
                    ask_for_inventory();
                  },
                  [&](model::Inventory& inventory) {

@@ -36,6 +36,7 @@ class Briefing {
   };
 
   void ask_for_inventory();
+  void pass_on(const std::vector<std::string>& warnings);
   void take_survey(Member& member, model::Survey survey);
 
   Roster& roster_;
@@ -45,7 +46,6 @@ class Briefing {
   std::optional<model::Inventory> inventory_;
   std::optional<model::Survey> survey_;
   base::Millis surveyed_at_{0};
-  std::vector<std::string> warnings_;
   std::vector<Failure> failures_;  // held back while the fault may be the project's
 };
 

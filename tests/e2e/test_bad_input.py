@@ -44,7 +44,7 @@ def test_bad_input_names_its_cause(project, case):
 
 def test_a_syntax_error_is_shown_once_and_whole(project, cluster, ansible):
     project.inventory(4)
-    project.playbook("- hosts: all\n  tasks:\n    - debug: msg=a\n     misplaced: true\n")
+    project.playbook("- hosts: all\n  tasks:\n    - ping:\n     misplaced: true\n")
     result = project.run("-w", "node[1-4]", "--runners", cluster.runners(2))
     assert (result.status, result.stdout) == (1, "")
     assert result.stderr.count("misplaced: true") == 1
@@ -53,9 +53,10 @@ def test_a_syntax_error_is_shown_once_and_whole(project, cluster, ansible):
 
 def test_no_usable_runner_says_why_for_each(project, cluster):
     work = one_step(project, 2)
-    cluster.add_server("svc1", env={"PATH": "/absent"})
+    cluster.add_server("svc1")
     cluster.down("svc2")
-    result = project.run("-w", "node[1-2]", "--runners", "svc[1-2]")
+    flags = ["--runners", "svc[1-2]", "--playbook-cmd", "/absent/ansible-playbook"]
+    result = project.run("-w", "node[1-2]", *flags)
     assert (result.status, work.began) == (1, {})
     for text in ("svc1", "ansible-playbook", "svc2", "refused"):
         assert text in result.stderr

@@ -2,6 +2,7 @@
 
 import signal
 
+import psutil
 import pytest
 from scripted import Step, in_state, nodes, one_step, play, script, wait_for_clean
 
@@ -85,7 +86,10 @@ def test_runners_stop_when_the_controller_freezes(project, cluster):
 
     def working():
         processes = [*cluster["svc1"].processes(), *cluster["svc2"].processes()]
-        return [process for process in processes if not process.name().startswith("sshd")]
+        try:
+            return any(not process.name().startswith("sshd") for process in processes)
+        except psutil.NoSuchProcess:
+            return True
 
     run.wait_until(lambda: not working(), "the end of the leases")
     started = sorted(work.began)

@@ -15,9 +15,9 @@ METAS_OF_ONE_HOST = {"noop", "reset_connection", "end_host", "end_role"}
 METAS_OF_ONE_HOST |= {"role_complete", "flush_handlers"}
 LOCAL_NAMES = {"localhost", "127.0.0.1", "::1"}
 EXPRESSIONS = ("when", "changed_when", "failed_when", "until")
-TEMPLATED = ("action", "args", "name", "loop", "delegate_to", "environment", "module_defaults")
-TEMPLATED += ("become", "become_user", "remote_user", "notify", "retries", "delay", "run_once")
-TEMPLATED += ("ignore_errors", "check_mode", "no_log", "throttle", "connection", "timeout")
+TEMPLATED = ["action", "args", "name", "loop", "delegate_to", "environment", "module_defaults"]
+TEMPLATED += ["become", "become_user", "remote_user", "notify", "retries", "delay", "run_once"]
+TEMPLATED += ["ignore_errors", "check_mode", "no_log", "throttle", "connection", "timeout"]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,6 +6,7 @@ import os
 import re
 from typing import Any, Iterator
 
+from ansible import context
 from ansible.errors import AnsibleError
 from ansible.inventory.group import Group
 from ansible.inventory.host import Host
@@ -68,7 +69,7 @@ def restore(data: Any, saved: Any) -> None:
 
 def read_once(directory: str, link: Link) -> None:
     """The first runner to ask reads a dynamic inventory, and the others get what it read."""
-    done = []
+    done: list[bool] = []
 
     def parse(original: Any, manager: Any, *args: Any, **kwargs: Any) -> None:
         if done or not any(is_dynamic(source) for source in manager._sources if source):
@@ -83,6 +84,18 @@ def read_once(directory: str, link: Link) -> None:
             restore(manager._inventory, compat.unpack(shared, manager._loader))
 
     compat.around(InventoryManager, "parse_sources", parse)
+
+
+def refuse_missing_sources() -> None:
+    """Ansible only warns of one, and would go on without the variables that it holds."""
+
+    def parse(original: Any, manager: Any, source: str, *args: Any, **kwargs: Any) -> Any:
+        parsed = original(manager, source, *args, **kwargs)
+        if not parsed and context.CLIARGS.get("inventory") and not os.path.exists(source):
+            raise AnsibleError(f"the inventory '{source}' does not exist; check -i")
+        return parsed
+
+    compat.around(InventoryManager, "parse_source", parse)
 
 
 def describe(inventory: Any, limit: str) -> dict[str, Any]:

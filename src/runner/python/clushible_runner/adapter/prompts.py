@@ -35,16 +35,16 @@ class Prompts:
         answer: str | None = request(self.directory, kind="ask", piped=piped, **question)
         return answer
 
-    def secret(self, text: str = "Password: ", private: bool = True, **_: Any) -> str:
-        if self.vault_is_remote and text.startswith("Vault password"):
+    def secret(self, prompt: str = "Password: ", private: bool = True, **_: Any) -> str:
+        if self.vault_is_remote and prompt.startswith("Vault password"):
             self.vault_is_remote = False
             password, problem = request(self.directory, kind="vault")
             if problem:
                 raise AnsibleError(problem)
             return str(password)
-        answer = self.ask(text, private, piped=self.scope == "start")
+        answer = self.ask(prompt, private, piped=self.scope == "start")
         if answer is None:
-            raise AnsibleError(f"there is no terminal on which to ask '{text.strip()}'")
+            raise AnsibleError(f"there is no terminal on which to ask '{prompt.strip()}'")
         return answer
 
     def variable(self, original: Any, display: Any, name: str, *args: Any) -> Any:

@@ -51,8 +51,8 @@ class Sharing:
         self.lockstep: bool = order["mode"] == "lockstep"
         self.coordinated: bool = order["mode"] != "independent"
         self.standing = Standing(self.tqm, self.own, self.ids, self.project.targets)
-        self.effects = Effects(self)
-        self.remote = Remote(self)
+        self.effects: Effects = Effects(self)
+        self.remote: Remote = Remote(self)
 
         self.round = -1
         self.round_hosts: dict[str, int] = {}

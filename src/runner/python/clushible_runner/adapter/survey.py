@@ -116,6 +116,9 @@ def survey(project: Project) -> Findings:
             continue
         if walks:
             findings.hazards.append(Hazard("order", compat.place_of(play), "a later play"))
+        elif hosts:
+            # A vault that cannot be opened should stop the run before it starts.
+            project.variables.get_vars(host=project.inventory.get_host(hosts[0]))
         walks[number], findings.last_play = Walk(project, play), number
         definitions.collect_from_play(project, findings.reach, play)
         for entry in walks[number].entries:

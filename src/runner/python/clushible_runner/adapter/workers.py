@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import contextlib
 import dataclasses
+import os
 import signal
 import threading
 import time
@@ -37,6 +38,12 @@ class Running:
     worker: Any
 
 
+def lead_group(original: Any, worker: Any) -> Any:
+    """So that what a worker started can be found after its death. Newer versions do it too."""
+    os.setpgid(0, 0)
+    return original(worker)
+
+
 class Workers:
     def __init__(self, project: Project, link: Link, reporter: Reporter, forks: int) -> None:
         self.project = project
@@ -60,6 +67,8 @@ class Workers:
         compat.around(StrategyBase, "_queue_task", self.queue)
         compat.around(StrategyBase, "_wait_on_pending_results", self.drain)
         compat.around(WorkerProcess, "start", self.fork)
+        if not hasattr(WorkerProcess, "_detach"):
+            compat.around(WorkerProcess, "run", lead_group)
         # A dead worker costs its host, not the batch.
         setattr(TaskQueueManager, "has_dead_workers", lambda _: False)
 
@@ -172,6 +181,7 @@ class Workers:
                 processes.send(entry.worker.pid, signal.SIGSTOP)
                 processes.kill_descendants(entry.worker.pid)
                 processes.send(entry.worker.pid, signal.SIGKILL)
+            processes.send(-entry.worker.pid, signal.SIGKILL)
         finally:
             writing.release()
         task = inline.shallow_copy(entry.task)

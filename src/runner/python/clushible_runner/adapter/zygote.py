@@ -122,6 +122,7 @@ def install(library: str) -> None:
     prompts = Prompts(directory, settings["vault_is_remote"])
     prompts.install()
     inventory.read_once(directory, link)
+    inventory.refuse_missing_sources()
     construct, execute = PlaybookExecutor.__init__, PlaybookExecutor.run
 
     def take_over(_: Any, **arguments: Any) -> NoReturn:
