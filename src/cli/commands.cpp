@@ -22,6 +22,8 @@ std::vector<Command> commands() {
      "Fold, expand or count node sets, or those on standard input", print_nodeset},
     {"init", "[FILE|-]", Operands::one,
      "Write clushible.toml, or FILE, from the project and groups found", init_config, false},
+    {"doctor", "[-w NODES] [PLAYBOOK]", Operands::playbook,
+     "Check the config, groups, runners, project and a few targets", run_doctor},
     {"config", "", Operands::none, "Print each effective setting and its origin", print_config},
   };
   // clang-format on

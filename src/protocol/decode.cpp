@@ -196,6 +196,18 @@ model::Survey survey_of(const json& value) {
   return survey;
 }
 
+model::Examination examination_of(const json& value) {
+  model::Examination found{.recognised = value.at("recognised"), .forks = count_in(value, "forks")};
+  value.at("digests").get_to(found.digests);
+  value.at("unreadable").get_to(found.unreadable);
+  value.at("opened").get_to(found.opened_vaults);
+  value.at("closed").get_to(found.closed_vaults);
+  for (const auto& [host, ping] : value.at("pings").items()) {
+    found.pings[host] = {ping.at(0), ping.at(1)};
+  }
+  return found;
+}
+
 std::uint64_t size_of(const json& value) {
   require(value.is_number_unsigned());
   return value;
@@ -229,6 +241,9 @@ Message from_launcher(std::string_view kind, const json& value) {
   }
   if (kind == "survey") {
     return survey_of(value);
+  }
+  if (kind == "examined") {
+    return examination_of(value);
   }
   if (kind == "refusal") {
     return Refusal{value};

@@ -94,6 +94,10 @@ std::string encode_survey(const std::vector<std::string>& targets) {
   return line_of("z", "survey", targets);
 }
 
+std::string encode_examine(const std::vector<std::string>& sample) {
+  return line_of("z", "examine", sample);
+}
+
 std::string encode_query(model::AttemptId attempt, std::uint64_t id, const std::string& question) {
   return line_of(std::to_string(attempt), "query", {{"id", id}, {"question", question}});
 }

@@ -20,6 +20,7 @@ int host_history(const config::Settings& settings);
 int compare_runs(const config::Settings& settings);
 int print_nodeset(const config::Settings& settings);
 int init_config(const config::Settings& settings);
+int run_doctor(const config::Settings& settings);
 int print_config(const config::Settings& settings);
 
 enum class Operands : std::uint8_t {

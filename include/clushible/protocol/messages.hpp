@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "clushible/model/examination.hpp"
 #include "clushible/model/exchange.hpp"
 #include "clushible/model/inventory.hpp"
 #include "clushible/model/survey.hpp"
@@ -74,10 +75,10 @@ struct Answer {
 };
 
 // In events, a task's number counts the TaskSeen of that attempt.
-using Message =
-    std::variant<Garbage, Beat, Version, Parsed, Snapshot, Refusal, Stopped, Request, Answer,
-                 model::Probe, model::Inventory, model::Survey, model::Report, model::TaskSeen,
-                 model::TaskStarted, model::TaskFinished, model::HandlerNotified>;
+using Message = std::variant<Garbage, Beat, Version, Parsed, Snapshot, Refusal, Stopped, Request,
+                             Answer, model::Probe, model::Inventory, model::Survey, model::Report,
+                             model::TaskSeen, model::TaskStarted, model::TaskFinished,
+                             model::HandlerNotified, model::Examination>;
 
 struct Line {
   std::optional<model::AttemptId> attempt;
@@ -101,6 +102,7 @@ std::string encode(const Beat& beat);
 std::string encode(std::string_view run, model::AttemptId attempt, const model::Order& order);
 std::string encode_describe(const std::string& limit);
 std::string encode_survey(const std::vector<std::string>& targets);
+std::string encode_examine(const std::vector<std::string>& sample);
 std::string encode_query(model::AttemptId attempt, std::uint64_t id, const std::string& question);
 std::string encode_reply(std::uint64_t id, const Reply& reply);
 

@@ -51,6 +51,10 @@ def start(order: dict[str, Any], directory: str, logs: str) -> subprocess.Popen[
             "mount it there or set --project-dir"
         ) from None
     arguments = list(order["arguments"])
+    if not arguments[0]:  # `doctor` goes on without a playbook
+        arguments[0] = os.path.join(directory, "none.yml")
+        with open(arguments[0], "w") as file:
+            file.write("- hosts: all\n")
     vault = order["vault_file"]
     vault_is_remote = bool(vault) and not os.access(os.path.expanduser(vault), os.R_OK)
     if vault:

@@ -21,7 +21,7 @@ from ansible.utils.display import Display
 
 from .. import processes, scratch
 from ..link import Link
-from . import compat, inventory, tuning
+from . import compat, examination, inventory, tuning
 from .batch import Batch
 from .project import Project
 from .prompts import Prompts
@@ -91,6 +91,10 @@ def serve(project: Project, link: Link, warnings: list[str]) -> NoReturn:
             atexit._clear()
             signal.signal(signal.SIGCHLD, signal.SIG_IGN)
             gc.freeze()
+        elif kind == "examine":
+            pings = in_child(lambda: examination.ping(project, value))
+            found = in_child(lambda: examination.read_project(project))
+            link.send("examined", {**found, "pings": pings})
         elif kind == "batch" and os.fork() == 0:
             link.abandon()
             mind(project, value)

@@ -1,0 +1,181 @@
+// Checks all that a run needs, and goes on after each fault, so that one call lists them all. It
+// changes nothing: a few targets get Ansible's `ping`, and no run is recorded.
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
+#include "clushible/cli/commands.hpp"
+#include "clushible/cli/console.hpp"
+#include "clushible/cli/diagnosis.hpp"
+#include "clushible/cli/reporting.hpp"
+#include "clushible/cli/select.hpp"
+#include "clushible/guard/placement.hpp"
+#include "clushible/guard/windows.hpp"
+#include "clushible/journal/store.hpp"
+#include "clushible/report/formats.hpp"
+
+namespace clushible::cli {
+namespace {
+
+using Names = std::vector<std::string>;
+
+constexpr std::size_t sample_size = 3;
+// Sharing a sample tells a dead target from a runner without a route; more than this many logins
+// at once would meet the target's MaxStartups.
+constexpr std::size_t runners_per_sample = 8;
+
+// Whether it could be written, or made.
+bool is_writable(std::filesystem::path path) {
+  std::error_code ignored;
+  while (!exists(path, ignored) && path.has_relative_path()) path = path.parent_path();
+  return ::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0;
+}
+
+void diagnose_config(const config::Settings& settings, Diagnosis& diagnosis) {
+  diagnosis.add(Grade::ok, "config",
+                settings.config_file.empty() ? "no site file; 'clushible init' writes one"
+                                             : settings.config_file);
+  for (const auto& window : settings.guard.windows) {
+    diagnosis.attempt(Grade::problem, "config", [&] { guard::check(window); });
+  }
+  for (const auto& file : settings.report.files) {
+    diagnosis.attempt(Grade::problem, "config", [&] { report::check_file(file); });
+  }
+  if (const auto& log = settings.guard.log_file; !log.empty() && !is_writable(log)) {
+    diagnosis.add(Grade::warning, "config",
+                  fmt::format("cannot write the log '{}'; change file under [logging]", log));
+  }
+  if (settings.selection.valid_targets.empty() || settings.selection.disable_validation) {
+    diagnosis.add(Grade::warning, "config",
+                  fmt::format("valid_targets is {}, so the inventory is the only guard; set it "
+                              "under [clushible]",
+                              settings.selection.disable_validation ? "disabled" : "not set"));
+  }
+  if (settings.runner.playbook.empty()) {
+    diagnosis.add(Grade::warning, "playbook",
+                  "none is named, so none is checked; set playbook under [ansible]");
+  }
+  const auto state = journal::state_directory(settings.journal);
+  std::error_code ignored;
+  if ((is_directory(state, ignored) || !exists(state, ignored)) && is_writable(state / "runs")) {
+    diagnosis.add(Grade::ok, "state", state);
+  } else {
+    diagnosis.add(Grade::problem, "state",
+                  fmt::format("cannot write in '{}', so there are no locks, history or retry; "
+                              "mend its owner and mode, or set --state-dir",
+                              state.string()));
+  }
+}
+
+// Only the default source must work: a site's files may name sources that it does not use.
+void diagnose_groups(const config::Settings& settings, Diagnosis& diagnosis) {
+  diagnosis.attempt(Grade::problem, "groups", [&] {
+    const groups::Site site = groups::read_site(settings.groups);
+    for (const auto& warning : site.warnings) diagnosis.add(Grade::warning, "groups", warning);
+    if (site.sources.empty()) {
+      diagnosis.add(Grade::ok, "groups", "no ClusterShell source, so @NAME is the inventory's");
+    }
+    for (const auto& source : site.sources) {
+      const auto grade = source.first == site.default_source ? Grade::problem : Grade::warning;
+      diagnosis.attempt(grade, "groups", [&] {
+        const auto groups = base::counted(source.second->list().size(), "group");
+        diagnosis.add(Grade::ok, "groups", fmt::format("{} has {}", source.first, groups));
+      });
+    }
+  });
+}
+
+// Without targets, every host that a run would be allowed to name.
+config::Settings with_targets(config::Settings settings, const model::Inventory& inventory) {
+  config::Selection& selection = settings.selection;
+  if (!selection.targets.empty() || !selection.hostfiles.empty() || selection.all) return settings;
+  if (inventory.hosts.empty())
+    throw base::Error("the inventory is empty; check -i and ansible.cfg");
+  selection.targets = {"@inventory:all"};
+  for (const auto& valid : selection.valid_targets) {
+    auto resolver = make_resolver(settings, false);
+    resolver.add("inventory", inventory_source([&]() -> const auto& { return inventory; }));
+    const auto outside = nodeset::NodeSet(inventory.hosts) - nodeset::parse(valid, resolver);
+    if (!outside.empty()) selection.exclude.push_back(nodeset::fold(outside));
+  }
+  std::ranges::copy(selection.protected_hosts, std::back_inserter(selection.exclude));
+  return settings;
+}
+
+// Spread evenly over the targets that the runner may serve.
+Names sample_for(const std::string& runner, std::size_t offset, const Names& targets,
+                 const std::vector<schedule::Placement>& placement) {
+  Names barred;
+  for (const auto& rule : placement) {
+    if (std::ranges::count(rule.allowed, runner) == 0) {
+      barred.insert(barred.end(), rule.targets.begin(), rule.targets.end());
+    }
+  }
+  const Names fewer =
+      barred.empty() ? Names{} : (nodeset::NodeSet(targets) - nodeset::NodeSet(barred)).members();
+  const Names& open = barred.empty() ? targets : fewer;
+  Names sample;
+  for (std::size_t i = 0, size = std::min(sample_size, open.size()); i < size; ++i) {
+    sample.push_back(open[(offset + i * open.size() / size) % open.size()]);
+  }
+  return sample;
+}
+
+void diagnose_runners(const config::Settings& settings, const Names& runners,
+                      Diagnosis& diagnosis) {
+  schedule::Options options = settings.schedule;
+  const Names names = runners.empty() ? Names{"localhost"} : runners;
+  const auto choose = [&](const model::Inventory& inventory) {
+    std::vector<Names> samples(names.size());
+    diagnosis.attempt(Grade::problem, "targets", [&] {
+      const config::Settings targeted = with_targets(settings, inventory);
+      Selector selector(targeted);
+      const Names targets = selector.targets([&]() -> const auto& { return inventory; });
+      diagnosis.add(Grade::ok, "targets",
+                    fmt::format("{} of {} in the inventory", targets.size(),
+                                base::counted(inventory.hosts.size(), "host")));
+      diagnosis.attempt(Grade::problem, "placement", [&] {
+        options.runner_forks = guard::resolve_runner_forks(settings.guard, selector.groups());
+        options.placement = guard::resolve_placement(settings.guard, nodeset::NodeSet(targets),
+                                                     nodeset::NodeSet(runners), selector.groups());
+      });
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        samples[i] = sample_for(names[i], i / runners_per_sample, targets, options.placement);
+      }
+    });
+    return samples;
+  };
+  const auto inform = [&](std::string_view text) {
+    if (settings.verbose > 0) say(text);
+  };
+  const engine::Setup setup{runners, settings.connection, settings.runner, settings.engine,
+                            std::chrono::steady_clock::now()};
+  const engine::Checkup checkup = engine::check_up(setup, inform, choose);
+  judge_runners(checkup, options, diagnosis);
+
+  for (const auto& rule : options.placement) {
+    if (!(nodeset::NodeSet(rule.allowed) & nodeset::NodeSet(names)).empty()) continue;
+    diagnosis.add(Grade::problem, "placement",
+                  fmt::format("no runner may serve {}; add one of {} to runners",
+                              nodeset::fold(rule.targets), nodeset::fold(rule.allowed)));
+  }
+}
+
+}  // namespace
+
+int run_doctor(const config::Settings& settings) {
+  Diagnosis diagnosis;
+  diagnose_config(settings, diagnosis);
+  diagnose_groups(settings, diagnosis);
+  diagnosis.attempt(Grade::problem, "runners",
+                    [&] { diagnose_runners(settings, select_runners(settings), diagnosis); });
+  print(diagnosis.text(paint_for(settings, STDOUT_FILENO)));
+  return diagnosis.count(Grade::problem) == 0 ? 0 : 1;
+}
+
+}  // namespace clushible::cli

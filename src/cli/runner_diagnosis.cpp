@@ -1,0 +1,216 @@
+// Judges what the runners told `clushible doctor`, each by itself and against each other.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "clushible/base/text.hpp"
+#include "clushible/cli/diagnosis.hpp"
+#include "clushible/nodeset/nodeset.hpp"
+#include "clushible/schedule/capacity.hpp"
+
+namespace clushible::cli {
+namespace {
+
+using engine::Examined;
+
+std::string first_few(const std::vector<std::string>& paths) {
+  constexpr std::ptrdiff_t most = 5;
+  const auto shown = std::min(std::ssize(paths), most);
+  const auto text = fmt::to_string(fmt::join(paths.begin(), paths.begin() + shown, ", "));
+  return shown == std::ssize(paths) ? text
+                                    : fmt::format("{} and {} more", text, std::ssize(paths) - most);
+}
+
+// The runners that agree with most others in `key`; of equal camps, that of the first runner.
+template <typename Key>
+std::vector<const Examined*> majority(const std::vector<const Examined*>& runners, Key key) {
+  std::map<decltype(key(*runners[0])), std::vector<const Examined*>> camps;
+  for (const Examined* runner : runners) camps[key(*runner)].push_back(runner);
+  std::vector<const Examined*> largest;
+  for (const Examined* runner : runners) {
+    if (const auto& camp = camps[key(*runner)]; camp.size() > largest.size()) largest = camp;
+  }
+  return largest;
+}
+
+std::string folded_names(const std::vector<const Examined*>& runners) {
+  std::vector<std::string> names;
+  names.reserve(runners.size());
+  for (const Examined* runner : runners) names.push_back(runner->name);
+  return nodeset::fold(names);
+}
+
+void judge_start(const Examined& runner, Diagnosis& diagnosis) {
+  if (!runner.logged_in) {
+    const bool has_mend = runner.obstacle.find("; ") != std::string::npos;
+    diagnosis.add(Grade::problem, "login",
+                  runner.obstacle + (has_mend ? "" : "; bring it up, or take it out of runners"),
+                  runner.name);
+    return;
+  }
+  diagnosis.add(Grade::ok, "login", "reached, and the launcher starts", runner.name);
+  if (!runner.playbook_error.empty()) {
+    diagnosis.add(Grade::problem, "playbook",
+                  "Ansible cannot load it; mend this, or check --playbook and --project-dir:\n" +
+                      runner.playbook_error,
+                  runner.name);
+  }
+  if (!runner.obstacle.empty())
+    diagnosis.add(Grade::problem, "runner", runner.obstacle, runner.name);
+}
+
+void judge_versions(const std::vector<const Examined*>& runners, Diagnosis& diagnosis) {
+  const auto release = [](const Examined& runner) {
+    return runner.version.substr(0, runner.version.find('.', runner.version.find('.') + 1));
+  };
+  const auto usual = majority(runners, release);
+  for (const Examined* runner : runners) {
+    const auto name = "ansible-core " + runner->version;
+    if (release(*runner) != release(*usual[0])) {
+      diagnosis.add(Grade::problem, "ansible",
+                    fmt::format("{}, but {} on {}; install one release on all runners", name,
+                                release(*usual[0]), folded_names(usual)),
+                    runner->name);
+    } else if (runner->examination && !runner->examination->recognised) {
+      diagnosis.add(Grade::warning, "ansible",
+                    name +
+                        " is not supported, so some playbooks run as one batch; install a "
+                        "release from 2.14 to 2.20",
+                    runner->name);
+    } else {
+      diagnosis.add(Grade::ok, "ansible", name, runner->name);
+    }
+  }
+}
+
+void judge_views(const std::vector<const Examined*>& runners, Diagnosis& diagnosis) {
+  const auto digests = [](const Examined& runner) { return runner.examination->digests; };
+  const auto usual = majority(runners, digests);
+  for (const Examined* runner : runners) {
+    const model::Examination& found = *runner->examination;
+    std::vector<std::pair<std::string, std::string>> odd;
+    std::ranges::set_symmetric_difference(found.digests, usual[0]->examination->digests,
+                                          std::back_inserter(odd));
+    std::vector<std::string> paths;
+    for (const auto& [path, digest] : odd) {
+      if (paths.empty() || paths.back() != path) paths.push_back(path);
+    }
+    if (!found.unreadable.empty()) {
+      diagnosis.add(Grade::problem, "project",
+                    fmt::format("cannot read {}; check the modes, and root_squash on NFS",
+                                first_few(found.unreadable)),
+                    runner->name);
+    } else if (!paths.empty()) {
+      diagnosis.add(Grade::problem, "project",
+                    fmt::format("differs from {} in {}; mount one copy on all runners, or use "
+                                "--transport git",
+                                folded_names(usual), first_few(paths)),
+                    runner->name);
+    } else {
+      diagnosis.add(Grade::ok, "project", runners.size() > 1 ? "readable and alike" : "readable",
+                    runner->name);
+    }
+  }
+}
+
+void judge_vaults(const Examined& runner, Diagnosis& diagnosis) {
+  const auto& opened = runner.examination->opened_vaults;
+  const auto& closed = runner.examination->closed_vaults;
+  if (closed.empty()) {
+    diagnosis.add(Grade::ok, "vault",
+                  opened.empty() ? "nothing is encrypted"
+                                 : "decrypts " + base::counted(opened.size(), "file"),
+                  runner.name);
+    return;
+  }
+  // A project can hold the vaults of other clusters too.
+  diagnosis.add(opened.empty() ? Grade::problem : Grade::warning, "vault",
+                fmt::format("cannot decrypt {}; give the right password with "
+                            "--vault-password-file or --ask-vault-pass",
+                            first_few(closed)),
+                runner.name);
+}
+
+void judge_capacity(const Examined& runner, const schedule::Options& options,
+                    Diagnosis& diagnosis) {
+  model::Probe probe = *runner.probe;
+  const auto site_forks = runner.examination ? runner.examination->forks : 0;
+  const auto capacity = schedule::capacity_of(runner.name, probe, options, site_forks);
+  probe.cores = 4096;  // so that only memory and descriptors count
+  const auto most = schedule::capacity_of(runner.name, probe, {}, 0).forks;
+  const auto text =
+      fmt::format("{} and {} GiB free for {} at a time", base::counted(capacity.cores, "core"),
+                  probe.memory >> 30, base::counted(capacity.forks, "host"));
+  if (capacity.forks <= most) {
+    diagnosis.add(Grade::ok, "capacity", text, runner.name);
+  } else {
+    diagnosis.add(Grade::warning, "capacity",
+                  text + ", more than its memory or descriptors allow; lower forks, or set it to 0",
+                  runner.name);
+  }
+}
+
+// Some nodes of a cluster are always down. That is a problem only if it points at the runner.
+void judge_pings(const Examined& runner, const std::set<std::string>& alive, Diagnosis& diagnosis) {
+  const auto& pings = runner.examination->pings;
+  std::vector<std::string> reached;
+  for (const auto& [host, ping] : pings) {
+    if (ping.outcome == "ok") reached.push_back(host);
+  }
+  if (!reached.empty()) {
+    diagnosis.add(Grade::ok, "targets", "pinged " + nodeset::fold(reached), runner.name);
+  }
+  std::map<std::tuple<Grade, std::string, std::string>, std::vector<std::string>> misses;
+  for (const auto& [host, ping] : pings) {
+    if (ping.outcome == "ok") continue;
+    if (ping.outcome == "failed") {
+      misses[{Grade::problem, "check the inventory's variables, Python and become", ping.message}]
+          .push_back(host);
+    } else if (reached.empty() || alive.contains(host)) {
+      misses[{Grade::problem, "make ssh from this runner work, or add a [[placement]] rule",
+              ping.message}]
+          .push_back(host);
+    } else {
+      misses[{Grade::warning, "bring it up, or leave it out with -x", ping.message}].push_back(
+          host);
+    }
+  }
+  for (const auto& [miss, hosts] : misses) {
+    const auto& [grade, mend, message] = miss;
+    diagnosis.add(grade, "targets",
+                  fmt::format("cannot ping {}; {}:\n{}", nodeset::fold(hosts), mend, message),
+                  runner.name);
+  }
+}
+
+}  // namespace
+
+void judge_runners(const engine::Checkup& checkup, const schedule::Options& options,
+                   Diagnosis& diagnosis) {
+  std::vector<const Examined*> with_ansible, with_playbook;
+  std::set<std::string> alive;
+  for (const Examined& runner : checkup.runners) {
+    judge_start(runner, diagnosis);
+    if (!runner.version.empty()) with_ansible.push_back(&runner);
+    if (!runner.examination) continue;
+    if (runner.playbook_error.empty()) with_playbook.push_back(&runner);
+    for (const auto& [host, ping] : runner.examination->pings) {
+      if (ping.outcome == "ok") alive.insert(host);
+    }
+  }
+  judge_versions(with_ansible, diagnosis);
+  for (const std::string& warning : checkup.warnings) {
+    diagnosis.add(Grade::warning, "ansible", warning);
+  }
+  judge_views(with_playbook, diagnosis);
+  for (const Examined& runner : checkup.runners) {
+    if (runner.probe) judge_capacity(runner, options, diagnosis);
+    if (!runner.examination) continue;
+    judge_vaults(runner, diagnosis);
+    judge_pings(runner, alive, diagnosis);
+  }
+}
+
+}  // namespace clushible::cli
