@@ -47,7 +47,7 @@ def roots_of(project: Project) -> set[str]:
     roots = {constants.CONFIG_FILE or "", *sources}
     for base in (project.playbook._basedir, *map(os.path.dirname, sources)):
         roots |= {os.path.abspath(os.path.join(base, name)) for name in BESIDE_PLAYBOOK}
-    for path in map(os.path.abspath, project.loader._FILE_CACHE):
+    for path in (os.path.abspath(str(name)) for name in project.loader._FILE_CACHE):
         role = re.match(r".*/roles/[^/]+(?=/)", path)
         roots.add(role[0] if role else path)
     roots = {path for path in roots if os.path.exists(path)}
