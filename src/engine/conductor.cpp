@@ -55,7 +55,6 @@ bool Conductor::name_task(Stream& stream, model::TaskSeen task) {
 // Its later words may rest on what was lost, so its hosts cannot end well.
 void Conductor::distrust(model::AttemptId attempt, Stream& stream) {
   if (!std::exchange(stream.is_damaged, true)) {
-    scheduler_.report(attempt, model::Fault{"its stream of events was cut or damaged"});
     roster_.send(stream.runner, protocol::encode(run_, attempt, model::Halt{}));
   }
 }
@@ -76,6 +75,9 @@ void Conductor::hear(RunnerId runner, model::AttemptId attempt, protocol::Messag
   if (auto* what = std::get_if<model::Report>(&message)) {
     const bool is_last_word =
         std::holds_alternative<model::Fault>(*what) || std::holds_alternative<model::Closed>(*what);
+    if (stream.is_damaged && std::holds_alternative<model::Closed>(*what)) {
+      report(attempt, model::Fault{"its stream of events was cut or damaged"});
+    }
     if (is_last_word || !stream.is_damaged) report(attempt, std::move(*what));
     return;
   }

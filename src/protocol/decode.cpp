@@ -252,6 +252,34 @@ Message from_launcher(std::string_view kind, const json& value) {
   return Stopped{value};
 }
 
+bool skip(std::string_view& text, std::string_view start) {
+  if (!text.starts_with(start)) return false;
+  text.remove_prefix(start.size());
+  return true;
+}
+
+bool take_number(std::string_view& text, std::uint32_t& number) {
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  text.remove_prefix(static_cast<std::size_t>(parsed.ptr - text.data()));
+  return parsed.ec == std::errc{};
+}
+
+// Nearly all lines are a start or a bare result, and need no JSON parser.
+std::optional<Message> plain_event(std::string_view body, std::size_t targets) {
+  const bool is_start = skip(body, R"( ["start",)");
+  model::HostId host = 0;
+  model::TaskId task = 0;
+  if (!(is_start || skip(body, R"( ["end",)")) || !take_number(body, host) || host >= targets ||
+      !skip(body, ",") || !take_number(body, task)) {
+    return {};
+  }
+  if (is_start && body == "]") return model::TaskStarted{host, task};
+  if (is_start || !skip(body, ",\"") || !body.ends_with("\"]")) return {};
+  const auto* name = std::ranges::find(outcome_names, body.substr(0, body.size() - 2));
+  if (name == outcome_names.end()) return {};
+  return model::TaskFinished{host, task, static_cast<model::Outcome>(name - outcome_names.begin())};
+}
+
 }  // namespace
 
 Line decode(std::string_view line, std::size_t targets) {
@@ -265,6 +293,7 @@ Line decode(std::string_view line, std::size_t targets) {
     if (parsed.ec != std::errc{} || parsed.ptr != end) {
       return decoded;
     }
+    if (auto event = plain_event(body, targets)) return {attempt, std::move(*event)};
     decoded.attempt = attempt;
   }
   try {

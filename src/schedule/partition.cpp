@@ -188,9 +188,14 @@ class Partitioner {
       if (own.size() < room && batches.size() < most_hosts()) {
         own.push_back(batches.size());
         batches.push_back(std::move(batch));
+      } else if (own.empty()) {
+        for (const HostId host : batch.hosts) {
+          const auto taker = std::ranges::find_if(
+              batches, [&](const Batch& other) { return places_.allows(host, other.runner); });
+          (taker == batches.end() ? result_.unplaced : taker->hosts).push_back(host);
+        }
       } else {
-        auto& hosts =
-            own.empty() ? result_.unplaced : batches[own[seen[batch.runner]++ % own.size()]].hosts;
+        auto& hosts = batches[own[seen[batch.runner]++ % own.size()]].hosts;
         hosts.insert(hosts.end(), batch.hosts.begin(), batch.hosts.end());
       }
     }

@@ -273,7 +273,9 @@ void Wave::report(model::AttemptId id, model::Report report) {
                  },
                  [&](const model::Recap& what) { recap(attempt, what); },
                  [&](const model::Abort& what) { halt(what.reason); },
-                 [&](const model::Fault& what) { attempt.fault = what.reason; },
+                 [&](const model::Fault& what) {
+                   if (attempt.fault.empty()) attempt.fault = what.reason;
+                 },
                  [&](const model::Closed&) { close(id, ledger_.now); },
              },
              report);

@@ -2,7 +2,7 @@
 # compiled, so that they keep up with the code.
 option(CLUSHIBLE_FUZZ "Link the fuzz targets with libFuzzer; needs clang" OFF)
 
-foreach(module nodeset groups journal)
+foreach(module nodeset groups journal protocol)
   if(CLUSHIBLE_FUZZ)
     add_executable(fuzz_${module} ${module}.cpp)
     target_link_options(fuzz_${module} PRIVATE -fsanitize=fuzzer)
@@ -13,3 +13,4 @@ foreach(module nodeset groups journal)
   target_link_libraries(fuzz_${module} PRIVATE clushible_${module})
 endforeach()
 target_link_libraries(fuzz_journal PRIVATE clushible_progress clushible_report)
+target_link_libraries(fuzz_protocol PRIVATE clushible_schedule)

@@ -5,6 +5,8 @@
 # ours: --nsets 6    for clushible only
 # targets: n1,n2     instead of n1 to n6
 # config: KEY = X    a line for [defaults] in ansible.cfg
+# since: 2.18        the first ansible-core whose own result is in order
+# whole: yes         cannot be split
 # states: any        the recap does not tell which hosts succeeded
 
 A playbook that says `done` in a note promises that just the hosts that get there have succeeded.

@@ -1,14 +1,23 @@
 """The reference run: one plain `ansible-playbook --limit TARGETS`."""
 
 import dataclasses
+import functools
 import hashlib
 import json
 import os
 import pathlib
+import re
 import subprocess
 
 from .case import HERE
 from .outcome import Outcome
+
+
+@functools.cache
+def release_of(ansible):
+    env = {**os.environ, "LC_ALL": "C.UTF-8"}
+    about = subprocess.check_output([ansible, "--version"], stdin=subprocess.DEVNULL, env=env)
+    return tuple(map(int, re.search(rb"core (\d+)\.(\d+)", about).groups()))
 
 
 def run_reference(case, ansible, env, directory):

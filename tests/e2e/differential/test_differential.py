@@ -15,7 +15,7 @@ import pytest
 from .case import written_cases
 from .generate import generated_case
 from .outcome import Outcome, differences
-from .reference import reference
+from .reference import reference, release_of
 
 MODES = {"exact": [], "unaccelerated": ["--no-accelerate"], "lockstep": ["--split", "lockstep"]}
 
@@ -39,7 +39,9 @@ def cache(tmp_path_factory):
 def split_faults(case, expected, report):
     """Being exact is easy for one batch, so the run must also have used both runners."""
     if report["split"] == "whole":
-        return ["the run was not split"]
+        return [] if case.setting("whole") else ["the run was not split"]
+    if report["split"] == "independent":  # a runner that is slow to start may get no host
+        return [] if len(report["attempts"]) > 1 else ["there was one batch"]
     runners = {report["hosts"].get(host, {}).get("runner") for host in expected.hosts}
     if len(expected.hosts) == len(case.targets.split(",")) and len(runners - {None, ""}) < 2:
         return [f"all hosts ran on {runners}"]
@@ -50,6 +52,8 @@ def split_faults(case, expected, report):
     "case, mode", [pytest.param(*pair, id=f"{pair[0].name}-{pair[1]}") for pair in selection()]
 )
 def test_same(case, mode, ansible, project, cluster, cache, tmp_path):
+    if release_of(ansible) < tuple(map(int, case.setting("since", "0").split("."))):
+        pytest.skip("this Ansible lets hosts run ahead of others' handlers; see docs/split.md")
     expected = reference(case, ansible, project.env, tmp_path / "reference", cache)
 
     case.lay_out(project.directory)

@@ -1,3 +1,4 @@
+# whole: yes
 - hosts: all
   gather_facts: false
   strategy: host_pinned

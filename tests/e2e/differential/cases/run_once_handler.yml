@@ -1,3 +1,4 @@
+# since: 2.18
 - hosts: all
   gather_facts: false
   tasks:

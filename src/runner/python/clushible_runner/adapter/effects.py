@@ -74,8 +74,8 @@ class Effects:
         else:
             self.record(original.__name__, *arguments)
 
-    def meta(self, original: Any, strategy: Any, task: Any, *arguments: Any) -> Any:
-        results = original(strategy, task, *arguments)
+    def meta(self, original: Any, strategy: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
+        results = original(strategy, task, *args, **kwargs)
         name = compat.meta_of(task)
         if name not in METAS_OF_ONE_HOST and not self.replaying and not results[0].is_skipped():
             self.record("meta", name, self.sharing.attempt)

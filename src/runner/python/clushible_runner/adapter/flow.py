@@ -35,7 +35,9 @@ class Flow:
         self.findings: Findings = sharing.project.findings
         self.strategy: Any = strategy
         self.iterator: Any = iterator
-        self.order: dict[str, int] = {name: index for index, name in enumerate(strategy._hosts_cache)}
+        self.order: dict[str, int] = {
+            name: index for index, name in enumerate(strategy._hosts_cache)
+        }
         self.travellers: dict[str, Traveller] = {}
         self.moving: set[str] = set()  # whose next task is not known yet
         self.waiting: dict[Key, list[Waiting]] = {}
@@ -85,6 +87,7 @@ class Flow:
         for rank, file in enumerate(self.loaded):
             prefix = (*self.key, ranks[file.signature] if ranks else rank)
             self.add_tasks(prefix, file.tasks, file.hosts, may_meet=bool(ranks))
+            self.positions.rank_handlers(prefix, file.handlers)
         if self.loaded:
             self.positions.rank_handlers(self.key, self.handlers())
         for rank in range(len(ranks or ())):

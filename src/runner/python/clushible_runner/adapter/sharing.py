@@ -263,23 +263,24 @@ class Sharing:
         self.included = included
         return original(strategy, included)
 
-    def note_loaded(self, included: Any, blocks: list[Any]) -> None:
+    def note_loaded(self, included: Any, blocks: list[Any], handlers: list[Any]) -> None:
         if self.flow and included:
             identity = detail.plain([included._filename, included._args, included._vars])
             signature = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
             signature += "+" * sum(f.signature.startswith(signature) for f in self.flow.loaded)
             tasks = [task for block in blocks for task in block.get_tasks()]
             hosts = frozenset(host.name for host in included._hosts)
-            self.flow.loaded.append(Loaded(signature, hosts, tasks))
+            added = [handler for block in handlers for handler in block.block]
+            self.flow.loaded.append(Loaded(signature, hosts, tasks, added))
 
     def load_file(self, original: Any, strategy: Any, included: Any, **arguments: Any) -> Any:
         blocks = original(strategy, included, **arguments)
-        self.note_loaded(included, blocks)
+        self.note_loaded(included, blocks, [])
         return blocks
 
     def load_role(self, original: Any, include: Any, *args: Any, **kwargs: Any) -> Any:
         included, self.included = self.included, None
         blocks, handlers = original(include, *args, **kwargs)
         if included and included._is_role:
-            self.note_loaded(included, blocks)
+            self.note_loaded(included, blocks, handlers)
         return blocks, handlers

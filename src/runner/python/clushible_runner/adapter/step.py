@@ -32,6 +32,7 @@ class Loaded:
     signature: str
     hosts: frozenset[str]
     tasks: list[Any]
+    handlers: list[Any]
 
 
 class SharedStep:
@@ -114,11 +115,23 @@ class SharedStep:
         counts = result.is_failed() or compat.meta_of(compat.task_of(result))
         return bool(counts and self.flow.iterator.is_failed(compat.host_of(result)))
 
+    def failed_bystanders(self) -> set[str]:
+        """Older versions count a host that failed earlier, and sits this step out, against it."""
+        last = self.release["last"]
+        return {
+            entry.name
+            for entries in (self.flow.waiting.values() if compat.FATAL_BREAKS_PLAY else ())
+            for entry in entries
+            if (last is None or entry.position < last)
+            and self.flow.iterator.is_failed(self.flow.travellers[entry.name].host)
+        }
+
     def conclude(self) -> None:
         flow = self.flow
         if not self.release["count"]:
             return
         failed = {compat.host_of(r).name for r in flow.results if self.is_trouble(r)}
+        failed |= self.failed_bystanders()
         for result in flow.results:
             self.sharing.effects.note_result(result)
         files = [[min(map(flow.order.__getitem__, f.hosts)), f.signature] for f in flow.loaded]

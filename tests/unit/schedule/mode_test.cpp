@@ -1,0 +1,59 @@
+#include "clushible/schedule/mode.hpp"
+
+#include <doctest/doctest.h>
+
+using namespace clushible;
+using model::HazardKind;
+using schedule::decide;
+using schedule::Mode;
+using schedule::Split;
+
+namespace {
+
+model::Survey with(HazardKind kind, const std::string& what) {
+  return {{{kind, "site.yml:7", what}}, true, 0, "2.14.3"};
+}
+
+}  // namespace
+
+TEST_CASE("batches meet only if hosts can observe each other") {
+  CHECK(decide({}, {}, 9).mode == Mode::independent);
+  CHECK(decide(with(HazardKind::skipped, "hosts: localhost"), {}, 9).mode == Mode::independent);
+  CHECK(decide(with(HazardKind::once, "run_once"), {}, 9).mode == Mode::coordinated);
+  CHECK(decide({}, {.split = Split::lockstep}, 9).mode == Mode::lockstep);
+  CHECK(decide({}, {.split = Split::none}, 9).mode == Mode::whole);
+}
+
+TEST_CASE("what cannot be coordinated runs whole, and above 500 targets only when asked to") {
+  const auto survey = with(HazardKind::whole, "meta: refresh_inventory");
+  const auto small = decide(survey, {}, 500);
+  CHECK(small.mode == Mode::whole);
+  CHECK(small.refusal.empty());
+  CHECK(small.notices.at(0).text ==
+        "running as one batch: meta: refresh_inventory at site.yml:7 cannot be shared between "
+        "batches; --split independent splits it anyway");
+  CHECK_FALSE(decide(survey, {}, 501).refusal.empty());
+  CHECK(decide(survey, {.split = Split::exact}, 501).refusal.empty());
+}
+
+TEST_CASE("an Ansible that is not recognised splits only what needs no meeting") {
+  auto survey = with(HazardKind::order, "a later play");
+  survey.recognised = false;
+  CHECK(decide(survey, {}, 9).mode == Mode::whole);
+  survey.hazards.clear();
+  CHECK(decide(survey, {}, 9).mode == Mode::separate);
+}
+
+TEST_CASE("--split independent warns of each hazard") {
+  const auto decision =
+      decide(with(HazardKind::once, "run_once"), {.split = Split::independent}, 9);
+  CHECK(decision.mode == Mode::separate);
+  REQUIRE(decision.notices.size() == 1);
+  CHECK(decision.notices[0].warning);
+}
+
+TEST_CASE("a canary is refused where a second pass would change the meaning") {
+  CHECK(decide(with(HazardKind::order, "a later play"), {.canary = 2}, 9).refusal.empty());
+  CHECK_FALSE(decide(with(HazardKind::once, "run_once"), {.canary = 2}, 9).refusal.empty());
+  CHECK_FALSE(decide(with(HazardKind::serial, "serial"), {.canary = 2}, 9).refusal.empty());
+}
