@@ -62,6 +62,7 @@ class Fleet::Loop {
   }
 
   void run(model::RunStarted start, schedule::Job job) {
+    start.tasks = briefing_.survey().value_or(model::Survey{}).tasks;
     const bool meets = schedule::meets(job.decision.mode);
     needs_one_release_ = meets || questions_.shares_inventory();
     // Independent hosts can move to a runner that comes late; others need it from the start.

@@ -75,7 +75,7 @@ std::uint32_t expected_results(const Store& store, const model::RunStarted& run)
     if (earlier.run.replay == run.replay) results = earlier.results_per_host;
     return results == 0;
   });
-  return results;
+  return results > 0 ? results : run.tasks;
 }
 
 std::optional<std::int64_t> last_success_ms(const Store& store, const model::RunStarted& run) {

@@ -1,6 +1,8 @@
 #include "clushible/model/run_state.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace clushible::model {
 namespace {
@@ -20,6 +22,14 @@ void count(Counters& counters, Outcome outcome) {
   counters.rescued += outcome == Outcome::rescued;
   counters.ignored += outcome == Outcome::ignored;
   counters.unreachable += outcome == Outcome::unreachable;
+}
+
+void add_time(Task& task, HostId host, base::Millis took) {
+  if (task.timed++ == 0 || took > task.longest) {
+    task.longest = took;
+    task.slowest = host;
+  }
+  task.total += took;
 }
 
 }  // namespace
@@ -81,13 +91,24 @@ void RunState::on(const AttemptStarted& event) {
 
 void RunState::on(const HostsAdopted& event) {
   if (event.attempt >= attempts_.size()) return;
+  // A host that only waited in its last attempt was never part of it.
+  std::map<AttemptId, std::set<HostId>> moved;
+  std::vector<HostId> taken;
   for (const auto id : event.hosts) {
     if (id >= hosts_.size()) continue;
     auto& host = hosts_[id];
-    host = {.attempt = event.attempt, .attempts = host.attempts + 1, .owed = std::move(host.owed)};
+    const bool waited = host.attempt && !host.started && !host.ended;
+    if (waited) moved[*host.attempt].insert(id);
+    host = {.attempt = event.attempt,
+            .attempts = host.attempts + (waited ? 0 : 1),
+            .owed = std::move(host.owed)};
     findings_.forget(id);
-    attempts_[event.attempt].hosts.push_back(id);
+    taken.push_back(id);
   }
+  for (const auto& from : moved) {
+    std::erase_if(attempts_[from.first].hosts, [&](HostId id) { return from.second.contains(id); });
+  }
+  std::ranges::copy(taken, std::back_inserter(attempts_[event.attempt].hosts));
 }
 
 void RunState::on(const AttemptEnded& event) {
@@ -115,12 +136,8 @@ void RunState::on(const TaskFinished& event) {
   mark_started(host);
   if (host.task == event.task) {
     const auto took = elapsed_ - host.since;
-    if (task.timed++ == 0 || took > task.longest) {
-      task.longest = took;
-      task.slowest = event.host;
-    }
-    task.total += took;
     host.busy += took;
+    if (event.outcome != Outcome::skipped) add_time(task, event.host, took);
   }
   ++task.outcomes[index(event.outcome)];
   ++host.results;

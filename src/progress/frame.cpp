@@ -120,6 +120,14 @@ Lines runner_lines(const RunState& state, base::Paint paint) {
   return lost;
 }
 
+// A loop's own message only says that an item failed.
+std::string complaint(const model::Detail& detail) {
+  for (const auto& [label, outcome, message] : detail.items) {
+    if (model::fatal(outcome)) return fmt::format("item {}: {}", label, message);
+  }
+  return detail.message;
+}
+
 // One line for each task and outcome, with the message of its first host.
 Lines failure_lines(const RunState& state, std::size_t most, base::Paint paint) {
   struct Failed {
@@ -141,7 +149,7 @@ Lines failure_lines(const RunState& state, std::size_t most, base::Paint paint) 
   for (const auto& [key, group] : groups) {
     auto& line = lines.emplace_back();
     if (lines.size() > most) continue;  // only counted
-    const auto message = brief(group.first->wording.text().message, 200);
+    const auto message = brief(complaint(group.first->wording.text()), 200);
     line = fmt::format("  {}: {} [{}]{}{}", brief_hosts(state, group.hosts),
                        paint(tone(key.second), name(key.second)),
                        brief(state.tasks()[key.first].name, 40),
@@ -192,11 +200,24 @@ Lines wait_lines(const RunState& state, base::Millis now, std::size_t most) {
   return lines;
 }
 
+// The first hosts to finish tend to be those with few tasks, so the guess gives way slowly.
+double results_expected(const RunState& state, Moment moment) {
+  double finished = 0;
+  double pending = 0;
+  for (const auto& host : state.hosts()) {
+    finished += host.started && succeeded(host.state) ? 1 : 0;
+    pending += host.ended || host.failure ? 0 : 1;
+  }
+  const double trust = moment.expected_results > 0 ? pending / 4 : 0;
+  if (finished + trust == 0) return 0;
+  return (finished * state.results_per_host() + trust * moment.expected_results) /
+         (finished + trust);
+}
+
 }  // namespace
 
 Estimate estimate(const RunState& state, Moment moment) {
-  const auto seen = state.results_per_host();
-  const double expected = seen > 0 ? seen : moment.expected_results;
+  const auto expected = results_expected(state, moment);
   constexpr double nearly = 0.99;  // a host may have more tasks than the others
   double done = 0;
   double spared = 0;  // work that failed or locked hosts will never do

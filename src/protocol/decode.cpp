@@ -189,6 +189,7 @@ model::Inventory inventory_of(const json& value) {
 
 model::Survey survey_of(const json& value) {
   model::Survey survey{{}, value.at("recognised"), count_in(value, "forks"), {}};
+  survey.tasks = count_in(value, "tasks");
   for (const json& hazard : value.at("hazards")) {
     survey.hazards.push_back({named<model::HazardKind>(hazard.at("kind"), hazard_names),
                               hazard.at("where"), hazard.at("what")});

@@ -92,7 +92,9 @@ std::string slowest_text(const model::RunState& state) {
 std::string totals_text(const model::RunState& state, const Context& context) {
   const auto& run = state.run();
   std::vector<std::string> runners;
-  for (const auto& attempt : state.attempts()) runners.push_back(attempt.runner);
+  for (const auto& attempt : state.attempts()) {
+    if (context.whole_run || !attempt.hosts.empty()) runners.push_back(attempt.runner);
+  }
   auto line = fmt::format("{}{} in {}", base::counted(state.hosts().size(), "host"),
                           run.check ? " checked" : "", format_duration(state.elapsed()));
   if (!runners.empty()) {

@@ -115,6 +115,7 @@ def test_each_kind_of_result_is_shown_as_what_it_is_and_again_from_the_journal(
 
     events = [json.loads(line) for line in (project / "events").read_text().splitlines()]
     assert [events[0]["event"], events[-1]["event"]] == ["run_started", "run_ended"]
+    assert events[0]["tasks"] == 8
     ends = {event["host"]: event["state"] for event in events if event["event"] == "host_ended"}
     assert ends == {"node1": "changed", "node2": "changed", "node3": "failed"}
 

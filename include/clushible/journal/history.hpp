@@ -15,7 +15,8 @@ namespace clushible::journal {
 // playbook, directory and cluster. Zero where that is not known.
 std::vector<base::Millis> earlier_durations(const Store& store, const model::RunStarted& run);
 
-// How many results a host gave in the latest run with the same settings; zero if there is none.
+// How many results a host gave in the latest run with the same settings, or else the guess
+// that came of reading the playbook.
 std::uint32_t expected_results(const Store& store, const model::RunStarted& run);
 
 // When an earlier run of the same playbook, directory, cluster and mode last ended with status 0.

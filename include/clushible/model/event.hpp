@@ -72,6 +72,7 @@ struct RunStarted {
   bool skip_locked = false;
   std::uint32_t tolerated_unreachable = 0;
   std::vector<std::string> targets;
+  std::uint32_t tasks = 0;  // about how many a target has, from reading the playbook
 };
 
 // Something that the user should know, about the run as a whole.

@@ -53,6 +53,7 @@ void fields(Is<RunStarted> auto& it, auto&& visit) {
   visit("skip_locked", it.skip_locked);
   visit("tolerated_unreachable", it.tolerated_unreachable);
   visit("targets", it.targets);
+  visit("tasks", it.tasks);
 }
 
 void fields(Is<Notice> auto& it, auto&& visit) {

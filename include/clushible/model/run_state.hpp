@@ -41,7 +41,7 @@ struct Host {
 // Counts and times are over all attempts.
 struct Task : TaskSeen {
   std::array<std::uint32_t, all_outcomes.size()> outcomes{};
-  std::uint32_t timed = 0;  // results whose start was seen
+  std::uint32_t timed = 0;  // results whose start was seen, and that were not skipped
   base::Millis total{0}, longest{0};
   HostId slowest = 0;
 
@@ -50,7 +50,7 @@ struct Task : TaskSeen {
 
 struct Attempt {
   std::string runner;
-  std::vector<HostId> hosts;
+  std::vector<HostId> hosts;  // less those that moved to another before they started
   base::Millis began{0};
   std::optional<base::Millis> ended;
   std::string fault;

@@ -41,6 +41,7 @@ struct Survey {
   bool recognised = true;   // whether the adapter knows this Ansible well enough to coordinate
   std::uint32_t forks = 0;  // from the site's Ansible settings; zero if they say nothing
   std::string ansible;      // its version
+  std::uint32_t tasks = 0;  // about how many a target has
 };
 
 }  // namespace clushible::model

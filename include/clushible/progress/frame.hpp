@@ -14,7 +14,7 @@ namespace clushible::progress {
 
 struct Moment {
   base::Millis now{0};
-  // How many results a host gave in an earlier run. It stands in until a host of this one is done.
+  // How many results a host should give. It counts for less as hosts of this run are done.
   std::uint32_t expected_results = 0;
 };
 

@@ -63,6 +63,25 @@ TEST_CASE("a host starts afresh in a later attempt, but still owes its handlers"
   CHECK(host.owed == std::vector{handler});
 }
 
+TEST_CASE("a host that moves before it starts was in one attempt only") {
+  test::Script run(3);
+  run.attempt("svc1", 0, 3);
+  run.result(0, run.task("first"), Outcome::ok);
+  run.add(HostsAdopted{run.attempt("svc2", 0, 1), {2}});
+  CHECK(run.state.attempts()[0].hosts == std::vector<HostId>{0, 1});
+  CHECK(run.state.attempts()[1].hosts == std::vector<HostId>{0, 2});
+  CHECK(run.state.hosts()[0].attempts == 2);
+  CHECK(run.state.hosts()[2].attempts == 1);
+}
+
+TEST_CASE("hosts that skip a task do not make it look quick") {
+  test::Script run(2);
+  const auto task = run.task("drivers");
+  run.result(0, task, Outcome::skipped);
+  run.result(1, task, Outcome::changed, {}, base::Millis{8000});
+  CHECK(run.state.tasks()[task].mean() == base::Millis{8000});
+}
+
 TEST_CASE("events about unknown hosts, tasks and attempts are ignored") {
   test::Script run(1);
   run.add(AttemptStarted{7, "svc1", {0}});

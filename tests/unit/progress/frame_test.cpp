@@ -79,7 +79,16 @@ n7: between tasks
 )");
 }
 
-TEST_CASE("until a host is done, only an earlier run gives an estimate") {
+TEST_CASE("one host with few tasks does not make the others look nearly done") {
+  test::Script run(41);
+  run.attempt("svc1", 0, 41);
+  const auto task = run.task("first");
+  for (model::HostId host = 0; host < 41; ++host) run.result(host, task, Outcome::ok);
+  run.end(0, model::HostState::ok);
+  CHECK(estimate(run.state, {10s, 12}).done == doctest::Approx((1 + 40.0 / 11) / 41));
+}
+
+TEST_CASE("until a host is done, only a guess of its tasks gives an estimate") {
   test::Script run(1);
   run.attempt("svc1", 0, 1);
   run.result(0, run.task("first"), Outcome::ok);

@@ -199,7 +199,7 @@ def item_of(data: Any, outcome: str, prints: bool) -> list[str]:
     label = data.get("_ansible_item_label", data.get(data.get("ansible_loop_var", "item")))
     return [
         "(hidden)" if is_hidden(data) else text_of(label, 200),
-        outcome,
+        "unreachable" if data.get("unreachable") else outcome,
         message_of(data, outcome == "failed", prints),
     ]
 
@@ -208,7 +208,7 @@ def shortened(items: list[Any]) -> list[Any]:
     """Keeps failed items before others, and says how many of each outcome are left out."""
     if len(items) <= MOST_ITEMS:
         return items
-    items = sorted(items, key=lambda item: item[1] != "failed")
+    items = sorted(items, key=lambda item: item[1] in ("ok", "changed"))
     rest = [outcome for _, outcome, _ in items[MOST_ITEMS:]]
     counts = [[f"{rest.count(outcome)} more", outcome, ""] for outcome in dict.fromkeys(rest)]
     return items[:MOST_ITEMS] + counts
@@ -223,8 +223,10 @@ def describe(data: Any, failed: bool, prints: bool, diffs: bool, items: list[Any
         if isinstance(part, Mapping) and ("ansible_loop_var" in part or is_hidden(part))
     ]
     visible = [] if is_hidden(data) else [data, *(part for part in loop if not is_hidden(part))]
+    # Of a loop whose items were unreachable, Ansible says that all were completed.
+    is_told = loop and not is_hidden(data) and data.get("msg") == "All items completed"
     found = {
-        "message": message_of(data, failed, prints and not loop),
+        "message": "" if is_told else message_of(data, failed, prints and not loop),
         "diff": text_of("".join(map(diff_of, visible)), LONGEST_DIFF) if diffs else "",
         # A loop's warnings are gathered without saying which item gave them.
         "warnings": warnings_of(data) if len(visible) > len(loop) else [],

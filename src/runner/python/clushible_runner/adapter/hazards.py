@@ -48,10 +48,12 @@ class Findings:
         self.plays_with_hazardous_handlers: set[int] = set()
         self.last_play = -1  # of those that may select a target
         self.actions: set[str] = set()
+        self.tasks = 0.0  # about how many a target has
 
     def report(self) -> dict[str, Any]:
         hazards = [dataclasses.asdict(hazard) for hazard in dict.fromkeys(self.hazards)]
-        return {"hazards": hazards, "recognised": compat.can_coordinate()}
+        tasks = round(self.tasks)
+        return {"hazards": hazards, "recognised": compat.can_coordinate(), "tasks": tasks}
 
     def words(self, task: Any) -> set[str]:
         action = compat.short_action(task)

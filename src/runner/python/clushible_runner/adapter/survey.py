@@ -40,6 +40,11 @@ class Walk:
         # After the tasks, whose roles have added to them.
         self.entries += self.walk(play.compile_roles_handlers() + play.handlers, (), True)
 
+    def length(self) -> int:
+        """About how many results a host gives, for the estimate of a playbook's first run."""
+        actions = [compat.short_action(e.task) for e in self.entries if not e.is_handler]
+        return len(actions) - actions.count("meta") + (self.play.gather_facts is not False)
+
     def walk(self, blocks: list[Any], within: tuple[str, ...], handlers: bool) -> Iterator[Entry]:
         for block in blocks:
             block = block if handlers else block.filter_tagged_tasks(self.variables)
@@ -120,6 +125,7 @@ def survey(project: Project) -> Findings:
             # A vault that cannot be opened should stop the run before it starts.
             project.variables.get_vars(host=project.inventory.get_host(hosts[0]))
         walks[number], findings.last_play = Walk(project, play), number
+        findings.tasks += walks[number].length() * len(hosts or ()) / max(len(project.targets), 1)
         definitions.collect_from_play(project, findings.reach, play)
         for entry in walks[number].entries:
             definitions.collect_from_task(project, findings.reach, entry.task, roles)
