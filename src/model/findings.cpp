@@ -22,6 +22,11 @@ std::string key_of(const Finding& finding) {
   return key + (finding.omitted ? "omitted" : finding.wording.skeleton());
 }
 
+Genre genre_of(Outcome outcome) {
+  if (outcome == Outcome::ok || outcome == Outcome::changed) return Genre::output;
+  return outcome == Outcome::unreachable ? Genre::unreachable : Genre::complaint;
+}
+
 }  // namespace
 
 Findings::Findings(const RunStarted& run)
@@ -36,8 +41,7 @@ std::optional<FindingId> Findings::add(const TaskFinished& result, std::string_v
   }
   const bool silent = detail.message.empty() && detail.diff.empty() && detail.items.empty();
   if (outcome == Outcome::skipped || (outcome == Outcome::ok && silent)) return std::nullopt;
-  const bool went_well = outcome == Outcome::ok || outcome == Outcome::changed;
-  const auto genre = went_well ? Genre::output : Genre::complaint;
+  const auto genre = genre_of(outcome);
   return file(host,
               {.task = task, .outcome = outcome, .wording = {detail, genre, host_name, finder_}});
 }

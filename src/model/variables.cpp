@@ -1,5 +1,7 @@
 #include "clushible/model/variables.hpp"
 
+#include <arpa/inet.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -105,7 +107,7 @@ Variable time_at(std::string_view line, std::size_t begin, Genre genre) {
   if (ends_address) return {};
   const auto time = line.substr(begin, time_length(line.substr(begin)));
   if (time.empty()) return {};
-  if (genre == Genre::complaint || (genre == Genre::diff && holds_stamps(line))) {
+  if (genre == Genre::diff ? holds_stamps(line) : genre != Genre::output) {
     return {Kind::stamp, begin, time.size()};
   }
   const bool dated = starts_like(time, date_shape) ||
@@ -113,6 +115,22 @@ Variable time_at(std::string_view line, std::size_t begin, Genre genre) {
   const bool precise = time.find('.') != std::string_view::npos;
   const bool plausible = genre == Genre::output && !time.starts_with("00:");
   return {Kind::clock, begin, dated || precise || plausible ? time.size() : 0};
+}
+
+// As ssh writes it: 10.0.0.7 or fd00::7, perhaps followed by "port 22".
+std::size_t address_length(std::string_view text) {
+  const auto belongs = [](char c) { return is_alphanumeric(c) || c == '.' || c == ':'; };
+  std::string word(text.substr(0, run_length(text.substr(0, INET6_ADDRSTRLEN), belongs)));
+  word.erase(word.find_last_not_of(".:") + 1);
+  in6_addr ignored{};
+  if (::inet_pton(AF_INET, word.c_str(), &ignored) != 1 &&
+      ::inet_pton(AF_INET6, word.c_str(), &ignored) != 1) {
+    return 0;
+  }
+  constexpr std::string_view port = " port ";
+  const auto rest = text.substr(word.size());
+  if (!rest.starts_with(port)) return word.size();
+  return word.size() + port.size() + run_length(rest.substr(port.size()), is_digit);
 }
 
 std::string_view short_name(std::string_view host) {
@@ -154,6 +172,9 @@ std::size_t VariableFinder::epoch_length(std::string_view text) const {
 std::vector<Variable> VariableFinder::find(std::string_view text, Genre genre) const {
   const auto variable_at = [&](std::string_view line, std::size_t begin) -> Variable {
     const auto rest = line.substr(begin);
+    if (const auto length = genre == Genre::unreachable ? address_length(rest) : 0; length > 0) {
+      return {Kind::address, begin, length};
+    }
     if (is_digit(rest[0])) {
       if (const auto time = time_at(line, begin, genre); time.length > 0) return time;
       if (const auto length = epoch_length(rest); length > 0) return {Kind::stamp, begin, length};

@@ -83,6 +83,7 @@ Detail Wording::text(std::string_view own_name) const {
     const auto [kind, begin, length] = place->variable;
     const std::string_view mask = kind == Variable::Kind::name        ? own_name
                                   : kind == Variable::Kind::temporary ? "<tmp>"
+                                  : kind == Variable::Kind::address   ? "<address>"
                                                                       : "<time>";
     field_text(masked, place->field).replace(begin, length, mask);
   }

@@ -1,5 +1,5 @@
 // Finds the parts of a text that may differ between hosts which say the same thing: temporary
-// paths, readings of a clock and the names of targets.
+// paths, readings of a clock, and the names and addresses of targets.
 #pragma once
 
 #include <cstddef>
@@ -18,13 +18,15 @@ struct Variable {
     stamp,      // a time whose place shows that it only says when the text was made
     clock,      // a time that might also be a setting
     name,       // a target's name, whole or up to its first dot
+    address,    // an IP address that could not be reached, with its port
   };
   Kind kind = Kind::temporary;
   std::size_t begin = 0, length = 0;
 };
 
-// What a text is decides how sure we can be that a time in it is only a stamp.
-enum class Genre : std::uint8_t { complaint, output, diff };
+// What a text is decides how sure we can be that a time in it is only a stamp, and
+// that an address in it is only the host's own.
+enum class Genre : std::uint8_t { complaint, unreachable, output, diff };
 
 class VariableFinder {
  public:

@@ -43,6 +43,15 @@ TEST_CASE("a host's own name folds, and another host's does not") {
   CHECK(diffs({"+vpn1", "+vpn2"}).size() == 2);
 }
 
+TEST_CASE("the addresses of unreachable hosts fold, and no others") {
+  const Texts said{"to host 10.0.0.7 port 22: No route", "to host fd00::8 port 2222: No route",
+                   "to host 10.0.0.9 port 22: refused"};
+  CHECK(folded(Outcome::unreachable, &Detail::message, said) ==
+        Texts{"n[1-2]: to host <address>: No route", "n3: " + said[2]});
+  CHECK(errors(said).size() == 3);
+  CHECK(diffs({"+server 10.0.0.1", "+server 10.0.0.2"}).size() == 2);
+}
+
 TEST_CASE("temporary paths fold") {
   CHECK(diffs({"+++ after: /h/.ansible/tmp/ansible-local-41ab_c/tmp0a1b2c3d/x.j2",
                "+++ after: /h/.ansible/tmp/ansible-local-977zzz/tmpzy_x9w8v/x.j2"}) ==
