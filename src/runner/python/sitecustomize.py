@@ -3,6 +3,7 @@
 Any other Python program that inherits the path is left as it is.
 """
 
+import gc
 import importlib.machinery
 import importlib.util
 import os
@@ -16,6 +17,9 @@ class Trigger:
     """Installs the adapter once Ansible has imported its playbook executor."""
 
     def find_spec(self, name: str, *_: object) -> Any:
+        if name == "ansible":
+            # Its start makes little garbage, and each collection in a fork copies pages.
+            gc.set_threshold(50_000)
         if name != "ansible.executor.playbook_executor":
             return None
         sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, Trigger)]

@@ -10,9 +10,12 @@ import base64
 import functools
 import inspect
 import io
+import json
+import os
 import pickle
 from typing import Any, Callable
 
+from ansible import template
 from ansible.executor import task_result
 from ansible.executor.play_iterator import PlayIterator
 from ansible.executor.playbook_executor import PlaybookExecutor
@@ -25,6 +28,7 @@ from ansible.vars.hostvars import HostVars
 
 VERSION: str = __version__
 RELEASE = tuple(int(part) for part in VERSION.split(".")[:2])
+HOME = os.path.dirname(os.path.dirname(task_result.__file__)) + os.sep
 OLDEST, NEWEST = (2, 14), (2, 20)
 
 RawResult = getattr(task_result, "_RawTaskResult", None) or task_result.TaskResult
@@ -113,6 +117,15 @@ def place_of(item: Any) -> str:
 def evaluate(value: Any, loader: Any, variables: Any) -> Any:
     engine = getattr(linear, "TemplateEngine", None) or linear.Templar
     return engine(loader=loader, variables=variables).template(value)
+
+
+def trusted(text: str) -> Any:
+    return getattr(template, "trust_as_template", str)(text)
+
+
+def bare(value: Any) -> Any:
+    """Names and lists of names, without Ansible's subclasses of them."""
+    return json.loads(json.dumps(value))
 
 
 def pack(value: Any) -> str:

@@ -152,9 +152,23 @@ class Flow:
         self.hosts_left[:] = [self.travellers[entry.name].host for entry in entries]
         return [(host, entry.task) for host, entry in zip(self.hosts_left, entries)]
 
+    def flushes_nothing(self, entry: Waiting) -> bool:
+        """Newer versions leave out such a flush themselves."""
+        task, host = entry.task, self.travellers[entry.name].host
+        return (
+            task.implicit
+            and compat.meta_of(task) == "flush_handlers"
+            and not getattr(entry.state, "handler_notifications", ())
+            and not any(handler.is_host_notified(host) for handler in self.iterator.handlers)
+        )
+
     def run_freely(self, key: Key) -> list[Waiting]:
         waiting = sorted(self.waiting.pop(key), key=lambda entry: entry.position)
         self.key, self.is_gated = key, compat.short_action(waiting[0].task) in INCLUDES
+        idle = [entry for entry in waiting if self.flushes_nothing(entry)]
+        if idle:
+            self.advance(idle)
+            waiting = [entry for entry in waiting if entry.name not in self.moving]
         count = len(waiting) if self.is_gated else self.workers.free()
         if waiting[count:]:
             self.waiting[key] = waiting[count:]

@@ -150,5 +150,4 @@ class Inline:
 
 
 def is_builtin(plugin: Any) -> bool:
-    home = os.path.dirname(os.path.dirname(task_module.__file__))
-    return str(getattr(plugin, "_original_path", "")).startswith(home + os.sep)
+    return str(getattr(plugin, "_original_path", "")).startswith(compat.HOME)

@@ -1,5 +1,84 @@
-"""Compiles each Jinja template once."""
+"""Compiles each Jinja template once. It is still rendered anew each time."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib
+import threading
+from typing import Any
+
+import jinja2
+from ansible.plugins.loader import filter_loader, test_loader
+
+from . import compat
+from .lessons import Lessons
+
+MOST_KEPT = 8192
+SYNTAX = "block_start_string block_end_string variable_start_string variable_end_string"
+SYNTAX += " comment_start_string comment_end_string line_statement_prefix line_comment_prefix"
+SYNTAX += " trim_blocks lstrip_blocks newline_sequence keep_trailing_newline"
+SETTINGS = [*SYNTAX.split(), "optimized", "autoescape", "finalize", "undefined", "is_async"]
 
 
-def install() -> None:
-    pass
+class Templates:
+    def __init__(self, lessons: Lessons) -> None:
+        self.lessons = lessons
+        self.compiled: dict[bytes, Any] = {}
+        self.folds = 0
+        self.expression = threading.local()
+        self.context: Any = None
+        if compat.RELEASE >= (2, 19):
+            bits = importlib.import_module("ansible._internal._templating._jinja_bits")
+            self.context = getattr(bits, "_TemplateCompileContext", None)
+
+    def install(self) -> None:
+        foldable = getattr(jinja2.nodes, "_FilterTestCommon", None)
+        if foldable and (self.context or compat.RELEASE < (2, 19)):
+            self.lessons.learners["template"] = self.keep
+            compat.around(foldable, "as_const", self.fold)
+            compat.around(jinja2.Environment, "compile", self.compile)
+            compat.around(jinja2.Environment, "compile_expression", self.compile_expression)
+
+    def fold(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """Jinja applies filters to constants as it compiles; `9 | random` must not be kept."""
+        value = original(*args, **kwargs)
+        self.folds += 1
+        return value
+
+    def keep(self, key: bytes, code: Any) -> None:
+        if len(self.compiled) >= MOST_KEPT:
+            self.compiled.clear()
+        self.compiled[key] = code
+
+    def key_of(self, environment: Any, text: str, *more: Any) -> bytes:
+        context = self.context and self.context.current(optional=True)
+        setting = (
+            [type(environment), *environment.extensions, context and context.escape_backslashes],
+            [getattr(environment, name) for name in SETTINGS],
+            [len(loader._extra_dirs) for loader in (filter_loader, test_loader)],
+        )
+        digest = hashlib.sha256(ascii((setting, more)).encode())
+        digest.update(str.encode(text, errors="surrogatepass"))
+        return digest.digest()
+
+    def compile_expression(self, original: Any, environment: Any, text: str, *args: Any) -> Any:
+        self.expression.text = text
+        try:
+            return original(environment, text, *args)
+        finally:
+            self.expression.text = None
+
+    def compile(self, original: Any, environment: Any, source: Any, *args: Any, **kw: Any) -> Any:
+        is_text = isinstance(source, str)
+        text = source if is_text else getattr(self.expression, "text", None)
+        if text is None or kw or getattr(environment, "_debuggable_template_source", False):
+            return original(environment, source, *args, **kw)
+        key = self.key_of(environment, text, is_text, args)
+        code = self.compiled.get(key)
+        if code is None:
+            folds = self.folds
+            code = original(environment, source, *args)
+            if folds == self.folds:
+                self.keep(key, code)
+                self.lessons.teach("template", key, code)
+        return code

@@ -15,10 +15,11 @@ from ansible.executor import module_common
 from ansible.plugins import loader as plugins
 from ansible.plugins.action import ActionBase
 
-from . import compat, templates
+from . import compat
 from .project import Project
 
 NEEDS_TERMINAL = ("must have a tty", "no tty present", "terminal is required")
+WARMING_TEMPLATE = "{{ none is match('') | bool | default(1) }}"
 
 
 def is_default(name: str, **plugin: str) -> bool:
@@ -133,7 +134,8 @@ def warm(project: Project) -> None:
     """Loads in the zygote what every worker would otherwise load again."""
     if not project.accelerate:
         return
-    templates.install()
+    with contextlib.suppress(Exception):
+        compat.evaluate(compat.trusted(WARMING_TEMPLATE), project.loader, {})
     for action in project.findings.actions | {"normal", "gather_facts", "setup"}:
         with contextlib.suppress(Exception):
             plugins.action_loader.get(action, class_only=True)

@@ -20,7 +20,10 @@ from .. import processes
 from ..link import Link
 from . import compat, detail, inline, tuning
 from .callback import Reporter
+from .lessons import Lessons
 from .project import Project
+from .searches import Searches
+from .templates import Templates
 
 # A worker outlives its result for a moment, and must not hold up the next one.
 SPARE_SLOTS = 16
@@ -52,6 +55,7 @@ class Workers:
         self.forks = forks
         self.timeout: float = project.settings["task_timeout"]
         self.inline = inline.Inline(project) if project.accelerate else None
+        self.lessons = Lessons()
         self.wake = threading.Event()  # set whenever something that is waited for may have come
         self.running: dict[str, Running] = {}
         self.results: collections.deque[Any] = collections.deque()
@@ -63,6 +67,9 @@ class Workers:
         self.after_task: Callable[[str], None] = lambda host: None
 
     def install(self) -> None:
+        if self.project.accelerate:
+            Templates(self.lessons).install()
+            Searches(self.lessons).install()
         compat.around(StrategyBase, "__init__", self.attach)
         compat.around(StrategyBase, "_queue_task", self.queue)
         compat.around(StrategyBase, "_wait_on_pending_results", self.drain)
@@ -143,6 +150,7 @@ class Workers:
 
     def fork(self, original: Any, worker: Any) -> None:
         self.link.flush()
+        self.lessons.learn()
         host = worker._host
         self.running[host.name] = Running(host, worker._task, time.monotonic(), worker)
         original(worker)
