@@ -1,4 +1,4 @@
-"""What a worker works out dies with it, unless it tells its batch, whose later workers inherit it."""
+"""What a worker works out dies with it, unless it tells its batch for later workers."""
 
 from __future__ import annotations
 
