@@ -32,7 +32,11 @@ def site_forks() -> int:
 
 def use_private_directory(directory: str) -> None:
     """Ansible's own is in the home directory, which runners share and nobody sweeps."""
-    if is_default("DEFAULT_LOCAL_TMP"):
+    # Asking Ansible where this setting came from would make another such directory.
+    usual = os.path.join(
+        os.path.expanduser(getattr(constants, "ANSIBLE_HOME", "~/.ansible")), "tmp"
+    )
+    if os.path.dirname(constants.DEFAULT_LOCAL_TMP) == usual:
         shutil.rmtree(constants.DEFAULT_LOCAL_TMP, ignore_errors=True)
         use_temporary_directory(os.path.join(directory, "local"))
     else:
