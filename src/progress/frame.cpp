@@ -29,9 +29,9 @@ std::string brief_hosts(const RunState& state, const std::vector<HostId>& hosts)
   return brief(folded, width) + (folded.size() > width ? fmt::format(" ({})", hosts.size()) : "");
 }
 
-// Whether the host has been handed to a process that still runs.
+// Whether the host has begun, in a process that still runs.
 bool in_flight(const RunState& state, const model::Host& host) {
-  return !host.ended && host.attempt && !state.attempts()[*host.attempt].ended;
+  return host.running() && host.attempt && !state.attempts()[*host.attempt].ended;
 }
 
 struct Tally {

@@ -36,7 +36,9 @@ Wave::Wave(Ledger& ledger, std::uint32_t number, std::vector<HostId> hosts)
     ledger.emit(model::Notice{false, std::move(notice)});
   }
   for (const HostId host : plan.unplaced) {
-    ledger.give_up(host, "no runner that is allowed for it can be used");
+    ledger.give_up(host, ledger.job.options.placement.empty()
+                             ? "no usable runner is left"
+                             : "no runner that is allowed for it can be used");
   }
   meeting_.lose(plan.unplaced);
   for (Batch& batch : plan.batches) {

@@ -46,6 +46,7 @@ class Findings:
         self.hazards: list[Hazard] = []
         self.leads_to_hazard: set[str] = set()  # includes, and readers of others' local files
         self.plays_with_hazardous_handlers: set[int] = set()
+        self.is_complete = True
         self.last_play = -1  # of those that may select a target
         self.actions: set[str] = set()
         self.tasks = 0.0  # about how many a target has
@@ -71,7 +72,7 @@ class Findings:
         if task.delegate_to and task.delegate_to not in LOCAL_NAMES:
             # The delegate is reached with its own variables, which a task may have set.
             words |= {f"hostvars.{n}" for n in filter(CONNECTION.match, self.reach.assigned)}
-        search_path = (*task.get_search_path(), task._loader.get_basedir())
+        search_path = (*task.get_search_path(), task._loader.get_basedir() if task._loader else ".")
         return self.reach.closure(words, search_path)
 
     def of(self, task: Any) -> list[Hazard]:

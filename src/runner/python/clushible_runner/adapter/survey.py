@@ -9,6 +9,7 @@ import dataclasses
 from typing import Any, Iterator
 
 from ansible import context
+from ansible.errors import AnsibleError
 
 from . import compat, definitions, includes, local_files
 from .hazards import INCLUDES, LOCAL_NAMES, Findings, Hazard
@@ -103,6 +104,20 @@ def judge(findings: Findings, number: int, walk: Walk) -> None:
 
 
 def survey(project: Project) -> Findings:
+    try:
+        return examine_plays(project)
+    except AnsibleError:
+        raise
+    except Exception as error:
+        # One batch needs no findings, and gives the right result.
+        findings = Findings()
+        findings.is_complete = False
+        what = f"a playbook that the survey fails on ({type(error).__name__})"
+        findings.hazards.append(Hazard("whole", "", what))
+        return findings
+
+
+def examine_plays(project: Project) -> Findings:
     findings = Findings()
     plays = project.playbook.get_plays()
     definitions.collect_from_inventory(project, findings.reach, plays)

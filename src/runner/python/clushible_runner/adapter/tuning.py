@@ -6,11 +6,12 @@ import contextlib
 import fcntl
 import os
 import shutil
+import subprocess
 import sys
 from typing import Any
 
 from ansible import constants
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.executor import module_common
 from ansible.plugins import loader as plugins
 from ansible.plugins.action import ActionBase
@@ -87,6 +88,19 @@ def without_pipelining_if_refused(original: Any, action: Any, *args: Any, **kwar
     return original(action, *args, **kwargs)
 
 
+def send_or_hear_why(original: Any, connection: Any, pipe: Any, data: Any, ssh: Any) -> None:
+    """An ssh that cannot connect breaks the pipe, and should end the task with its own words."""
+    try:
+        original(connection, pipe, data, ssh)
+    except AnsibleConnectionFailure as failure:
+        try:
+            ssh.wait(5)
+        except subprocess.TimeoutExpired:
+            raise failure from None
+    with contextlib.suppress(OSError):
+        pipe.close()
+
+
 def configure_ssh(project: Project) -> None:
     """Changes only defaults, so that whatever the site sets, anywhere, wins."""
     for name in ("ssh", "ansible.builtin.ssh"):
@@ -98,6 +112,7 @@ def configure_ssh(project: Project) -> None:
             options["pipelining"]["default"] = True
             arguments = options["ssh_args"]["default"]
             options["ssh_args"]["default"] = arguments.replace("Persist=60s", "Persist=1h")
+            compat.around(connection, "_send_initial_data", send_or_hear_why)
     if project.accelerate:
         compat.around(ActionBase, "_execute_module", without_pipelining_if_refused)
 
@@ -112,7 +127,9 @@ def use_mitogen() -> None:
 
     def choose(original: Any, name: str, *args: Any, **kwargs: Any) -> Any:
         plain = name.rpartition(".")[2]
-        name = f"mitogen_{plain}" if plain in ("linear", "free", "host_pinned") else name
+        # Mitogen's own strategies ask for the class of the plain one.
+        if plain in ("linear", "free", "host_pinned") and not kwargs.get("class_only"):
+            name = f"mitogen_{plain}"
         return original(name, *args, **kwargs)
 
     compat.around(plugins.strategy_loader, "get", choose)

@@ -9,7 +9,6 @@ import os
 import pickle
 import signal
 import sys
-import traceback
 from typing import Any, Callable, NoReturn
 
 from ansible import constants
@@ -38,8 +37,6 @@ def in_child(work: Callable[[], Any]) -> Any:
                 outcome = (work(), "")
             except AnsibleError as error:
                 outcome = (None, str(error))
-            except Exception:
-                outcome = (None, traceback.format_exc())
             with open(writer, "wb") as pipe:
                 pickle.dump(outcome, pipe)
         finally:
@@ -84,6 +81,7 @@ def serve(project: Project, link: Link, warnings: list[str]) -> NoReturn:
             project.targets = value
             inventory.limit_to(project.inventory, project.targets)
             project.findings = in_child(lambda: survey(project))
+            project.accelerate = project.accelerate and project.findings.is_complete
             link.send("survey", {**project.findings.report(), "forks": tuning.site_forks()})
             tuning.warm(project)
             # Raw output can hold secrets, and nobody reads it.

@@ -1,0 +1,79 @@
+"""Accelerators change no result, and leave the site's own settings alone."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from scripted import Step, play, script
+
+PING = "- hosts: all\n  gather_facts: false\n  tasks:\n    - ping:\n"
+
+
+def spy_on_ssh(project):
+    """Returns the file in which each command for a node is noted."""
+    log = project / "ssh.log"
+    real = shutil.which("ssh", path=project.cluster.path)
+    spy = project.write("spy", f'#!/bin/sh\necho "$*" >> {log}\nexec {real} "$@"\n', 0o755)
+    with open(project / "inventory.ini", "a") as inventory:
+        inventory.write(f"ansible_ssh_executable={spy}\n")
+    return log
+
+
+@pytest.mark.parametrize(
+    "setting, flags, is_pipelined",
+    [("", [], True), ("pipelining = false", [], False), ("", ["--no-accelerate"], False)],
+)
+def test_pipelining_is_on_unless_the_site_says_otherwise(project, setting, flags, is_pipelined):
+    project.inventory(1, ssh=True)
+    project.playbook(PING)
+    project.write("ansible.cfg", f"[defaults]\ninventory = inventory.ini\n[connection]\n{setting}")
+    log = spy_on_ssh(project)
+    assert project.run("-w", "node1", *flags).states == {"ok": "node1"}
+    assert ("AnsiballZ_ping.py" not in log.read_text()) == is_pipelined
+
+
+def test_a_node_with_requiretty_works_and_a_dead_one_says_why(project, cluster, ansible):
+    project.inventory(2, ssh=True)
+    cluster.down("node2")
+    sudo = project.write(
+        "sudo",
+        """
+        #!/bin/sh
+        [ -t 0 ] || { echo "sudo: sorry, you must have a tty to run sudo" >&2; exit 1; }
+        while [ "$1" != /bin/sh ]; do shift; done
+        exec "$@"
+        """,
+        0o755,
+    )
+    project.playbook(PING)
+    result = project.run("-w", "node[1-2]", "--become", "-e", f"ansible_become_exe={sudo}")
+    assert result.states == {"ok": "node1", "unreachable": "node2"}
+    assert "Connection refused" in result.stdout
+
+
+@pytest.mark.skipif(
+    not Path("/usr/lib/python3/dist-packages/ansible_mitogen").exists(), reason="needs Mitogen"
+)
+def test_mitogen_gives_the_same_recap(project, cluster):
+    tasks = [
+        {"command": "echo {{ inventory_hostname }}", "register": "first", "run_once": True},
+        {"assert": {"that": "first.stdout == 'node1'"}},
+        {"command": "test {{ inventory_hostname }} != node3"},
+        {"shell": "grep -q mitogen /proc/$PPID/cmdline", "failed_when": False, "register": "is_in"},
+        {"assert": {"that": "(is_in.rc == 0) == (wanted is defined)"}},
+    ]
+    script(project, 3, play(*tasks))
+    flags = ["--runners", cluster.runners(2), "--mitogen", "-e", "wanted=1"]
+    assert project.run("-w", "node[1-3]", *flags).recap == project.reference()
+
+
+def test_a_read_that_was_not_foreseen_stops_the_run(project, cluster, ansible):
+    after = Step(project, "after")
+    hidden = "{{ lookup('vars', 'host' ~ 'vars')['node%d' % (3 - n | int)].n }}"
+    tasks = [{"set_fact": {"n": "{{ inventory_hostname[-1] }}"}}, {"debug": {"msg": hidden}}]
+    script(project, 2, play(*tasks, after))
+    flags = ["-w", "node[1-2]", "--runners", cluster.runners(2), "--nsets", 2]
+    result = project.run(*flags)
+    assert result.status != 0 and after.began == {}
+    assert "--split lockstep" in result.stdout
+    assert project.run(*flags, "--split", "lockstep").status == 0
