@@ -134,19 +134,20 @@ class Workers:
         if self.halted:
             raise Halted()
 
-    def queue(self, original: Any, strategy: Any, *arguments: Any) -> None:
-        host, task, variables, play_context = arguments
+    def queue(
+        self, original: Any, strategy: Any, host: Any, task: Any, task_vars: Any, play_context: Any
+    ) -> None:
         self.wait_until(lambda: self.free() > 0)
         self.before_task(host, task)
         self.stop_if_halted()
         if compat.short_action(task) == "pause":
             self.project.prompts.prepare_pause(host, task)
-        result = self.inline and self.inline.run(strategy, host, task, variables, play_context)
+        result = self.inline and self.inline.run(strategy, host, task, task_vars, play_context)
         if result:
             strategy._pending_results += 1
             self.deliver(host.name, result)
         else:
-            original(strategy, *arguments)
+            original(strategy, host, task, task_vars, play_context)
 
     def fork(self, original: Any, worker: Any) -> None:
         self.link.flush()
