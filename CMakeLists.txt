@@ -34,7 +34,7 @@ if(CLUSHIBLE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(CLUSHIBLE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
