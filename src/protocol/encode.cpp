@@ -74,6 +74,7 @@ std::string encode(std::string_view run, model::AttemptId attempt, const model::
                             {"mode", parts.at(static_cast<std::size_t>(start.part))},
                             {"wave", start.wave},
                             {"forks", start.forks},
+                            {"sure_forks", start.sure_forks},
                             {"limit", ranges_of(start.limit)}});
           },
           [&](const model::Grant& grant) {

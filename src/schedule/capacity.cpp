@@ -10,9 +10,8 @@ constexpr std::uint64_t process_memory = 200ULL << 20;
 constexpr std::uint64_t worker_memory = 40ULL << 20;  // with its ssh, and that one's master
 constexpr std::uint64_t worker_descriptors = 8;
 constexpr std::uint64_t spare_descriptors = 128;
-// Enough for work that only waits. Work that computes never gets there, since a batch takes on
-// more hosts only while it has nothing else to do.
-constexpr std::uint64_t forks_per_core = 32;
+constexpr std::uint64_t forks_per_core = 32;      // for work that waits
+constexpr std::uint32_t sure_forks_per_core = 4;  // for work that computes
 
 std::uint32_t at_least_one(std::uint64_t value) {
   return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(value, 1, 1 << 20));
@@ -52,6 +51,10 @@ Capacity capacity_of(const std::string& runner, const model::Probe& probe, const
     capacity.forks =
         at_least_one(is_explicit ? std::min(capacity.forks, own->second) : own->second);
   }
+  const bool is_automatic = options.forks == 0 && options.fscale == 0 && site_forks == 0;
+  capacity.sure_forks = is_automatic
+                            ? std::min(capacity.forks, sure_forks_per_core * capacity.cores)
+                            : capacity.forks;
   capacity.processes = std::min(capacity.processes, capacity.forks);
   capacity.most_processes = std::min(capacity.most_processes, capacity.forks);
   return capacity;

@@ -75,7 +75,11 @@ void Wave::start(RunnerId runner, std::uint32_t forks, std::vector<HostId> hosts
   ledger_.loads[runner].forks += forks;
   ledger_.forks += forks;
   const model::Part part = part_in(mode_);
-  send(id, model::Start{part, number_, forks, part == model::Part::alone ? hosts : hosts_});
+  const Capacity capacity = ledger_.runners[runner].capacity.value_or(Capacity{});
+  const std::uint64_t sure =
+      (std::uint64_t{forks} * capacity.sure_forks + capacity.forks - 1) / capacity.forks;
+  send(id, model::Start{part, number_, forks, part == model::Part::alone ? hosts : hosts_,
+                        static_cast<std::uint32_t>(sure)});
   ledger_.emit(model::AttemptStarted{id, ledger_.runners[runner].name, std::move(hosts)});
 }
 

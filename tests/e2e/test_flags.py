@@ -173,3 +173,15 @@ def test_a_skipped_localhost_play_gets_a_notice(project):
     script(project, 2, play({"fail": None}, hosts="localhost"), play({"debug": None}))
     result = project.run("-w", "node[1-2]")
     assert result.status == 0 and "localhost" in result.stderr
+
+
+def test_flush_cache_clears_the_facts_of_the_targets_only(project, cluster, ansible):
+    keep = {"set_fact": {"old": "yes", "cacheable": True}, "tags": "keep"}
+    look = {"assert": {"that": "old is defined"}, "tags": "look"}
+    script(project, 3, play(keep, look))
+    with open(project / "ansible.cfg", "a") as config:
+        config.write("fact_caching = jsonfile\nfact_caching_connection = facts\n")
+    project.reference("--tags", "keep")
+    flags = ["--runners", cluster.runners(2), "--tags", "look", "--", "--flush-cache"]
+    assert project.run("-w", "node[1-2]", *flags).states == {"failed": "node[1-2]"}
+    assert project.reference("--tags", "look")["node3"]["failed"] == 0

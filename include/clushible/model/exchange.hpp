@@ -105,6 +105,7 @@ struct Start {
   std::uint32_t wave = 0;
   std::uint32_t forks = 0;
   std::vector<HostId> limit;
+  std::uint32_t sure_forks = 0;  // it uses the others only while the runner has cores to spare
 };
 
 struct Grant {

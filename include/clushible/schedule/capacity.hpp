@@ -16,6 +16,7 @@ struct Capacity {
   std::uint32_t most_processes = 1;  // that fit, if the user asks for more batches
   double power = 1;                  // its due share of the hosts
   std::string view;
+  std::uint32_t sure_forks = 1;  // of `forks`, also while its cores are all busy
 };
 
 // `site_forks` is Ansible's own setting, or zero.

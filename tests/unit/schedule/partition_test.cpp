@@ -50,6 +50,13 @@ TEST_CASE("explicit forks beat fscale, which beats ansible.cfg") {
   CHECK(capacity_of("r", probe, {.forks = 7, .runner_forks = {{"r", 3}}}, 5).forks == 3);
 }
 
+TEST_CASE("only automatic forks give way to a busy runner") {
+  const model::Probe probe{8, 64 * gigabyte, 16384, 1, ""};
+  CHECK(capacity_of("r", probe, {}, 0).forks == 256);
+  CHECK(capacity_of("r", probe, {}, 0).sure_forks == 32);
+  CHECK(capacity_of("r", probe, {.forks = 100}, 0).sure_forks == 100);
+}
+
 TEST_CASE("there are never more batches than targets") {
   CHECK(sizes(plan_for(2, {2, 2, 2, 2, 2}, {})) == Sizes{1, 1});
   CHECK(sizes(plan_for(2, {2}, {.nsets = 5})) == Sizes{1, 1});

@@ -8,7 +8,7 @@ import time
 import traceback
 from typing import Any
 
-from ansible import constants
+from ansible import constants, context
 from ansible.errors import AnsibleError
 from ansible.executor.play_iterator import PlayIterator
 from ansible.executor.playbook_executor import PlaybookExecutor
@@ -52,7 +52,7 @@ class Batch:
         self.tqm._forks = order["forks"]
         log = open_log(project.settings["logs"], f"run-{order['run']}-{order['attempt']}.log")
         self.reporter = Reporter(link, self.ids, self.tqm._stats, log)
-        self.workers = Workers(project, link, self.reporter, order["forks"])
+        self.workers = Workers(project, link, self.reporter, order)
         self.course = Course(project)
         self.sharing = None if self.alone else Sharing(self, order)
 
@@ -84,6 +84,11 @@ class Batch:
         for handler in strategy.search_handlers_by_notification(notification, iterator):
             self.reporter.v2_playbook_on_notify(handler, self.project.inventory.get_host(host))
 
+    def take(self, hosts: list[str]) -> None:
+        self.own.update(dict.fromkeys(hosts))
+        for host in hosts if context.CLIARGS.get("flush_cache") else ():
+            self.project.variables.clear_facts(host)
+
     def before_task(self, host: Any, task: Any) -> None:
         if self.sharing:
             self.sharing.await_turn(host, task)
@@ -106,7 +111,7 @@ class Batch:
                 elif self.sharing:
                     self.sharing.hear(kind, value)
                 elif kind == "grant":
-                    self.own.update((self.project.targets[host], None) for host in value["hosts"])
+                    self.take([self.project.targets[host] for host in value["hosts"]])
                     self.is_granted = True
                 self.workers.wake.set()
         except Exception:

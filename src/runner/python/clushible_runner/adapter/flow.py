@@ -162,14 +162,14 @@ class Flow:
             and not any(handler.is_host_notified(host) for handler in self.iterator.handlers)
         )
 
-    def run_freely(self, key: Key) -> list[Waiting]:
+    def run_freely(self, key: Key, free: int) -> list[Waiting]:
         waiting = sorted(self.waiting.pop(key), key=lambda entry: entry.position)
         self.key, self.is_gated = key, compat.short_action(waiting[0].task) in INCLUDES
         idle = [entry for entry in waiting if self.flushes_nothing(entry)]
         if idle:
             self.advance(idle)
             waiting = [entry for entry in waiting if entry.name not in self.moving]
-        count = len(waiting) if self.is_gated else self.workers.free()
+        count = len(waiting) if self.is_gated else free
         if waiting[count:]:
             self.waiting[key] = waiting[count:]
         self.advance(waiting[:count])
@@ -206,15 +206,16 @@ class Flow:
             gate = self.positions.next_gate()
             lowest = min(self.waiting, default=gate)
             entries = []
-            if lowest < gate and self.workers.free() > 0:
-                entries = self.run_freely(lowest)
+            free = self.workers.free()
+            if lowest < gate and free > 0:
+                entries = self.run_freely(lowest, free)
             elif lowest >= gate and not self.moving and self.sharing.has_all_hosts():
                 if not self.positions.gates:
                     return []
                 entries = self.run_gate(gate)
             else:
-                if self.workers.free() > 0:
-                    self.sharing.claim(self.workers.free(), closing=bool(self.positions.gates))
-                self.sharing.wait_for_news()
+                if free > 0:
+                    self.sharing.claim(free, closing=bool(self.positions.gates))
+                self.sharing.wait_for_news(or_free=free <= 0)
             if entries:
                 return self.hand_over(entries)

@@ -128,7 +128,7 @@ class Sharing:
         while self.grants:
             grant = self.grants.popleft()
             names = [self.project.targets[host] for host in grant["hosts"]]
-            self.own.update(dict.fromkeys(names))
+            self.batch.take(names)
             self.newcomers += names
             self.is_claiming, self.got_last = False, grant["last"]
         newcomers, self.newcomers = self.newcomers, []
@@ -137,8 +137,9 @@ class Sharing:
     def has_all_hosts(self) -> bool:
         return self.got_last
 
-    def wait_for_news(self) -> None:
-        self.workers.wait_until(lambda: self.workers.results or self.grants or self.workers.halted)
+    def wait_for_news(self, or_free: bool) -> None:
+        workers = self.workers
+        workers.wait_until(lambda: workers.results or self.grants or workers.halted, or_free)
 
     def finish_early(self, host: Any, iterator: Any) -> None:
         if self.play_number == self.project.findings.last_play:

@@ -20,6 +20,7 @@ from .. import processes
 from ..link import Link
 from . import compat, detail, inline, tuning
 from .callback import Reporter
+from .crowding import Crowding
 from .lessons import Lessons
 from .project import Project
 from .searches import Searches
@@ -27,6 +28,7 @@ from .templates import Templates
 
 # A worker outlives its result for a moment, and must not hold up the next one.
 SPARE_SLOTS = 16
+CROWDED_PAUSE_SECONDS = 0.03
 
 
 class Halted(BaseException):
@@ -48,11 +50,15 @@ def lead_group(original: Any, worker: Any) -> Any:
 
 
 class Workers:
-    def __init__(self, project: Project, link: Link, reporter: Reporter, forks: int) -> None:
+    def __init__(
+        self, project: Project, link: Link, reporter: Reporter, order: dict[str, Any]
+    ) -> None:
         self.project = project
         self.link = link
         self.reporter = reporter
-        self.forks = forks
+        self.forks: int = order["forks"]
+        self.sure_forks: int = order["sure_forks"]  # the others need a core to spare
+        self.crowding = Crowding()
         self.timeout: float = project.settings["task_timeout"]
         self.inline = inline.Inline(project) if project.accelerate else None
         self.lessons = Lessons()
@@ -117,18 +123,22 @@ class Workers:
         self.after_task(name)
         collections.deque.append(self.results, result)
         self.running.pop(name, None)
+        self.crowding.note_change()
         self.wake.set()
 
-    def wait_until(self, condition: Callable[[], Any]) -> None:
+    def wait_until(self, condition: Callable[[], Any], or_free: bool = False) -> None:
         while True:
             self.wake.clear()
-            if condition():
+            if condition() or (or_free and self.free() > 0):
                 return
             self.link.flush()
-            self.wake.wait()
+            is_held_back = or_free and len(self.running) < self.forks
+            self.wake.wait(CROWDED_PAUSE_SECONDS if is_held_back else None)
 
     def free(self) -> int:
-        return self.forks - len(self.running)
+        busy = len(self.running)
+        is_held_back = self.sure_forks <= busy < self.forks and self.crowding.is_crowded()
+        return 0 if is_held_back else self.forks - busy
 
     def stop_if_halted(self) -> None:
         if self.halted:
@@ -137,7 +147,7 @@ class Workers:
     def queue(
         self, original: Any, strategy: Any, host: Any, task: Any, task_vars: Any, play_context: Any
     ) -> None:
-        self.wait_until(lambda: self.free() > 0)
+        self.wait_until(lambda: self.halted, or_free=True)
         self.before_task(host, task)
         self.stop_if_halted()
         if compat.short_action(task) == "pause":
@@ -152,6 +162,7 @@ class Workers:
     def fork(self, original: Any, worker: Any) -> None:
         self.link.flush()
         self.lessons.learn()
+        self.crowding.note_change()
         host = worker._host
         self.running[host.name] = Running(host, worker._task, time.monotonic(), worker)
         original(worker)

@@ -17,6 +17,7 @@ from ansible.errors import AnsibleError
 from ansible.executor.playbook_executor import PlaybookExecutor
 from ansible.playbook import Playbook
 from ansible.utils.display import Display
+from ansible.vars.manager import VariableManager
 
 from .. import processes, scratch
 from ..link import Link
@@ -126,10 +127,14 @@ def install(library: str) -> None:
     inventory.read_once(directory, link)
     inventory.refuse_missing_sources()
     construct, execute = PlaybookExecutor.__init__, PlaybookExecutor.run
+    # Under --flush-cache, each batch clears the facts of the hosts that it is granted.
+    clear_facts = VariableManager.clear_facts
+    setattr(VariableManager, "clear_facts", lambda *_: None)
 
     def take_over(_: Any, **arguments: Any) -> NoReturn:
         setattr(PlaybookExecutor, "__init__", construct)
         setattr(PlaybookExecutor, "run", execute)
+        setattr(VariableManager, "clear_facts", clear_facts)
         project = Project(directory, settings, prompts, arguments)
         tuning.configure(project)
         project.parse()
