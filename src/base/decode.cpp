@@ -46,6 +46,8 @@ std::string decode_text(std::string_view bytes, std::string_view name) {
     }
   }
   if (bytes.ends_with('\x1a')) bytes.remove_suffix(1);  // the end-of-file mark of DOS
+  const auto is_plain = [](char c) { return c != '\0' && c != '\r' && (c & 0x80) == 0; };
+  if (std::ranges::all_of(bytes, is_plain)) return std::string(bytes);
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {

@@ -78,7 +78,9 @@ Patterns read_patterns(const config::Selection& selection) {
     }
     const std::string name = file == "-" ? "standard input" : file;
     const auto bytes = file == "-" ? sys::read_all(STDIN_FILENO, name) : sys::read_file(file);
-    std::ranges::move(groups::read_host_list(bytes, name), std::back_inserter(patterns));
+    auto listed = groups::read_host_list(bytes, name);
+    if (patterns.empty()) patterns.swap(listed);
+    std::ranges::move(listed, std::back_inserter(patterns));
   };
   const auto gather = [&](const std::vector<std::string>& words) {
     std::vector<std::string> patterns;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "clushible/base/decode.hpp"
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
@@ -30,6 +32,8 @@ std::string_view without_last_comma(std::string_view entry) {
 
 std::vector<std::string> read_host_list(std::string_view bytes, const std::string& name) {
   std::vector<std::string> patterns;
+  // A name a line is the usual form. A file of blank lines must not cost more than one of names.
+  patterns.reserve(std::min<std::size_t>(std::ranges::count(bytes, '\n') + 1, bytes.size() / 4));
   for_each_entry(bytes, name, [&](std::string_view entry) {
     nodeset::check_syntax(patterns.emplace_back(without_last_comma(entry)));
   });

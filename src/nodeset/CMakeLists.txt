@@ -1,1 +1,1 @@
-clushible_module(nodeset clushible_base)
+clushible_module(nodeset clushible_base Boost::boost)

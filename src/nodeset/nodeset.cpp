@@ -18,9 +18,7 @@ NodeSet combine(const NodeSet& left, const NodeSet& right, Algorithm algorithm) 
 }  // namespace
 
 NodeSet::NodeSet(std::vector<std::string> names) : members_(std::move(names)) {
-  if (!std::ranges::is_sorted(members_, ShorterFirst{})) {
-    std::ranges::sort(members_, ShorterFirst{});
-  }
+  if (!std::ranges::is_sorted(members_, ShorterFirst{})) sort_names(members_);
   members_.erase(std::unique(members_.begin(), members_.end()), members_.end());
 }
 

@@ -2,7 +2,9 @@
 // that is numeric order with each padding kept apart.
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace clushible::nodeset {
 
@@ -11,6 +13,8 @@ struct ShorterFirst {
     return left.size() != right.size() ? left.size() < right.size() : left < right;
   }
 };
+
+void sort_names(std::vector<std::string>& names);  // shorter first
 
 constexpr bool is_digit(char c) {
   return c >= '0' && c <= '9';

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <unordered_set>
+#include <utility>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
@@ -52,6 +53,17 @@ bool is_plain_name(std::string_view pattern) {
          });
 }
 
+// Most patterns of a long list are just names, so it is the others that move to a new vector.
+void move_plain_names(Members& members) {
+  auto names = std::exchange(members.patterns, {});
+  for (std::string& name : names) {
+    if (!is_plain_name(name)) members.patterns.push_back(std::exchange(name, {}));
+  }
+  std::erase(names, std::string_view());
+  if (names.size() > members.names.size()) names.swap(members.names);
+  std::ranges::move(names, std::back_inserter(members.names));
+}
+
 class Planner {
  public:
   explicit Planner(GroupResolver& resolver) : resolver_(resolver) {}
@@ -59,13 +71,9 @@ class Planner {
   Plan& plan(Members members) {
     Plan& plan = plans_.emplace_back();
     plan.members = std::move(members);
+    move_plain_names(plan.members);
     for (const auto& name : plan.members.names) plan.size.add({1, name.size()});
-    for (std::string& pattern : plan.members.patterns) {
-      if (is_plain_name(pattern)) {
-        plan.size.add({1, pattern.size()});
-        plan.members.names.push_back(std::move(pattern));
-        continue;
-      }
+    for (const std::string& pattern : plan.members.patterns) {
       auto& expression = plan.expressions.emplace_back();
       for (Term& term : scan(pattern)) expression.push_back(operand(std::move(term), plan));
     }

@@ -5,8 +5,8 @@ import argparse
 import itertools
 import pathlib
 import random
+import resource
 import subprocess
-import time
 
 TOP = pathlib.Path(__file__).resolve().parents[2]
 
@@ -25,13 +25,19 @@ def unrelated(count, dice):
     return ["a{}b{}c{}d{}e{}".format(*dice.choices(range(9999), k=5)) for _ in range(count)]
 
 
+def children_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def fold(command, names, rounds):
-    """The shortest wall time of the whole process, and its output."""
-    text, times = "\n".join(names).encode(), []
+    """The least CPU time of the whole process, and its output. Neither program waits or forks."""
+    # ClusterShell drops the last character of a line that has no end.
+    text, times = "".join(f"{name}\n" for name in names).encode(), []
     for _ in range(rounds):
-        start = time.perf_counter()
+        start = children_seconds()
         output = subprocess.run(command, input=text, stdout=subprocess.PIPE, check=True).stdout
-        times.append(time.perf_counter() - start)
+        times.append(children_seconds() - start)
     return min(times), output
 
 

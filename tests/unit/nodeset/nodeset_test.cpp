@@ -2,6 +2,10 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <random>
+#include <set>
+
 #include "clushible/nodeset/parse.hpp"
 
 namespace clushible::nodeset {
@@ -32,6 +36,21 @@ TEST_CASE("any name can be folded") {
   const std::string stem = "n" + std::string(50, '7');
   const NodeSet long_numbers(Names{stem + "1", stem + "2"});
   CHECK(parse(fold(long_numbers)) == long_numbers);
+}
+
+TEST_CASE("members are ordered by length and then by bytes, however late they differ") {
+  std::mt19937 dice(1);
+  std::set<std::pair<std::size_t, std::string>> expected;
+  std::vector<std::string> names;
+  for (int i = 0; i < 3000; ++i) {
+    std::string name(dice() % 80 + 1, 'n');
+    name[dice() % name.size()] = "\0z\xe9"[dice() % 3];
+    expected.emplace(name.size(), name);
+    names.push_back(name);
+  }
+  const NodeSet sorted(names);
+  CHECK(std::ranges::equal(sorted.members(), expected, {}, {},
+                           [](const auto& entry) { return entry.second; }));
 }
 
 TEST_CASE("sets combine") {
