@@ -2,15 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
-namespace clushible::connection {
+#include "clushible/connection/base64.hpp"
 
-// Line breaks are skipped; any other stray character gives nothing.
-std::optional<std::string> from_base64(std::string_view text);
-std::string to_base64(std::string_view bytes);
+namespace clushible::connection {
 
 // Each removes what it returns from `bytes`. If that is cut short, all of it goes, for 0 or "".
 std::uint32_t take_number(std::string_view& bytes);

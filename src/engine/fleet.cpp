@@ -82,6 +82,7 @@ class Fleet::Loop {
       throw base::Error("Ansible stopped before any task: {}", *refusal);
     }
     part();
+    for (const int late : pump_.take_signals()) signal_ = late;
     conductor.end(signal_);
   }
 
@@ -126,6 +127,8 @@ class Fleet::Loop {
       }
     } else if (auto* snapshot = std::get_if<protocol::Snapshot>(&line.message)) {
       questions_.snapshot(runner, std::move(snapshot->parcel));
+    } else if (const auto* seen = std::get_if<protocol::ProjectSeen>(&line.message)) {
+      if (watcher_.seen) watcher_.seen(roster_[runner].name, seen->listing, seen->edited);
     } else if (!roster_[runner].ready) {
       briefing_.hear(runner, std::move(line.message));
       welcome(runner);

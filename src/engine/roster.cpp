@@ -56,8 +56,9 @@ void Roster::open(RunnerId runner) {
 
 void Roster::hear(RunnerId runner, std::string_view text) {
   Member& member = members_[runner];
-  if (member.loss || finishing_) return;
+  if (member.loss) return;
   protocol::Line line = protocol::decode(text, targets_);
+  if (finishing_ && !std::holds_alternative<protocol::ProjectSeen>(line.message)) return;
   member.heard = now();
   if (const auto* beat = std::get_if<protocol::Beat>(&line.message)) {
     send(runner, protocol::encode(*beat));

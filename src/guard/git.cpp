@@ -16,12 +16,13 @@ using Words = std::vector<std::string>;
 constexpr base::Millis git_patience = std::chrono::minutes(10);
 
 // Inside a git hook these variables are set, and would point every call at that repository.
-sys::Completed try_git(const fs::path& directory, const Words& arguments, const Words& set = {}) {
+sys::Completed try_git(const fs::path& directory, const Words& arguments, const Words& set = {},
+                       base::Millis patience = git_patience) {
   Words argv{"env", "-uGIT_DIR", "-uGIT_WORK_TREE", "-uGIT_INDEX_FILE", "GIT_OPTIONAL_LOCKS=0"};
   argv.insert(argv.end(), set.begin(), set.end());
   argv.insert(argv.end(), {"git", "-C", directory});
   argv.insert(argv.end(), arguments.begin(), arguments.end());
-  auto done = sys::run({argv}, git_patience);
+  auto done = sys::run({argv}, patience);
   if (done.output.ends_with('\n')) done.output.pop_back();
   return done;
 }
@@ -89,7 +90,8 @@ std::optional<fs::path> below(const fs::path& top, const fs::path& path) {
 std::string current_commit(const fs::path& project_dir) {
   // Root may read the commit of an admin's checkout: rev-parse runs nothing that it configures.
   const auto done =
-      try_git(project_dir, {"-c", "safe.directory=*", "rev-parse", "--verify", "--quiet", "HEAD"});
+      try_git(project_dir, {"-c", "safe.directory=*", "rev-parse", "--verify", "--quiet", "HEAD"},
+              {}, std::chrono::seconds(5));
   return done.status == 0 ? done.output : "";
 }
 
@@ -133,10 +135,13 @@ std::optional<fs::path> Revision::locate(const fs::path& path) const {
   return below(tops_[0], fs::weakly_canonical(whole, ignored));
 }
 
-std::string archive(const fs::path& directory) {
+std::string Revision::archive(const fs::path& directory) const {
   constexpr std::size_t largest = std::size_t{256} << 20;
-  auto done =
-      sys::run({{"tar", "-czf", "-", "."}, directory, {"TAR_OPTIONS="}}, git_patience, {}, largest);
+  // Templates can print their file's time, which must then be the same in every copy.
+  const auto time =
+      git(tops_[0], {"log", "-1", "--no-show-signature", "--format=%ct", commit_, "--"});
+  auto done = sys::run({{"tar", "--mtime=@" + time, "-czf", "-", "."}, directory, {"TAR_OPTIONS="}},
+                       git_patience, {}, largest);
   if (done.status != 0) throw base::Error("cannot pack the project: {}", base::trim(done.errors));
   return std::move(done.output);
 }

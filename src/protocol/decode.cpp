@@ -249,6 +249,9 @@ Message from_launcher(std::string_view kind, const json& value) {
   if (kind == "refusal") {
     return Refusal{value};
   }
+  if (kind == "seen") {
+    return ProjectSeen{value.at("listing"), value.at("edited")};
+  }
   require(kind == "stopped");
   return Stopped{value};
 }

@@ -46,6 +46,10 @@ json json_of(const model::Release& release) {
 }  // namespace
 
 std::string encode(const Opening& opening) {
+  json shipment;
+  if (const auto& given = opening.shipment) {
+    shipment = {{"key", given->key}, {"tops", given->tops}, {"project", given->project}};
+  }
   const json adapter = {{"accelerate", opening.accelerate},
                         {"mitogen", opening.mitogen},
                         {"task_timeout", opening.task_timeout}};
@@ -55,6 +59,8 @@ std::string encode(const Opening& opening) {
                   {"vault_file", opening.vault_file},
                   {"arguments", opening.arguments},
                   {"lease", opening.lease},
+                  {"lists_files", opening.lists_files},
+                  {"shipment", shipment},
                   {"adapter", adapter}});
 }
 
@@ -85,6 +91,10 @@ std::string encode(std::string_view run, model::AttemptId attempt, const model::
           [&](const model::Halt&) { return line_of(channel, "halt", nullptr); },
       },
       order);
+}
+
+std::string encode_archive(std::string base64) {
+  return line_of("-", "archive", std::move(base64));
 }
 
 std::string encode_describe(const std::string& limit) {

@@ -4,7 +4,9 @@
 
 #include <utility>
 
+#include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
+#include "clushible/connection/base64.hpp"
 #include "clushible/protocol/messages.hpp"
 #include "clushible/runner/command.hpp"
 
@@ -35,10 +37,11 @@ Session::Session(boost::asio::io_context& loop, const std::string& name,
                  const connection::Options& way, const Options& options, base::Millis lease,
                  Listener listener)
     : listener_(std::move(listener)),
+      shipment_(options.shipment),
       unsent_(protocol::encode(protocol::Opening{
           options.project_dir, options.playbook_cmd, options.vault_password_file,
           playbook_arguments(options), seconds_of(lease), seconds_of(options.task_timeout),
-          options.accelerate, options.mitogen})) {
+          options.accelerate, options.mitogen, !name.empty(), options.shipment})) {
   connection::Handlers handlers{listener_.chosen, [this](std::string_view bytes) { read(bytes); },
                                 [this](std::string_view bytes) {
                                   errors_ += bytes;
@@ -65,8 +68,22 @@ void Session::read(std::string_view bytes) {
   if (greeted() && !was_greeted) {
     connection_->send(std::string(python_bundle()) + std::exchange(unsent_, {}));
   }
-  for (const std::string_view line : lines) listener_.heard(line);
+  for (const std::string_view line : lines) {
+    if (shipment_ && line == protocol::archive_request) {
+      ship(*std::exchange(shipment_, {}));
+    } else {
+      listener_.heard(line);
+    }
+  }
   if (lines_.overflowed()) listener_.ended("it floods the connection", !greeted());
+}
+
+void Session::ship(const model::Shipment& shipment) {
+  try {
+    send(protocol::encode_archive(connection::to_base64(shipment.archive())));
+  } catch (const base::Error& error) {
+    listener_.ended(error.what(), true);
+  }
 }
 
 void Session::explain(const connection::Closed& closed) {

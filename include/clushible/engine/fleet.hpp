@@ -38,6 +38,10 @@ struct Watcher {
   std::function<void()> interrupted;             // by the first Ctrl-C
   // A reason to start no more hosts. It is asked at each tick of a run.
   std::function<std::optional<std::string>()> why_closed;
+  // What a runner saw of a shared project, before RunEnded. It may be left out.
+  std::function<void(const std::string& runner, const std::string& listing,
+                     const std::vector<std::string>& edited)>
+      seen;
 };
 
 struct Interrupted {

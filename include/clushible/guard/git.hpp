@@ -27,6 +27,8 @@ class Revision {
 
   // Fills an empty directory as a checkout would, submodules included.
   void check_out(const std::filesystem::path& directory) const;
+  // Such a directory as a gzipped tar archive.
+  std::string archive(const std::filesystem::path& directory) const;
 
   // Where `path`, absolute or relative to the project, is below the top; nothing if it is outside.
   std::optional<std::filesystem::path> locate(const std::filesystem::path& path) const;
@@ -36,8 +38,5 @@ class Revision {
   std::filesystem::path project_;
   std::string commit_;
 };
-
-// A directory's content as a gzipped tar archive.
-std::string archive(const std::filesystem::path& directory);
 
 }  // namespace clushible::guard

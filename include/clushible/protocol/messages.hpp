@@ -15,6 +15,7 @@
 #include "clushible/model/examination.hpp"
 #include "clushible/model/exchange.hpp"
 #include "clushible/model/inventory.hpp"
+#include "clushible/model/shipment.hpp"
 #include "clushible/model/survey.hpp"
 
 namespace clushible::protocol {
@@ -50,6 +51,12 @@ struct Stopped {
   std::string reason;
 };
 
+// The launcher's word on a shared project, as it leaves.
+struct ProjectSeen {
+  std::string listing;  // a line for each file: its digest, a space and its path
+  std::vector<std::string> edited;
+};
+
 // A process on the runner waits for the reply.
 struct Request {
   enum class Kind : std::uint8_t {
@@ -76,9 +83,9 @@ struct Answer {
 
 // In events, a task's number counts the TaskSeen of that attempt.
 using Message = std::variant<Garbage, Beat, Version, Parsed, Snapshot, Refusal, Stopped, Request,
-                             Answer, model::Probe, model::Inventory, model::Survey, model::Report,
-                             model::TaskSeen, model::TaskStarted, model::TaskFinished,
-                             model::HandlerNotified, model::Examination>;
+                             Answer, ProjectSeen, model::Probe, model::Inventory, model::Survey,
+                             model::Report, model::TaskSeen, model::TaskStarted,
+                             model::TaskFinished, model::HandlerNotified, model::Examination>;
 
 struct Line {
   std::optional<model::AttemptId> attempt;
@@ -93,13 +100,19 @@ struct Opening {
   std::vector<std::string> arguments;
   double lease = 0, task_timeout = 0;  // in seconds
   bool accelerate = true, mitogen = false;
+  bool lists_files = false;  // in ProjectSeen
+  std::optional<model::Shipment> shipment;
 };
+
+// The line of a launcher that lacks the shipment.
+constexpr std::string_view archive_request = R"(- ["archive", null])";
 
 using Reply = std::variant<std::nullptr_t, bool, std::string, std::vector<std::string>>;
 
 std::string encode(const Opening& opening);
 std::string encode(const Beat& beat);
 std::string encode(std::string_view run, model::AttemptId attempt, const model::Order& order);
+std::string encode_archive(std::string base64);
 std::string encode_describe(const std::string& limit);
 std::string encode_survey(const std::vector<std::string>& targets);
 std::string encode_examine(const std::vector<std::string>& sample);

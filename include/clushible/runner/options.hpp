@@ -1,10 +1,12 @@
 // What Ansible is asked to do on a runner.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "clushible/base/duration.hpp"
+#include "clushible/model/shipment.hpp"
 
 namespace clushible::runner {
 
@@ -22,7 +24,8 @@ struct Options {
   bool ask_vault_pass = false, ask_become_pass = false, ask_pass = false;
   bool accelerate = true;
   bool mitogen = false;
-  base::Millis task_timeout{0};  // zero: none
+  base::Millis task_timeout{0};             // zero: none
+  std::optional<model::Shipment> shipment;  // a copy of it then stands in for `project_dir`
 };
 
 }  // namespace clushible::runner

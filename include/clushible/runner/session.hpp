@@ -36,9 +36,11 @@ class Session {
 
  private:
   void read(std::string_view bytes);
+  void ship(const model::Shipment& shipment);
   void explain(const connection::Closed& closed);
 
   Listener listener_;
+  std::optional<model::Shipment> shipment_;
   protocol::Lines lines_;
   std::string unsent_;  // until the greeting, since the shell would swallow it
   std::string errors_;  // the end of its standard error

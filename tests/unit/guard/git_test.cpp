@@ -37,7 +37,7 @@ struct Repository {
   std::string unpacked(const Revision& revision, const std::string& script) const {
     const sys::TemporaryDirectory copy;
     revision.check_out(copy.path());
-    return shell("cd $(mktemp -dp .); tar xz; " + script, archive(copy.path()));
+    return shell("cd $(mktemp -dp .); tar xz; " + script, revision.archive(copy.path()));
   }
 };
 

@@ -66,6 +66,7 @@ def start(order: dict[str, Any], directory: str, logs: str) -> subprocess.Popen[
         **order["adapter"],
         "vault_is_remote": vault_is_remote,
         "logs": logs,
+        "shipment": order["shipment"],
     }
     with open(os.path.join(directory, "settings"), "w") as file:
         json.dump(settings, file)

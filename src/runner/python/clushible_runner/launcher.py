@@ -16,9 +16,10 @@ import subprocess
 import sys
 from typing import Any
 
-from . import command, processes, scratch
+from . import command, processes, scratch, shipment
 from .lease import Lease, now
 from .probe import probe
+from .project_files import Watch
 
 # Batches wait while this much has not reached the controller.
 BACKLOG = 1 << 20
@@ -82,6 +83,8 @@ class Launcher:
         self.askers: dict[bytes, list[Peer]] = {}
         self.replies: dict[bytes, bytes] = {}
         self.ansible: subprocess.Popen[bytes] | None = None
+        self.order: dict[str, Any] = {}
+        self.watch: Watch | None = None
         self.errors, self.errors_descriptor = b"", -1
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(os.path.join(directory, "socket"))
@@ -103,22 +106,27 @@ class Launcher:
             kind, value = json.loads(body)
             if kind == "open":
                 self.open(value)
+            elif kind == "archive":
+                self.open(self.order, value)
             elif kind == "beat":
                 # Counted from our own beat, so it ends before the controller gives us up.
                 self.lease.extend(value + self.lease_seconds)
             elif kind == "reply":
                 self.reply(self.requests[value["id"]], json.dumps(value["value"]).encode())
 
-    def open(self, order: dict[str, Any]) -> None:
-        self.lease_seconds, self.next_beat = order["lease"], now()
+    def open(self, order: dict[str, Any], archive: str = "") -> None:
+        self.order, self.lease_seconds, self.next_beat = order, order["lease"], now()
         found = probe()
         try:
+            if order["shipment"] and not shipment.receive(order, archive):
+                return self.tell("archive", None)
             self.ansible = command.start(order, self.directory, scratch.log_directory())
         except (command.Unusable, OSError) as error:
             raise Stop(str(error)) from None
         assert self.ansible.stderr
         self.errors_descriptor = self.ansible.stderr.fileno()
         self.tell("probe", found)
+        self.watch = None if order["shipment"] else Watch(order["project"], order["lists_files"])
 
     def request(self, peer: Peer, question: bytes) -> None:
         """Asks the controller once, however many processes here want to know."""
@@ -226,6 +234,8 @@ class Launcher:
         scratch.remove(self.directory)
         if reason:
             self.tell("stopped", reason)
+        elif self.watch:
+            self.tell("seen", self.watch.finish())
         while self.output.outgoing and select.select([], [1], [], 2)[1]:
             self.output.write()
 

@@ -53,7 +53,9 @@ class Writer:
         return all(shared.match(path) or path.startswith(os.getcwd() + "/") for path in self.paths)
 
 
-def find(findings: Findings, tasks: list[tuple[Any, bool]]) -> Iterator[tuple[Any, Hazard]]:
+def find(
+    findings: Findings, tasks: list[tuple[Any, bool]], project_is_shared: bool
+) -> Iterator[tuple[Any, Hazard]]:
     """`tasks` are in order, each with whether its play is on localhost; yields the readers."""
     writers: list[Writer] = []
     for task, play_is_local in tasks:
@@ -66,7 +68,7 @@ def find(findings: Findings, tasks: list[tuple[Any, bool]]) -> Iterator[tuple[An
                 if writer.per_host and not once and words & PER_HOST:
                     continue
                 if words & writer.variables or any(name in text for name in writer.names):
-                    kind = "shares" if writer.is_in_project() else "files"
+                    kind = "shares" if project_is_shared and writer.is_in_project() else "files"
                     what = f"a file that {compat.place_of(writer.task)} writes on the runner"
                     yield task, Hazard(kind, compat.place_of(task), what)
         if action == "fetch" or (local and action not in WRITES_NOTHING):

@@ -148,7 +148,7 @@ def examine_plays(project: Project) -> Findings:
             tasks.append((entry.task, bool(hosts) and set(hosts or ()) <= LOCAL_NAMES))
     definitions.collect_from_plugins(findings.reach)
 
-    for task, hazard in local_files.find(findings, tasks):
+    for task, hazard in local_files.find(findings, tasks, not project.settings["shipment"]):
         findings.hazards.append(hazard)
         findings.leads_to_hazard.add(compat.place_of(task))
     for number, walk in walks.items():

@@ -21,7 +21,7 @@ from ansible.vars.manager import VariableManager
 
 from .. import processes, scratch
 from ..link import Link
-from . import compat, examination, inventory, tuning
+from . import compat, examination, inventory, shipped_paths, tuning
 from .batch import Batch
 from .project import Project
 from .prompts import Prompts
@@ -126,6 +126,7 @@ def install(library: str) -> None:
     prompts.install()
     inventory.read_once(directory, link)
     inventory.refuse_missing_sources()
+    shipped_paths.install(settings["shipment"])
     construct, execute = PlaybookExecutor.__init__, PlaybookExecutor.run
     # Under --flush-cache, each batch clears the facts of the hosts that it is granted.
     clear_facts = VariableManager.clear_facts

@@ -1,0 +1,29 @@
+// Notices when a project on a shared file system was not the same for the whole run.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace clushible::guard {
+
+class ProjectViews {
+ public:
+  // `listing` has a line for each file: its digest, a space and its path. A runner's first counts;
+  // an empty one means that it could not tell.
+  void add(const std::string& runner, const std::string& listing,
+           const std::vector<std::string>& edited);
+
+  // Runners that differ from the majority, and then the edits.
+  std::vector<std::string> warnings() const;
+
+ private:
+  std::map<std::string, std::vector<std::string>> runners_by_listing_;
+  std::set<std::string> heard_, edited_;
+};
+
+// "a, b, c and 7 more".
+std::string some_of(const std::vector<std::string>& paths);
+
+}  // namespace clushible::guard

@@ -1,0 +1,74 @@
+#include "clushible/guard/project_copy.hpp"
+
+#include "clushible/base/error.hpp"
+
+namespace clushible::guard {
+
+namespace fs = std::filesystem;
+
+ProjectCopy::ProjectCopy(Revision revision) : revision_(std::move(revision)) {
+  revision_.check_out(tree_.path());
+  if (!fs::is_directory(tree_.path() / revision_.project())) {
+    throw base::Error("the project directory '{}' is not in commit {:.12}; commit it first",
+                      revision_.project().string(), revision_.commit());
+  }
+  mend_links();
+  mend_settings();
+}
+
+std::string ProjectCopy::key() const {
+  std::string origin = revision_.project();
+  for (const auto& top : revision_.tops()) origin += '\0' + top.string();
+  return fmt::format("{}-{:016x}", revision_.commit(), std::hash<std::string>{}(origin));
+}
+
+const std::string& ProjectCopy::archive() {
+  if (archive_.empty()) archive_ = revision_.archive(tree_.path());
+  return archive_;
+}
+
+std::optional<std::string> ProjectCopy::find(const fs::path& path) const {
+  const auto inside = revision_.locate(path);
+  std::error_code ignored;
+  if (!inside || !fs::exists(fs::symlink_status(tree_.path() / *inside, ignored))) return {};
+  return inside->lexically_relative(revision_.project());
+}
+
+// A link that leads out of the repository leads where it does from the working tree.
+void ProjectCopy::mend_links() const {
+  std::vector<fs::path> links;
+  for (const auto& entry : fs::recursive_directory_iterator(tree_.path())) {
+    if (entry.is_symlink()) links.push_back(entry.path());
+  }
+  for (const auto& link : links) {
+    const auto directory = link.parent_path().lexically_relative(tree_.path());
+    const auto written = fs::read_symlink(link);
+    const auto whole = revision_.tops()[0] / directory / written;
+    const auto inside = revision_.locate(whole);
+    if (inside && written.is_relative() &&
+        *(directory / written).lexically_normal().begin() != "..")
+      continue;
+    fs::remove(link);
+    fs::create_symlink(inside && find(whole) ? inside->lexically_relative(directory) : whole, link);
+  }
+}
+
+// Ansible starts relative paths at this file, and that is also the working directory.
+void ProjectCopy::mend_settings() const {
+  const auto file = tree_.path() / revision_.project() / "ansible.cfg";
+  if (!fs::is_regular_file(file)) return;
+  constexpr std::string_view separators = " \t\r\n=:,;@'\"";
+  std::string text = sys::read_file(file);
+  for (const std::string top : revision_.tops()) {
+    for (auto at = text.find(top, 1); at != std::string::npos; at = text.find(top, at + 1)) {
+      if (separators.find(text[at - 1]) == std::string::npos) continue;
+      const auto path = text.substr(at, text.find_first_of(separators, at + top.size()) - at);
+      if (const auto found = find(path)) text.replace(at, path.size(), "./" + *found);
+    }
+  }
+  // If the file is a link, it could lead out of the copy.
+  fs::remove(file);
+  sys::write_file(file, text);
+}
+
+}  // namespace clushible::guard
