@@ -5,6 +5,7 @@
 #include "clushible/base/error.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/load.hpp"
+#include "clushible/guard/allowance.hpp"
 #include "clushible/guard/placement.hpp"
 #include "clushible/journal/identity.hpp"
 
@@ -24,8 +25,11 @@ model::RunStarted start_of(const config::Settings& settings) {
   start.playbook = settings.runner.playbook;
   start.check = settings.runner.check;
   start.fail_on_change = settings.fail_on_change;
+  start.skip_locked = settings.guard.on_locked == guard::OnLocked::skip;
   return start;
 }
+
+}  // namespace
 
 engine::Watcher watcher_for(Observer& observer) {
   return {[&](const model::Event& event) { observer.event(event); },
@@ -36,30 +40,72 @@ engine::Watcher watcher_for(Observer& observer) {
           [] { return std::nullopt; }};
 }
 
-}  // namespace
-
-Preparation::Preparation(const config::Settings& settings, Observer& observer)
+Preparation::Preparation(const config::Settings& settings, Observer& observer,
+                         engine::Watcher watcher)
     : settings_(settings),
+      watcher_(std::move(watcher)),
       selector_(settings),
-      runners_(selector_.runners()),
       start_(start_of(settings)),
-      fleet_({runners_, settings.connection, settings.runner, settings.engine,
-              std::chrono::steady_clock::now()},
-             watcher_for(observer)) {}
+      delivery_(deliver(settings)),
+      runners_(settings) {
+  reach_runners(settings.runner.check || settings.guard.converge);
+  for (const std::string& text : delivery_.warnings)
+    observer.event({{}, model::Notice{true, text}});
+}
+
+void Preparation::reach_runners(bool check) {
+  engine::Setup setup{runners_.names(), runners_.connection(), delivery_.options, settings_.engine,
+                      epoch_};
+  setup.runner.check = check;
+  fleet_.reset();
+  fleet_ = std::make_unique<engine::Fleet>(std::move(setup), watcher_);
+}
+
+void Preparation::decide(schedule::Job& job) {
+  survey_ = fleet_->survey(job.targets);
+  job.decision = schedule::decide(survey_, job.options, job.targets.size());
+  const bool converges = settings_.guard.converge && !settings_.runner.check;
+  if (converges && job.targets.size() > 1 && !job.decision.unrepeatable.empty()) {
+    job.decision.refusal = fmt::format(
+        "--converge applies to only some hosts, which would change the meaning of {}; use "
+        "--no-converge, or --split independent",
+        job.decision.unrepeatable);
+  }
+}
 
 schedule::Job Preparation::plan() {
   schedule::Job job{.options = settings_.schedule};
   // Group sources may run commands for seconds, and the loop stands still meanwhile.
-  const model::Inventory& inventory = fleet_.inventory();
+  const model::Inventory& inventory = fleet_->inventory();
   job.targets = selector_.targets([&]() -> const model::Inventory& { return inventory; });
   job.hosts.resize(job.targets.size());
   std::iota(job.hosts.begin(), job.hosts.end(), 0);
-  job.options.placement = guard::resolve_placement(settings_.guard, nodeset::NodeSet(job.targets),
-                                                   nodeset::NodeSet(runners_), selector_.groups());
+  job.options.placement =
+      guard::resolve_placement(settings_.guard, nodeset::NodeSet(job.targets),
+                               nodeset::NodeSet(runners_.names()), selector_.groups());
   job.options.runner_forks = guard::resolve_runner_forks(settings_.guard, selector_.groups());
-  survey_ = fleet_.survey(job.targets);
-  job.decision = schedule::decide(survey_, job.options, job.targets.size());
+  decide(job);
   return job;
+}
+
+void Preparation::replan(schedule::Job& job) {
+  reach_runners(settings_.runner.check);
+  fleet_->inventory();
+  decide(job);
+}
+
+model::RunStarted Preparation::start(const schedule::Job& job) const {
+  model::RunStarted start = start_;
+  start.commit = delivery_.commit.get();
+  start.split = schedule::name_of(job.decision.mode);
+  start.targets = job.targets;
+  start.tolerated_unreachable = guard::tolerated_unreachable(settings_.guard, job.hosts.size());
+  return start;
+}
+
+void accept(const schedule::Job& job, Observer& observer) {
+  if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
+  for (const model::Notice& notice : job.decision.notices) observer.event({{}, notice});
 }
 
 }  // namespace clushible::cli

@@ -1,30 +1,74 @@
-// The main job. Runners are reached and read the project; the targets are checked against what they
-// read; the scheduler hands the hosts out; and the observer turns the events into one report.
+// The main job. After any delay, and if a window is open, the playbook is rolled out; the observer
+// turns the events into one report; and syslog and the hook hear how it went.
+#include <ctime>
+#include <random>
+#include <thread>
+
 #include "clushible/base/error.hpp"
+#include "clushible/cli/aftermath.hpp"
 #include "clushible/cli/commands.hpp"
 #include "clushible/cli/console.hpp"
 #include "clushible/cli/preparation.hpp"
-#include "clushible/journal/history.hpp"
+#include "clushible/cli/rollout.hpp"
+#include "clushible/guard/allowance.hpp"
 
 namespace clushible::cli {
+namespace {
 
-int run_playbook(const config::Settings& settings) {
+int preview_run(const config::Settings& settings) {
   Observer observer(settings);
   Preparation preparation(settings, observer);
-  schedule::Job job = preparation.plan();
-  if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
-  for (const model::Notice& notice : job.decision.notices) observer.event({{}, notice});
-  if (settings.partition_only || settings.dry_run) {
-    print(describe_batches(settings, preparation, job));
+  const schedule::Job job = preparation.plan();
+  accept(job, observer);
+  print(describe_batches(settings, preparation, job));
+  return 0;
+}
+
+void delay_start(const config::Settings& settings) {
+  if (settings.guard.random_delay.count() == 0) return;
+  const base::Millis delay = guard::start_delay(settings.guard, std::random_device{}());
+  if (!settings.report.quiet) say(fmt::format("starting in {}", base::format_duration(delay)));
+  std::this_thread::sleep_for(delay);
+}
+
+guard::Windows windows_of(const config::Settings& settings) {
+  const bool is_free =
+      settings.runner.check || settings.guard.outside_window == guard::OutsideWindow::run;
+  return {is_free ? std::vector<guard::WindowRule>{} : settings.guard.windows, std::time(nullptr)};
+}
+
+int run_when_allowed(const config::Settings& settings) {
+  delay_start(settings);
+  const guard::Windows windows = windows_of(settings);
+  if (const auto reason = windows.why_closed(std::time(nullptr))) {
+    if (settings.guard.outside_window == guard::OutsideWindow::fail) {
+      throw base::Error("{}; use --check, or --outside-window run to apply anyway", *reason);
+    }
+    if (!settings.report.quiet) say(fmt::format("nothing to do: {}", *reason));
+    audit_no_run(settings, 0, *reason);
     return 0;
   }
+  Observer observer(settings);
+  roll_out(settings, observer, windows);
+  audit_run(settings, observer);
+  const int status = observer.finish();
+  call_hook(settings, observer);
+  return status;
+}
 
-  model::RunStarted start = preparation.start();
-  start.split = schedule::name_of(job.decision.mode);
-  start.targets = job.targets;
-  job.durations = journal::earlier_durations(observer.store(), start);
-  preparation.fleet().run(std::move(start), std::move(job));
-  return observer.finish();
+}  // namespace
+
+int run_playbook(const config::Settings& settings) {
+  if (settings.partition_only || settings.dry_run) return preview_run(settings);
+  try {
+    return run_when_allowed(settings);
+  } catch (const engine::Interrupted& interrupted) {
+    audit_no_run(settings, 128 + interrupted.signal, "interrupted");
+    throw;
+  } catch (const std::exception& error) {
+    audit_no_run(settings, 1, error.what());
+    throw;
+  }
 }
 
 }  // namespace clushible::cli

@@ -154,7 +154,12 @@ Options split_options(Settings& s) {
     {"clushible.max_hosts", "--max-hosts N", number(schedule.max_hosts),
      "Hosts in flight over all runners."},
     {"clushible.transport core.transport", "--transport HOW", choice(s.guard.transport, {"nfs", "git"}),
-     "How the project reaches the runners."},
+     "How the project reaches the runners. With nfs they see it on a shared file system; git sends "
+     "them one commit."},
+    {"clushible.git_ref", "--git-ref REF", text(s.guard.git_ref),
+     "The commit that --transport git sends. The default is HEAD."},
+    {"clushible.topology", "--topology FILE", path(s.guard.topology),
+     "Read placement rules from a topology.conf of ClusterShell."},
     {"core.dry_run", "--dry-run", flag(s.dry_run),
      "Show the command of each batch and run no playbook.", once},
     {"clushible.partition_only", "--partition-only", flag(s.partition_only),
@@ -177,6 +182,8 @@ Options fault_options(Settings& s) {
      "Run this many hosts first, and stop if one fails."},
     {"clushible.max_failures", "--max-failures N|P%", share(s.schedule.max_failures),
      "Stop the rollout when more hosts than this have failed."},
+    {"clushible.tolerate_unreachable", "--tolerate-unreachable N|P%", share(s.guard.tolerate_unreachable),
+     "This many unreachable hosts leave the exit status at 0."},
   };
 }
 
@@ -184,12 +191,42 @@ Options unattended_options(Settings& s) {
   return {
     {"clushible.on_locked", "--on-locked HOW", choice(s.guard.on_locked, {"fail", "skip", "wait"}),
      "What to do about targets that another run holds."},
+    {"clushible.lock_timeout", "--lock-timeout SECONDS", seconds(s.guard.lock_timeout),
+     "The limit of --on-locked wait; 0 is none."},
+    {"clushible.outside_window", "--outside-window HOW",
+     choice(s.guard.outside_window, {"fail", "skip", "run"}),
+     "What an applying run does when no maintenance window is open. skip exits with 0."},
+    {"clushible.random_delay", "--random-delay SECONDS", seconds(s.guard.random_delay),
+     "Wait for up to this long before the start.", once},
+    {"clushible.converge", "--converge", flag(s.guard.converge),
+     "Check first, and apply only to the hosts that would change."},
+    {"clushible.hook", "--hook COMMAND", text(s.guard.hook),
+     "A shell command that gets the JSON report on its input after each run.", secret},
+    {"clushible.hook_timeout", "--hook-timeout SECONDS",
+     seconds(s.guard.hook_timeout, base::Millis(100)), "The limit of the hook."},
     {"clushible.fail_on_change", "--fail-on-change", flag(s.fail_on_change),
      "Exit with 5 if a host changed."},
     {"core.logging_level logging.level", "--logging-level LEVEL",
      choice(s.log_level, {"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"}),
      "The least level that is logged."},
     {"logging.file", "--log-file FILE", path(s.guard.log_file), "Append the log to this file."},
+    {"logging.syslog_socket", "--syslog-socket FILE", path(s.guard.syslog_socket),
+     "Where each run's audit line goes. The default is $CLUSHIBLE_SYSLOG_SOCKET, or else /dev/log."},
+  };
+}
+
+Options slurm_options(Settings& s) {
+  auto& slurm = s.guard.slurm;
+  return {
+    {"slurm.enabled", "--slurm", flag(slurm.enabled),
+     "Take the nodes of the current Slurm job as runners, and reach them through srun."},
+    {"slurm.partition", "--slurm-partition NAME", text(slurm.partition),
+     "Request the runners from this partition, for the time of the run."},
+    {"slurm.nodes", "--slurm-nodes N", number(slurm.nodes, 1), "The number of runners to request."},
+    {"slurm.options", "--slurm-options ARGS", list(slurm.options, Shape::words),
+     "Further arguments of salloc, such as --time=30. Repeatable.", dashed},
+    {"slurm.wait", "--slurm-wait SECONDS", seconds(slurm.wait),
+     "How long the request may wait in the queue; 0 is no limit."},
   };
 }
 
@@ -343,6 +380,7 @@ std::vector<Option> option_table(Settings& settings) {
   add("Unattended runs", unattended_options(settings));
   add("Output", output_options(settings));
   add("Reaching the runners", connection_options(settings));
+  add("Runners from Slurm", slurm_options(settings));
   add("General", general_options(settings));
   add("The show command", show_options(settings), "show");
   add("The status command", status_options(settings), "status");

@@ -2,36 +2,55 @@
 // surveyed, targets are checked, and the way to split them is decided.
 #pragma once
 
+#include <chrono>
+#include <memory>
 #include <string>
-#include <vector>
 
 #include "clushible/cli/observer.hpp"
+#include "clushible/cli/runners.hpp"
 #include "clushible/cli/select.hpp"
+#include "clushible/cli/transport.hpp"
 #include "clushible/engine/fleet.hpp"
 
 namespace clushible::cli {
 
+// Passes all on to the observer.
+engine::Watcher watcher_for(Observer& observer);
+
 class Preparation {
  public:
-  // Both must outlive this. The runners are on their way when it returns.
-  Preparation(const config::Settings& settings, Observer& observer);
+  // Both must outlive this. The runners are on their way when it returns. Under --converge they
+  // are in check mode until `replan`.
+  Preparation(const config::Settings& settings, Observer& observer, engine::Watcher watcher);
+  Preparation(const config::Settings& settings, Observer& observer)
+      : Preparation(settings, observer, watcher_for(observer)) {}
 
   // Waits for a runner to have read the project. Every target is among the job's hosts.
   schedule::Job plan();
+  // For a further run of the same targets, on runners that have read the project afresh.
+  void replan(schedule::Job& job);
 
-  engine::Fleet& fleet() { return fleet_; }
+  engine::Fleet& fleet() { return *fleet_; }
   const model::Survey& survey() const { return survey_; }
-  // With the run's identity; it lacks what `plan` finds.
-  const model::RunStarted& start() const { return start_; }
+  model::RunStarted start(const schedule::Job& job) const;
 
  private:
+  void reach_runners(bool check);
+  void decide(schedule::Job& job);
+
   const config::Settings& settings_;
+  engine::Watcher watcher_;
   Selector selector_;
-  std::vector<std::string> runners_;
   model::RunStarted start_;
-  engine::Fleet fleet_;
+  std::chrono::steady_clock::time_point epoch_ = std::chrono::steady_clock::now();
+  Delivery delivery_;
+  Runners runners_;
+  std::unique_ptr<engine::Fleet> fleet_;
   model::Survey survey_;
 };
+
+// Throws the job's refusal, or else gives the observer its notices.
+void accept(const schedule::Job& job, Observer& observer);
 
 // A line for each hazard, and one for the way in which the run would be split.
 std::string describe_split(const model::Survey& survey, const schedule::Decision& decision);

@@ -27,8 +27,6 @@ class Selector {
   // `settings` must outlive it.
   explicit Selector(const config::Settings& settings);
 
-  std::vector<std::string> runners() const { return select_runners(settings_); }
-
   // In the order of `nodeset -e`. `inventory` must outlive this object if `resolve` is used.
   std::vector<std::string> targets(const InventoryGetter& inventory);
 

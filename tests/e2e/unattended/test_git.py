@@ -1,0 +1,151 @@
+"""--transport git, and what is noticed about a shared project under nfs."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+
+SHOW = """
+- hosts: all
+  gather_facts: false
+  vars_files: [TOP/more.yml]
+  roles: [greet]
+  tasks:
+    - debug: {msg: "{{ lookup('pipe', playbook_dir ~ '/tool') }} {{ word }}"}
+    - debug: {msg: "{{ more }} {{ lookup('file', 'TOP/note') }} {{ lookup('pipe', 'cat link') }}"}
+"""
+
+
+def git(project, *args, directory="."):
+    settings = ["-c", "user.name=t", "-c", "user.email=t@localhost"]
+    argv = ["git", *settings, "-c", "protocol.file.allow=always", *map(str, args)]
+    return subprocess.check_output(
+        argv, cwd=project / directory, env=project.env, text=True
+    ).strip()
+
+
+def commit(project, directory="."):
+    for args in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "x"]):
+        git(project, *args, directory=directory)
+    return git(project, "rev-parse", "HEAD", directory=directory)
+
+
+def after(mount):
+    """The settings of a runner whose sessions see one more mount."""
+    unshare = "unshare --mount" if os.geteuid() == 0 else "unshare --map-root-user --mount"
+    return [f"""ForceCommand {unshare} sh -c 'mount {mount} && eval "$SSH_ORIGINAL_COMMAND"'"""]
+
+
+@pytest.fixture
+def first_commit(project):
+    project.write("../library/greet/tasks/main.yml", "- debug: {msg: from the submodule}")
+    commit(project, "../library")
+    project.inventory(2)
+    project.playbook(SHOW.replace("TOP", str(project.directory)))
+    project.write("more.yml", "more: absolute")
+    (project / "link").symlink_to(project.write("note", "path"))
+    project.write("ansible.cfg", f"[defaults]\nroles_path = {project / 'library'}\n")
+    project.write("tool", "#!/bin/sh\necho tool says", 0o755)
+    project.write("vars.yml", "word: first")
+    git(project, "init", "-q")
+    git(project, "submodule", "-q", "add", project / "../library")
+    return commit(project)
+
+
+def run(project, *args):
+    paths = ["--playbook", project / "site.yml", "-i", project / "inventory.ini"]
+    return project.run("-w", "node[1-2]", *paths, "-e", f"@{project / 'vars.yml'}", *args)
+
+
+def test_the_commit_reaches_runners_that_cannot_see_the_project(project, cluster, first_commit):
+    runners = [
+        "--runners",
+        cluster.runners(2, settings=after(f"-t tmpfs none {project.directory}")),
+    ]
+    blind = run(project, *runners)
+    assert blind.status == 1 and "site.yml could not be found" in blind.stderr
+
+    project.write("vars.yml", "word: second")
+    second_commit = commit(project)
+    project.write("vars.yml", "word: edited")
+    head = run(project, *runners, "--transport", "git")
+    assert (head.status, head.report["commit"]) == (0, second_commit)
+    assert "from the submodule" in head.stdout and "tool says second" in head.stdout
+    assert "absolute path path" in head.stdout
+    assert "uncommitted" in head.stderr and "vars.yml" in head.stderr
+    assert {host["runner"] for host in head.hosts.values()} == {"svc1", "svc2"}
+
+    older = run(project, *runners, "--transport", "git", "--git-ref", "HEAD~")
+    assert older.report["commit"] == first_commit and "tool says first" in older.stdout
+
+
+def test_the_cache_is_private_pruned_and_never_stale(project):
+    project.inventory(1)
+    project.write("note", "committed")
+    say = "debug: {msg: \"{{ lookup('pipe', 'cat note; [ -z $SPOIL ] || echo spoilt >note') }}\"}"
+    project.playbook(f"- {{hosts: all, gather_facts: false, tasks: [{say}]}}")
+    head = commit(project)
+    cache = project.logs / "projects"
+
+    def copy_after_run(**env):
+        assert "committed" in project.run("-w", "node1", "--transport", "git", env=env).stdout
+        (note,) = cache.glob(f"{head}*/tree/note")
+        return note.read_text(), note.stat().st_ctime_ns
+
+    assert copy_after_run(SPOIL="1")[0] == "spoilt\n"
+    assert cache.stat().st_mode & 0o777 == 0o700
+    for days in (1, 2, 3, 4, 5, 20):
+        (cache / f"old{days}").mkdir()
+        os.utime(cache / f"old{days}", (0, time.time() - days * 86400))
+    assert copy_after_run() == copy_after_run()
+    assert sorted(path.name for path in cache.glob("old*")) == ["old1", "old2", "old3", "old4"]
+
+
+def test_a_vault_password_outside_the_commit_comes_from_the_controller(project, cluster):
+    project.inventory(1)
+    project.playbook("- {hosts: all, gather_facts: false, tasks: [assert: {that: key == 7}]}")
+    project.write(".gitignore", "password")
+    vault = ["--vault-password-file", project.write("password", "open sesame")]
+    secret = project.write("group_vars/all.yml", "key: 7")
+    subprocess.run(
+        ["ansible-vault", "encrypt", *vault, secret],
+        env=project.env,
+        check=True,
+        capture_output=True,
+        input=b"",
+    )
+    commit(project)
+    runner = cluster.runners(1, settings=after(f"-t tmpfs none {project.directory}"))
+    result = project.run("-w", "node1", "--runners", runner, "--transport", "git", *vault)
+    assert (result.status, result.stderr) == (0, "")
+
+
+def test_what_the_commit_lacks_is_refused(project, first_commit):
+    project.playbook(SHOW, "new.yml")
+    result = project.run("-w", "node1", "--transport", "git", "--playbook", "new.yml")
+    assert result.status == 1 and "'new.yml' is not in commit" in result.stderr
+    result = run(project, "--git-ref", "HEAD")
+    assert result.status == 1 and "--git-ref needs --transport git" in result.stderr
+
+
+def test_under_nfs_edits_during_the_run_are_reported(project, marks):
+    project.write("vars.yml", "word: first")
+    head = commit(project)
+    running = project.start("-w", "node1", "-e", "hold=node1")
+    running.wait_until(marks.touched, "the first task")
+    project.write("vars.yml", "word: other")
+    marks.release()
+    result = running.wait()
+    assert (result.status, result.report["commit"]) == (0, head)
+    assert "edited during the run: vars.yml" in result.stdout
+
+
+def test_under_nfs_a_runner_with_a_stale_view_is_reported(project, cluster, marks, tmp_path):
+    project.write("vars.yml", "word: stale")
+    shutil.copytree(project.directory, tmp_path / "stale", copy_function=shutil.copy)
+    project.write("vars.yml", "word: fresh")
+    cluster.add_server("svc3", settings=after(f"--bind {tmp_path}/stale {project.directory}"))
+    result = project.run("-w", "node[1-3]", "--runners", cluster.runners(3))
+    assert "svc3 sees other project files than svc[1-2]: vars.yml" in result.stdout
