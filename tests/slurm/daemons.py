@@ -1,0 +1,101 @@
+"""A slurmctld and three slurmd, alone on the loopback of a network namespace of their own."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import wait_until
+
+NODES = ("s1", "s2", "s3")
+CLIENTS = ("salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun")
+# Slurm's address look-ups fail on a machine whose only address is 127.0.0.1.
+NAMESPACE = "ip link set lo up; ip addr add 127.0.0.2/8 dev lo; hostname localhost; echo; exec cat"
+CONFIG = """
+ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+SlurmUser=root
+AuthType=auth/none
+CredType=cred/none
+MailProg=/bin/true
+StateSaveLocation={directory}/state
+SlurmctldPidFile={directory}/slurmctld.pid
+SlurmctldLogFile={directory}/slurmctld.log
+SlurmdSpoolDir={directory}/spool-%n
+SlurmdPidFile={directory}/%n.pid
+SlurmdLogFile={directory}/%n.log
+SlurmdParameters=config_overrides
+ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core
+SchedulerParameters=sched_interval=1
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+KillWait=2
+NodeName=s[1-3] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17003] CPUs={cores}
+PartitionName=service Nodes=s[1-3] Default=YES PriorityTier=1
+PartitionName=urgent Nodes=s[1-3] PriorityTier=2
+"""
+
+
+class Slurm:
+    """`programs` is a directory for PATH whose Slurm clients talk to these daemons."""
+
+    def __init__(self):
+        self.directory = Path(tempfile.mkdtemp(prefix="slurm", dir="/tmp"))
+        self.programs = self.directory / "bin"
+        self._processes = []
+
+    def start(self):
+        config = self.directory / "slurm.conf"
+        config.write_text(CONFIG.format(directory=self.directory, cores=os.cpu_count()))
+        holder = subprocess.Popen(
+            ["unshare", "--net", "--uts", "sh", "-ec", NAMESPACE],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        self._processes.append(holder)
+        assert holder.stdout.readline(), "cannot make a network namespace; run this as root"
+
+        self.programs.mkdir()
+        for name in (*CLIENTS, "slurmctld", "slurmd"):
+            real = shutil.which(name, path="/usr/bin:/usr/sbin")
+            assert real, f"{name} is not installed"
+            enter = f"nsenter --target {holder.pid} --net --uts"
+            script = f'#!/bin/sh\nexport SLURM_CONF={config}\nexec {enter} {real} "$@"\n'
+            (self.programs / name).write_text(script)
+            (self.programs / name).chmod(0o755)
+        for name, *args in [("slurmctld",), *(("slurmd", "-N", node) for node in NODES)]:
+            self._processes.append(subprocess.Popen([self.programs / name, "-D", *args]))
+        self._wait_until_idle()
+
+    def call(self, name, *args):
+        argv = [self.programs / name, *args]
+        return subprocess.run(argv, capture_output=True, text=True, timeout=120).stdout
+
+    def jobs(self):
+        """The state of each job that waits or holds nodes."""
+        return self.call("squeue", "--noheader", "--format=%T").split()
+
+    def submit(self, *args):
+        """Submits a job that only occupies its nodes."""
+        self.call("sbatch", "--exclusive", "--output=/dev/null", "--wrap=sleep 300", *args)
+
+    def reset(self):
+        self.call("scancel", "--me")
+        for node in NODES:
+            self.call("scontrol", "update", f"nodename={node}", "state=resume")
+        self._wait_until_idle()
+
+    def _wait_until_idle(self):
+        def idle():
+            return self.call("sinfo", "-hN", "-p", "service", "-o", "%T").split() == ["idle"] * 3
+
+        wait_until(idle, "idle Slurm nodes")
+
+    def close(self):
+        for process in reversed(self._processes):
+            process.terminate()
+            process.wait()
+        shutil.rmtree(self.directory, ignore_errors=True)
