@@ -54,6 +54,17 @@ def test_lost_hosts_are_retried_elsewhere(project, cluster):
     assert [work.began[host] for host in victims] == [["svc2", "svc1"]] * len(victims)
 
 
+def test_a_runner_that_comes_back_takes_work_again(project, cluster):
+    work = one_step(project, 2).hold("node1", "node2")
+    flags = ["--runners", cluster.runners(1), "--retries", 1, "--runner-timeout", 8]
+    run = project.start("-w", "node[1-2]", *flags)
+    run.wait_until(lambda: len(work.began) == 2, "hosts in the step")
+    cluster["svc1"].restart()
+    work.release()
+    assert run.wait().states == {"changed": "node[1-2]"}
+    assert work.began == {"node1": ["svc1", "svc1"], "node2": ["svc1", "svc1"]}
+
+
 def test_a_frozen_runner_is_noticed_and_stops_its_work_when_it_thaws(project, cluster):
     work, later = Step(project, "work"), Step(project, "later")
     script(project, 4, play(work, later))

@@ -130,6 +130,15 @@ class Batch:
         finally:
             self.die()
 
+    def was_failed_with_others(self, host: str) -> bool:
+        """Ansible still lists a host that any_errors_fatal failed and a rescue then saved."""
+        flow = self.sharing and self.sharing.flow
+        return host in self.tqm._failed_hosts and bool(
+            self.course.broke_off
+            or (flow and flow.broken)
+            or self.workers.iterator.is_failed(self.project.inventory.get_host(host))
+        )
+
     def finish_host(self, host: str, stopped: bool) -> None:
         if host in self.finished:
             return
@@ -138,7 +147,7 @@ class Batch:
         ending, reason = self.reporter.evicted.get(host, ("", ""))
         if ending:
             recap["unreachable"] -= 1
-        elif stopped or host in self.tqm._failed_hosts:
+        elif stopped or self.was_failed_with_others(host):
             ending = "stopped"
         else:
             ending = "finished" if host in self.course.matched else "unmatched"

@@ -17,6 +17,7 @@ class Course:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.play_number = -1
+        self.broke_off = False
         self.matched: set[str] = set()
         self.rounds: list[list[str]] = []  # of the current play, not yet finished
 
@@ -39,6 +40,7 @@ class Course:
             self.rounds = []
             raise
         del self.rounds[0]
+        self.broke_off = bool(result & tqm.RUN_FAILED_BREAK_PLAY)
         return result
 
     def left_behind(self) -> set[str]:

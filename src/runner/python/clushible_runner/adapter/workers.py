@@ -67,6 +67,7 @@ class Workers:
         self.results: collections.deque[Any] = collections.deque()
         self.current: Any = None  # the result that the strategy is working on
         self.strategy: Any = None
+        self.iterator: Any = None
         self.halted = False
         # What the batch and its flow do around each task.
         self.before_task: Callable[[Any, Any], None] = lambda host, task: None
@@ -107,6 +108,7 @@ class Workers:
         self.results = strategy._results = Results()
 
     def run_play(self, original: Any, iterator: Any, *arguments: Any) -> Any:
+        self.iterator = iterator
         try:
             return original(iterator, *arguments)
         except (Halted, AnsibleError):
