@@ -21,6 +21,7 @@ class Sample:
     runner_cpu: float
     node_cpu: float
     controller_mb: float
+    main_cpu: float  # the part of runner_cpu that one process alone can do
 
 
 def describe_machine(options):
@@ -48,13 +49,16 @@ def converge(lab, scenario, options):
 
 def measure(lab, scenario, contender, options):
     job = prepare(lab, scenario, options)
+    main_cpu = lab.project / "main_cpu"
+    main_cpu.write_text("")
     before, start = lab.cpu(), time.monotonic()
     recap = CONTENDERS[contender].run(job)
     seconds = time.monotonic() - start
     if sorted(recap) != job.nodes:
         raise BenchError(f"{contender} reports {len(recap)} of {len(job.nodes)} nodes")
     used = (now - then for now, then in zip(lab.cpu(), before))
-    return Sample(seconds, *used, job.controller_mb), recap
+    in_main = sum(map(float, main_cpu.read_text().split()))
+    return Sample(seconds, *used, job.controller_mb, in_main), recap
 
 
 def take_turns(lab, entries, options, same_recap=True):
@@ -97,10 +101,10 @@ def race(name, lab, options):
     base = middle[options.contenders[0]]
     print_table(
         f"{name}: {scenario}; equal recaps; ratios against {options.contenders[0]}",
-        ["", "seconds", "times faster", "runner CPU s", "times less", "node CPU s"],
+        ["", "seconds", "times faster", "runner CPU s", "times less", "in main", "node CPU s"],
         [
             [who, it.seconds, base.seconds / it.seconds]
-            + [it.runner_cpu, base.runner_cpu / it.runner_cpu, it.node_cpu]
+            + [it.runner_cpu, base.runner_cpu / it.runner_cpu, it.main_cpu, it.node_cpu]
             for who, it in middle.items()
         ],
     )
