@@ -13,7 +13,9 @@
 #include "clushible/cli/console.hpp"
 #include "clushible/cli/diagnosis.hpp"
 #include "clushible/cli/reporting.hpp"
+#include "clushible/cli/runners.hpp"
 #include "clushible/cli/select.hpp"
+#include "clushible/cli/transport.hpp"
 #include "clushible/guard/placement.hpp"
 #include "clushible/guard/windows.hpp"
 #include "clushible/journal/store.hpp"
@@ -126,8 +128,12 @@ Names sample_for(const std::string& runner, std::size_t offset, const Names& tar
   return sample;
 }
 
-void diagnose_runners(const config::Settings& settings, const Names& runners,
-                      Diagnosis& diagnosis) {
+void diagnose_runners(const config::Settings& settings, Diagnosis& diagnosis) {
+  Delivery delivery{settings.runner};
+  diagnosis.attempt(Grade::problem, "project", [&] { delivery = deliver(settings); });
+  for (const auto& warning : delivery.warnings) diagnosis.add(Grade::warning, "project", warning);
+  const Runners way(settings);
+  const Names& runners = way.names();
   schedule::Options options = settings.schedule;
   const Names names = runners.empty() ? Names{"localhost"} : runners;
   const auto choose = [&](const model::Inventory& inventory) {
@@ -153,7 +159,7 @@ void diagnose_runners(const config::Settings& settings, const Names& runners,
   const auto inform = [&](std::string_view text) {
     if (settings.verbose > 0) say(text);
   };
-  const engine::Setup setup{runners, settings.connection, settings.runner, settings.engine,
+  const engine::Setup setup{runners, way.connection(), delivery.options, settings.engine,
                             std::chrono::steady_clock::now()};
   const engine::Checkup checkup = engine::check_up(setup, inform, choose);
   judge_runners(checkup, options, diagnosis);
@@ -172,8 +178,7 @@ int run_doctor(const config::Settings& settings) {
   Diagnosis diagnosis;
   diagnose_config(settings, diagnosis);
   diagnose_groups(settings, diagnosis);
-  diagnosis.attempt(Grade::problem, "runners",
-                    [&] { diagnose_runners(settings, select_runners(settings), diagnosis); });
+  diagnosis.attempt(Grade::problem, "runners", [&] { diagnose_runners(settings, diagnosis); });
   print(diagnosis.text(paint_for(settings, STDOUT_FILENO)));
   return diagnosis.count(Grade::problem) == 0 ? 0 : 1;
 }

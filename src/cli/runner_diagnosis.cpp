@@ -7,6 +7,7 @@
 
 #include "clushible/base/text.hpp"
 #include "clushible/cli/diagnosis.hpp"
+#include "clushible/guard/project_views.hpp"
 #include "clushible/nodeset/nodeset.hpp"
 #include "clushible/schedule/capacity.hpp"
 
@@ -14,14 +15,6 @@ namespace clushible::cli {
 namespace {
 
 using engine::Examined;
-
-std::string first_few(const std::vector<std::string>& paths) {
-  constexpr std::ptrdiff_t most = 5;
-  const auto shown = std::min(std::ssize(paths), most);
-  const auto text = fmt::to_string(fmt::join(paths.begin(), paths.begin() + shown, ", "));
-  return shown == std::ssize(paths) ? text
-                                    : fmt::format("{} and {} more", text, std::ssize(paths) - most);
-}
 
 // The runners that agree with most others in `key`; of equal camps, that of the first runner.
 template <typename Key>
@@ -100,13 +93,13 @@ void judge_views(const std::vector<const Examined*>& runners, Diagnosis& diagnos
     if (!found.unreadable.empty()) {
       diagnosis.add(Grade::problem, "project",
                     fmt::format("cannot read {}; check the modes, and root_squash on NFS",
-                                first_few(found.unreadable)),
+                                guard::some_of(found.unreadable)),
                     runner->name);
     } else if (!paths.empty()) {
       diagnosis.add(Grade::problem, "project",
                     fmt::format("differs from {} in {}; mount one copy on all runners, or use "
                                 "--transport git",
-                                folded_names(usual), first_few(paths)),
+                                folded_names(usual), guard::some_of(paths)),
                     runner->name);
     } else {
       diagnosis.add(Grade::ok, "project", runners.size() > 1 ? "readable and alike" : "readable",
@@ -129,7 +122,7 @@ void judge_vaults(const Examined& runner, Diagnosis& diagnosis) {
   diagnosis.add(opened.empty() ? Grade::problem : Grade::warning, "vault",
                 fmt::format("cannot decrypt {}; give the right password with "
                             "--vault-password-file or --ask-vault-pass",
-                            first_few(closed)),
+                            guard::some_of(closed)),
                 runner.name);
 }
 

@@ -131,3 +131,16 @@ def test_faults_of_the_controller_and_of_ansible(project):
         r"runner localhost: cannot find '/no/ansible' there; install",
     )
     assert any(line.startswith("playbook none is named") for line in remarks(result, "warning"))
+
+
+def test_under_git_the_commit_is_checked(project, cluster):
+    project.inventory(1)
+    project.playbook(PLAYBOOK)
+    script = "git init -q && git add . && git -c user.name=t -c user.email=t@t commit -qm one"
+    subprocess.run(script, shell=True, check=True, cwd=project.directory, env=project.env)
+    project.playbook("not a playbook")
+    runners = cluster.runners(2)
+    result = project.command("doctor", "--transport", "git", "--runners", runners, "site.yml")
+    assert result.status == 0
+    assert "project svc[1-2]: readable and alike" in remarks(result, "ok")
+    assert any("uncommitted changes to site.yml" in line for line in remarks(result, "warning"))
