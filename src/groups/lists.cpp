@@ -13,7 +13,9 @@ template <typename Visit>
 void for_each_entry(std::string_view bytes, const std::string& name, Visit visit) {
   const auto text = base::plain_spaces(base::decode_text(bytes, name));
   std::size_t number = 0;
-  for (const auto line : base::split(text, '\n')) {
+  for (std::string_view rest = text; !rest.empty();) {
+    const auto line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     ++number;
     try {
       if (const auto entry = base::trim(line.substr(0, line.find('#'))); !entry.empty())

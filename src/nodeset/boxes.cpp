@@ -209,10 +209,10 @@ class Cover {
 
 }  // namespace
 
-std::vector<Box> cover(const Numbers& points, std::size_t axes) {
+std::vector<Box> cover(Numbers points, std::size_t axes) {
   if (axes > 1) return Cover(points, axes).boxes();
   std::vector<Box> line(1);
-  Numbers& numbers = line.front().emplace_back(axes == 1 ? points : Numbers{});
+  Numbers& numbers = line.front().emplace_back(std::move(points));
   if (!std::ranges::is_sorted(numbers, ShorterFirst{})) std::ranges::sort(numbers, ShorterFirst{});
   line.front().resize(axes);
   return line;

@@ -12,6 +12,6 @@ using Numbers = std::vector<std::string_view>;
 using Box = std::vector<Numbers>;  // each axis is in `ShorterFirst` order
 
 // `points` holds distinct points one after the other, `axes` numbers each.
-std::vector<Box> cover(const Numbers& points, std::size_t axes);
+std::vector<Box> cover(Numbers points, std::size_t axes);
 
 }  // namespace clushible::nodeset

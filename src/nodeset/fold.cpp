@@ -15,7 +15,7 @@ struct Shape {
   std::vector<std::string_view> texts;  // around the numbers, so one more than there are axes
   Numbers points;
 
-  std::vector<Box> boxes() const { return cover(points, texts.size() - 1); }
+  std::vector<Box> take_boxes() { return cover(std::move(points), texts.size() - 1); }
 
   template <typename Words>
   void append_name(std::string& out, const Words& numbers) const {
@@ -61,6 +61,8 @@ std::map<std::string, Shape> shapes_of(const NodeSet& nodes) {
     if (current == shapes.end() || current->first != key) current = shapes.try_emplace(key).first;
     Shape& shape = current->second;
     if (shape.texts.empty()) shape.texts = one.texts;
+    if (shapes.size() == 1 && !one.points.empty())
+      shape.points.reserve(nodes.size());  // usually all
     shape.points.insert(shape.points.end(), one.points.begin(), one.points.end());
   }
   return shapes;
@@ -120,9 +122,9 @@ void for_each_point(const Box& box, Fastest fastest, Visit visit) {
 std::vector<std::string> NodeSet::names() const {
   std::vector<std::string> names;
   names.reserve(size());
-  for (const auto& entry : shapes_of(*this)) {
-    const Shape& shape = entry.second;
-    for (const Box& box : shape.boxes()) {
+  for (auto& entry : shapes_of(*this)) {
+    Shape& shape = entry.second;
+    for (const Box& box : shape.take_boxes()) {
       for_each_point(box, Fastest::last_axis,
                      [&](const Numbers& point) { shape.append_name(names.emplace_back(), point); });
     }
@@ -132,9 +134,9 @@ std::vector<std::string> NodeSet::names() const {
 
 std::string fold(const NodeSet& nodes, FoldAxes axes) {
   std::string out;
-  for (const auto& entry : shapes_of(nodes)) {
-    const Shape& shape = entry.second;
-    for (Box& box : shape.boxes()) {
+  for (auto& entry : shapes_of(nodes)) {
+    Shape& shape = entry.second;
+    for (Box& box : shape.take_boxes()) {
       // A folded axis becomes one with a single value, its ranges.
       std::vector<std::string> ranges(box.size());
       for (std::size_t axis = 0; axis < box.size(); ++axis) {
