@@ -93,8 +93,8 @@ std::string encode(std::string_view run, model::AttemptId attempt, const model::
       order);
 }
 
-std::string encode_archive(std::string base64) {
-  return line_of("-", "archive", std::move(base64));
+std::string encode_archive(const std::string& base64) {
+  return R"(- ["archive",")" + base64 + "\"]\n";
 }
 
 std::string encode_describe(const std::string& limit) {

@@ -112,7 +112,7 @@ using Reply = std::variant<std::nullptr_t, bool, std::string, std::vector<std::s
 std::string encode(const Opening& opening);
 std::string encode(const Beat& beat);
 std::string encode(std::string_view run, model::AttemptId attempt, const model::Order& order);
-std::string encode_archive(std::string base64);
+std::string encode_archive(const std::string& base64);
 std::string encode_describe(const std::string& limit);
 std::string encode_survey(const std::vector<std::string>& targets);
 std::string encode_examine(const std::vector<std::string>& sample);

@@ -32,6 +32,7 @@ def directories_for(task: Any, project: Project, kind: str) -> list[str]:
 
 def load_files(task: Any, play: Any, project: Project) -> list[Any] | None:
     name = task.args.get("_raw_params") or task.args.get("file")
+    name = project.loader.path_dwim(name) if str(name).startswith("/") else name
     blocks: list[Any] | None = None
     for path in filter(os.path.isfile, matches(name, directories_for(task, project, "tasks"))):
         if "*" in as_pattern(name) and not path.endswith((".yml", ".yaml")):

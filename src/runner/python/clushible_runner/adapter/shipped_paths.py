@@ -6,6 +6,8 @@ import os
 from typing import Any
 
 from ansible.parsing.dataloader import DataLoader
+from ansible.playbook import Playbook
+from ansible.playbook.role.definition import RoleDefinition
 
 from . import compat
 
@@ -18,14 +20,24 @@ def install(shipment: dict[str, Any] | None) -> None:
     def mapped(path: Any) -> Any:
         """What the commit lacks stays where it is, such as the destination of a `fetch`."""
         for top in tops:
-            if isinstance(path, str) and path.startswith(top):
-                inside = os.path.join(copy, path[len(top) :].lstrip("/"))
+            if isinstance(path, str) and f"{path}/".startswith(top):
+                inside = copy + path[len(top) - 1 :]
                 return inside if os.path.lexists(inside) else path
         return path
 
-    def resolve(original: Any, *args: Any, **kwargs: Any) -> Any:
-        return original(*map(mapped, args), **kwargs)
+    def with_arguments(original: Any, *args: Any, **kwargs: Any) -> Any:
+        return original(*map(mapped, args), **{name: mapped(kwargs[name]) for name in kwargs})
 
-    for name in ("path_dwim", "path_dwim_relative", "path_dwim_relative_stack"):
-        if hasattr(DataLoader, name):
-            compat.around(DataLoader, name, resolve)
+    def with_results(original: Any, *args: Any, **kwargs: Any) -> Any:
+        return tuple(map(mapped, original(*args, **kwargs)))
+
+    for owner, name, wrapper in (
+        (DataLoader, "path_dwim", with_arguments),
+        (DataLoader, "path_dwim_relative", with_arguments),
+        (DataLoader, "path_dwim_relative_stack", with_arguments),
+        (DataLoader, "set_basedir", with_arguments),
+        (Playbook, "_load_playbook_data", with_arguments),
+        (RoleDefinition, "_load_role_path", with_results),
+    ):
+        if hasattr(owner, name):
+            compat.around(owner, name, wrapper)
