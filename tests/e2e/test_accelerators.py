@@ -1,5 +1,6 @@
 """Accelerators change no result, and leave the site's own settings alone."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -30,6 +31,26 @@ def test_pipelining_is_on_unless_the_site_says_otherwise(project, setting, flags
     log = spy_on_ssh(project)
     assert project.run("-w", "node1", *flags).states == {"ok": "node1"}
     assert ("AnsiballZ_ping.py" not in log.read_text()) == is_pipelined
+
+
+def test_only_a_changed_file_gets_a_directory_on_the_node(project, cluster, ansible):
+    project.inventory(1, ssh=True)
+    project.write("motd.j2", "{{ item }}")
+    dest = "{{ playbook_dir }}/{{ item }}"
+    tasks = [
+        {"template": {"src": "motd.j2", "dest": dest}, "loop": ["a", "b"]},
+        {"copy": {"content": "c", "dest": dest}, "loop": ["c"]},
+    ]
+    refused = {"template": {"src": "motd.j2", "dest": dest, "validate": "false %s"}, "loop": ["d"]}
+    project.playbook(json.dumps([play(*tasks, {**refused, "tags": "refused"})]))
+    log = spy_on_ssh(project)
+    assert project.run("-w", "node1").states == {"failed": "node1"}
+    assert [(project / name).read_text() for name in "abc"] == ["a", "b", "c"]
+    assert list((cluster.directory / "remote").iterdir()) == []
+
+    log.write_text("")
+    assert project.run("-w", "node1", "--skip-tags", "refused").states == {"ok": "node1"}
+    assert "mkdir" not in log.read_text()
 
 
 def test_a_node_with_requiretty_works_and_a_dead_one_says_why(project, cluster, ansible):

@@ -66,8 +66,16 @@ def take_turns(lab, entries, options, same_recap=True):
     samples = {label: [] for label in entries}
     first = None
     for _ in range(options.repeats):
-        for label, (scenario, contender) in entries.items():
-            sample, recap = measure(lab, scenario, contender, options)
+        for label in list(samples):
+            scenario, contender = entries[label]
+            try:
+                sample, recap = measure(lab, scenario, contender, options)
+            except BenchError as error:
+                if contender.startswith("clushible") or not first:
+                    raise
+                print(f"{label} is left out: ...{str(error)[-300:]}")
+                del samples[label]
+                continue
             print(f"  {label}: {sample.seconds:.1f} s", file=sys.stderr)
             samples[label].append(sample)
             first = first or recap

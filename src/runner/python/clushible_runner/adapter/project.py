@@ -37,7 +37,7 @@ class Project:
                 f"one playbook at a time, but got '{path}' and '{others[0]}'; "
                 "join them with import_playbook"
             )
-        for loader in (connection_loader, shell_loader, become_loader):
+        for loader in () if self.accelerate else (connection_loader, shell_loader, become_loader):
             list(loader.all(class_only=True))
         resource = _collection_finder._get_collection_playbook_path(path)
         if resource:

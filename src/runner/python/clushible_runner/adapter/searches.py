@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import os
 from typing import Any
@@ -15,6 +16,8 @@ from . import compat
 from .lessons import Lessons
 
 LOADERS = {loader.subdir: loader for _, loader in plugins.get_all_plugin_loaders() if loader.subdir}
+# Ansible imports all of these before it starts, with the libraries of WinRM and Paramiko.
+LOADED_ON_DEMAND = (plugins.connection_loader, plugins.shell_loader, plugins.become_loader)
 STOCK_VARS = {"host_group_vars", "ansible.builtin.host_group_vars"}
 
 
@@ -35,6 +38,9 @@ class Searches:
 
     def look_up(self, kind: str, args: Any, kwargs: Any) -> None:
         LOADERS[kind].find_plugin_with_context(*args, **kwargs)
+        if LOADERS[kind] in LOADED_ON_DEMAND:
+            with contextlib.suppress(Exception):
+                LOADERS[kind].get(args[0], class_only=True)
 
     def find_plugin(self, original: Any, loader: Any, *args: Any, **kwargs: Any) -> Any:
         """What is missing may yet be written, and what is deprecated must warn again."""
@@ -51,6 +57,8 @@ class Searches:
         return context
 
     def list_plugins(self, original: Any, loader: Any, *args: Any, **kwargs: Any) -> Any:
+        if loader in LOADED_ON_DEMAND and kwargs == {"class_only": True}:
+            return iter(())
         if args or kwargs != {"path_only": True}:
             return original(loader, *args, **kwargs)
         key = (id(loader), len(loader._extra_dirs))

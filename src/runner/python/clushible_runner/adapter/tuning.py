@@ -16,7 +16,7 @@ from ansible.executor import module_common
 from ansible.plugins import loader as plugins
 from ansible.plugins.action import ActionBase
 
-from . import compat
+from . import compat, staging
 from .project import Project
 
 NEEDS_TERMINAL = ("must have a tty", "no tty present", "terminal is required")
@@ -115,6 +115,7 @@ def configure_ssh(project: Project) -> None:
             compat.around(connection, "_send_initial_data", send_or_hear_why)
     if project.accelerate:
         compat.around(ActionBase, "_execute_module", without_pipelining_if_refused)
+        staging.install()
 
 
 def use_mitogen() -> None:
@@ -157,6 +158,7 @@ def warm(project: Project) -> None:
         return
     with contextlib.suppress(Exception):
         compat.evaluate(compat.trusted(WARMING_TEMPLATE), project.loader, {})
+    plugins.shell_loader.get("sh", class_only=True)
     for action in project.findings.actions | {"normal", "gather_facts", "setup"}:
         with contextlib.suppress(Exception):
             plugins.action_loader.get(action, class_only=True)
