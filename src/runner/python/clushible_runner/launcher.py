@@ -16,7 +16,7 @@ import subprocess
 import sys
 from typing import Any
 
-from . import command, processes, scratch, shipment
+from . import command, masters, processes, scratch, shipment
 from .lease import Lease, now
 from .probe import probe
 from .project_files import Watch
@@ -185,7 +185,7 @@ class Launcher:
 
     def step(self) -> None:
         if self.lease.overdue() > (0 if self.busy() else IDLE_SECONDS):
-            raise Stop("its lease ran out")
+            raise Stop("its lease ran out, since the controller did not answer in time")
         if now() >= self.next_beat:
             self.tell("beat", now())
             self.next_beat = now() + min(self.lease_seconds / 6, 5)
@@ -230,7 +230,10 @@ class Launcher:
             processes.kill_descendants(os.getpid())
         else:
             # What a finished playbook started here on purpose stays; Ansible and its ssh go.
+            if self.ansible:
+                processes.send(-self.ansible.pid, signal.SIGKILL)
             processes.kill_descendants(os.getpid(), lambda p: processes.mentions(p, self.directory))
+            masters.dismiss(processes.descendants(os.getpid()))
         scratch.remove(self.directory)
         if reason:
             self.tell("stopped", reason)

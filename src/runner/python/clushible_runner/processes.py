@@ -30,10 +30,14 @@ def descendants(root: int) -> list[int]:
     return found
 
 
-def mentions(pid: int, text: str) -> bool:
+def command_line(pid: int) -> bytes:
     with contextlib.suppress(OSError), open(f"/proc/{pid}/cmdline", "rb") as command:
-        return os.fsencode(text) in command.read()
-    return False
+        return command.read()
+    return b""
+
+
+def mentions(pid: int, text: str) -> bool:
+    return os.fsencode(text) in command_line(pid)
 
 
 def send(pid: int, number: int) -> None:
