@@ -162,7 +162,15 @@ bool Scheduler::begin_wave() {
   const auto must_wait = [&](HostId host) {
     return ledger.now < ledger.hosts[host].free_at || (may_rejoin && !ledger.has_runner_for(host));
   };
-  if (next_.empty() || std::ranges::any_of(next_, must_wait)) {
+  const bool was_waiting = std::exchange(is_waiting_, std::ranges::any_of(next_, must_wait));
+  if (is_waiting_ && !was_waiting) {
+    ledger.emit(
+        model::Notice{false, fmt::format("waiting up to {} to try {} again: for a lost "
+                                         "runner's lease to run out, or for a runner to come back",
+                                         base::format_duration(ledger.job.rejoin),
+                                         base::counted(next_.size(), "host"))});
+  }
+  if (next_.empty() || is_waiting_) {
     return false;
   }
   current_.clear();

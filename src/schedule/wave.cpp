@@ -189,13 +189,14 @@ void Wave::close(model::AttemptId id, base::Millis safe_at) {
     if (entry.attempt != id || entry.stage == Stage::ended || entry.stage == Stage::waiting) {
       continue;
     }
-    if (entry.stage == Stage::granted) {
+    if (attempt.recapped) {
+      // It has told of every host that it started. A grant may have crossed its last word.
+      ledger_.end({.host = host, .ending = model::Ending::stopped});
+    } else if (entry.stage == Stage::granted) {
       entry.free_at = safe_at;
       ledger_.end(host, entry.seen.value_or(model::HostState::lost),
                   entry.seen ? "" : attempt.fault);
       lost.push_back(host);
-    } else if (attempt.recapped) {
-      ledger_.end({.host = host, .ending = model::Ending::stopped});
     } else {
       entry.stage = Stage::waiting;
       orphans.push_back(host);

@@ -82,6 +82,7 @@ class Scheduler {
   std::vector<HostId> next_;      // for the next wave
   std::vector<HostId> rest_;      // after the canaries
   std::vector<HostId> current_;
+  bool is_waiting_ = false;  // for a lease to run out, or a runner to come back
 };
 
 }  // namespace clushible::schedule
