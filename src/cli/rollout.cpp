@@ -16,10 +16,15 @@ namespace {
 // Hosts that are skipped end here, and leave the job.
 std::unique_ptr<guard::Locks> lock_hosts(const config::Settings& settings, Observer& observer,
                                          const model::RunStarted& run, schedule::Job& job) {
+  guard::Options options = settings.guard;
+  if (const base::Millis limit = settings.engine.run_timeout; limit.count() > 0) {
+    const bool has_own = options.lock_timeout.count() > 0;
+    options.lock_timeout = has_own ? std::min(options.lock_timeout, limit) : limit;
+  }
   auto locks = std::make_unique<guard::Locks>(
       journal::state_directory(settings.journal),
       guard::Holder{run.user, run.controller, run.summary, run.cluster, run.pid},
-      nodeset::NodeSet(job.targets), settings.guard, [&](const std::string& text) {
+      nodeset::NodeSet(job.targets), options, [&](const std::string& text) {
         observer.event({{}, model::Notice{false, text}});
       });
   for (const guard::Conflict& conflict : locks->skipped()) {

@@ -68,8 +68,10 @@ Locks::Locks(const std::filesystem::path& state_dir, const Holder& holder,
                         who);
     }
     if (options.lock_timeout.count() > 0 && std::chrono::steady_clock::now() >= deadline) {
-      throw base::Error("{}\ngave up after {}; raise --lock-timeout, or use --on-locked skip", who,
-                        base::format_duration(options.lock_timeout));
+      throw base::Error(
+          "{}\ngave up after {}; raise --lock-timeout and any --run-timeout, or use --on-locked "
+          "skip",
+          who, base::format_duration(options.lock_timeout));
     }
     if (waiting && who != announced) waiting("waiting: " + who);
     announced = who;

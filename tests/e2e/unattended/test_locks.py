@@ -40,3 +40,9 @@ def test_wait_runs_when_the_holder_has_been_killed(project, marks):
     assert "node2" not in marks.touched()
     holder.signal(signal.SIGKILL)
     assert waiter.wait().states == {"changed": "node[1-2]"}
+
+
+def test_the_run_timeout_bounds_the_wait(project, marks):
+    start_holding(project, marks, "node1")
+    waiter = project.start("-w", "node1", "--on-locked", "wait", "--run-timeout", 3).wait(60)
+    assert waiter.status == 1 and "--run-timeout" in waiter.stderr
