@@ -83,7 +83,8 @@ void Briefing::lose(RunnerId runner, const Loss& loss) {
 
 void Briefing::drop_stragglers() {
   if (!survey_) return;
-  const base::Millis limit = setup_.engine.runner_timeout + slowest_factor * surveyed_at_;
+  const base::Millis limit =
+      setup_.engine.runner_timeout + slowest_factor * (surveyed_at_ - began_);
   for (RunnerId runner = 0; runner < roster_.members().size(); ++runner) {
     const Member& member = roster_[runner];
     if (!member.ready && roster_.now() > member.opened + limit) {
@@ -101,6 +102,15 @@ void Briefing::require_one_release() {
                                         "need one release, here {}",
                                         version, release_of(survey_->ansible)),
                             true, true});
+    }
+  }
+}
+
+void Briefing::name_absentees() {
+  for (const Member& member : roster_.members()) {
+    if (member.session && !member.probe && !member.has_joined) {
+      watcher_.event({roster_.now(),
+                      model::RunnerLost{member.name, "it had not answered when the run ended"}});
     }
   }
 }

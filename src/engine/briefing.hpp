@@ -14,7 +14,7 @@ namespace clushible::engine {
 class Briefing {
  public:
   Briefing(Roster& roster, const Setup& setup, const Watcher& watcher)
-      : roster_(roster), setup_(setup), watcher_(watcher) {}
+      : roster_(roster), setup_(setup), watcher_(watcher), began_(roster.now()) {}
 
   void hear(RunnerId runner, protocol::Message message);
   void lose(RunnerId runner, const Loss& loss);
@@ -22,6 +22,9 @@ class Briefing {
   void drop_stragglers();
   // Drops runners of another release than the survey's, which could not read its parcels.
   void require_one_release();
+
+  // At the end of a run that was shorter than the wait for a runner that is down.
+  void name_absentees();
 
   // Why no runner is left. What all said alike, such as a syntax error, is said once.
   base::Error failure() const;
@@ -45,6 +48,7 @@ class Briefing {
   std::optional<RunnerId> describer_;
   std::optional<model::Inventory> inventory_;
   std::optional<model::Survey> survey_;
+  const base::Millis began_;
   base::Millis surveyed_at_{0};
   std::vector<Failure> failures_;  // held back while the fault may be the project's
 };

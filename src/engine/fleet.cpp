@@ -81,6 +81,7 @@ class Fleet::Loop {
     if (const auto& refusal = conductor.refusal()) {
       throw base::Error("Ansible stopped before any task: {}", *refusal);
     }
+    briefing_.name_absentees();
     part();
     for (const int late : pump_.take_signals()) signal_ = late;
     conductor.end(signal_);
@@ -163,7 +164,7 @@ class Fleet::Loop {
     briefing_.drop_stragglers();
     if (const base::Millis limit = setup_.engine.run_timeout; limit > 0s && now > limit) {
       const auto reason = fmt::format("--run-timeout of {} is over", base::format_duration(limit));
-      if (!conductor_) throw base::Error("{}, and no runner has read the project", reason);
+      if (!conductor_) throw base::Error("{}, and no host has been started", reason);
       conductor_->scheduler().cancel(model::HostState::timed_out, reason);
     }
     if (conductor_) {
@@ -178,12 +179,12 @@ class Fleet::Loop {
   void drive(const std::function<bool()>& is_done) {
     pump_.catch_signals();
     // After a pause the waiting beats are echoed first, or new batches would find no lease.
-    base::Millis settled_at{0};
+    const base::Millis began = roster_.now();
+    const auto settled_at = began - last_turn_ > longest_turn ? began + 2 * tick_interval : began;
     while (true) {
       const base::Millis now = roster_.now();
       if (const auto pause = now - std::exchange(last_turn_, now); pause > longest_turn) {
         roster_.excuse(pause);
-        settled_at = now + 2 * tick_interval;
       }
       roster_.sweep();
       for (const int signal : pump_.take_signals()) obey(signal);

@@ -5,6 +5,7 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
+#include <chrono>
 #include <csignal>
 #include <utility>
 
@@ -14,6 +15,7 @@ namespace {
 namespace asio = boost::asio;
 
 constexpr int handlers_per_turn = 64;
+constexpr base::Millis longest_work{20};  // of one turn, so that timers and signals get theirs
 constexpr rlim_t wanted_descriptors = 16384;
 
 // Each runner takes up to four, and the usual soft limit is 1,024.
@@ -55,7 +57,11 @@ asio::io_context& Pump::loop() {
 
 void Pump::turn(base::Millis limit) {
   parts_->loop.run_one_for(limit);
-  for (int count = 0; count < handlers_per_turn && parts_->loop.poll_one() > 0;) ++count;
+  const auto end = std::chrono::steady_clock::now() + longest_work;
+  for (int count = 0; count < handlers_per_turn && std::chrono::steady_clock::now() < end;
+       ++count) {
+    if (parts_->loop.poll_one() == 0) break;
+  }
 }
 
 void Pump::catch_signals() {

@@ -79,29 +79,41 @@ void Questions::settle(const std::string& topic, protocol::Reply reply) {
   topics_[topic].reply = std::move(reply);
 }
 
+// A source may hang on one runner only, as when that has lost its way to a database.
 void Questions::choose_reader() {
   auto& askers = topics_[topic_of(Kind::inventory)].askers;
-  if (reader_ || askers.empty()) return;
-  reader_ = askers.back().runner;
+  if (askers.empty() || (!readers_.empty() && roster_.now() < next_reader_at_)) return;
+  if (!readers_.empty()) {
+    watcher_.inform(fmt::format("runner {}: reading the inventory too, since {} has not finished",
+                                roster_[askers.back().runner].name,
+                                roster_[*readers_.begin()].name));
+  }
+  readers_.insert(askers.back().runner);
+  next_reader_at_ = roster_.now() + roster_.timeout() * std::ssize(readers_);
   roster_.send(askers.back().runner, protocol::encode_reply(askers.back().id, nullptr));
   askers.pop_back();
 }
 
 void Questions::snapshot(RunnerId runner, std::string parcel) {
-  if (reader_ == runner) settle(topic_of(Kind::inventory), std::move(parcel));
+  if (!readers_.contains(runner)) return;
+  settle(topic_of(Kind::inventory), std::move(parcel));
+  for (const RunnerId other : std::exchange(readers_, {runner})) {
+    if (other != runner) {
+      lose(other);
+      roster_.restart(other);
+    }
+  }
 }
 
 void Questions::lose(RunnerId runner) {
   for (auto& [name, topic] : topics_) {
     std::erase_if(topic.askers, [&](const Asker& asker) { return asker.runner == runner; });
   }
-  if (reader_ == runner && !topics_[topic_of(Kind::inventory)].reply) {
-    reader_.reset();
-    choose_reader();
-  }
+  if (!topics_[topic_of(Kind::inventory)].reply) readers_.erase(runner);
 }
 
 void Questions::poll() {
+  choose_reader();
   while (!unasked_.empty()) {
     const protocol::Request& request = unasked_.front();
     if (!prompt_) {

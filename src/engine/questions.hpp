@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,12 +22,12 @@ class Questions {
   void request(RunnerId runner, const protocol::Request& request);
   void snapshot(RunnerId runner, std::string parcel);
   void lose(RunnerId runner);
-  // Goes on with the prompts.
+  // Goes on with the prompts, and with an inventory whose reader is slow.
   void poll();
   void withdraw_prompts();
 
   bool is_asking() const { return prompt_.has_value(); }
-  bool shares_inventory() const { return reader_.has_value(); }
+  bool shares_inventory() const { return !readers_.empty(); }
 
  private:
   struct Asker {
@@ -47,7 +48,8 @@ class Questions {
   std::map<std::string, Topic> topics_;
   std::deque<protocol::Request> unasked_;  // the first is on the terminal
   std::optional<Prompt> prompt_;
-  std::optional<RunnerId> reader_;  // of a dynamic inventory
+  std::set<RunnerId> readers_;  // of a dynamic inventory; the first to finish speaks for all
+  base::Millis next_reader_at_{0};
   std::map<RunnerId, std::size_t> spent_;
 };
 

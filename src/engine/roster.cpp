@@ -15,6 +15,18 @@ constexpr base::Millis shortest_start = 10s;
 constexpr base::Millis lease_margin = 1s;
 constexpr base::Millis longest_pause = 60s;
 constexpr unsigned most_tries = 20;
+// A launcher makes a few remarks as it starts, and then beats at most six times a second.
+constexpr int first_remarks = 100;
+constexpr base::Millis time_for_a_remark = 100ms;
+
+// Beats and requests get an answer each, which would pile up before a runner that only repeats
+// them.
+bool says_too_much(Contact& contact, const protocol::Line& line) {
+  if (const auto* request = std::get_if<protocol::Request>(&line.message)) {
+    return request->id != contact.requests++;
+  }
+  return !line.attempt && ++contact.remarks > first_remarks + contact.heard / time_for_a_remark;
+}
 
 }  // namespace
 
@@ -56,16 +68,21 @@ void Roster::open(RunnerId runner) {
 
 void Roster::hear(RunnerId runner, std::string_view text) {
   Member& member = members_[runner];
-  if (member.loss) return;
+  if (member.loss || member.has_left) return;
   protocol::Line line = protocol::decode(text, targets_);
-  if (finishing_ && !std::holds_alternative<protocol::ProjectSeen>(line.message)) return;
+  const bool is_farewell = std::holds_alternative<protocol::ProjectSeen>(line.message);
+  if (finishing_ != is_farewell) return;
+  member.has_left = is_farewell;
   member.heard = now();
-  if (const auto* beat = std::get_if<protocol::Beat>(&line.message)) {
+  if (says_too_much(member, line)) {
+    drop(runner, {"it floods the connection", false, true});
+  } else if (const auto* beat = std::get_if<protocol::Beat>(&line.message)) {
     send(runner, protocol::encode(*beat));
   } else if (auto* refusal = std::get_if<protocol::Refusal>(&line.message)) {
     member.refusal = std::move(refusal->text);
   } else if (const auto* stopped = std::get_if<protocol::Stopped>(&line.message)) {
-    const bool is_refusal = !member.refusal.empty();
+    // Once it is ready, Ansible's standard error is closed, and holds only old warnings.
+    const bool is_refusal = !member.refusal.empty() && !member.ready;
     drop(runner, {is_refusal ? member.refusal : stopped->reason, true, is_refusal});
   } else if (!line.attempt && std::holds_alternative<protocol::Garbage>(line.message)) {
     drop(runner, {"it sent something that is not our protocol", false, true});
@@ -104,6 +121,13 @@ void Roster::sweep() {
     }
     static_cast<Contact&>(member) = {};
   }
+}
+
+void Roster::restart(RunnerId runner) {
+  Member& member = members_[runner];
+  if (!member.session || member.loss) return;
+  static_cast<Contact&>(member) = {};
+  open(runner);
 }
 
 void Roster::check() {

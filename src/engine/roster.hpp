@@ -26,7 +26,9 @@ struct Contact {
   std::unique_ptr<runner::Session> session;
   std::optional<model::Probe> probe;
   std::string version, refusal;
-  bool parsed = false, ready = false;
+  bool parsed = false, ready = false, has_left = false;
+  std::uint64_t requests = 0;     // which the launcher numbers
+  base::Millis::rep remarks = 0;  // its other lines that belong to no batch
   base::Millis opened{0}, heard{0};
   std::optional<Loss> loss;  // found, but not yet acted on
 };
@@ -34,7 +36,7 @@ struct Contact {
 struct Member : Contact {
   std::string name;
   bool has_joined = false;
-  unsigned tries = 0;  // since it last joined
+  unsigned tries = 0;  // to reach it again
   std::optional<base::Millis> retry_at;
 };
 
@@ -53,6 +55,7 @@ class Roster {
   std::vector<Member>& members() { return members_; }
   Member& operator[](RunnerId runner) { return members_[runner]; }
   bool any_alive() const;
+  base::Millis timeout() const { return setup_.engine.runner_timeout; }
 
   void send(RunnerId runner, std::string line);
   // To every runner, now and whenever it is reached again.
@@ -60,6 +63,8 @@ class Roster {
   // Takes effect at the next `sweep`; the first reason counts.
   void drop(RunnerId runner, Loss loss);
   void sweep();
+  // Starts afresh on a runner that has had no batch. Not for the one that is being heard.
+  void restart(RunnerId runner);
   // Notices silence, and tries lost runners again.
   void check();
   // For time in which the controller itself did not listen.

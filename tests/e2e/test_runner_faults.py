@@ -27,6 +27,30 @@ def test_a_runner_that_is_down_gives_a_warning(project, cluster):
     assert "svc2" in result.stderr
 
 
+def test_a_runner_that_never_answers_gives_a_warning_however_short_the_run(project, cluster):
+    one_step(project, 2)
+    runners = cluster.runners(2)
+    cluster["svc2"].freeze()
+    result = project.run("-w", "node[1-2]", "--runners", runners)
+    assert (result.status, result.states) == (0, {"changed": "node[1-2]"})
+    assert "runner svc2" in result.stderr
+
+
+def test_another_runner_reads_the_inventory_if_the_first_hangs_in_it(project, cluster):
+    work = one_step(project, 2)
+    source = """
+        #!/bin/sh
+        mkdir first 2>/dev/null && exec sleep 100
+        echo '{"all": ["node1", "node2"], "_meta": {"hostvars": {}}}'
+        """
+    project.write("source", source, mode=0o755)
+    flags = ["-i", "source", "--runners", cluster.runners(2), "--runner-timeout", 4]
+    result = project.start("-w", "node[1-2]", *flags, "--", "--connection=local").wait(60)
+    assert (result.status, sorted(work.ended)) == (0, ["node1", "node2"])
+    wait_for_clean(cluster["svc1"])
+    wait_for_clean(cluster["svc2"])
+
+
 def test_after_a_power_loss_unstarted_work_moves_and_the_next_run_sweeps(project, cluster):
     work = one_step(project, 8)
     run = start_held(project, cluster, work, 8, *SMALL_BATCHES)
@@ -164,6 +188,50 @@ def test_a_flooding_runner_costs_bounded_memory_and_only_itself(project, cluster
     result = run.wait()
     assert (result.status, result.states) == (0, {"changed": "node[1-2]"})
     assert len(result.stderr) < 20_000
+
+
+@pytest.mark.parametrize(
+    "message", ['["beat",1]', '["request",{"id":0,"kind":"pull"}]'], ids=["beats", "requests"]
+)
+def test_a_runner_that_floods_with_valid_lines_holds_nobody_up(project, cluster, message):
+    flood = f"echo; echo 'clushible launcher, protocol 1'; exec yes -- '- {message}'\n"
+    command = f'sh -c "$SSH_ORIGINAL_COMMAND" <{project.write("flood", flood)}'
+    cluster.runners(1)
+    cluster.add_server("svc2", settings=[f"ForceCommand {command}"])
+    one_step(project, 2)
+    result = project.start("-w", "node[1-2]", "--runners", "svc[1-2]").wait(60)
+    assert (result.status, result.states) == (0, {"changed": "node[1-2]"})
+    assert "runner svc2: it floods the connection" in result.stderr
+
+
+@pytest.mark.parametrize("place", ["serve", "mind"])
+def test_a_fork_that_fails_costs_only_its_attempt(project, place):
+    scarce = f"""
+        import errno, os, traceback
+        def fork(real=os.fork):
+            callers = [frame.name for frame in traceback.extract_stack()[-3:]]
+            if callers == ["{place}", "fork_for", "fork"] and not os.path.exists("refused"):
+                os.mkdir("refused")
+                raise OSError(errno.EAGAIN, "no more processes")
+            return real()
+        os.fork = fork
+        """
+    one_step(project, 1)
+    site = project.write("site/sitecustomize.py", scarce).parent
+    result = project.run("-w", "node1", env={"PYTHONPATH": str(site)})
+    assert (result.status, result.states) == (0, {"changed": "node1"})
+    assert "no more processes" in result.report["attempts"][0]["fault"]
+
+
+def test_old_warnings_are_not_given_as_the_cause_of_a_later_death(project):
+    work = one_step(project, 1).hold("node1")
+    words = '#!/bin/sh\necho an old warning >&2\nansible-playbook "$@" &\necho $! >pid\nwait $!\n'
+    run = project.start("-w", "node1", "--playbook-cmd", project.write("wrap", words, mode=0o755))
+    run.wait_until(lambda: work.began, "the host")
+    psutil.Process(int((project / "pid").read_text())).kill()
+    result = run.wait()
+    assert (result.status, result.states) == (3, {"lost": "node1"})
+    assert "exited with status 137" in result.stdout and "old warning" not in result.stdout
 
 
 def test_a_stream_cut_inside_a_record_keeps_what_came_before(project, cluster):

@@ -9,6 +9,7 @@ import os
 import pickle
 import signal
 import sys
+import traceback
 from typing import Any, Callable, NoReturn
 
 from ansible import constants
@@ -28,6 +29,11 @@ from .prompts import Prompts
 from .survey import survey
 
 
+def describe_status(status: int) -> str:
+    code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    return processes.describe_end(code)
+
+
 def in_child(work: Callable[[], Any]) -> Any:
     """The result of `work`, whose changes to the parsed playbook are thrown away."""
     reader, writer = os.pipe()
@@ -38,36 +44,48 @@ def in_child(work: Callable[[], Any]) -> Any:
                 outcome = (work(), "")
             except AnsibleError as error:
                 outcome = (None, str(error))
+            except Exception:
+                outcome = (None, f"cannot examine the project: {traceback.format_exc(limit=-3)}")
             with open(writer, "wb") as pipe:
                 pickle.dump(outcome, pipe)
         finally:
             os._exit(0)
     os.close(writer)
     with open(reader, "rb") as pipe:
-        value, problem = pickle.load(pipe)
-    os.waitpid(pid, 0)
+        told = pipe.read()
+    status = os.waitpid(pid, 0)[1]
+    if status or not told:
+        raise AnsibleError(f"the process that examines the project {describe_status(status)}")
+    value, problem = pickle.loads(told)
     if problem:
         raise AnsibleError(problem)
     return value
 
 
-def mind(project: Project, order: dict[str, Any]) -> NoReturn:
+def fork_for(link: Link) -> int | None:
+    """None if the runner has no room for another process, which costs only this attempt."""
+    try:
+        return os.fork()
+    except OSError as error:
+        link.send("fault", f"cannot start a process on the runner: {error.strerror}")
+        return None
+
+
+def mind(project: Project, link: Link, order: dict[str, Any]) -> NoReturn:
     """Runs a batch in a child, and outlives it to say how it ended and to end its workers."""
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         processes.adopt_orphans()
-        link = Link(project.directory, str(order["attempt"]))
-        batch = os.fork()
+        batch = fork_for(link)
         if batch == 0:
             os._exit(Batch(project, link, order).run())
         pid = status = 0
-        while pid != batch:
+        while batch and pid != batch:
             pid, status = os.wait()
         if status:
             processes.kill_descendants(os.getpid())
-            code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
             link.lines.append("")  # ends a record that was cut short
-            link.send("fault", f"ansible-playbook {processes.describe_end(code)}")
+            link.send("fault", f"ansible-playbook {describe_status(status)}")
     except BaseException:
         os._exit(1)
     os._exit(0)
@@ -94,9 +112,13 @@ def serve(project: Project, link: Link, warnings: list[str]) -> NoReturn:
             pings = in_child(lambda: examination.ping(project, value))
             found = in_child(lambda: examination.read_project(project))
             link.send("examined", {**found, "pings": pings})
-        elif kind == "batch" and os.fork() == 0:
-            link.abandon()
-            mind(project, value)
+        elif kind == "batch":
+            # Opened first, so that the controller hears it close however early the child dies.
+            own = Link(project.directory, str(value["attempt"]))
+            if fork_for(own) == 0:
+                link.abandon()
+                mind(project, own, value)
+            own.abandon()
     # The launcher was killed, so its last duties are ours.
     processes.kill_descendants(os.getpid())
     scratch.remove(project.directory)
