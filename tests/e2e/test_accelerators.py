@@ -98,3 +98,12 @@ def test_a_read_that_was_not_foreseen_stops_the_run(project, cluster, ansible):
     assert result.status != 0 and after.began == {}
     assert "--split lockstep" in result.stdout
     assert project.run(*flags, "--split", "lockstep").status == 0
+
+
+def test_a_template_that_the_survey_missed_stops_the_run(project, cluster):
+    project.write("elsewhere/alive.conf", "{{ ansible_play_hosts }}")
+    task = {"template": {"src": "{{ 'elsewhere' }}/alive.conf", "dest": str(project / "alive")}}
+    script(project, 2, play(task))
+    result = project.run("-w", "node[1-2]", "--runners", cluster.runners(2), "--nsets", 2)
+    assert result.status != 0 and not (project / "alive").exists()
+    assert "read of ansible_play_hosts" in result.stdout

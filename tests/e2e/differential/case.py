@@ -54,7 +54,7 @@ class Case:
         (directory / "notes.jsonl").touch()
         (directory / "site.yml").write_text(self.playbook)
         with open(directory / "ansible.cfg", "a") as config:
-            config.write(self.setting("config") + "\n")
+            config.writelines(re.findall(r"^# config: (.*\n)", self.playbook, re.MULTILINE))
         return directory
 
 

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import glob
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.plugins.loader import action_loader, filter_loader, lookup_loader
+from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, module_loader
 
 from . import compat, includes
 from .project import Project
-from .reach import PLAY_HOSTS, Reach, is_template, text_of
+from .reach import CONNECTION, PLAY_HOSTS, UNREADABLE, Reach, is_template, spelled, text_of
+
+KEY = re.compile(r"""(?<=['"])\w+(?=['"])|\b\w+(?==)""")
 
 
 def read_variables(project: Project, paths: list[str]) -> list[Any]:
@@ -38,14 +43,39 @@ def collect_from_inventory(project: Project, reach: Reach, plays: list[Any]) -> 
     reach.define(project.variables.extra_vars)
 
 
-def collect_from_play(project: Project, reach: Reach, play: Any) -> None:
+def collect_from_play(project: Project, reach: Reach, play: Any, hosts: list[str]) -> None:
     reach.define(play.vars)
+    # One host's variables show what plugins and computed names of files bring in.
+    with contextlib.suppress(Exception):
+        host = project.inventory.get_host(hosts[0]) if hosts else None
+        variables = project.variables.get_vars(play=play, host=host)
+        reach.define({name: variables[name] for name in variables if name != "vars"})
     base = project.loader.get_basedir()
     for entry in play.get_vars_files():
         for name in entry if isinstance(entry, list) else [entry]:
             paths = includes.matches(name, [os.path.join(base, "vars"), base])
             for variables in read_variables(project, list(filter(os.path.isfile, paths))):
                 reach.define(variables)
+
+
+@functools.lru_cache(maxsize=None)
+def keys_in_source(action: str, collections: tuple[str, ...]) -> set[str]:
+    """Nothing, unless the action returns facts. Those of Ansible's other modules have a prefix."""
+    keys = set()
+    for loader in (action_loader, module_loader):
+        with contextlib.suppress(Exception):
+            path = loader.find_plugin(action, collection_list=list(collections) or None)
+            is_prefixed = path.startswith(compat.HOME) and not path.endswith("_facts.py")
+            if not is_prefixed and "ansible_facts" in text_of(path):
+                keys.update(KEY.findall(text_of(path)))
+    return keys
+
+
+def facts_of(task: Any) -> set[str]:
+    """Names that a module's facts may have, and so hide an inventory variable."""
+    keys = keys_in_source(str(task.action), tuple(task.collections or ()))
+    keys = keys and keys | set(KEY.findall(spelled(task.args)))
+    return {key for key in keys if not CONNECTION.match(key)}
 
 
 def collect_from_task(project: Project, reach: Reach, task: Any, seen_roles: set[int]) -> None:
@@ -66,7 +96,7 @@ def collect_from_task(project: Project, reach: Reach, task: Any, seen_roles: set
         reach.assigned.update(map(str, task.args))
         reach.assigns_any |= any(is_template(n) or str(n).endswith("_params") for n in task.args)
     elif action == "include_vars":
-        name = task.args.get("_raw_params") or task.args.get("file") or task.args.get("dir")
+        name = includes.file_named_by(task, project)
         paths = includes.matches(name, includes.directories_for(task, project, "vars"))
         if is_template(name):
             paths = [path for path in paths if os.path.isfile(path) or "dir" in task.args]
@@ -77,6 +107,10 @@ def collect_from_task(project: Project, reach: Reach, task: Any, seen_roles: set
             reach.assigned.update(map(str, variables))
     elif action == "add_host":
         reach.assigned.update(map(str, task.args))
+    elif action == "include_tasks":
+        reach.assigns_any |= includes.as_pattern(includes.file_named_by(task, project)) == "*"
+    else:
+        reach.assigned |= facts_of(task)
 
 
 def collect_from_plugins(reach: Reach) -> None:
@@ -86,4 +120,5 @@ def collect_from_plugins(reach: Reach) -> None:
             for path in glob.glob(os.path.join(glob.escape(str(directory)), "*.py")):
                 words = {word for word in ("hostvars", *PLAY_HOSTS) if word in text_of(path)}
                 if words:
+                    words |= UNREADABLE
                     reach.definitions.setdefault(os.path.basename(path)[:-3], set()).update(words)

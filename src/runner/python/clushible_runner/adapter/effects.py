@@ -49,7 +49,10 @@ class Effects:
         self.recorded.append(effect)
 
     def task_hosts(self, original: Any, strategy: Any, iterator: Any, host: Any, task: Any) -> Any:
-        return [EVERY_HOST] if task.run_once else original(strategy, iterator, host, task)
+        if task.run_once and self.sharing.flow:
+            return [EVERY_HOST]
+        # The free strategies run such a task on every host, and meet only at the end.
+        return list(filter(self.sharing.own.__contains__, original(strategy, iterator, host, task)))
 
     def set_variables(self, original: Any, manager: Any, host: str, *values: Any) -> None:
         cause = self.sharing.workers.current

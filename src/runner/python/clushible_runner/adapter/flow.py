@@ -16,6 +16,7 @@ from . import compat
 from .hazards import INCLUDES, Findings
 from .positions import FIRST, LAST, Key, Positions
 from .step import Loaded, SharedStep, Waiting
+from .survey import meetings_among
 
 if TYPE_CHECKING:
     from .sharing import Sharing
@@ -79,8 +80,11 @@ class Flow:
             self.positions.add_gate(key, shared=False)
 
     def add_tasks(self, prefix: Key, tasks: list[Any], hosts: Any, may_meet: bool) -> None:
+        unforeseen = meetings_among(self.sharing.project, tasks) if prefix and may_meet else []
         for place in self.positions.add(prefix, tasks, hosts):
             self.add_gate_for(place.key, place.task, may_meet)
+            if place.task in unforeseen:
+                self.positions.add_gate(place.key, shared=True)
 
     def add_files(self, ranks: dict[str, int] | None) -> None:
         """Places what the step included; `ranks` is the fleet's order if the step was shared."""

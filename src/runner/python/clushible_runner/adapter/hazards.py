@@ -7,8 +7,8 @@ from typing import Any
 
 from ansible.plugins.loader import action_loader
 
-from . import compat
-from .reach import ANY_TEMPLATE, CONNECTION, FILE, Reach, is_template, words_of
+from . import compat, detail
+from .reach import ANY_TEMPLATE, FILE, UNREADABLE, Reach, is_template, words_of
 
 INCLUDES = {"include", "include_tasks", "include_role"}
 METAS_OF_ONE_HOST = {"noop", "reset_connection", "end_host", "end_role"}
@@ -45,6 +45,7 @@ class Findings:
         self.reach = Reach()
         self.hazards: list[Hazard] = []
         self.leads_to_hazard: set[str] = set()  # includes, and readers of others' local files
+        self.surveyed: set[str] = {""}
         self.plays_with_hazardous_handlers: set[int] = set()
         self.is_complete = True
         self.last_play = -1  # of those that may select a target
@@ -52,7 +53,10 @@ class Findings:
         self.tasks = 0.0  # about how many a target has
 
     def report(self) -> dict[str, Any]:
-        hazards = [dataclasses.asdict(hazard) for hazard in dict.fromkeys(self.hazards)]
+        hazards = [
+            {**dataclasses.asdict(hazard), "where": detail.within_project(hazard.where)}
+            for hazard in dict.fromkeys(self.hazards)
+        ]
         tasks = round(self.tasks)
         return {"hazards": hazards, "recognised": compat.can_coordinate(), "tasks": tasks}
 
@@ -63,15 +67,18 @@ class Findings:
         words |= {action, str(task.loop_with)} | self.reach.connection_words()
         if task.loop_control:
             words |= words_of(task.loop_control.label)
+            words |= words_of(getattr(task.loop_control, "break_when", None), bare=True)
         if action in ("assert", "debug"):
             words |= words_of([task.args.get("that"), task.args.get("var")], bare=True)
         if action.endswith("template") or task.loop_with == "template":
             source = task.args.get("src")
             is_plain = isinstance(source, str) and not is_template(source)
             words.add(FILE + (source if is_plain else ANY_TEMPLATE))
+            if "variable_start_string" in task.args or "block_start_string" in task.args:
+                words |= UNREADABLE
         if task.delegate_to and task.delegate_to not in LOCAL_NAMES:
             # The delegate is reached with its own variables, which a task may have set.
-            words |= {f"hostvars.{n}" for n in filter(CONNECTION.match, self.reach.assigned)}
+            words |= {f"hostvars.{name}" for name in self.reach.connection_inputs()}
         search_path = (*task.get_search_path(), task._loader.get_basedir() if task._loader else ".")
         return self.reach.closure(words, search_path)
 

@@ -13,6 +13,21 @@ from ansible.playbook.helpers import load_list_of_blocks
 
 from . import compat
 from .project import Project
+from .reach import is_template
+
+DIRECTORY = re.compile(r"\{\{\s*(playbook_dir|role_path|inventory_dir)\s*\}\}")
+
+
+def file_named_by(task: Any, project: Project) -> str:
+    """The argument of an include, with the directories that are the same for all hosts put in."""
+    known: dict[str, str] = {"playbook_dir": project.loader.get_basedir()}
+    if task._role:
+        known["role_path"] = task._role._role_path
+    if len(project.inventory._sources) == 1 and os.path.isfile(project.inventory._sources[0]):
+        known["inventory_dir"] = os.path.dirname(project.inventory._sources[0])
+    name = str(task.args.get("_raw_params") or task.args.get("file") or task.args.get("dir"))
+    name = project.loader.path_dwim(name) if name.startswith("/") else name
+    return DIRECTORY.sub(lambda m: os.path.abspath(known[m[1]]) if m[1] in known else m[0], name)
 
 
 def as_pattern(name: Any) -> str:
@@ -30,13 +45,20 @@ def directories_for(task: Any, project: Project, kind: str) -> list[str]:
     return [path for base in bases for path in (os.path.join(base, kind), base)]
 
 
+def task_files(task: Any, project: Project) -> list[str]:
+    name, directories = file_named_by(task, project), directories_for(task, project, "tasks")
+    if not is_template(name):
+        return matches(name, directories)
+    if as_pattern(name) == "*":
+        homes = {home for home in directories if os.path.basename(home) == "tasks"}
+        directories += [below for home in homes for below, _, _ in os.walk(home)]
+    own = compat.place_of(task).rpartition(":")[0]
+    return [p for p in matches(name, directories) if p.endswith((".yml", ".yaml")) and p != own]
+
+
 def load_files(task: Any, play: Any, project: Project) -> list[Any] | None:
-    name = task.args.get("_raw_params") or task.args.get("file")
-    name = project.loader.path_dwim(name) if str(name).startswith("/") else name
     blocks: list[Any] | None = None
-    for path in filter(os.path.isfile, matches(name, directories_for(task, project, "tasks"))):
-        if "*" in as_pattern(name) and not path.endswith((".yml", ".yaml")):
-            continue
+    for path in filter(os.path.isfile, task_files(task, project)):
         try:
             options = {"trusted_as_template": True} if compat.RELEASE >= (2, 19) else {}
             data = project.loader.load_from_file(path, **options)
@@ -72,6 +94,11 @@ def load_roles(task: Any, play: Any, project: Project) -> list[Any] | None:
             return None
         blocks = (blocks or []) + loaded
     return blocks
+
+
+def is_guess(task: Any) -> bool:
+    """Whether `load` chose a role's files without the variables of a host."""
+    return any(map(is_template, getattr(task, "_from_files", {}).values()))
 
 
 def load(task: Any, play: Any, project: Project) -> list[Any] | None:

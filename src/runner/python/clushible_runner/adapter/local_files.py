@@ -2,29 +2,48 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from typing import Any, Iterator
 
-from . import compat
+from ansible import context
+
+from . import compat, detail
 from .hazards import LOCAL_NAMES, Findings, Hazard
-from .reach import words_of
+from .reach import PASSWORD, WORD, spelled, words_of
 
 WRITES_NOTHING = {"debug", "set_fact", "assert", "fail", "stat", "slurp", "find", "wait_for"}
 WRITES_NOTHING |= {"add_host", "group_by", "meta", "pause", "setup", "gather_facts", "include_vars"}
 DESTINATIONS = ("dest", "path", "name", "creates", "chdir", "cmd", "_raw_params", "argv")
 READS_SOURCE = {"copy", "template", "unarchive", "script", "assemble", "include_vars"}
-READS_SOURCE |= {"synchronize", "ansible.posix.synchronize"}
-LOOKUPS = {"lookup", "query", "q", "file", "fileglob", "lines"}
+READS_SOURCE |= {"include_tasks", "synchronize", "ansible.posix.synchronize"}
+LOOKUP_CALLS = {"lookup", "query", "q"}
+LOOKUP_LOOPS = {"file", "fileglob", "lines"}
 PATH = re.compile(r"(?:\{\{.*?\}\}|[\w.~/+-])*/(?:\{\{.*?\}\}|[\w.~/+-])+")
 NOT_FILES = ("/dev/", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "//")
 PER_HOST = {"inventory_hostname", "inventory_hostname_short", "ansible_hostname"}
-COMMON = {"playbook_dir", "role_path", "inventory_dir", "item", "default", "lookup"}
+PROJECT_DIRECTORIES = {"playbook_dir", "role_path", "inventory_dir"}
+COMMON = PROJECT_DIRECTORIES | {"item", "default", "lookup"}
 
 
 def is_local(task: Any, play_is_local: bool) -> bool:
+    if task.connection == "local" != context.CLIARGS.get("connection"):
+        return True
     return bool(task.delegate_to in LOCAL_NAMES or (play_is_local and not task.delegate_to))
+
+
+def names_own_host(value: Any, findings: Findings) -> bool:
+    return bool(findings.reach.closure(words_of(value)) & PER_HOST)
+
+
+def keeps_password_locally(words: set[str], findings: Findings, project_is_shared: bool) -> bool:
+    """The lookup makes its file up if it is missing, so each runner would have its own."""
+    for path in (word[len(PASSWORD) :] for word in words if word.startswith(PASSWORD)):
+        spelling = findings.reach.closure(words_of(path, bare=True))
+        is_in_project = re.match(r"""['"][\w.]""", path) or spelling & PROJECT_DIRECTORIES
+        if "/dev/null" not in path and not (project_is_shared and is_in_project):
+            return True
+    return False
 
 
 class Writer:
@@ -45,8 +64,18 @@ class Writer:
         self.variables = words_of(whole) - COMMON - PER_HOST
         if compat.short_action(task) == "tempfile" and task.register:
             self.paths, self.variables = ["/tmp"], {str(task.register)}
-        own = findings.reach.closure(words_of(self.paths)) & PER_HOST
-        self.per_host = not once and bool(own or compat.short_action(task) in ("fetch", "tempfile"))
+        self.result = {str(task.register)} if once and task.register else set()
+        is_apart = compat.short_action(task) in ("fetch", "tempfile") and not task.args.get("flat")
+        self.per_host = not once and (is_apart or names_own_host(self.paths, findings))
+
+    def is_read_by(self, text: str, words: set[str]) -> bool:
+        if words & self.variables or any(name in text for name in self.names):
+            return True
+        if words & self.result and words & {"dest", "path"}:
+            return True
+        # A lookup in a variable or a template, of which only the words are known.
+        spellings = filter(None, (set(WORD.findall(name)) for name in self.names))
+        return bool(words & LOOKUP_CALLS) and any(spelling <= words for spelling in spellings)
 
     def is_in_project(self) -> bool:
         shared = re.compile(r"\{\{\s*(playbook_dir|inventory_dir|role_path)\s*\}\}|[\w.]")
@@ -61,15 +90,18 @@ def find(
     for task, play_is_local in tasks:
         action, local = compat.short_action(task), is_local(task, play_is_local)
         once = bool(task.run_once) or play_is_local
-        words = findings.words(task) if writers else set()
-        if writers and (local or action in READS_SOURCE or words & LOOKUPS):
-            text = json.dumps([task.args, task.loop, task.vars, task.when], default=repr)
+        words = findings.words(task)
+        if keeps_password_locally(words, findings, project_is_shared):
+            yield task, Hazard("files", compat.place_of(task), "the file of a password lookup")
+        looks_up = words & LOOKUP_CALLS or task.loop_with in LOOKUP_LOOPS
+        if writers and (local or action in READS_SOURCE or looks_up):
+            text = spelled([task.args, task.loop, task.vars, task.when])
+            reads_own = not once and names_own_host([task.args, task.loop], findings)
             for writer in writers:
-                if writer.per_host and not once and words & PER_HOST:
-                    continue
-                if words & writer.variables or any(name in text for name in writer.names):
+                if not (writer.per_host and reads_own) and writer.is_read_by(text, words):
                     kind = "shares" if project_is_shared and writer.is_in_project() else "files"
-                    what = f"a file that {compat.place_of(writer.task)} writes on the runner"
+                    origin = detail.within_project(compat.place_of(writer.task))
+                    what = f"a file that {origin} writes on the runner"
                     yield task, Hazard(kind, compat.place_of(task), what)
         if action == "fetch" or (local and action not in WRITES_NOTHING):
             writer = Writer(task, findings, once)

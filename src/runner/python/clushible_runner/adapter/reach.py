@@ -2,13 +2,16 @@
 
 Names are found as words, so the answer can be too large but is rarely too small; what it misses
 is caught when it happens. A plain read of one member is the word `hostvars.NAME` or
-`ansible_facts.NAME`, and any other use is the bare word. A call of a method is also `call:NAME`.
+`ansible_facts.NAME`, and any other use is the bare word. A call of a method is also `call:NAME`,
+a template is `file:NAME`, and the file of a `password` lookup is `password:EXPRESSION`.
 """
 
 from __future__ import annotations
 
 import functools
 import glob
+import itertools
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -27,16 +30,26 @@ READS = {
 }
 WORD = re.compile(r"[A-Za-z_]\w*")
 JINJA = re.compile(r"\{\{.*?\}\}(?!\})|\{%.*?%\}", re.DOTALL)
-PULLS_IN = re.compile(r"""\b(?:include|import|extends|from)\s+(?:['"]([^'"]+)['"]\s*(?!~|\+))?""")
+PULLS_IN = re.compile(
+    r"""(?:include|import|extends|from)\b\s*"""
+    r"""(?:['"]([^'"]+)['"](?=\s*(?:[-+]?%\}|as|import|ignore|with)))?"""
+)
 TEMPLATE_LOOKUP = re.compile(r"""template['"]\s*,\s*(?:['"]([^'"]+)['"]\s*[,)])?""")
+PASSWORD_LOOKUP = re.compile(
+    r"""\b(?:lookup|query|q)\(\s*['"](?:ansible\.builtin\.)?password['"]\s*,\s*([^,)]+)"""
+)
 ANY_TEMPLATE = "*"
-FILE = "file:"
+FILE, PASSWORD = "file:", "password:"
+UNREADABLE = {"hostvars", "ansible_facts"}  # the words of code that could read anything
+NOT_SEARCHED = {"roles", "collections", "ansible_collections", "site-packages"}
+MOST_DIRECTORIES = 2000
 LARGEST_FILE = 4 << 20
 BY_NAME = {"vars", "varnames"}
 PLAY_HOSTS = {"ansible_play_hosts", "ansible_play_batch", "play_hosts"}
 PLAY_HOSTS |= {"ansible_current_hosts", "ansible_failed_hosts"}
 FIXED = {"inventory_hostname", "inventory_hostname_short", "inventory_dir", "inventory_file"}
-FIXED |= {"group_names", "groups", "playbook_dir"}
+FIXED |= {"group_names", "groups", "playbook_dir", "ansible_playbook_python"}
+FACTS = ("ansible_", "getent_", "facter_", "ohai_")
 CONNECTION = re.compile(
     r"ansible_(host|port|user|password|connection|(ssh|become|shell)\w*|\w+_interpreter)$"
 )
@@ -46,10 +59,16 @@ def is_template(value: Any) -> bool:
     return isinstance(value, str) and ("{{" in value or "{%" in value)
 
 
+def spelled(value: Any) -> str:
+    """The text in a value, leaving vaults shut."""
+    return json.dumps(value, default=lambda _: "", skipkeys=True)
+
+
 @functools.lru_cache(maxsize=1 << 16)
 def expression_words(text: str) -> frozenset[str]:
     words = {FILE + (name or ANY_TEMPLATE) for name in TEMPLATE_LOOKUP.findall(text)}
     words.update(f"call:{name}" for name in re.findall(r"\.(\w+)\s*\(", text))
+    words.update(PASSWORD + path for path in PASSWORD_LOOKUP.findall(text))
     text = OWN_VARIABLES.sub("own", text)
     for name, pattern in READS.items():
         members = pattern.findall(text)
@@ -91,7 +110,7 @@ def template_words(path: str) -> frozenset[str]:
     text = text_of(path)
     words = words_of(text, bare=text.startswith("#jinja2:"))
     if text.startswith("$ANSIBLE_VAULT"):
-        words.add("hostvars")
+        words |= UNREADABLE
     for statement in re.findall(r"\{%.*?%\}", text, re.DOTALL):
         pulled = PULLS_IN.match(statement.lstrip("{%-+ \t\n"))
         if pulled:
@@ -103,22 +122,27 @@ def template_words(path: str) -> frozenset[str]:
 
 @functools.lru_cache(maxsize=None)
 def templates_named(name: str, search_path: tuple[str, ...]) -> list[str]:
-    found = []
-    for base in search_path:
-        if name == ANY_TEMPLATE:
-            found += glob.glob(os.path.join(glob.escape(base), "templates", "**"), recursive=True)
-            found += glob.glob(os.path.join(glob.escape(base), "*.j2"))
-        else:
-            found += [os.path.join(base, "templates", name), os.path.join(base, name)]
-    return list(filter(os.path.isfile, found))
+    paths = (os.path.join(base, sub, name) for base in search_path for sub in ("templates", ""))
+    return [os.path.abspath(path) for path in paths if os.path.isfile(path)]
+
+
+def templates_below(base: str) -> list[str]:
+    """What a computed name is likely to mean: all in `templates`, and any other `.j2`."""
+    found = glob.glob(os.path.join(glob.escape(base), "templates", "**"), recursive=True)
+    for directory, folders, names in itertools.islice(os.walk(base), MOST_DIRECTORIES):
+        folders[:] = sorted(f for f in folders if f not in NOT_SEARCHED and not f.startswith("."))
+        found += [os.path.join(directory, name) for name in names if name.endswith(".j2")]
+    return [os.path.abspath(path) for path in found if os.path.isfile(path)]
 
 
 class Reach:
     def __init__(self) -> None:
         self.definitions: dict[str, set[str]] = {}  # a lazy variable's or a plugin's own words
         self.inventory_names = set(FIXED)
-        self.assigned: set[str] = set()  # by register, set_fact or include_vars
+        self.assigned: set[str] = set()  # by register, set_fact, include_vars or a module's facts
         self.assigns_any = False  # under a name that is only known at run time
+        self.templates: set[str] = set()  # those that were read
+        self.words_below: dict[str, set[str]] = {}
 
     def define(self, variables: Any, in_inventory: bool = False) -> None:
         if not isinstance(variables, Mapping):
@@ -130,6 +154,17 @@ class Reach:
             if in_inventory:
                 self.inventory_names.add(str(name))
 
+    def read(self, paths: list[str]) -> set[str]:
+        self.templates.update(paths)
+        return {word for path in paths for word in template_words(path)}
+
+    def words_in(self, template: str, search_path: tuple[str, ...]) -> set[str]:
+        if template != ANY_TEMPLATE:
+            return self.read(templates_named(template, search_path))
+        for base in set(search_path) - set(self.words_below):
+            self.words_below[base] = self.read(templates_below(base))
+        return {word for base in search_path for word in self.words_below[base]}
+
     def closure(self, words: Iterable[str], search_path: tuple[str, ...] = ()) -> set[str]:
         found = set(words)
         queue = list(found)
@@ -138,8 +173,7 @@ class Reach:
             if word in BY_NAME:
                 more.update(self.definitions)
             if word.startswith(FILE):
-                for path in templates_named(word[len(FILE) :], search_path):
-                    more |= template_words(path)
+                more |= self.words_in(word[len(FILE) :], search_path)
             queue.extend(more - found)
             found |= more
         return found
@@ -148,15 +182,21 @@ class Reach:
         """Variables that every task reads without naming them."""
         return set(filter(CONNECTION.match, self.definitions))
 
+    def is_set_by_tasks(self, word: str) -> bool:
+        is_fact = word.startswith(FACTS) and not CONNECTION.match(word) and word not in FIXED
+        return is_fact or word in self.assigned
+
+    def connection_inputs(self) -> set[str]:
+        """What tasks may set, and so change how a host is reached."""
+        names = self.closure(self.connection_words()) | set(filter(CONNECTION.match, self.assigned))
+        return set(filter(self.is_set_by_tasks, names))
+
     def is_fixed(self, name: str) -> bool:
         """Whether the inventory alone gives this variable its value, on any host."""
         if self.assigns_any or not (name in self.inventory_names or CONNECTION.match(name)):
             return False
         return not any(
-            word in self.assigned
-            or word in BY_NAME
-            or word.startswith(("hostvars", FILE))
-            or (word.startswith(("ansible_", "getent_")) and not CONNECTION.match(word))
+            self.is_set_by_tasks(word) or word in BY_NAME or word.startswith(("hostvars", FILE))
             for word in self.closure([name])
         )
 

@@ -10,11 +10,12 @@ import contextlib
 from typing import TYPE_CHECKING, Any, Iterator
 
 from ansible.errors import AnsibleError
+from ansible.parsing.dataloader import DataLoader
 from ansible.vars.hostvars import HostVars, HostVarsVars
 
 from ..link import request
 from . import compat
-from .reach import BY_NAME, FILE, words_of
+from .reach import BY_NAME, FILE, PLAY_HOSTS, template_words, words_of
 
 if TYPE_CHECKING:
     from .sharing import Sharing
@@ -34,6 +35,10 @@ class Facts:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.cache, name)
+
+    def __reduce__(self) -> Any:
+        """With `jinja2_native`, a worker's result can hold `hostvars` itself."""
+        return dict, ({**self.cache, **self.fetched},)
 
     def home(self, host: str) -> Any:
         return self.cache if self.sharing.keeps_variables_of(host) else self.fetched
@@ -75,6 +80,15 @@ class Remote:
             compat.around(HostVarsVars, name, self.read_one)
         for name in ("__iter__", "__len__", "__repr__"):
             compat.around(HostVarsVars, name, self.read_all)
+        compat.around(DataLoader, "path_dwim_relative_stack", self.find_file)
+
+    def find_file(self, original: Any, loader: Any, paths: Any, *args: Any, **kwargs: Any) -> Any:
+        """A read of the play's hosts cannot be caught, but a template that nobody has seen can."""
+        path = original(loader, paths, *args, **kwargs)
+        if self.words is None and args[:1] == ("templates",) and path not in self.reach.templates:
+            for word in PLAY_HOSTS & self.reach.closure(template_words(path), tuple(paths)):
+                self.sharing.stop_at_read(word, path)
+        return path
 
     def forget(self) -> None:
         for host in self.covered:
@@ -93,8 +107,8 @@ class Remote:
 
     def open_host(self, original: Any, hostvars: Any, name: Any) -> Any:
         variables = original(hostvars, name)
-        if type(variables) is HostVarsVars:
-            variables.clushible = [hostvars, str(name), self.version]
+        if type(variables) is HostVarsVars and self.sharing.is_other_target(name):
+            variables.clushible = [str(name), self.version]
         return variables
 
     def read_one(self, original: Any, variables: Any, name: Any) -> Any:
@@ -104,23 +118,23 @@ class Remote:
 
     def read_all(self, original: Any, variables: Any) -> Any:
         self.prepare(variables, EVERYTHING)
+        variables.clushible = None  # complete, so it may be kept as a value
         return original(variables)
 
     def prepare(self, variables: Any, name: str) -> None:
-        origin: Any = getattr(variables, "clushible", (None, "", 0))
-        hostvars, host, _ = origin
-        if not self.sharing.is_other_target(host) or self.is_fixed(name):
+        if not getattr(variables, "clushible", None) or self.is_fixed(name):
             return
+        host = variables.clushible[0]
         if self.words is None or not self.settled:
             self.sharing.refuse_read(host, name)
             return
-        wanted = self.expand({name})
+        wanted = self.expand(self.facts_read() if name == ALL_FACTS else {name})
         seen: set[str] = set()
         while wanted - seen:
             self.fetch(host, wanted)
-            if variables.clushible[2] != self.version:
-                variables.clushible[2] = self.version
-                variables._vars = hostvars.raw_get(host)
+            if variables.clushible[1] != self.version:
+                variables.clushible[1] = self.version
+                variables._vars = self.manager._hostvars.raw_get(host)
                 if hasattr(variables, "_templar"):
                     variables._templar.available_variables = variables._vars
             # The values may be templates over further variables of that host.
@@ -133,11 +147,15 @@ class Remote:
             self.fixed[name] = self.reach.is_fixed(name)
         return self.fixed[name]
 
+    def facts_read(self) -> set[str]:
+        """The members of `ansible_facts` that the task names, if it is known to read no others."""
+        words = self.words or set()
+        if ALL_FACTS in words or not words & {"hostvars", f"hostvars.{ALL_FACTS}"}:
+            return {ALL_FACTS}
+        return {word for word in words if word.startswith(ALL_FACTS + ".")} or {ALL_FACTS}
+
     def expand(self, words: set[str]) -> set[str]:
         """The keys in Ansible's caches that these words can stand for."""
-        if ALL_FACTS in words and self.words and ALL_FACTS not in self.words:
-            members = {word for word in self.words if word.startswith(ALL_FACTS + ".")}
-            words = words - {ALL_FACTS} | members if members else words
         keys = set()
         for word in words:
             member = word.partition(ALL_FACTS + ".")[2]
@@ -193,8 +211,7 @@ class Remote:
 
     def fetch_connections(self, words: set[str]) -> None:
         """A delegate's variables are not read through `hostvars`, so they are fetched ahead."""
-        names = {word.partition(".")[2] for word in words if word.startswith("hostvars.ansible_")}
-        names &= self.reach.assigned
+        names = self.expand({n for n in self.reach.connection_inputs() if f"hostvars.{n}" in words})
         if names:
             self.names[None] = set()
             question = {"host": None, "names": sorted(names)}

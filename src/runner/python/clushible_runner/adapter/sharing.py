@@ -194,10 +194,13 @@ class Sharing:
         # Some actions look at the facts of their delegate, and find out themselves without them.
         if self.task and self.task.delegate_to and name == "ansible_facts":
             return
+        self.stop_at_read("another host's variables", f"hostvars['{host}']")
+
+    def stop_at_read(self, what: str, source: str) -> None:
         place = compat.place_of(self.task) if self.task else "the playbook"
-        text = f"{place}: stopped at a read of another host's variables that was not foreseen"
+        text = f"{place}: stopped at a read of {what} that was not foreseen"
         request(self.project.directory, kind="abort", text=f"{text}; {WAY_OUT}")
-        raise AnsibleError(f"{text}: hostvars['{host}']")
+        raise AnsibleError(f"{text}: {source}")
 
     def shuffle(self, hosts: list[Any]) -> None:
         random.Random(f"{self.seed}/{self.play_number}").shuffle(hosts)
@@ -264,10 +267,17 @@ class Sharing:
         self.included = included
         return original(strategy, included)
 
+    def signature_of(self, included: Any) -> str:
+        """The same on every runner, though each has its own `omit` and copy of a shipment."""
+        identity = detail.plain([included._filename, included._args, included._vars])
+        text = json.dumps(identity, sort_keys=True, ensure_ascii=False)
+        text = text.replace(getattr(self.project.variables, "_omit_token", ""), "")
+        text = text.replace((self.project.settings["shipment"] or {}).get("copy", ""), "")
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
     def note_loaded(self, included: Any, blocks: list[Any], handlers: list[Any]) -> None:
         if self.flow and included:
-            identity = detail.plain([included._filename, included._args, included._vars])
-            signature = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+            signature = self.signature_of(included)
             signature += "+" * sum(f.signature.startswith(signature) for f in self.flow.loaded)
             tasks = [task for block in blocks for task in block.get_tasks()]
             hosts = frozenset(host.name for host in included._hosts)

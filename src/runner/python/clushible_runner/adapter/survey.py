@@ -5,6 +5,7 @@ It runs in a process of its own, since loading what includes may load changes th
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 from typing import Any, Iterator
 
@@ -58,7 +59,7 @@ class Walk:
                     loaded = (
                         includes.load(task, self.play, self.project) if self.budget > 0 else None
                     )
-                    entry.is_opaque = loaded is None
+                    entry.is_opaque = loaded is None or includes.is_guess(task)
                     yield from self.walk(loaded or [], (*within, place), handlers)
                     yield from self.walk(self.play.handlers[known:], (*within, place), True)
 
@@ -103,6 +104,21 @@ def judge(findings: Findings, number: int, walk: Walk) -> None:
                 findings.plays_with_hazardous_handlers.add(number)
 
 
+def meetings_among(project: Project, tasks: list[Any]) -> list[Any]:
+    """Those of an include's tasks that need a meeting, if the survey has not seen them all.
+
+    What is learnt here is not kept, since batches that did not load them must judge alike later.
+    """
+    if all(compat.place_of(task) in project.findings.surveyed for task in tasks):
+        return []
+    findings = Findings()
+    findings.reach = copy.deepcopy(project.findings.reach)
+    roles: set[int] = set()
+    for task in tasks:
+        definitions.collect_from_task(project, findings.reach, task, roles)
+    return [task for task in tasks if compat.short_action(task) in INCLUDES or findings.of(task)]
+
+
 def survey(project: Project) -> Findings:
     try:
         return examine_plays(project)
@@ -124,9 +140,9 @@ def examine_plays(project: Project) -> Findings:
     walks: dict[int, Walk] = {}
     tasks: list[tuple[Any, bool]] = []
     roles: set[int] = set()
+    may_grow = False
     for number, play in enumerate(plays):
         hosts = project.hosts_of(play)
-        may_grow = findings.actions & {"add_host", "group_by"}
         if hosts == [] and set(play.hosts if isinstance(play.hosts, list) else [play.hosts]) <= (
             LOCAL_NAMES
         ):
@@ -141,10 +157,14 @@ def examine_plays(project: Project) -> Findings:
             project.variables.get_vars(host=project.inventory.get_host(hosts[0]))
         walks[number], findings.last_play = Walk(project, play), number
         findings.tasks += walks[number].length() * len(hosts or ()) / max(len(project.targets), 1)
-        definitions.collect_from_play(project, findings.reach, play)
+        definitions.collect_from_play(project, findings.reach, play, hosts or [])
         for entry in walks[number].entries:
             definitions.collect_from_task(project, findings.reach, entry.task, roles)
-            findings.actions.add(compat.short_action(entry.task))
+            action = compat.short_action(entry.task)
+            findings.actions.add(action)
+            findings.surveyed.add(compat.place_of(entry.task))
+            findings.reach.assigns_any |= entry.is_opaque
+            may_grow |= entry.is_opaque or action in ("add_host", "group_by")
             tasks.append((entry.task, bool(hosts) and set(hosts or ()) <= LOCAL_NAMES))
     definitions.collect_from_plugins(findings.reach)
 

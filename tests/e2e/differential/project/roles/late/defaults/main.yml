@@ -1,0 +1,1 @@
+survivors: "{{ ansible_play_hosts }}"

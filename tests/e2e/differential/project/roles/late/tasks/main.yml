@@ -1,0 +1,1 @@
+- note: {say: main}

@@ -1,0 +1,3 @@
+- set_fact: {number: "{{ number * 10 }}"}
+- group_by: {key: linux}
+- include_tasks: ../once.yml

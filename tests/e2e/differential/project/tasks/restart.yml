@@ -1,0 +1,1 @@
+- note: {say: restart, value: "{{ ansible_play_hosts | length }}"}

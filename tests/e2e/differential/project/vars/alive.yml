@@ -1,0 +1,1 @@
+alive: "{{ ansible_play_hosts }}"
