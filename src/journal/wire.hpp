@@ -50,7 +50,7 @@ class Output {
 
   void put(const Struct auto& value) {
     const auto start = bytes_.size();
-    fields(value, [this](const char*, const auto& field) { put(field); });
+    fields(value, [this](const char*, const auto& field) { this->put(field); });
     insert_size(start);
   }
 
