@@ -88,10 +88,12 @@ schedule::Job Preparation::plan() {
   return job;
 }
 
-void Preparation::replan(schedule::Job& job) {
-  reach_runners(settings_.runner.check);
+void Preparation::replan(schedule::Job& job, bool check) {
+  if (!delivery_.options.shipment) delivery_ = deliver(settings_);
+  reach_runners(check);
   fleet_->inventory();
   decide(job);
+  if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
 }
 
 model::RunStarted Preparation::start(const schedule::Job& job) const {

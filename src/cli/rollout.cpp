@@ -13,21 +13,22 @@
 namespace clushible::cli {
 namespace {
 
-// Hosts that are skipped end here, and leave the job.
-std::unique_ptr<guard::Locks> lock_hosts(const config::Settings& settings, Observer& observer,
-                                         const model::RunStarted& run, schedule::Job& job) {
+std::unique_ptr<guard::Locks> lock_hosts(const config::Settings& settings,
+                                         const model::RunStarted& run,
+                                         const guard::Locks::Waiting& waiting) {
   guard::Options options = settings.guard;
   if (const base::Millis limit = settings.engine.run_timeout; limit.count() > 0) {
-    const bool has_own = options.lock_timeout.count() > 0;
-    options.lock_timeout = has_own ? std::min(options.lock_timeout, limit) : limit;
+    options.lock_timeout =
+        options.lock_timeout.count() > 0 ? std::min(options.lock_timeout, limit) : limit;
   }
-  auto locks = std::make_unique<guard::Locks>(
+  return std::make_unique<guard::Locks>(
       journal::state_directory(settings.journal),
       guard::Holder{run.user, run.controller, run.summary, run.cluster, run.pid},
-      nodeset::NodeSet(job.targets), options, [&](const std::string& text) {
-        observer.event({{}, model::Notice{false, text}});
-      });
-  for (const guard::Conflict& conflict : locks->skipped()) {
+      nodeset::NodeSet(run.targets), options, waiting);
+}
+
+void leave_out(const std::vector<guard::Conflict>& held, schedule::Job& job, Observer& observer) {
+  for (const guard::Conflict& conflict : held) {
     const std::string reason = describe(conflict.holder);
     std::erase_if(job.hosts, [&](model::HostId host) {
       if (!conflict.hosts.contains(job.targets[host])) return false;
@@ -35,12 +36,10 @@ std::unique_ptr<guard::Locks> lock_hosts(const config::Settings& settings, Obser
       return true;
     });
   }
-  if (!locks->skipped().empty() && !job.hosts.empty() && !job.decision.unrepeatable.empty()) {
-    observer.event({{},
-                    model::Notice{true, fmt::format("{} does not see the locked hosts",
-                                                    job.decision.unrepeatable)}});
+  if (!held.empty() && !job.hosts.empty() && !job.decision.unrepeatable.empty()) {
+    const auto text = fmt::format("{} does not see the locked hosts", job.decision.unrepeatable);
+    observer.event({{}, model::Notice{true, text}});
   }
-  return locks;
 }
 
 }  // namespace
@@ -53,6 +52,11 @@ void roll_out(const config::Settings& settings, Observer& observer, const guard:
   engine::Watcher watcher = watcher_for(observer);
   watcher.why_closed = [&] { return windows.why_closed(std::time(nullptr)); };
   watcher.seen = [&](const auto&... what) { views.add(what...); };
+  bool has_asked = false;
+  watcher.asking = [&, tell = watcher.asking](bool is_asking) {
+    has_asked = true;
+    tell(is_asking);
+  };
   model::RunEnded ending;
   base::Millis end{0};
   watcher.event = [&](const model::Event& event) {
@@ -70,7 +74,20 @@ void roll_out(const config::Settings& settings, Observer& observer, const guard:
   Preparation preparation(settings, observer, watcher);
   schedule::Job job = preparation.plan();
   accept(job, observer);
-  if (!settings.runner.check) locks = lock_hosts(settings, observer, preparation.start(job), job);
+  if (!settings.runner.check) {
+    bool has_waited = false;
+    locks = lock_hosts(settings, preparation.start(job), [&](const std::string& text) {
+      has_waited = true;
+      observer.event({{}, model::Notice{false, text}});
+    });
+    leave_out(locks->skipped(), job, observer);
+    // The project may be newer by now, and idle connections cut. But a user who has given a
+    // password may have walked away.
+    if (has_waited && !has_asked) {
+      preparation.replan(job, settings.guard.converge);
+      views = {};
+    }
+  }
   const model::RunStarted start = preparation.start(job);
   job.durations = journal::earlier_durations(observer.store(), start);
   if (convergence) {

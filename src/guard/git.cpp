@@ -18,7 +18,8 @@ constexpr base::Millis git_patience = std::chrono::minutes(10);
 // Inside a git hook these variables are set, and would point every call at that repository.
 sys::Completed try_git(const fs::path& directory, const Words& arguments, const Words& set = {},
                        base::Millis patience = git_patience) {
-  Words argv{"env", "-uGIT_DIR", "-uGIT_WORK_TREE", "-uGIT_INDEX_FILE", "GIT_OPTIONAL_LOCKS=0"};
+  Words argv{"/usr/bin/env", "-uGIT_DIR", "-uGIT_WORK_TREE", "-uGIT_INDEX_FILE",
+             "GIT_OPTIONAL_LOCKS=0"};
   argv.insert(argv.end(), set.begin(), set.end());
   argv.insert(argv.end(), {"git", "-C", directory});
   argv.insert(argv.end(), arguments.begin(), arguments.end());

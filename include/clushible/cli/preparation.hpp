@@ -20,15 +20,15 @@ engine::Watcher watcher_for(Observer& observer);
 class Preparation {
  public:
   // Both must outlive this. The runners are on their way when it returns. Under --converge they
-  // are in check mode until `replan`.
+  // are in check mode.
   Preparation(const config::Settings& settings, Observer& observer, engine::Watcher watcher);
   Preparation(const config::Settings& settings, Observer& observer)
       : Preparation(settings, observer, watcher_for(observer)) {}
 
   // Waits for a runner to have read the project. Every target is among the job's hosts.
   schedule::Job plan();
-  // For a further run of the same targets, on runners that have read the project afresh.
-  void replan(schedule::Job& job);
+  // For the same targets, on runners that have read the project afresh. Throws a refusal.
+  void replan(schedule::Job& job, bool check);
 
   engine::Fleet& fleet() { return *fleet_; }
   const model::Survey& survey() const { return survey_; }

@@ -11,11 +11,12 @@ SHOW = """
 - hosts: all
   gather_facts: false
   vars_files: [TOP/more.yml]
-  roles: [greet]
+  roles: [greet, TOP/extra]
   tasks:
     - debug: {msg: "{{ lookup('pipe', playbook_dir ~ '/tool') }} {{ word }}"}
     - debug: {msg: "{{ more }} {{ lookup('file', 'TOP/note') }} {{ lookup('pipe', 'cat link') }}"}
 """
+FILTER = "class FilterModule:\n  def filters(self): return {'named': lambda _: 'from the role'}"
 
 
 def git(project, *args, directory="."):
@@ -45,6 +46,8 @@ def first_commit(project):
     project.inventory(2)
     project.playbook(SHOW.replace("TOP", str(project.directory)))
     project.write("more.yml", "more: absolute")
+    project.write("extra/tasks/main.yml", "- debug: {msg: '{{ 1 | named }}'}")
+    project.write("extra/filter_plugins/f.py", FILTER)
     (project / "link").symlink_to(project.write("note", "path"))
     project.write("ansible.cfg", f"[defaults]\nroles_path = {project / 'library'}\n")
     project.write("tool", "#!/bin/sh\necho tool says", 0o755)
@@ -73,7 +76,7 @@ def test_the_commit_reaches_runners_that_cannot_see_the_project(project, cluster
     head = run(project, *runners, "--transport", "git")
     assert (head.status, head.report["commit"]) == (0, second_commit)
     assert "from the submodule" in head.stdout and "tool says second" in head.stdout
-    assert "absolute path path" in head.stdout
+    assert "absolute path path" in head.stdout and "from the role" in head.stdout
     assert "uncommitted" in head.stderr and "vars.yml" in head.stderr
     assert {host["runner"] for host in head.hosts.values()} == {"svc1", "svc2"}
 

@@ -38,8 +38,11 @@ def test_wait_runs_when_the_holder_has_been_killed(project, marks):
     waiter = project.start("-w", "node[1-2]", "--on-locked", "wait")
     waiter.wait_until(lambda: "waiting: node1 is held by" in waiter.stderr, "the notice")
     assert "node2" not in marks.touched()
+    project.playbook(marks.text + "    - debug: {msg: written meanwhile}\n")
     holder.signal(signal.SIGKILL)
-    assert waiter.wait().states == {"changed": "node[1-2]"}
+    result = waiter.wait()
+    assert result.states == {"changed": "node[1-2]"}
+    assert "written meanwhile" in result.stdout and "edited" not in result.stdout
 
 
 def test_the_run_timeout_bounds_the_wait(project, marks):

@@ -63,6 +63,7 @@ class Watch:
         self.top = os.path.join(project, "")
         self.listing = ""
         self.edited: list[str] = []
+        self.is_listed = False
         self.is_over = threading.Event()
         self.thread = threading.Thread(target=self.work, args=[lists_files], daemon=True)
         self.thread.start()
@@ -79,6 +80,7 @@ class Watch:
                 for path, stamp in stamps.items()
                 if stamp
             )
+        self.is_listed = True
         self.is_over.wait()
         for path, stamp in stamps.items():
             if stamp_of(path) != stamp:
@@ -86,5 +88,5 @@ class Watch:
 
     def finish(self) -> dict[str, Any]:
         self.is_over.set()
-        self.thread.join(FINISH_SECONDS)
+        self.thread.join(FINISH_SECONDS if self.is_listed else 0)
         return {"listing": self.listing, "edited": list(self.edited)}

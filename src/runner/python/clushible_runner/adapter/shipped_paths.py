@@ -28,8 +28,9 @@ def install(shipment: dict[str, Any] | None) -> None:
     def with_arguments(original: Any, *args: Any, **kwargs: Any) -> Any:
         return original(*map(mapped, args), **{name: mapped(kwargs[name]) for name in kwargs})
 
-    def with_results(original: Any, *args: Any, **kwargs: Any) -> Any:
-        return tuple(map(mapped, original(*args, **kwargs)))
+    def find_role(original: Any, *args: Any, **kwargs: Any) -> Any:
+        name, path = original(*args, **kwargs)
+        return name, mapped(path)
 
     for owner, name, wrapper in (
         (DataLoader, "path_dwim", with_arguments),
@@ -37,7 +38,7 @@ def install(shipment: dict[str, Any] | None) -> None:
         (DataLoader, "path_dwim_relative_stack", with_arguments),
         (DataLoader, "set_basedir", with_arguments),
         (Playbook, "_load_playbook_data", with_arguments),
-        (RoleDefinition, "_load_role_path", with_results),
+        (RoleDefinition, "_load_role_path", find_role),
     ):
         if hasattr(owner, name):
             compat.around(owner, name, wrapper)
