@@ -64,6 +64,10 @@ std::vector<Route> parse_topology(std::string_view text, std::string_view name) 
     if (route.gateways.empty() || route.nodes.empty()) {
       throw base::Error("{}:{}: a route needs both gateways and nodes", name, route.line);
     }
+    // They would become part of the names, and the rule would hold for no target.
+    if ((route.gateways + route.nodes).find_first_of("\"'") != std::string::npos) {
+      throw base::Error("{}:{}: write the node sets without quotes", name, route.line);
+    }
   }
   return routes;
 }

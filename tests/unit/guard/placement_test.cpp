@@ -63,6 +63,7 @@ TEST_CASE("a bad topology is refused with its line") {
   CHECK_THROWS_WITH(placed({}, "l1: n1"), Contains("t: there is no [routes] section"));
   CHECK_THROWS_WITH(placed({}, "[routes]\nl1 n1"), Contains("t:2: expected 'GATEWAYS: NODES'"));
   CHECK_THROWS_WITH(placed({}, "[routes]\nl1:"), Contains("t:2: a route needs both"));
+  CHECK_THROWS_WITH(placed({}, "[routes]\nl1: 'n1'"), Contains("t:2: write the node sets"));
   CHECK_THROWS_WITH(placed({}, "[routes]\nl1: n[1-"), Contains("t:2: "));
   CHECK_THROWS_WITH(placed({}, "[routes]\nl1: n1\nl2: n1"),
                     Contains("t:3: 'n1' is already behind"));
