@@ -42,7 +42,7 @@ class Examiner {
     await_parsing();
     if (!setup_.runner.playbook.empty()) retry_without_playbook();
     read_inventory();
-    if (!inventory_) return std::move(found_);
+    if (!inventory_) return found_;
 
     pump_.release_signals();  // group commands may take long
     const base::Millis paused = roster_.now();
@@ -54,7 +54,7 @@ class Examiner {
     // A sample can span several plays, which are pinged one after the other.
     await("it has not finished its checks", 3 * setup_.runner.task_timeout,
           [&](RunnerId runner) { return found_.runners[runner].examination.has_value(); });
-    return std::move(found_);
+    return found_;
   }
 
  private:

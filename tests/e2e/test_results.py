@@ -22,7 +22,7 @@ def test_a_fleet_over_ssh_counts_as_one_ansible_playbook_does(project, cluster):
               when: inventory_hostname in ['node2', 'node5']
         """
     )
-    result = project.run("-w", "node[1-5]", "--runners", cluster.runners(2))
+    result = project.run("-w", "node[1-5]", "--runners", cluster.runners(2), "--nsets", 2)
     assert result.status == result.report["exit"] == 2
     assert result.states == {
         "changed": "node1",

@@ -35,7 +35,7 @@ def test_retry_runs_the_unfinished_hosts_with_the_same_options(project, cluster)
 
     project.write("mended", "")
     cluster.configure("node4", f"Port {cluster.nodes().port}")
-    second = project.command("retry", report=True, cwd=project.home)
+    second = project.command("retry", "--nsets", 2, report=True, cwd=project.home)
     assert (second.status, second.states) == (0, {"ok": "node[2-8]"})
     assert {entry["runner"] for entry in second.hosts.values()} == {"svc1", "svc2"}
     assert "node[2-8]" in second.stderr and "--check" in second.stderr

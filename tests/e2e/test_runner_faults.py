@@ -13,6 +13,8 @@ SMALL_BATCHES = ("--forks", 2, "--distribution", "pack")
 def start_held(project, cluster, step, count, *flags, in_flight=4):
     """Returns once svc1 and svc2 have hosts that wait in `step`."""
     step.hold(*nodes(1, count))
+    if "--distribution" not in flags:
+        flags = ("--nsets", 2, *flags)  # or a runner that is slow to start might get no host
     run = project.start("-w", f"node[1-{count}]", "--runners", cluster.runners(2), *flags)
     run.wait_until(lambda: len(step.began) == in_flight, "hosts in the step")
     return run

@@ -73,7 +73,7 @@ def test_the_commit_reaches_runners_that_cannot_see_the_project(project, cluster
     project.write("vars.yml", "word: second")
     second_commit = commit(project)
     project.write("vars.yml", "word: edited")
-    head = run(project, *runners, "--transport", "git")
+    head = run(project, *runners, "--transport", "git", "--nsets", 2)
     assert (head.status, head.report["commit"]) == (0, second_commit)
     assert "from the submodule" in head.stdout and "tool says second" in head.stdout
     assert "absolute path path" in head.stdout and "from the role" in head.stdout
