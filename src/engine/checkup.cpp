@@ -38,6 +38,7 @@ class Examiner {
     }
   }
 
+  // Returns a copy, since runners are still heard while they leave.
   Checkup run(const ChooseSamples& choose) {
     await_parsing();
     if (!setup_.runner.playbook.empty()) retry_without_playbook();
