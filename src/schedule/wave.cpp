@@ -292,7 +292,7 @@ void Wave::lose(RunnerId runner, const std::string& reason, base::Millis safe_at
   std::vector<model::AttemptId> lost;
   for (auto& [id, attempt] : attempts_) {
     if (attempt.runner == runner) {
-      attempt.fault = fmt::format("lost {}: {}", ledger_.runners[runner].name, reason);
+      attempt.fault = fmt::format("runner {}: {}", ledger_.runners[runner].name, reason);
       lost.push_back(id);
     }
   }

@@ -118,6 +118,8 @@ class Sharing:
     def claim(self, count: int, closing: bool) -> None:
         """Asks for hosts; `closing` says that none of this batch's can finish before it has all."""
         if not self.is_claiming and not self.got_last:
+            # A granted host is lost with this runner, so take no more than are sure to start.
+            count = min(count, self.workers.sure_forks) if self.flow else count
             claim: dict[str, Any] = {"round": self.round, "count": count, "closing": closing}
             if self.is_first_claim:
                 claim["hosts"] = to_ranges(self.ids[name] for name in self.round_hosts)
