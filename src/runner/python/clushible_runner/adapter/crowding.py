@@ -7,7 +7,7 @@ import time
 
 RUNNABLE_FOR_EACH_CORE = 3
 # If nothing starts or ends for this long, one more may start, so that hung hosts cannot block the
-# rest on a runner that is always busy. Any faster, and an overload feeds itself until ssh times out.
+# rest on a runner that is always busy. Any faster, and an overload grows until ssh times out.
 STANDSTILL_SECONDS = 10
 
 
