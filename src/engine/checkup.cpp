@@ -11,7 +11,6 @@ namespace clushible::engine {
 namespace {
 
 constexpr base::Millis checkup_turn{100};
-constexpr base::Millis checkup_farewell{3'000};
 constexpr base::Millis ping_timeout{30'000};  // unless --task-timeout is set
 
 class Examiner {
@@ -31,11 +30,7 @@ class Examiner {
 
   ~Examiner() {
     questions_.withdraw_prompts();
-    roster_.finish();
-    for (const auto limit = roster_.now() + checkup_farewell;
-         roster_.any_alive() && roster_.now() < limit; roster_.sweep()) {
-      pump_.turn(checkup_turn);
-    }
+    roster_.part(pump_);
   }
 
   // Returns a copy, since runners are still heard while they leave.

@@ -17,7 +17,6 @@ using namespace std::chrono_literals;
 
 constexpr base::Millis tick_interval = 100ms;
 constexpr base::Millis longest_turn = 1s;  // anything longer means that the controller stood still
-constexpr base::Millis longest_farewell = 3s;
 
 }  // namespace
 
@@ -89,12 +88,7 @@ class Fleet::Loop {
 
   void part() {
     questions_.withdraw_prompts();
-    roster_.finish();
-    for (const auto limit = roster_.now() + longest_farewell;
-         roster_.any_alive() && roster_.now() < limit; roster_.sweep()) {
-      pump_.turn(tick_interval);
-    }
-    for (Member& member : roster_.members()) member.session.reset();
+    roster_.part(pump_);
   }
 
  private:

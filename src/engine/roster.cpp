@@ -14,6 +14,8 @@ constexpr base::Millis shortest_start = 10s;
 // For a batch to notice that its lease has run out, and to end its workers.
 constexpr base::Millis lease_margin = 1s;
 constexpr base::Millis longest_pause = 60s;
+constexpr base::Millis longest_farewell = 3s;
+constexpr base::Millis farewell_turn = 100ms;
 constexpr unsigned most_tries = 20;
 // A launcher makes a few remarks as it starts, and then beats at most six times a second.
 constexpr int first_remarks = 100;
@@ -149,6 +151,14 @@ void Roster::excuse(base::Millis span) {
     member.opened += span;
     member.heard = std::min(member.heard + span, now());
   }
+}
+
+void Roster::part(Pump& pump) {
+  finish();
+  for (const auto limit = now() + longest_farewell; any_alive() && now() < limit; sweep()) {
+    pump.turn(farewell_turn);
+  }
+  for (Member& member : members_) member.session.reset();
 }
 
 void Roster::finish() {

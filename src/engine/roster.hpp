@@ -10,6 +10,7 @@
 #include "clushible/engine/fleet.hpp"
 #include "clushible/protocol/messages.hpp"
 #include "clushible/runner/session.hpp"
+#include "pump.hpp"
 
 namespace clushible::engine {
 
@@ -69,9 +70,11 @@ class Roster {
   void check();
   // For time in which the controller itself did not listen.
   void excuse(base::Millis span);
-  void finish();
+  // Tells the runners to leave, and waits briefly for them to clean up.
+  void part(Pump& pump);
 
  private:
+  void finish();
   void open(RunnerId runner);
   void hear(RunnerId runner, std::string_view text);
 

@@ -47,7 +47,7 @@ void Wave::claim(Attempt& attempt, model::Claim claim) {
     std::ranges::sort(*claim.hosts);
     attempt.got_last = false;
     if (round_ == claim.round && round_hosts_ != *claim.hosts) {
-      halt("the runners do not agree on the hosts of a play");
+      ledger_.raise_stop(Stop::halt, "the runners do not agree on the hosts of a play");
     } else if (round_ != claim.round && meets(mode_)) {
       begin_round(claim.round, std::move(*claim.hosts));
     } else if (round_ != claim.round) {

@@ -48,6 +48,14 @@ void Ledger::choose_view() {
   }
 }
 
+void Ledger::raise_stop(Stop how, const std::string& reason) {
+  if (!stop || *stop < how) {
+    stop = how;
+    stop_reason = reason;
+    emit(model::Notice{true, fmt::format("stopping: {}", reason)});
+  }
+}
+
 void Ledger::admit(RunnerId runner, const Capacity& capacity) {
   if (!view_ || capacity.view == view_) {
     runners[runner].capacity = capacity;

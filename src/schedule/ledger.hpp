@@ -43,6 +43,9 @@ class Ledger {
   // For hosts that will not start. One that an earlier wave has ended keeps that state.
   void give_up(HostId host, const std::string& reason);
 
+  // A stop only ever grows stronger.
+  void raise_stop(Stop how, const std::string& reason);
+
   void admit(RunnerId runner, const Capacity& capacity);
   bool prefers(HostId host, RunnerId runner) const { return places.prefers(host, runner, runners); }
   bool has_runner_for(HostId host) const;

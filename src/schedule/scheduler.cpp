@@ -66,11 +66,7 @@ void Scheduler::finish_task(model::HostId host, model::Outcome outcome) {
 }
 
 void Scheduler::stop(Stop how, const std::string& reason) {
-  if (!ledger_->stop || *ledger_->stop < how) {
-    ledger_->stop = how;
-    ledger_->stop_reason = reason;
-    ledger_->emit(model::Notice{true, fmt::format("stopping: {}", reason)});
-  }
+  ledger_->raise_stop(how, reason);
 }
 
 void Scheduler::cancel(HostState state, const std::string& reason) {
@@ -208,14 +204,6 @@ bool Scheduler::finished() const {
 bool Scheduler::holds(model::AttemptId attempt, model::HostId host) const {
   const HostEntry& entry = ledger_->hosts[host];
   return entry.stage == Stage::granted && entry.attempt == attempt;
-}
-
-bool Scheduler::runs_on(model::AttemptId attempt, RunnerId runner) const {
-  if (!wave_) {
-    return false;
-  }
-  const auto found = wave_->attempts().find(attempt);
-  return found != wave_->attempts().end() && found->second.runner == runner;
 }
 
 std::vector<std::pair<model::AttemptId, RunnerId>> Scheduler::live_attempts() const {

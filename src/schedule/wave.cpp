@@ -205,8 +205,9 @@ void Wave::close(model::AttemptId id, base::Millis safe_at) {
   ledger_.emit(model::AttemptEnded{id, attempt.recapped ? "" : attempt.fault});
   meeting_.lose(lost);
   if (meeting_.leave(id)) {
-    halt(fmt::format("a task that runs once for all hosts was lost with its batch: {}",
-                     attempt.fault));
+    ledger_.raise_stop(
+        Stop::halt, fmt::format("a task that runs once for all hosts was lost with its batch: {}",
+                                attempt.fault));
   }
   load.faults = attempt.recapped ? 0 : load.faults + 1;
   if (load.faults >= faults_before_retiring && ledger_.runners[attempt.runner].capacity) {
@@ -279,7 +280,7 @@ void Wave::report(model::AttemptId id, model::Report report) {
                    }
                  },
                  [&](const model::Recap& what) { recap(attempt, what); },
-                 [&](const model::Abort& what) { halt(what.reason); },
+                 [&](const model::Abort& what) { ledger_.raise_stop(Stop::halt, what.reason); },
                  [&](const model::Fault& what) {
                    if (attempt.fault.empty()) attempt.fault = what.reason;
                  },
@@ -315,14 +316,6 @@ void Wave::cancel(model::HostState state, const std::string& reason) {
   }
   queue_.clear();
   leftover_.clear();
-}
-
-void Wave::halt(const std::string& reason) {
-  if (ledger_.stop != Stop::halt) {
-    ledger_.stop = Stop::halt;
-    ledger_.stop_reason = reason;
-    ledger_.emit(model::Notice{true, fmt::format("stopping: {}", reason)});
-  }
 }
 
 void Wave::obey_stop() {

@@ -49,7 +49,6 @@ class Wave {
   void close(model::AttemptId id, base::Millis safe_at);
   void rehome(const std::vector<HostId>& orphans);
   void obey_stop();
-  void halt(const std::string& reason);
   void send(model::AttemptId id, model::Order order);
 
   // claims.cpp: who gets which host.

@@ -65,7 +65,6 @@ class Scheduler {
   bool finished() const;
   // Whether the attempt is alive and may run the host.
   bool holds(model::AttemptId attempt, model::HostId host) const;
-  bool runs_on(model::AttemptId attempt, RunnerId runner) const;
   std::vector<std::pair<model::AttemptId, RunnerId>> live_attempts() const;
 
  private:

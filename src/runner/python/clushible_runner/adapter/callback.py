@@ -39,7 +39,6 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         self.items: dict[str, list[Any]] = {}
         self.rescued: dict[str, int] = {}
         self.evicted: dict[str, tuple[str, str]] = {}  # a state and its reason, by host
-        self.started: set[str] = set()
 
     def number(self, task: Any) -> int:
         if task._uuid not in self.tasks:
@@ -79,7 +78,6 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         self.tasks = {f"{number} before": (number, "") for number in range(len(self.tasks))}
 
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
-        self.started.add(host.name)
         self.link.post("start", self.ids[host.name], self.number(task))
 
     def v2_runner_on_ok(self, result: Any) -> None:
