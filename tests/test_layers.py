@@ -14,6 +14,8 @@ LAYERS = """
     runner guard
     engine
     config
+    selection
+    rollout
     cli
 """
 LEVEL = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}

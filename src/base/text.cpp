@@ -1,17 +1,19 @@
 #include "clushible/base/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 namespace clushible::base {
 namespace {
 
 bool steers_terminal(std::string_view character) {
   const auto first = static_cast<unsigned char>(character[0]);
-  if (character.size() == 1)
+  if (character.size() == 1) {
     return (first < 0x20 && first != '\n' && first != '\t') || first == 0x7f;
+  }
   const auto between = [&](std::string_view low, std::string_view high) {
     return character >= low && character <= high;
   };
@@ -34,6 +36,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blank = " \t\r\n\f\v";
@@ -97,8 +105,9 @@ std::string printable(std::string_view text) {
     if (length != 0 && !steers_terminal(character)) {
       safe += character;
     } else {
-      for (const char c : character)
+      for (const char c : character) {
         safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+      }
     }
     text.remove_prefix(character.size());
   }
@@ -120,6 +129,13 @@ std::optional<std::string> nearest(std::string_view word,
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with("ch") ? "es" : "s");
+}
+
+std::string some_of(const std::vector<std::string>& names) {
+  const auto named = std::span(names).first(std::min<std::size_t>(names.size(), 5));
+  const auto text = fmt::format("{}", fmt::join(named, ", "));
+  const auto more = names.size() - named.size();
+  return more == 0 ? text : fmt::format("{} and {} more", text, more);
 }
 
 }  // namespace clushible::base

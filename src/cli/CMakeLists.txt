@@ -1,8 +1,4 @@
-# The commands may use every other module.
-file(GLOB others CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src ../*/CMakeLists.txt)
-list(FILTER others EXCLUDE REGEX "^cli/")
-list(TRANSFORM others REPLACE "(.*)/CMakeLists.txt" "clushible_\\1")
-clushible_module(cli ${others})
+clushible_module(cli clushible_rollout)
 target_compile_definitions(clushible_cli PRIVATE CLUSHIBLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(clushible main.cpp)

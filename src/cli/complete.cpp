@@ -7,11 +7,11 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
-#include "clushible/cli/sources.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/load.hpp"
 #include "clushible/config/table.hpp"
+#include "clushible/selection/sources.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -48,9 +48,11 @@ class Completer {
     if (option != nullptr) {
       offer(option->field.choices);
       if (option->argument() == "NODES") offer_groups();
-      if (option->argument() == "SOURCE") offer(make_resolver(settings(), false).sources());
+      if (option->argument() == "SOURCE") {
+        offer(selection::make_resolver(settings(), false).sources());
+      }
       if (option->argument() == "STATE") {
-        offer(make_resolver(settings(), false).list("last").names);
+        offer(selection::make_resolver(settings(), false).list("last").names);
       }
     } else if (word_.starts_with('-')) {
       offer_flags();
@@ -73,8 +75,9 @@ class Completer {
     const config::Option* found = nullptr;
     for (const auto& option : table_) {
       const bool applies = option.command.empty() ? found == nullptr : option.command == command_;
-      if (applies && !before_.empty() && std::ranges::count(option.flags(), before_.back()) != 0)
+      if (applies && !before_.empty() && std::ranges::count(option.flags(), before_.back()) != 0) {
         found = &option;
+      }
     }
     if (found == nullptr || !found->field.takes_argument()) return nullptr;
     before_.pop_back();
@@ -83,8 +86,7 @@ class Completer {
 
   // Then the line is a run, and a bare word is its playbook.
   bool has_targets() const {
-    const auto selection = config::load_flags(config::parse_command_line(before_)).selection;
-    return selection.all || !selection.targets.empty() || !selection.hostfiles.empty();
+    return config::load_flags(config::parse_command_line(before_)).selection.names_targets();
   }
 
   config::Settings settings() const {
@@ -98,8 +100,9 @@ class Completer {
     for (const auto& candidate : candidates) {
       const auto whole = fmt::format("{}{}{}", before, candidate, after);
       // The shell inserts it as it is, and a group's name comes from anywhere.
-      if (whole.starts_with(word_) && base::shell_quote(whole) == whole)
+      if (whole.starts_with(word_) && base::shell_quote(whole) == whole) {
         endings_.insert(whole.substr(word_.size()));
+      }
     }
   }
 
@@ -108,8 +111,9 @@ class Completer {
       if (option.is(config::refused) || option.flags().empty()) continue;
       if (!option.command.empty() && option.command != command_) continue;
       offer({option.long_flag()});
-      if (option.negatable() && word_.starts_with("--no"))
+      if (option.negatable() && word_.starts_with("--no")) {
         offer({"--no-" + option.long_flag().substr(2)});
+      }
     }
   }
 
@@ -117,7 +121,7 @@ class Completer {
     word_.erase(0, word_.find_last_of(",!&^") + 1);
     if (!word_.empty() && word_[0] != '@') return;
     const auto loaded = settings();
-    auto resolver = make_resolver(loaded, false);
+    auto resolver = selection::make_resolver(loaded, false);
     if (const auto colon = word_.find(':'); colon != std::string::npos) {
       offer(resolver.list(word_.substr(1, colon - 1)).names, word_.substr(0, colon + 1));
     } else {
@@ -139,7 +143,7 @@ class Completer {
 int complete_line(const std::string& line) {
   auto words = typed_words(line);
   if (words.size() < 2) return 0;
-  for (const auto& ending : Completer(std::move(words)).endings()) print(ending + "\n");
+  for (const auto& ending : Completer(std::move(words)).endings()) sys::print(ending + "\n");
   return 0;
 }
 

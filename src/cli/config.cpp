@@ -1,12 +1,12 @@
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
 #include "clushible/config/describe.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 
 int print_config(const config::Settings& settings) {
-  print(base::printable(config::describe_settings(settings)));
+  sys::print(base::printable(config::describe_settings(settings)));
   return 0;
 }
 

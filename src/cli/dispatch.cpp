@@ -3,10 +3,10 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/describe.hpp"
 #include "clushible/config/load.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -47,16 +47,18 @@ int dispatch(const std::vector<std::string>& words) {
 
   const auto flags = config::load_flags(line);
   if (flags.help || flags.help_all) {
-    print(help_page(command, flags.help_all));
+    sys::print(help_page(command, flags.help_all));
   } else if (flags.version) {
-    print("clushible " CLUSHIBLE_VERSION "\n");
+    sys::print("clushible " CLUSHIBLE_VERSION "\n");
   } else if (flags.dump_template) {
-    print(config::config_template());
+    sys::print(config::config_template());
   } else {
     check_operands(command, line, names);
     const auto settings = command.reads_files ? config::load(line) : flags;
-    for (const auto& warning : settings.warnings) warn(warning);
-    if (settings.verbose >= 3) say("effective settings:\n" + config::describe_settings(settings));
+    for (const auto& warning : settings.warnings) sys::warn(warning);
+    if (settings.verbose >= 3) {
+      sys::say("effective settings:\n" + config::describe_settings(settings));
+    }
     return command.run(settings);
   }
   return 0;

@@ -10,16 +10,16 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
 #include "clushible/cli/diagnosis.hpp"
-#include "clushible/cli/reporting.hpp"
-#include "clushible/cli/runners.hpp"
-#include "clushible/cli/select.hpp"
-#include "clushible/cli/transport.hpp"
 #include "clushible/guard/placement.hpp"
 #include "clushible/guard/windows.hpp"
 #include "clushible/journal/store.hpp"
 #include "clushible/report/formats.hpp"
+#include "clushible/rollout/reporting.hpp"
+#include "clushible/rollout/runners.hpp"
+#include "clushible/rollout/transport.hpp"
+#include "clushible/selection/select.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -95,13 +95,15 @@ void diagnose_groups(const config::Settings& settings, Diagnosis& diagnosis) {
 // Without targets, every host that a run would be allowed to name.
 config::Settings with_targets(config::Settings settings, const model::Inventory& inventory) {
   config::Selection& selection = settings.selection;
-  if (!selection.targets.empty() || !selection.hostfiles.empty() || selection.all) return settings;
-  if (inventory.hosts.empty())
+  if (selection.names_targets()) return settings;
+  if (inventory.hosts.empty()) {
     throw base::Error("the inventory is empty; check -i and ansible.cfg");
+  }
   selection.targets = {"@inventory:all"};
   for (const auto& valid : selection.valid_targets) {
-    auto resolver = make_resolver(settings, false);
-    resolver.add("inventory", inventory_source([&]() -> const auto& { return inventory; }));
+    auto resolver = selection::make_resolver(settings, false);
+    resolver.add("inventory",
+                 selection::inventory_source([&]() -> const auto& { return inventory; }));
     const auto outside = nodeset::NodeSet(inventory.hosts) - nodeset::parse(valid, resolver);
     if (!outside.empty()) selection.exclude.push_back(nodeset::fold(outside));
   }
@@ -129,10 +131,10 @@ Names sample_for(const std::string& runner, std::size_t offset, const Names& tar
 }
 
 void diagnose_runners(const config::Settings& settings, Diagnosis& diagnosis) {
-  Delivery delivery{settings.runner};
-  diagnosis.attempt(Grade::problem, "project", [&] { delivery = deliver(settings); });
+  rollout::Delivery delivery{settings.runner};
+  diagnosis.attempt(Grade::problem, "project", [&] { delivery = rollout::deliver(settings); });
   for (const auto& warning : delivery.warnings) diagnosis.add(Grade::warning, "project", warning);
-  const Runners way(settings);
+  const rollout::Runners way(settings);
   const Names& runners = way.names();
   schedule::Options options = settings.schedule;
   const Names names = runners.empty() ? Names{"localhost"} : runners;
@@ -140,7 +142,7 @@ void diagnose_runners(const config::Settings& settings, Diagnosis& diagnosis) {
     std::vector<Names> samples(names.size());
     diagnosis.attempt(Grade::problem, "targets", [&] {
       const config::Settings targeted = with_targets(settings, inventory);
-      Selector selector(targeted);
+      selection::Selector selector(targeted);
       const Names targets = selector.targets([&]() -> const auto& { return inventory; });
       diagnosis.add(Grade::ok, "targets",
                     fmt::format("{} of {} in the inventory", targets.size(),
@@ -157,7 +159,7 @@ void diagnose_runners(const config::Settings& settings, Diagnosis& diagnosis) {
     return samples;
   };
   const auto inform = [&](std::string_view text) {
-    if (settings.verbose > 0) say(text);
+    if (settings.verbose > 0) sys::say(text);
   };
   const engine::Setup setup{runners, way.connection(), delivery.options, settings.engine,
                             std::chrono::steady_clock::now()};
@@ -179,7 +181,7 @@ int run_doctor(const config::Settings& settings) {
   diagnose_config(settings, diagnosis);
   diagnose_groups(settings, diagnosis);
   diagnosis.attempt(Grade::problem, "runners", [&] { diagnose_runners(settings, diagnosis); });
-  print(diagnosis.text(paint_for(settings, STDOUT_FILENO)));
+  sys::print(diagnosis.text(rollout::paint_for(settings, STDOUT_FILENO)));
   return diagnosis.count(Grade::problem) == 0 ? 0 : 1;
 }
 

@@ -7,14 +7,14 @@
 
 #include "clushible/base/error.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
-#include "clushible/cli/recorded.hpp"
-#include "clushible/cli/reporting.hpp"
 #include "clushible/journal/reader.hpp"
 #include "clushible/journal/summary.hpp"
 #include "clushible/report/comparison.hpp"
 #include "clushible/report/digest.hpp"
 #include "clushible/report/table.hpp"
+#include "clushible/rollout/reporting.hpp"
+#include "clushible/selection/recorded.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -44,18 +44,18 @@ bool print_runs(const config::Settings& settings, journal::Depth depth, const re
           base::one_line(run.playbook) + (run.check ? " (check)" : "")});
       row.insert(row.end(), rest.begin(), rest.end());
     } catch (const base::Error& error) {
-      warn(error.what());
+      sys::warn(error.what());
     }
   }
-  if (rows.size() > 1) print(report::table(rows));
-  if (more && settings.view.last == 0) say("there are older runs; give --last N");
+  if (rows.size() > 1) sys::print(report::table(rows));
+  if (more && settings.view.last == 0) sys::say("there are older runs; give --last N");
   return rows.size() > 1;
 }
 
 }  // namespace
 
 int list_runs(const config::Settings& settings) {
-  const auto paint = paint_for(settings, STDOUT_FILENO);
+  const auto paint = rollout::paint_for(settings, STDOUT_FILENO);
   const auto cells = [&](const journal::Summary& run) {
     std::string hosts;
     for (const auto state : model::all_states) {
@@ -72,8 +72,8 @@ int list_runs(const config::Settings& settings) {
                        hosts};
   };
   if (!print_runs(settings, journal::Depth::run, {"TOOK", "EXIT", "HOSTS"}, cells)) {
-    say(fmt::format("there are no runs in '{}'",
-                    journal::state_directory(settings.journal).string()));
+    sys::say(fmt::format("there are no runs in '{}'",
+                         journal::state_directory(settings.journal).string()));
   }
   return 0;
 }
@@ -81,7 +81,7 @@ int list_runs(const config::Settings& settings) {
 int host_history(const config::Settings& settings) {
   if (settings.line.operands.empty()) throw base::Error("name a host: clushible history HOST");
   const auto& wanted = settings.line.operands[0];
-  const auto paint = paint_for(settings, STDOUT_FILENO);
+  const auto paint = rollout::paint_for(settings, STDOUT_FILENO);
   const auto cells = [&](const journal::Summary& run) -> report::Row {
     const auto host = std::ranges::find(run.hosts, wanted, &journal::HostSummary::name);
     if (host == run.hosts.end()) return {};
@@ -105,15 +105,15 @@ int compare_runs(const config::Settings& settings) {
     if (run.live) throw base::Error("run {} is still in progress", run.state.run().id);
     return std::move(run.state);
   };
-  const auto newer = load(find_run(settings, operands.empty() ? "" : operands.back()));
+  const auto newer = load(selection::find_run(settings, operands.empty() ? "" : operands.back()));
   const auto older = operands.size() == 2
-                         ? find_run(settings, operands[0])
+                         ? selection::find_run(settings, operands[0])
                          : journal::previous_run(journal::Store(settings.journal), newer.run());
   if (!older) {
     throw base::Error("no run of '{}' comes before {}; name two: clushible compare OLD NEW",
                       newer.run().playbook, newer.run().id);
   }
-  print(report::comparison(load(*older), newer, paint_for(settings, STDOUT_FILENO)));
+  sys::print(report::comparison(load(*older), newer, rollout::paint_for(settings, STDOUT_FILENO)));
   return 0;
 }
 

@@ -3,17 +3,17 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <set>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
-#include "clushible/cli/sources.hpp"
 #include "clushible/config/describe.hpp"
 #include "clushible/groups/formats.hpp"
+#include "clushible/selection/sources.hpp"
+#include "clushible/sys/console.hpp"
+#include "clushible/sys/environment.hpp"
 #include "clushible/sys/file.hpp"
 
 namespace clushible::cli {
@@ -81,8 +81,8 @@ std::vector<std::string> find_inventory(const fs::path& project) {
 
 // cron and SSH logins have a short PATH, so a program outside the system's is named in full.
 std::string locate_program(const std::string& program) {
-  const char* path = std::getenv("PATH");
-  if (path == nullptr || program.find('/') != std::string::npos) return program;
+  if (program.find('/') != std::string::npos) return program;
+  const auto path = sys::variable("PATH");
   for (const fs::path directory : base::split(path, ':')) {
     if (!directory.is_absolute() || ::access((directory / program).c_str(), X_OK) != 0) continue;
     return directory == "/usr/bin" || directory == "/bin" ? program
@@ -93,32 +93,31 @@ std::string locate_program(const std::string& program) {
 
 std::string find_groups_dir(const fs::path& project) {
   if (exists(project / "clustershell/groups.conf")) return project / "clustershell";
-  const char* named = std::getenv("CLUSTERSHELL_CFGDIR");
-  return named != nullptr && exists(fs::path(named) / "groups.conf") ? fs::absolute(named)
-                                                                     : fs::path();
+  const fs::path named = sys::variable("CLUSTERSHELL_CFGDIR");
+  return !named.empty() && exists(named / "groups.conf") ? fs::absolute(named) : fs::path();
 }
 
 // The inventory and the groups give the guard, and perhaps the runners.
 void adopt_hosts(config::Settings& found) {
-  const auto inventory = read_local_inventory(found.runner);
+  const auto inventory = selection::read_local_inventory(found.runner);
   auto& selection = found.selection;
   if (inventory.hosts.empty()) {
-    warn("no inventory could be read on this machine, so valid_targets is not set");
+    sys::warn("no inventory could be read on this machine, so valid_targets is not set");
   } else if (selection.valid_targets.empty()) {
     selection.valid_targets = {nodeset::fold(inventory.hosts)};
   }
   if (!selection.runners.empty()) return;
-  auto resolver = make_resolver(found, true);
+  auto resolver = selection::make_resolver(found, true);
   resolver.add("inventory",
-               inventory_source([&]() -> const model::Inventory& { return inventory; }));
+               selection::inventory_source([&]() -> const model::Inventory& { return inventory; }));
   const nodeset::NodeSet groups(resolver.list("").names);
   for (const std::string name : {"runners", "leaders", "su-leaders"}) {
     if (!groups.contains(name)) continue;
     selection.runners = {nodeset::fold(nodeset::parse("@" + name, resolver))};
-    say(fmt::format("the runners are the hosts of the group @{}", name));
+    sys::say(fmt::format("the runners are the hosts of the group @{}", name));
     return;
   }
-  say("this machine is the runner until you set runners under [clushible]");
+  sys::say("this machine is the runner until you set runners under [clushible]");
 }
 
 }  // namespace
@@ -141,11 +140,11 @@ int init_config(const config::Settings& settings) {
 
   const auto text = config::minimal_config(found);
   if (file == "-") {
-    print(text);
+    sys::print(text);
     return 0;
   }
   sys::write_file(file, text);
-  print(
+  sys::print(
       base::printable(fmt::format("Wrote {0}. Check it with:\n  clushible -c {0} doctor\nAs "
                                   "/etc/clushible.toml it needs no -c.\n",
                                   base::shell_quote(file))));

@@ -1,26 +1,24 @@
 #include "clushible/base/error.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
-#include "clushible/cli/preparation.hpp"
+#include "clushible/rollout/preparation.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 
 int lint_playbook(const config::Settings& given) {
   config::Settings settings = given;
   config::Selection& selection = settings.selection;
-  if (selection.targets.empty() && selection.hostfiles.empty() && !selection.all) {
-    selection.targets = {"@inventory:all"};
-  }
+  if (!selection.names_targets()) selection.targets = {"@inventory:all"};
   // Nothing runs, so no host needs guarding.
   selection.disable_validation = selection.allow_protected = true;
 
-  Observer observer(settings);
-  Preparation preparation(settings, observer);
+  rollout::Observer observer(settings);
+  rollout::Preparation preparation(settings, observer);
   const schedule::Job job = preparation.plan();
-  print(describe_split(preparation.survey(), job.decision));
+  sys::print(rollout::describe_split(preparation.survey(), job.decision));
   if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
   for (const model::Notice& notice : job.decision.notices) {
-    if (job.decision.mode == schedule::Mode::whole) say(notice.text);
+    if (job.decision.mode == schedule::Mode::whole) sys::say(notice.text);
   }
   return 0;
 }

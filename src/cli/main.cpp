@@ -7,8 +7,8 @@
 #include <exception>
 
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
 #include "clushible/engine/fleet.hpp"
+#include "clushible/sys/console.hpp"
 
 int main(int argc, char** argv) {
   // If a standard stream were left closed, the next file to be opened would take its place.
@@ -20,10 +20,10 @@ int main(int argc, char** argv) {
   try {
     return clushible::cli::dispatch({argv + 1, argv + argc});
   } catch (const clushible::engine::Interrupted& interrupted) {
-    clushible::cli::say("interrupted; nothing has run");
+    clushible::sys::say("interrupted; nothing has run");
     return 128 + interrupted.signal;
   } catch (const std::exception& error) {
-    clushible::cli::say(error.what());
+    clushible::sys::say(error.what());
     return 1;
   }
 }

@@ -6,9 +6,9 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
-#include "clushible/cli/select.hpp"
 #include "clushible/config/load.hpp"
+#include "clushible/selection/select.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -29,16 +29,16 @@ std::string unescaped_separator(std::string_view text) {
 nodeset::NodeSet named_hosts(const config::Settings& settings, groups::Resolver& resolver) {
   auto selection = config::load_flags(settings.line).selection;
   std::ranges::copy(settings.line.operands, std::back_inserter(selection.targets));
-  if (selection.targets.empty() && selection.hostfiles.empty() && !selection.all) {
-    selection.targets = {"-"};
-  }
-  auto patterns = read_patterns(selection);
+  if (!selection.names_targets()) selection.targets = {"-"};
+  auto patterns = selection::read_patterns(selection);
   auto hosts = nodeset::parse_union(std::move(patterns.wanted), resolver);
   if (!patterns.excluded.empty()) hosts = hosts - resolver.parse_exclusions(patterns.excluded);
-  for (const auto& pattern : settings.nodeset.intersect)
+  for (const auto& pattern : settings.nodeset.intersect) {
     hosts = hosts & nodeset::parse(pattern, resolver);
-  for (const auto& pattern : settings.nodeset.either)
+  }
+  for (const auto& pattern : settings.nodeset.either) {
     hosts = hosts ^ nodeset::parse(pattern, resolver);
+  }
   return hosts;
 }
 
@@ -50,24 +50,25 @@ int print_nodeset(const config::Settings& settings) {
                          true) != 1) {
     throw base::Error("nodeset needs one of -f (fold), -e (expand), -c (count) and -l (groups)");
   }
-  auto resolver = make_resolver(settings, true);
+  auto resolver = selection::make_resolver(settings, true);
   if (options.list) {
     const auto& source = settings.groups.source;
     for (const auto& name : nodeset::NodeSet(resolver.list(source).names).names()) {
-      print(base::printable(fmt::format("@{}{}{}\n", source, source.empty() ? "" : ":", name)));
+      sys::print(
+          base::printable(fmt::format("@{}{}{}\n", source, source.empty() ? "" : ":", name)));
     }
     return 0;
   }
   const auto hosts = named_hosts(settings, resolver);
   if (options.count) {
-    print(fmt::format("{}\n", hosts.size()));
+    sys::print(fmt::format("{}\n", hosts.size()));
   } else if (options.fold) {
     const auto axes = options.last_axis ? nodeset::FoldAxes::last : nodeset::FoldAxes::all;
-    print(base::printable(nodeset::fold(hosts, axes)) + "\n");
+    sys::print(base::printable(nodeset::fold(hosts, axes)) + "\n");
   } else {
     auto names = hosts.names();
     for (auto& name : names) name = base::printable(name);
-    print(fmt::format("{}\n", fmt::join(names, unescaped_separator(options.separator))));
+    sys::print(fmt::format("{}\n", fmt::join(names, unescaped_separator(options.separator))));
   }
   return 0;
 }

@@ -3,25 +3,25 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
-#include "clushible/cli/recorded.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/load.hpp"
 #include "clushible/report/text.hpp"
+#include "clushible/selection/recorded.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 
 int retry_run(const config::Settings& now) {
-  const config::Selection typed = config::load_flags(now.line).selection;
-  if (!typed.targets.empty() || !typed.hostfiles.empty() || typed.all) {
+  if (config::load_flags(now.line).selection.names_targets()) {
     throw base::Error("retry takes its targets from the run; leave some out with -x");
   }
   const auto& operands = now.line.operands;
-  const model::RunState earlier = finished_run(now, operands.empty() ? "" : operands.front());
+  const model::RunState earlier =
+      selection::finished_run(now, operands.empty() ? "" : operands.front());
   const model::RunStarted& run = earlier.run();
   const std::vector<model::HostId> hosts = earlier.unfinished();
   if (hosts.empty()) {
-    if (!now.report.quiet) say(fmt::format("run {} left no host to retry", run.id));
+    if (!now.report.quiet) sys::say(fmt::format("run {} left no host to retry", run.id));
     return 0;
   }
 
@@ -30,12 +30,12 @@ int retry_run(const config::Settings& now) {
   settings.selection.hostfiles.clear();
   settings.selection.all = false;
   if (!settings.report.quiet) {
-    say(fmt::format("retrying {} of run {}: {}\n  as {}", base::counted(hosts.size(), "host"),
-                    run.id, earlier.folded(hosts),
-                    config::display_command(config::parse_command_line(run.replay))));
+    sys::say(fmt::format("retrying {} of run {}: {}\n  as {}", base::counted(hosts.size(), "host"),
+                         run.id, earlier.folded(hosts),
+                         config::display_command(config::parse_command_line(run.replay))));
   }
   if (const std::string owed = report::owed_handlers_text(earlier); !owed.empty()) {
-    warn(
+    sys::warn(
         fmt::format("a retry will not notify these handlers again, since their tasks have already "
                     "made their change:\n{}",
                     base::trim(owed)));

@@ -5,29 +5,29 @@
 #include <thread>
 
 #include "clushible/base/error.hpp"
-#include "clushible/cli/aftermath.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
-#include "clushible/cli/preparation.hpp"
-#include "clushible/cli/rollout.hpp"
 #include "clushible/guard/allowance.hpp"
+#include "clushible/rollout/aftermath.hpp"
+#include "clushible/rollout/preparation.hpp"
+#include "clushible/rollout/rollout.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 namespace {
 
 int preview_run(const config::Settings& settings) {
-  Observer observer(settings);
-  Preparation preparation(settings, observer);
+  rollout::Observer observer(settings);
+  rollout::Preparation preparation(settings, observer);
   const schedule::Job job = preparation.plan();
-  accept(job, observer);
-  print(describe_batches(settings, preparation, job));
+  rollout::accept(job, observer);
+  sys::print(rollout::describe_batches(settings, preparation, job));
   return 0;
 }
 
 void delay_start(const config::Settings& settings) {
   if (settings.guard.random_delay.count() == 0) return;
   const base::Millis delay = guard::start_delay(settings.guard, std::random_device{}());
-  if (!settings.report.quiet) say(fmt::format("starting in {}", base::format_duration(delay)));
+  if (!settings.report.quiet) sys::say(fmt::format("starting in {}", base::format_duration(delay)));
   std::this_thread::sleep_for(delay);
 }
 
@@ -44,15 +44,15 @@ int run_when_allowed(const config::Settings& settings) {
     if (settings.guard.outside_window == guard::OutsideWindow::fail) {
       throw base::Error("{}; use --check, or --outside-window run to apply anyway", *reason);
     }
-    if (!settings.report.quiet) say(fmt::format("nothing to do: {}", *reason));
-    audit_no_run(settings, 0, *reason);
+    if (!settings.report.quiet) sys::say(fmt::format("nothing to do: {}", *reason));
+    rollout::audit_no_run(settings, 0, *reason);
     return 0;
   }
-  Observer observer(settings);
-  roll_out(settings, observer, windows);
-  audit_run(settings, observer);
+  rollout::Observer observer(settings);
+  rollout::roll_out(settings, observer, windows);
+  rollout::audit_run(settings, observer);
   const int status = observer.finish();
-  call_hook(settings, observer);
+  rollout::call_hook(settings, observer);
   return status;
 }
 
@@ -63,10 +63,10 @@ int run_playbook(const config::Settings& settings) {
   try {
     return run_when_allowed(settings);
   } catch (const engine::Interrupted& interrupted) {
-    audit_no_run(settings, 128 + interrupted.signal, "interrupted");
+    rollout::audit_no_run(settings, 128 + interrupted.signal, "interrupted");
     throw;
   } catch (const std::exception& error) {
-    audit_no_run(settings, 1, error.what());
+    rollout::audit_no_run(settings, 1, error.what());
     throw;
   }
 }

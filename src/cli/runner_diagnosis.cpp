@@ -7,7 +7,6 @@
 
 #include "clushible/base/text.hpp"
 #include "clushible/cli/diagnosis.hpp"
-#include "clushible/guard/project_views.hpp"
 #include "clushible/nodeset/nodeset.hpp"
 #include "clushible/schedule/capacity.hpp"
 
@@ -50,14 +49,13 @@ void judge_start(const Examined& runner, Diagnosis& diagnosis) {
                       runner.playbook_error,
                   runner.name);
   }
-  if (!runner.obstacle.empty())
+  if (!runner.obstacle.empty()) {
     diagnosis.add(Grade::problem, "runner", runner.obstacle, runner.name);
+  }
 }
 
 void judge_versions(const std::vector<const Examined*>& runners, Diagnosis& diagnosis) {
-  const auto release = [](const Examined& runner) {
-    return runner.version.substr(0, runner.version.find('.', runner.version.find('.') + 1));
-  };
+  const auto release = [](const Examined& runner) { return model::release_of(runner.version); };
   const auto usual = majority(runners, release);
   for (const Examined* runner : runners) {
     const auto name = "ansible-core " + runner->version;
@@ -93,13 +91,13 @@ void judge_views(const std::vector<const Examined*>& runners, Diagnosis& diagnos
     if (!found.unreadable.empty()) {
       diagnosis.add(Grade::problem, "project",
                     fmt::format("cannot read {}; check the modes, and root_squash on NFS",
-                                guard::some_of(found.unreadable)),
+                                base::some_of(found.unreadable)),
                     runner->name);
     } else if (!paths.empty()) {
       diagnosis.add(Grade::problem, "project",
                     fmt::format("differs from {} in {}; mount one copy on all runners, or use "
                                 "--transport git",
-                                folded_names(usual), guard::some_of(paths)),
+                                folded_names(usual), base::some_of(paths)),
                     runner->name);
     } else {
       diagnosis.add(Grade::ok, "project", runners.size() > 1 ? "readable and alike" : "readable",
@@ -122,7 +120,7 @@ void judge_vaults(const Examined& runner, Diagnosis& diagnosis) {
   diagnosis.add(opened.empty() ? Grade::problem : Grade::warning, "vault",
                 fmt::format("cannot decrypt {}; give the right password with "
                             "--vault-password-file or --ask-vault-pass",
-                            guard::some_of(closed)),
+                            base::some_of(closed)),
                 runner.name);
 }
 

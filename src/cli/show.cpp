@@ -2,21 +2,20 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
-#include "clushible/cli/recorded.hpp"
-#include "clushible/cli/reporting.hpp"
-#include "clushible/cli/sources.hpp"
 #include "clushible/journal/reader.hpp"
 #include "clushible/journal/store.hpp"
 #include "clushible/model/narrowing.hpp"
 #include "clushible/nodeset/parse.hpp"
 #include "clushible/report/formats.hpp"
 #include "clushible/report/table.hpp"
+#include "clushible/rollout/reporting.hpp"
+#include "clushible/selection/recorded.hpp"
+#include "clushible/selection/sources.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -25,9 +24,9 @@ namespace {
 std::vector<bool> tasks_named(const model::RunState& state, const std::string& text) {
   std::vector<bool> wanted;
   if (text.empty()) return wanted;
-  const auto fold_case = [](unsigned char c) { return std::tolower(c); };
+  const auto part = base::lower_case(text);
   for (const auto& task : state.tasks()) {
-    wanted.push_back(!std::ranges::search(task.name, text, {}, fold_case, fold_case).empty());
+    wanted.push_back(base::lower_case(task.name).find(part) != std::string::npos);
   }
   if (std::ranges::count(wanted, true) == 0) {
     throw base::Error("no task of run {} has '{}' in its name", state.run().id, text);
@@ -38,7 +37,7 @@ std::vector<bool> tasks_named(const model::RunState& state, const std::string& t
 nodeset::NodeSet hosts_named(const config::Settings& settings, const model::RunState& state) {
   nodeset::NodeSet targets(state.run().targets);
   if (settings.view.hosts.empty()) return targets;
-  auto resolver = make_resolver(settings, false);
+  auto resolver = selection::make_resolver(settings, false);
   const auto named = nodeset::parse_union(settings.view.hosts, resolver);
   if ((named & targets).empty()) {
     throw base::Error("'{}' is not among the targets of run {}", fold(named), state.run().id);
@@ -53,7 +52,7 @@ std::vector<model::HostId> hosts_shown(const config::Settings& settings,
   std::vector<model::HostState> states;
   for (const auto& words : settings.view.states) {
     for (const auto word : base::split(words, ',')) {
-      std::ranges::copy(states_named(base::trim(word)), std::back_inserter(states));
+      std::ranges::copy(selection::states_named(base::trim(word)), std::back_inserter(states));
     }
   }
   std::vector<bool> touched(state.hosts().size(), tasks.empty());
@@ -111,12 +110,12 @@ Narrowed narrowed(const std::filesystem::path& path, const model::RunState& whol
 int show_run(const config::Settings& settings) {
   for (const auto& file : settings.report.files) report::check_file(file);
   const auto& operands = settings.line.operands;
-  const auto path = find_run(settings, operands.empty() ? "" : operands[0]);
+  const auto path = selection::find_run(settings, operands.empty() ? "" : operands[0]);
   auto run = journal::replay(path);
-  auto context = context_for(settings);
+  auto context = rollout::context_for(settings);
   context.live = run.live;
   if (path != journal::Store(settings.journal).journal_of(run.state.run().id)) context.run = path;
-  auto layout = layout_for(settings, STDOUT_FILENO);
+  auto layout = rollout::layout_for(settings, STDOUT_FILENO);
 
   const auto& view = settings.view;
   std::string steps;
@@ -129,15 +128,15 @@ int show_run(const config::Settings& settings) {
     run.state = std::move(part.state);
   }
 
-  const auto errors = write_reports(settings, run.state, context);
+  const auto errors = rollout::write_reports(settings, run.state, context);
   if (view.bare) {
-    print(base::one_line(nodeset::fold(run.state.run().targets)) + '\n');
+    sys::print(base::one_line(nodeset::fold(run.state.run().targets)) + '\n');
   } else if (run.state.hosts().empty()) {
-    say(fmt::format("no host of run {} fits", run.state.run().id));
+    sys::say(fmt::format("no host of run {} fits", run.state.run().id));
   } else if (!settings.report.quiet || run.state.exit_status() != 0) {
-    print(steps + report::text(run.state, context, layout));
+    sys::print(steps + report::text(run.state, context, layout));
   }
-  for (const auto& error : errors) say(error);
+  for (const auto& error : errors) sys::say(error);
   return errors.empty() ? 0 : 1;
 }
 

@@ -5,12 +5,12 @@
 
 #include "clushible/base/error.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/console.hpp"
-#include "clushible/cli/recorded.hpp"
-#include "clushible/cli/reporting.hpp"
 #include "clushible/journal/history.hpp"
 #include "clushible/journal/reader.hpp"
 #include "clushible/progress/display.hpp"
+#include "clushible/rollout/reporting.hpp"
+#include "clushible/selection/recorded.hpp"
+#include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -73,7 +73,7 @@ int follow(Watch& watch, base::Paint paint) {
 std::vector<Watch> runs_to_watch(const config::Settings& settings) {
   std::vector<Watch> watches;
   if (!settings.line.operands.empty()) {
-    const auto path = find_run(settings, settings.line.operands[0]);
+    const auto path = selection::find_run(settings, settings.line.operands[0]);
     if (!watches.emplace_back(settings, path).state().started()) {
       throw base::Error("'{}' ends before its first event", path.string());
     }
@@ -92,18 +92,18 @@ std::vector<Watch> runs_to_watch(const config::Settings& settings) {
 
 int show_status(const config::Settings& settings) {
   auto watches = runs_to_watch(settings);
-  if (watches.empty()) print("no run is in progress\n");
-  const auto paint = paint_for(settings, STDOUT_FILENO);
+  if (watches.empty()) sys::print("no run is in progress\n");
+  const auto paint = rollout::paint_for(settings, STDOUT_FILENO);
   const bool following =
       watches.size() == 1 && !settings.view.once && progress::is_terminal(STDOUT_FILENO);
   for (auto& watch : watches) {
-    print((&watch == &watches.front() ? "" : "\n") + watch.title());
+    sys::print((&watch == &watches.front() ? "" : "\n") + watch.title());
     if (const int taken = following ? follow(watch, paint) : 0) return 128 + taken;
     if (!watch.live()) {
-      print('\n' + report::recap_text(watch.state(), context_for(settings), paint));
+      sys::print('\n' + report::recap_text(watch.state(), rollout::context_for(settings), paint));
       continue;
     }
-    for (const auto& line : watch.frame({200, 100}, paint)) print(line + '\n');
+    for (const auto& line : watch.frame({200, 100}, paint)) sys::print(line + '\n');
   }
   return 0;
 }

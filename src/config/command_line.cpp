@@ -74,8 +74,9 @@ class LineParser {
     std::set<Meaning> meanings;
     std::vector<std::string> names;
     for (const auto& [candidate, meaning] : flags_) {
-      if (candidate.starts_with(name) && meanings.insert(meaning).second)
+      if (candidate.starts_with(name) && meanings.insert(meaning).second) {
         names.push_back(candidate);
+      }
     }
     if (meanings.size() > 1) {
       throw base::Error("'{}' could be {}; spell it out", name, fmt::join(names, " or "));

@@ -52,16 +52,18 @@ template <typename Describe>
 std::string by_section(const std::vector<Option>& table, Describe entry) {
   std::vector<std::string_view> sections{"", "core", "ansible", "clushible"};
   for (const auto& option : table) {
-    if (std::ranges::count(sections, section_of(option)) == 0)
+    if (std::ranges::count(sections, section_of(option)) == 0) {
       sections.push_back(section_of(option));
+    }
   }
   std::string page;
   for (const auto section : sections) {
     if (section.empty()) continue;
     std::string keys;
     for (std::size_t i = 0; i < table.size(); ++i) {
-      if (section_of(table[i]) == section)
+      if (section_of(table[i]) == section) {
         keys += entry(i, table[i].key().substr(section.size() + 1));
+      }
     }
     if (!keys.empty()) page += fmt::format("{}[{}]\n{}", page.empty() ? "" : "\n", section, keys);
   }

@@ -4,13 +4,13 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "clushible/base/decode.hpp"
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/config/table.hpp"
+#include "clushible/sys/environment.hpp"
 #include "clushible/sys/file.hpp"
 
 namespace clushible::config {
@@ -38,8 +38,9 @@ class FileReader {
     for (std::size_t i = 0; i < table_.size(); ++i) {
       for (const auto key : base::split(table_[i].keys, ' ')) {
         const auto dot = key.find('.');
-        if (!key.empty())
+        if (!key.empty()) {
           sections_[std::string(key.substr(0, dot))].emplace(key.substr(dot + 1), i);
+        }
       }
     }
   }
@@ -290,10 +291,8 @@ File read_config_file(const std::filesystem::path& path) {
 }
 
 std::string absolute_path(const std::string& word, const std::filesystem::path& start) {
-  const char* home = std::getenv("HOME");
-  const auto whole = word.starts_with("~/") && home != nullptr
-                         ? std::filesystem::path(home) / word.substr(2)
-                         : start / word;
+  const std::filesystem::path home = sys::variable("HOME");
+  const auto whole = word.starts_with("~/") && !home.empty() ? home / word.substr(2) : start / word;
   // `..` stays, since it may follow a link.
   std::filesystem::path tidy;
   for (const auto& part : whole) {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 #include <set>
 
@@ -14,6 +13,7 @@
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/table.hpp"
 #include "clushible/groups/site.hpp"
+#include "clushible/sys/environment.hpp"
 #include "file.hpp"
 
 namespace clushible::config {
@@ -21,15 +21,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 // The shell's name for it comes first: runners share /home/x, but perhaps not what it links to.
 fs::path current_directory() {
   std::error_code error;
-  fs::path logical = variable("PWD");
+  fs::path logical = sys::variable("PWD");
   if (logical.is_absolute() && fs::equivalent(logical, ".", error)) return logical;
   auto physical = fs::current_path(error);
   if (error) throw base::Error("cannot find the current directory: {}", error.message());
@@ -43,7 +38,7 @@ bool present(const fs::path& path) {
 }
 
 fs::path site_config_path() {
-  if (const auto named = variable("CLUSHIBLE_CONFIG"); !named.empty()) {
+  if (const auto named = sys::variable("CLUSHIBLE_CONFIG"); !named.empty()) {
     return absolute_path(named, current_directory());
   }
   std::error_code ignored;
@@ -128,8 +123,9 @@ class Layering {
     // Repeated flags unite, while the sets of several files must all hold.
     auto& valid = settings_.selection.valid_targets;
     const auto origin = settings_.origins.find(index_of("clushible.valid_targets"));
-    if (valid.size() > 1 && origin->second.starts_with("--"))
+    if (valid.size() > 1 && origin->second.starts_with("--")) {
       valid = {fmt::format("{}", fmt::join(valid, ","))};
+    }
     auto& directory = settings_.runner.project_dir;
     if (directory.empty()) directory = current_directory();
     return std::move(settings_);
@@ -225,19 +221,21 @@ class Layering {
     const auto& selection = settings_.selection;
     const auto guards = fmt::format("{}{}", fmt::join(selection.valid_targets, ""),
                                     fmt::join(selection.protected_hosts, ""));
-    if (regrouping_ && guards.find_first_of("@*?") != std::string::npos)
+    if (regrouping_ && guards.find_first_of("@*?") != std::string::npos) {
       refuse_loosening(*regrouping_);
+    }
     for (const auto& entry : user_guards_) {
       const auto& field = table_[entry.option].field;
       const auto before = field.get();
       apply(entry, true);
-      if (field.shape == Shape::flag && before[0] == "false" && field.get() != before)
+      if (field.shape == Shape::flag && before[0] == "false" && field.get() != before) {
         refuse_loosening(entry);
+      }
     }
   }
 
   void apply_variable(std::string_view key, const char* name) {
-    const auto value = variable(name);
+    const auto value = sys::variable(name);
     if (value.empty()) return;
     start_layer(index_of(key), fmt::format("${}", name));
     set(table_[index_of(key)].field, value);
@@ -282,8 +280,8 @@ Settings load(const CommandLine& line) {
 }
 
 fs::path user_config_path() {
-  fs::path directory = variable("XDG_CONFIG_HOME");
-  if (!directory.is_absolute()) directory = fs::path(variable("HOME")) / ".config";
+  fs::path directory = sys::variable("XDG_CONFIG_HOME");
+  if (!directory.is_absolute()) directory = fs::path(sys::variable("HOME")) / ".config";
   return directory.is_absolute() ? directory / "clushible/clushible.toml" : fs::path();
 }
 

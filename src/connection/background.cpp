@@ -1,9 +1,5 @@
 #include "background.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <array>
 #include <future>
 #include <system_error>
 #include <thread>
@@ -14,12 +10,8 @@ namespace clushible::connection {
 
 Watch run_off_loop(Loop& loop, std::function<void()> work,
                    std::function<void(const std::string&)> done) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw base::Error("cannot open a pipe: {}", sys::last_error());
-  }
-  sys::Descriptor alive(ends[1]);  // closes when the thread ends
-  Watch watch(loop, sys::Descriptor(ends[0]));
+  auto [readable, alive] = sys::make_pipe();  // `alive` closes when the thread ends
+  Watch watch(loop, std::move(readable));
   std::packaged_task<void()> task(std::move(work));
   watch.when_readable([result = task.get_future().share(), done = std::move(done)] {
     std::string error;

@@ -107,8 +107,9 @@ class Channel final : public Connection {
   Closed how_it_exited() {
     char* signal = nullptr;
     libssh2_channel_get_exit_signal(channel_, &signal, nullptr, nullptr, nullptr, nullptr, nullptr);
-    if (signal == nullptr)
+    if (signal == nullptr) {
       return {.opened = true, .status = libssh2_channel_get_exit_status(channel_)};
+    }
     const auto name = base::printable(signal);
     libssh2_free(session_->get(), signal);
     return {.opened = true, .reason = "the command was killed by SIG" + name};

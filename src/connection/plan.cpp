@@ -12,6 +12,7 @@
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
+#include "clushible/sys/environment.hpp"
 #include "clushible/sys/file.hpp"
 #include "encoding.hpp"
 
@@ -46,11 +47,6 @@ constexpr std::string_view strong_key_exchanges =
 constexpr std::string_view strong_ciphers = "aes128-ctr,aes192-ctr,aes256-ctr";
 constexpr std::string_view strong_macs = "hmac-sha2-256,hmac-sha2-512";
 
-std::string lower_case(std::string text) {
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return text;
-}
-
 // The first reason found is the one that is shown.
 void note(std::string& slot, std::string reason) {
   if (slot.empty()) slot = std::move(reason);
@@ -65,7 +61,7 @@ class Planner {
     std::vector<char> buffer(65536);
     ::getpwuid_r(::getuid(), &entry, buffer.data(), buffer.size(), &found);
     if (found != nullptr) home_ = entry.pw_dir;
-    plan_.host = lower_case(config.value("hostname"));
+    plan_.host = base::lower_case(config.value("hostname"));
     plan_.port = config.value("port");
     plan_.user = config.value("user");
     if (plan_.user.empty() && found != nullptr) plan_.user = entry.pw_name;
@@ -89,10 +85,14 @@ class Planner {
   void check_settings() {
     if (plan_.host.empty()) note(plan_.obstacle, "'ssh -G' names no host");
     for (const char* name : essential_settings) {
-      if (config_.enabled(lower_case(name))) note(plan_.obstacle, fmt::format("{} is set", name));
+      if (config_.enabled(base::lower_case(name))) {
+        note(plan_.obstacle, fmt::format("{} is set", name));
+      }
     }
     for (const char* name : wanted_settings) {
-      if (config_.enabled(lower_case(name))) note(plan_.preference, fmt::format("{} is set", name));
+      if (config_.enabled(base::lower_case(name))) {
+        note(plan_.preference, fmt::format("{} is set", name));
+      }
     }
     const auto methods = config_.value("preferredauthentications");
     if (!config_.enabled("pubkeyauthentication") ||
@@ -112,7 +112,7 @@ class Planner {
   }
 
   std::string agreed(const std::string& setting, std::string_view ours) {
-    const auto site = config_.value(lower_case(setting));
+    const auto site = config_.value(base::lower_case(setting));
     auto names = base::split(site.empty() ? ours : site, ',');
     std::erase_if(names, [&](auto name) { return !list_has(ours, name); });
     if (names.empty()) note(plan_.obstacle, setting + " has nothing strong that libssh2 speaks");
@@ -127,7 +127,7 @@ class Planner {
 
   void read_known_hosts() {
     auto& trust = plan_.trust;
-    const auto alias = lower_case(config_.value("hostkeyalias"));
+    const auto alias = base::lower_case(config_.value("hostkeyalias"));
     const bool with_port = alias.empty() && plan_.port != "22";
     trust.name = alias.empty() ? plan_.host : alias;
     if (with_port) trust.name = fmt::format("[{}]:{}", plan_.host, plan_.port);
@@ -188,8 +188,7 @@ class Planner {
     plan_.identities_only = config_.enabled("identitiesonly");
     auto agent = config_.value("identityagent");
     if (!config_.mentions("identityagent") || agent == "SSH_AUTH_SOCK") agent = "$SSH_AUTH_SOCK";
-    const char* variable = agent.starts_with('$') ? std::getenv(agent.c_str() + 1) : agent.c_str();
-    plan_.agent = expand_home(variable != nullptr ? variable : "");
+    plan_.agent = expand_home(agent.starts_with('$') ? sys::variable(agent.c_str() + 1) : agent);
 
     std::string problem;
     bool usable = !plan_.agent.empty();

@@ -16,11 +16,6 @@ constexpr std::size_t most_warnings = 20;
 // A runner may be this many times slower than the first, on top of --runner-timeout.
 constexpr int slowest_factor = 10;
 
-// "2.14" of "2.14.3".
-std::string_view release_of(std::string_view version) {
-  return version.substr(0, version.find('.', version.find('.') + 1));
-}
-
 }  // namespace
 
 void Briefing::ask_for_inventory() {
@@ -94,15 +89,15 @@ void Briefing::drop_stragglers() {
   }
 }
 
-void Briefing::require_one_release() {
-  for (RunnerId runner = 0; survey_ && runner < roster_.members().size(); ++runner) {
-    const std::string& version = roster_[runner].version;
-    if (!version.empty() && release_of(version) != release_of(survey_->ansible)) {
-      roster_.drop(runner, {fmt::format("it has ansible-core {}, and batches that share values "
-                                        "need one release, here {}",
-                                        version, release_of(survey_->ansible)),
-                            true, true});
-    }
+void Briefing::require_release(RunnerId runner) {
+  const std::string& version = roster_[runner].version;
+  if (!survey_ || version.empty()) return;
+  if (const auto release = model::release_of(survey_->ansible);
+      release != model::release_of(version)) {
+    roster_.drop(runner, {fmt::format("it has ansible-core {}, and batches that share values "
+                                      "need one release, here {}",
+                                      version, release),
+                          true, true});
   }
 }
 

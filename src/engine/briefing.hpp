@@ -20,8 +20,8 @@ class Briefing {
   void lose(RunnerId runner, const Loss& loss);
   // Drops runners whose Ansible hangs although their launcher answers, as on a stale mount.
   void drop_stragglers();
-  // Drops runners of another release than the survey's, which could not read its parcels.
-  void require_one_release();
+  // Drops a runner of another release than the survey's, which could not read the others' parcels.
+  void require_release(RunnerId runner);
 
   // At the end of a run that was shorter than the wait for a runner that is down.
   void name_absentees();

@@ -40,12 +40,11 @@ bool Conductor::name_task(Stream& stream, model::TaskSeen task) {
   for (std::string* label : {&task.name, &task.path, &task.action, &task.play}) {
     if (label->size() > longest_label) *label = label->substr(0, longest_label);
   }
-  const std::tuple key{task.name, task.path, task.play, task.handler};
-  auto found = tasks_.find(key);
+  auto found = tasks_.find(task.identity());
   if (found == tasks_.end()) {
     if (tasks_.size() >= most_tasks) return false;
     task.task = static_cast<model::TaskId>(tasks_.size());
-    found = tasks_.emplace(key, task.task).first;
+    found = tasks_.emplace(task.identity(), task.task).first;
     watcher_.event({roster_.now(), std::move(task)});
   }
   stream.tasks.push_back(found->second);

@@ -100,7 +100,7 @@ class Fleet::Loop {
   // Tells the scheduler and the watcher what has become known of a runner.
   void welcome(RunnerId runner) {
     Member& member = roster_[runner];
-    if (needs_one_release_) briefing_.require_one_release();
+    if (needs_one_release_) briefing_.require_release(runner);
     const auto capacity = capacity_of(member);
     if (!conductor_ || !capacity || member.loss || !member.ready) return;
     member.has_joined = true;

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
+#include "clushible/sys/environment.hpp"
 #include "clushible/sys/file.hpp"
 #include "clushible/sys/process.hpp"
 
@@ -25,7 +25,7 @@ std::string topic_of(Kind kind, std::string_view key = {}) {
 
 std::string vault_password(const runner::Options& options) {
   std::string name = options.vault_password_file;
-  if (const char* home = std::getenv("HOME"); home != nullptr && name.starts_with("~/")) {
+  if (const auto home = sys::variable("HOME"); !home.empty() && name.starts_with("~/")) {
     name.replace(0, 1, home);
   }
   const auto path = std::filesystem::path(options.project_dir) / name;

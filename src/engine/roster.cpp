@@ -72,9 +72,8 @@ void Roster::hear(RunnerId runner, std::string_view text) {
   Member& member = members_[runner];
   if (member.loss || member.has_left) return;
   protocol::Line line = protocol::decode(text, targets_);
-  const bool is_farewell = std::holds_alternative<protocol::ProjectSeen>(line.message);
-  if (finishing_ != is_farewell) return;
-  member.has_left = is_farewell;
+  if (finishing_) return hear_farewell(runner, std::move(line));
+  if (std::holds_alternative<protocol::ProjectSeen>(line.message)) return;
   member.heard = now();
   if (says_too_much(member, line)) {
     drop(runner, {"it floods the connection", false, true});
@@ -91,6 +90,13 @@ void Roster::hear(RunnerId runner, std::string_view text) {
   } else {
     handlers_.heard(runner, std::move(line));
   }
+}
+
+// A runner that has been told to leave has one more thing to say.
+void Roster::hear_farewell(RunnerId runner, protocol::Line line) {
+  if (!std::holds_alternative<protocol::ProjectSeen>(line.message)) return;
+  members_[runner].has_left = true;
+  handlers_.heard(runner, std::move(line));
 }
 
 void Roster::send(RunnerId runner, std::string line) {

@@ -77,6 +77,7 @@ class Roster {
   void finish();
   void open(RunnerId runner);
   void hear(RunnerId runner, std::string_view text);
+  void hear_farewell(RunnerId runner, protocol::Line line);
 
   boost::asio::io_context& loop_;
   const Setup& setup_;

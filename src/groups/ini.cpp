@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "clushible/base/decode.hpp"
@@ -51,8 +50,7 @@ class IniReader {
     if (delimiter == std::string_view::npos || delimiter == 0) {
       throw base::Error("{}: expected 'key: value', not '{}'", origin, text.substr(0, 60));
     }
-    std::string key(base::trim(text.substr(0, delimiter)));
-    for (char& c : key) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const auto key = base::lower_case(base::trim(text.substr(0, delimiter)));
     if (!keys_.insert(key).second) {
       throw base::Error("{}: '{}' stands twice in [{}]", origin, key, section_->name);
     }

@@ -18,8 +18,9 @@ void for_each_entry(std::string_view bytes, const std::string& name, Visit visit
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     ++number;
     try {
-      if (const auto entry = base::trim(line.substr(0, line.find('#'))); !entry.empty())
+      if (const auto entry = base::trim(line.substr(0, line.find('#'))); !entry.empty()) {
         visit(entry);
+      }
     } catch (const base::Error& error) {
       throw base::Error("{}:{}: {}", name, number, error.what());
     }

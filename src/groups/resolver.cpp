@@ -134,8 +134,9 @@ void Resolver::unknown(const std::string& source, const std::string& name) {
   const auto where = fmt::format("source '{}'", fmt::join(asked, "' or '"));
   if (name == everything) throw base::Error("{} does not say what all its hosts are", where);
   std::vector<std::string> names;
-  for (const auto& one : asked)
+  for (const auto& one : asked) {
     std::ranges::move(source_named(one).list(), std::back_inserter(names));
+  }
   const auto near = base::nearest(name, names);
   const auto advice =
       near ? fmt::format("did you mean '{}'?", *near) : source_named(asked[0]).advice();
@@ -156,8 +157,9 @@ nodeset::Members Resolver::list(const std::string& source) {
   nodeset::Members members;
   for (const auto& one :
        {source.empty() ? default_name() : source, source.empty() ? fallback_ : ""}) {
-    if (!one.empty())
+    if (!one.empty()) {
       std::ranges::move(source_named(one).list(), std::back_inserter(members.names));
+    }
   }
   return members;
 }

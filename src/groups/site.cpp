@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "clushible/base/decode.hpp"
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
+#include "clushible/sys/environment.hpp"
 #include "clushible/sys/file.hpp"
 #include "command_source.hpp"
 
@@ -81,8 +81,9 @@ class SiteReader {
       if (fs::is_directory(directory / "groups.d", ignored)) directory_ = directory;
     }
     if (directory_.empty()) return;
-    if (readable(directory_ / "groups.d/local.cfg"))
+    if (readable(directory_ / "groups.d/local.cfg")) {
       add("local", flat_source(directory_), directory_);
+    }
     for (const auto& file : files({"$CFGDIR/groups.d"}, ".yaml")) add_yaml(file);
   }
 
@@ -121,8 +122,9 @@ class SiteReader {
       auto values = section.values;
       values.insert(defaults.begin(), defaults.end());
       const auto& map = values["map"].text;
-      if (map.empty())
+      if (map.empty()) {
         throw base::Error("{}: [{}] needs a 'map' command", section.origin, section.name);
+      }
       const auto allow = values["allow_empty"].word();
       for (const auto alias : base::split(section.name, ',')) {
         const Commands commands{
@@ -175,8 +177,8 @@ std::vector<fs::path> search_path(const Options& options) {
   if (!options.directory.empty()) return {options.directory};
   std::vector<fs::path> directories{"/etc/clustershell"};
   const auto add = [&](const char* variable, const char* below) {
-    const char* value = std::getenv(variable);
-    if (value == nullptr || *value == '\0') return false;
+    const auto value = sys::variable(variable);
+    if (value.empty()) return false;
     directories.push_back(*below == '\0' ? fs::absolute(value) : fs::absolute(value) / below);
     return true;
   };

@@ -13,8 +13,7 @@ base::Millis start_delay(const Options& options, std::uint64_t seed) {
 
 std::uint32_t tolerated_unreachable(const Options& options, std::size_t targets) {
   if (!options.tolerate_unreachable || targets == 0) return 0;
-  const auto [value, percent] = *options.tolerate_unreachable;
-  const std::size_t hosts = percent ? targets * value / 100 : value;
+  const std::size_t hosts = options.tolerate_unreachable->of(targets);
   return static_cast<std::uint32_t>(std::min(hosts, targets - 1));
 }
 

@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "clock.hpp"
+#include "clushible/base/clock.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/sys/descriptor.hpp"
 
@@ -65,7 +65,7 @@ std::optional<std::string> send_to_syslog(const Options& options, bool success,
   }
   const auto message =
       fmt::format("<{}>{} clushible[{}]: {}", LOG_USER | (success ? LOG_INFO : LOG_WARNING),
-                  wall_clock(std::time(nullptr), "%b %e %T"), ::getpid(), line);
+                  base::wall_clock(std::time(nullptr), "%b %e %T"), ::getpid(), line);
   if (deliver(path, SOCK_DGRAM, message)) return std::nullopt;
   if (errno == EPROTOTYPE && deliver(path, SOCK_STREAM, message + '\n')) return std::nullopt;
   if (options.syslog_socket.empty() && (errno == ENOENT || errno == ECONNREFUSED)) {

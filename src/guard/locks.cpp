@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "clock.hpp"
+#include "clushible/base/clock.hpp"
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "lock_directory.hpp"
@@ -42,7 +42,7 @@ std::string describe_all(const std::vector<Conflict>& conflicts) {
 std::string describe(const Holder& holder) {
   return base::printable(fmt::format("held by {} (pid {} on {}) since {}: {}", holder.user,
                                      holder.pid, holder.controller,
-                                     wall_clock(holder.since, "%F %T %Z"), holder.command));
+                                     base::wall_clock(holder.since, "%F %T %Z"), holder.command));
 }
 
 Locks::Locks(const std::filesystem::path& state_dir, const Holder& holder,

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "clock.hpp"
+#include "clushible/base/clock.hpp"
 #include "clushible/base/text.hpp"
 
 namespace clushible::guard {
@@ -18,7 +18,7 @@ LogFile::LogFile(std::string path) : path_(std::move(path)) {
 
 void LogFile::write(std::string_view level, std::string_view text) {
   if (!file_) return;
-  const auto time = wall_clock(std::time(nullptr), "%FT%T%z");
+  const auto time = base::wall_clock(std::time(nullptr), "%FT%T%z");
   const auto safe = base::printable(base::trim(text));
   std::string lines;
   for (const auto line : base::split(safe, '\n')) {

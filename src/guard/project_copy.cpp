@@ -46,8 +46,9 @@ void ProjectCopy::mend_links() const {
     const auto whole = revision_.tops()[0] / directory / written;
     const auto inside = revision_.locate(whole);
     if (inside && written.is_relative() &&
-        *(directory / written).lexically_normal().begin() != "..")
+        *(directory / written).lexically_normal().begin() != "..") {
       continue;
+    }
     fs::remove(link);
     fs::create_symlink(inside && find(whole) ? inside->lexically_relative(directory) : whole, link);
   }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
 
 #include "clushible/base/text.hpp"
 #include "clushible/nodeset/nodeset.hpp"
@@ -24,17 +23,11 @@ std::set<std::string> differing_paths(std::string_view one, std::string_view oth
 
 }  // namespace
 
-std::string some_of(const std::vector<std::string>& paths) {
-  const auto named = std::span(paths).first(std::min<std::size_t>(paths.size(), 5));
-  const auto text = fmt::format("{}", fmt::join(named, ", "));
-  const auto more = paths.size() - named.size();
-  return more == 0 ? text : fmt::format("{} and {} more", text, more);
-}
-
 void ProjectViews::add(const std::string& runner, const std::string& listing,
                        const std::vector<std::string>& edited) {
-  if (!listing.empty() && heard_.insert(runner).second)
+  if (!listing.empty() && heard_.insert(runner).second) {
     runners_by_listing_[listing].push_back(runner);
+  }
   edited_.insert(edited.begin(), edited.end());
 }
 
@@ -50,12 +43,12 @@ std::vector<std::string> ProjectViews::warnings() const {
     if (paths.empty()) continue;
     found.push_back(fmt::format("{} {} other project files than {}: {}; check the mount there",
                                 nodeset::fold(runners), runners.size() == 1 ? "sees" : "see",
-                                nodeset::fold(usual->second), some_of(paths)));
+                                nodeset::fold(usual->second), base::some_of(paths)));
   }
   if (!edited_.empty()) {
     found.push_back(fmt::format(
         "project files were edited during the run: {}; hosts may have got either version",
-        some_of({edited_.begin(), edited_.end()})));
+        base::some_of({edited_.begin(), edited_.end()})));
   }
   return found;
 }

@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstdlib>
 #include <thread>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/nodeset/parse.hpp"
+#include "clushible/sys/environment.hpp"
 
 namespace clushible::guard {
 namespace {
@@ -46,13 +46,6 @@ sys::Command salloc_command(const SlurmOptions& options) {
   return {argv};
 }
 
-void read_some(sys::Descriptor& from, std::string& into) {
-  std::array<char, 4096> buffer{};
-  const auto got = ::read(from.get(), buffer.data(), buffer.size());
-  if (got > 0) into.append(buffer.data(), static_cast<std::size_t>(got));
-  if (got == 0 || (got < 0 && errno != EINTR)) from.close();
-}
-
 }  // namespace
 
 Allocation::Allocation(const SlurmOptions& options) {
@@ -65,14 +58,13 @@ Allocation::Allocation(const SlurmOptions& options) {
     }
     return;
   }
-  const char* const job = std::getenv("SLURM_JOB_ID");
-  const char* const nodes = std::getenv("SLURM_JOB_NODELIST");
-  if (job == nullptr || nodes == nullptr) {
+  job_ = sys::variable("SLURM_JOB_ID");
+  const auto nodes = sys::variable("SLURM_JOB_NODELIST");
+  if (job_.empty() || nodes.empty()) {
     throw base::Error(
         "--slurm finds no job here; run under salloc or sbatch, or name a "
         "--slurm-partition");
   }
-  job_ = job;
   runners_ = nodeset::parse(nodes);
 }
 
@@ -97,8 +89,8 @@ void Allocation::request(const SlurmOptions& options) {
     std::array<pollfd, 2> waits{
         {{salloc_.output.get(), POLLIN, 0}, {salloc_.errors.get(), POLLIN, 0}}};
     ::poll(waits.data(), waits.size(), 200);
-    if (waits[0].revents != 0) read_some(salloc_.output, output);
-    if (waits[1].revents != 0) read_some(salloc_.errors, errors);
+    if (waits[0].revents != 0) sys::read_some(salloc_.output, output);
+    if (waits[1].revents != 0) sys::read_some(salloc_.errors, errors);
   }
   const auto granted = std::string_view(output).substr(output.find("granted "));
   const auto words = base::split(granted.substr(0, granted.find('\n')), ' ');

@@ -1,6 +1,7 @@
 // topology.conf is an INI file as Python's configparser reads it.
 #include <algorithm>
 
+#include "clushible/base/decode.hpp"
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/guard/placement.hpp"
@@ -28,11 +29,8 @@ std::string_view without_comment(std::string_view line) {
 
 }  // namespace
 
-std::vector<Route> parse_topology(std::string_view text, std::string_view name) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  if (text.find('\0') != std::string_view::npos) {
-    throw base::Error("{}: this is not UTF-8 text; save it as such", name);
-  }
+std::vector<Route> parse_topology(std::string_view bytes, std::string_view name) {
+  const auto text = base::plain_spaces(base::decode_text(bytes, name));
   std::vector<Route> routes;
   bool in_routes = false;
   auto route_indent = std::string_view::npos;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <optional>
 
@@ -15,8 +14,7 @@ namespace {
 int weekday(std::string_view word) {
   constexpr std::array<std::string_view, 7> names{"sunday",   "monday", "tuesday", "wednesday",
                                                   "thursday", "friday", "saturday"};
-  std::string lower(base::trim(word));
-  for (auto& letter : lower) letter = static_cast<char>(std::tolower(letter & 0xff));
+  const auto lower = base::lower_case(base::trim(word));
   const auto* const found = std::ranges::find_if(
       names, [&](auto name) { return lower.size() >= 3 && name.starts_with(lower); });
   if (found == names.end()) {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "clock.hpp"
+#include "clushible/base/clock.hpp"
 #include "clushible/base/error.hpp"
 #include "weekly_hours.hpp"
 
@@ -64,7 +64,9 @@ Windows::Windows(const std::vector<WindowRule>& rules, std::time_t start)
     for (auto minute = start - start % 60; minute < start + horizon; minute += 60) {
       std::tm clock{};
       const bool open = hours.contains(*::localtime_r(&minute, &clock));
-      if (open && !was_open) spans_.push_back({minute, {}, wall_clock(minute, "%a %F %R %Z")});
+      if (open && !was_open) {
+        spans_.push_back({minute, {}, base::wall_clock(minute, "%a %F %R %Z")});
+      }
       if (open) spans_.back().until = minute + 60;
       was_open = open;
     }

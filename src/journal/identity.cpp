@@ -13,17 +13,13 @@
 #include <random>
 
 #include "clushible/sys/descriptor.hpp"
+#include "clushible/sys/environment.hpp"
 
 namespace clushible::journal {
 namespace {
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 std::string user_name() {
-  if (auto name = variable("SUDO_USER"); !name.empty()) return name;
+  if (auto name = sys::variable("SUDO_USER"); !name.empty()) return name;
   const auto* entry = ::getpwuid(::getuid());
   return entry != nullptr ? entry->pw_name : std::to_string(::getuid());
 }
@@ -47,10 +43,10 @@ bool descends_from_cron() {
 }
 
 bool is_unattended() {
-  if (const auto said = variable("CLUSHIBLE_UNATTENDED"); !said.empty()) return said != "0";
+  if (const auto said = sys::variable("CLUSHIBLE_UNATTENDED"); !said.empty()) return said != "0";
   if (sys::Descriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK))) return false;
-  const bool is_service = variable("SYSTEMD_EXEC_PID") == std::to_string(::getpid());
-  return is_service || variable("TRIGGER_UNIT").ends_with(".timer") || descends_from_cron();
+  const bool is_service = sys::variable("SYSTEMD_EXEC_PID") == std::to_string(::getpid());
+  return is_service || sys::variable("TRIGGER_UNIT").ends_with(".timer") || descends_from_cron();
 }
 
 }  // namespace

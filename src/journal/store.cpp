@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "clushible/base/error.hpp"
 #include "clushible/journal/reader.hpp"
+#include "clushible/sys/environment.hpp"
 
 namespace clushible::journal {
 namespace {
@@ -22,16 +22,13 @@ bool allowed(const fs::path& path, int access) {
   return ::faccessat(AT_FDCWD, path.c_str(), access, AT_EACCESS) == 0;
 }
 
-fs::path path_in(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value == nullptr ? "" : value;
-}
-
 fs::path default_directory() {
   fs::path system = "/var/lib/clushible";
   if (allowed(allowed(system, F_OK) ? system : system.parent_path(), W_OK | X_OK)) return system;
-  if (const auto xdg = path_in("XDG_STATE_HOME"); xdg.is_absolute()) return xdg / "clushible";
-  auto home = path_in("HOME");
+  if (const fs::path xdg = sys::variable("XDG_STATE_HOME"); xdg.is_absolute()) {
+    return xdg / "clushible";
+  }
+  fs::path home = sys::variable("HOME");
   if (const auto* entry = home.empty() ? ::getpwuid(::geteuid()) : nullptr) home = entry->pw_dir;
   if (home.empty()) throw base::Error("this user has no home directory; give --state-dir");
   return home / ".local/state/clushible";
@@ -41,7 +38,7 @@ fs::path default_directory() {
 
 fs::path state_directory(const Options& options) {
   fs::path chosen = options.state_dir;
-  if (chosen.empty()) chosen = path_in("CLUSHIBLE_STATE_DIR");
+  if (chosen.empty()) chosen = sys::variable("CLUSHIBLE_STATE_DIR");
   return fs::absolute(chosen.empty() ? default_directory() : chosen);
 }
 
@@ -49,7 +46,7 @@ bool trusted(const fs::path& journal) {
   struct stat about {};
   if (::lstat(journal.c_str(), &about) != 0) return false;
   return about.st_uid == ::geteuid() || about.st_uid == 0 ||
-         path_in("SUDO_UID") == std::to_string(about.st_uid);
+         sys::variable("SUDO_UID") == std::to_string(about.st_uid);
 }
 
 fs::path Store::journal_of(std::string_view id) const {

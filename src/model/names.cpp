@@ -15,9 +15,7 @@ std::string_view name(HostState state) {
 }
 
 std::string_view name(Outcome outcome) {
-  constexpr std::array<std::string_view, all_outcomes.size()> names{
-      "ok", "changed", "skipped", "failed", "rescued", "ignored", "unreachable", "timed_out"};
-  return names.at(index(outcome));
+  return outcome_names.at(index(outcome));
 }
 
 base::Tone tone(HostState state) {

@@ -12,11 +12,9 @@
 namespace clushible::model {
 namespace {
 
+using base::is_digit;
 using Kind = Variable::Kind;
 
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }

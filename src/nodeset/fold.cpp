@@ -4,6 +4,7 @@
 #include <map>
 
 #include "boxes.hpp"
+#include "clushible/base/text.hpp"
 #include "clushible/nodeset/nodeset.hpp"
 #include "clushible/nodeset/parse.hpp"
 #include "order.hpp"
@@ -45,13 +46,13 @@ std::map<std::string, Shape> shapes_of(const NodeSet& nodes) {
     const bool foldable = is_foldable(name);
     std::size_t text = 0;
     for (std::size_t at = 0; at < name.size();) {
-      if (!foldable || !is_digit(name[at])) {
+      if (!foldable || !base::is_digit(name[at])) {
         if (name[at] == '%') key += '%';
         key += name[at++];
         continue;
       }
       const std::size_t number = at;
-      while (at < name.size() && is_digit(name[at])) ++at;
+      while (at < name.size() && base::is_digit(name[at])) ++at;
       one.texts.push_back(name.substr(text, number - text));
       one.points.push_back(name.substr(number, at - number));
       key += "%s";
@@ -61,8 +62,9 @@ std::map<std::string, Shape> shapes_of(const NodeSet& nodes) {
     if (current == shapes.end() || current->first != key) current = shapes.try_emplace(key).first;
     Shape& shape = current->second;
     if (shape.texts.empty()) shape.texts = one.texts;
-    if (shapes.size() == 1 && !one.points.empty())
+    if (shapes.size() == 1 && !one.points.empty()) {
       shape.points.reserve(nodes.size());  // usually all
+    }
     shape.points.insert(shape.points.end(), one.points.begin(), one.points.end());
   }
   return shapes;

@@ -40,8 +40,9 @@ void sort_keys(std::span<SortKey> keys, const std::vector<std::string>& names, s
   for (auto first = keys.begin(); first != keys.end();) {
     const auto end =
         std::find_if(first, keys.end(), [&](const SortKey& key) { return before(*first, key); });
-    if (end - first > 1 && first->size > offset + step)
+    if (end - first > 1 && first->size > offset + step) {
       sort_keys({first, end}, names, offset + step);
+    }
     first = end;
   }
 }

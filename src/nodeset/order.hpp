@@ -16,10 +16,6 @@ struct ShorterFirst {
 
 void sort_names(std::vector<std::string>& names);  // shorter first
 
-constexpr bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 constexpr bool is_padded(std::string_view number) {
   return number.size() > 1 && number.front() == '0';
 }

@@ -161,7 +161,7 @@ class Scanner {
     const bool negative = accept('-');
     skip_blanks();
     const std::size_t start = at_;
-    while (is_digit(peek())) ++at_;
+    while (base::is_digit(peek())) ++at_;
     if (at_ == start) fail(at_, "expected a number");
     if (negative && is_padded(since(start))) fail(start, "a negative number cannot be padded");
     return {negative, std::string(since(start))};

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
+
+#include "clushible/sys/environment.hpp"
 
 namespace clushible::progress {
 namespace {
@@ -25,13 +26,12 @@ bool in_background(int fd) {
 }  // namespace
 
 bool is_terminal(int fd) {
-  const char* kind = std::getenv("TERM");
-  return ::isatty(fd) != 0 && kind != nullptr && *kind != '\0' && std::string_view(kind) != "dumb";
+  const auto kind = sys::variable("TERM");
+  return ::isatty(fd) != 0 && !kind.empty() && kind != "dumb";
 }
 
 bool suits_colour(int fd) {
-  const char* refusal = std::getenv("NO_COLOR");
-  return is_terminal(fd) && (refusal == nullptr || *refusal == '\0');
+  return is_terminal(fd) && sys::variable("NO_COLOR").empty();
 }
 
 Display::Display(int fd) : fd_(fd), terminal_(is_terminal(fd)), outlet_(fd, std::size_t{8} << 20) {}

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <utility>
 
@@ -100,8 +99,9 @@ Lines runner_lines(const RunState& state, base::Paint paint) {
     by_attempt[*host.attempt]->running += in_flight(state, host) && !host.failure ? 1 : 0;
   }
   std::size_t width = 0;
-  for (const auto& runner : state.runners())
+  for (const auto& runner : state.runners()) {
     width = std::max(width, brief(runner.runner, 24).size());
+  }
   Lines lost;
   Lines alive;
   for (const auto& runner : state.runners()) {
@@ -200,41 +200,7 @@ Lines wait_lines(const RunState& state, base::Millis now, std::size_t most) {
   return lines;
 }
 
-// The first hosts to finish tend to be those with few tasks, so the guess gives way slowly.
-double results_expected(const RunState& state, Moment moment) {
-  double finished = 0;
-  double pending = 0;
-  for (const auto& host : state.hosts()) {
-    finished += host.started && succeeded(host.state) ? 1 : 0;
-    pending += host.ended || host.failure ? 0 : 1;
-  }
-  const double trust = moment.expected_results > 0 ? pending / 4 : 0;
-  if (finished + trust == 0) return 0;
-  return (finished * state.results_per_host() + trust * moment.expected_results) /
-         (finished + trust);
-}
-
 }  // namespace
-
-Estimate estimate(const RunState& state, Moment moment) {
-  const auto expected = results_expected(state, moment);
-  constexpr double nearly = 0.99;  // a host may have more tasks than the others
-  double done = 0;
-  double spared = 0;  // work that failed or locked hosts will never do
-  for (const auto& host : state.hosts()) {
-    const auto part = expected > 0 ? std::min(nearly, host.results / expected) : 0;
-    const bool over = host.ended || host.failure;
-    done += over ? 1 : part;
-    if (over && !(host.started && succeeded(host.state))) spared += 1 - part;
-  }
-  const auto total = static_cast<double>(state.hosts().size());
-  Estimate guess{total > 0 ? done / total : 0};
-  const auto worked = done - spared;
-  if (state.attempts().empty() || worked <= total / 20 || done >= total) return guess;
-  const auto spent = static_cast<double>((moment.now - state.attempts()[0].began).count());
-  guess.left = base::Millis{std::llround(std::max(spent, 0.0) * (total - done) / worked)};
-  return guess;
-}
 
 Lines frame(const RunState& state, Moment moment, Window window, base::Paint paint) {
   const auto sum = tally(state);
@@ -292,8 +258,9 @@ std::string plain_line(const RunState& state, Moment moment) {
 Lines running_lines(const RunState& state, base::Millis now) {
   Lines lines;
   const auto add = [&](const std::vector<HostId>& hosts, std::string_view doing) {
-    if (!hosts.empty())
+    if (!hosts.empty()) {
       lines.push_back(fmt::format("{}: {}", base::one_line(state.folded(hosts)), doing));
+    }
   };
   for (const auto& [task, longest, hosts] : waits(state, now)) {
     add(hosts, fmt::format("in [{}] for {}", brief(state.tasks()[task].name, 200),

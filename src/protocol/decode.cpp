@@ -4,11 +4,13 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "clushible/model/names.hpp"
 #include "clushible/protocol/messages.hpp"
 
 namespace clushible::protocol {
 namespace {
 
+using model::outcome_names;
 using nlohmann::json;
 using namespace std::string_view_literals;
 
@@ -16,8 +18,6 @@ using namespace std::string_view_literals;
 constexpr std::size_t most_values = 4'000'000;
 constexpr std::size_t most_group_members = 64'000'000;
 
-constexpr std::array outcome_names{"ok"sv,      "changed"sv, "skipped"sv,     "failed"sv,
-                                   "rescued"sv, "ignored"sv, "unreachable"sv, "timed_out"sv};
 constexpr std::array ending_names{"finished"sv, "unmatched"sv, "stopped"sv, "timed_out"sv,
                                   "lost"sv};
 constexpr std::array hazard_names{"order"sv, "serial"sv, "throttle"sv, "limit"sv,

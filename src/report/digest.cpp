@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
 #include <map>
 #include <numeric>
 #include <tuple>
+
+#include "clushible/base/clock.hpp"
 
 namespace clushible::report {
 namespace {
@@ -28,14 +29,6 @@ std::string reason_of(const model::RunState& state, const model::Host& host) {
   if (host.started) return "the journal ends while it runs";
   return host.attempt ? "the journal ends before its first task, which may have run"
                       : "the journal ends before it starts";
-}
-
-std::string written_time(const char* format, std::int64_t unix_ms, decltype(::gmtime_r) convert) {
-  const std::time_t seconds = unix_ms / 1000;
-  std::tm parts{};
-  convert(&seconds, &parts);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
 }
 
 }  // namespace
@@ -114,11 +107,11 @@ std::vector<model::TaskId> slowest_tasks(const model::RunState& state, std::size
 }
 
 std::string local_time(std::int64_t unix_ms) {
-  return written_time("%Y-%m-%d %H:%M:%S", unix_ms, ::localtime_r);
+  return base::wall_clock(unix_ms / 1000, "%F %T");
 }
 
 std::string utc_time(std::int64_t unix_ms) {
-  return written_time("%Y-%m-%dT%H:%M:%SZ", unix_ms, ::gmtime_r);
+  return base::utc_clock(unix_ms / 1000, "%FT%TZ");
 }
 
 }  // namespace clushible::report

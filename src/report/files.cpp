@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
 #include "clushible/report/formats.hpp"
 #include "clushible/sys/descriptor.hpp"
 #include "clushible/sys/file.hpp"
@@ -17,8 +17,7 @@ namespace fs = std::filesystem;
 using Format = decltype(&json);
 
 Format format_of(const std::string& path) {
-  auto ending = fs::path(path).extension().string();
-  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
+  const auto ending = base::lower_case(fs::path(path).extension().string());
   if (ending == ".json") return json;
   if (ending == ".xml") return junit;
   if (ending == ".html" || ending == ".htm") return html;

@@ -1,45 +1,16 @@
-// The JSON report, whose schema is docs/report.schema.json, and the lines of --events.
+// The JSON report, whose schema is docs/report.schema.json.
 #include "json.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "clushible/base/style.hpp"
-#include "clushible/model/fields.hpp"
 #include "clushible/report/digest.hpp"
 #include "clushible/report/formats.hpp"
 #include "clushible/report/text.hpp"
+#include "json_values.hpp"
 
 namespace clushible::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using model::HostId;
-
-// ASCII only, so that printing it cannot steer a terminal.
-std::string dumped(const Json& value, int indent = -1) {
-  return value.dump(indent, ' ', true, Json::error_handler_t::replace);
-}
-
-double seconds(base::Millis time) {
-  return static_cast<double>(time.count()) / 1000;
-}
-
-template <typename T>
-Json as_json(const T& value) {
-  if constexpr (std::is_enum_v<T>) {
-    return name(value);
-  } else if constexpr (std::is_same_v<T, std::vector<model::Item>>) {
-    auto list = Json::array();
-    for (const auto& item : value) list.push_back(as_json(item));
-    return list;
-  } else if constexpr (requires { fields(value, [](const char*, const auto&) {}); }) {
-    auto object = Json::object();
-    fields(value, [&](const char* key, const auto& field) { object[key] = as_json(field); });
-    return object;
-  } else {
-    return value;
-  }
-}
 
 // Copying and printing JSON recurse, so depth is bounded as it is read.
 Json parsed_stats(const std::string& text) {
@@ -251,18 +222,6 @@ std::string page_data(const model::RunState& state, const Context& context) {
       context.recorded && context.whole_run && !context.live && !state.unfinished().empty();
   data["next"] = to_retry ? command_for("retry", state, context) : "";
   return dumped(data);
-}
-
-std::string event_line(const model::Event& event, const model::RunState& state) {
-  Json line{{"event", model::event_names.at(event.what.index())}, {"at", seconds(event.at)}};
-  line.update(std::visit([](const auto& what) { return as_json(what); }, event.what));
-  line.erase("replay");  // it can hold the values of -e
-  const auto name_host = [&](Json& id) {
-    id = id.get<HostId>() < state.hosts().size() ? Json(state.name(id.get<HostId>())) : Json();
-  };
-  if (line.contains("host")) name_host(line["host"]);
-  if (line.contains("hosts")) std::ranges::for_each(line["hosts"], name_host);
-  return dumped(line) + '\n';
 }
 
 }  // namespace clushible::report

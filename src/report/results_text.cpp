@@ -138,8 +138,9 @@ class ResultsWriter {
 
   void add_rest(const std::vector<const Entry*>& rest) {
     std::vector<model::HostId> hosts;
-    for (const auto* entry : rest)
+    for (const auto* entry : rest) {
       hosts.insert(hosts.end(), entry->hosts.begin(), entry->hosts.end());
+    }
     auto text = heading(*rest.front()->finding) + " in other ways";
     if (context_.recorded) {
       text += fmt::format("; see {} --host NAME", command_for("show", state_, context_));

@@ -14,10 +14,6 @@ std::size_t portion(std::size_t left) {
 
 }  // namespace
 
-bool Wave::is_assigned(HostId host, model::AttemptId id) const {
-  return ledger_.hosts[host].stage == Stage::assigned && ledger_.hosts[host].attempt == id;
-}
-
 void Wave::order_by_duration(std::deque<HostId>& hosts) const {
   const auto& durations = ledger_.job.durations;
   if (!durations.empty()) {

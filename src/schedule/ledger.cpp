@@ -42,8 +42,8 @@ void Ledger::choose_view() {
   if (power.size() > 1) {
     emit(model::Notice{
         false, fmt::format("using only {}, since a task reads a file that another leaves on the "
-                           "runner (see `clushible lint`); keep that file under playbook_dir to "
-                           "use them all",
+                           "runner (see `clushible lint`); keep that file under playbook_dir, "
+                           "on a shared file system, to use them all",
                            base::counted(kept, "runner"))});
   }
 }

@@ -48,6 +48,9 @@ class Ledger {
 
   void admit(RunnerId runner, const Capacity& capacity);
   bool prefers(HostId host, RunnerId runner) const { return places.prefers(host, runner, runners); }
+  bool is_at(HostId host, Stage stage, model::AttemptId attempt) const {
+    return hosts[host].stage == stage && hosts[host].attempt == attempt;
+  }
   bool has_runner_for(HostId host) const;
   // The forks that a further process on the runner may have.
   std::uint32_t room_on(RunnerId runner) const;

@@ -58,8 +58,7 @@ void Scheduler::finish_task(model::HostId host, model::Outcome outcome) {
   seen = outcome == model::Outcome::failed ? HostState::failed : HostState::timed_out;
   ++failures_;
   const auto& limit = ledger_->job.options.max_failures;
-  if (limit && (limit->percent ? failures_ * 100UL > limit->value * ledger_->job.hosts.size()
-                               : failures_ > limit->value)) {
+  if (limit && failures_ > limit->of(ledger_->job.hosts.size())) {
     stop(Stop::halt, fmt::format("more hosts failed than --max-failures {}{} allows", limit->value,
                                  limit->percent ? "%" : ""));
   }
@@ -202,8 +201,7 @@ bool Scheduler::finished() const {
 }
 
 bool Scheduler::holds(model::AttemptId attempt, model::HostId host) const {
-  const HostEntry& entry = ledger_->hosts[host];
-  return entry.stage == Stage::granted && entry.attempt == attempt;
+  return ledger_->is_at(host, Stage::granted, attempt);
 }
 
 std::vector<std::pair<model::AttemptId, RunnerId>> Scheduler::live_attempts() const {

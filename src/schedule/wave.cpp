@@ -1,7 +1,5 @@
 #include "wave.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "clushible/base/overloaded.hpp"
@@ -9,7 +7,6 @@
 namespace clushible::schedule {
 namespace {
 
-constexpr std::uint32_t faults_before_retiring = 3;
 // A new process on an idle runner pays only if another has this many hosts still to start.
 constexpr std::size_t hosts_worth_a_process = 8;
 
@@ -117,10 +114,12 @@ void Wave::start_queued() {
     batch = queue_.erase(batch);
     std::erase_if(free, [&](RunnerId runner) { return ledger_.room_on(runner) == 0; });
   }
-  if (attempts_.empty()) {
-    for (const Batch& batch : std::exchange(queue_, {})) {
-      leftover_.insert(leftover_.end(), batch.hosts.begin(), batch.hosts.end());
-    }
+  if (attempts_.empty()) abandon_queue();
+}
+
+void Wave::abandon_queue() {
+  for (const Batch& batch : std::exchange(queue_, {})) {
+    leftover_.insert(leftover_.end(), batch.hosts.begin(), batch.hosts.end());
   }
 }
 
@@ -151,130 +150,18 @@ void Wave::use_idle_runners() {
   }
 }
 
-void Wave::recap(Attempt& attempt, const model::Recap& recap) {
-  attempt.recapped = true;
-  attempt.fault.clear();
-  const auto settle = [&](const std::vector<HostId>& hosts, model::HostState state) {
-    const model::Counters none;
-    for (const HostId host : hosts) {
-      const HostEntry& entry = ledger_.hosts[host];
-      if (entry.stage == Stage::assigned && &attempts_.at(entry.attempt) == &attempt) {
-        ledger_.end(host, state, {}, &none);
-      }
-    }
-  };
-  settle(recap.unmatched, model::HostState::unmatched);
-  if (meets(mode_) && !halted_) {
-    settle(recap.spared, model::HostState::ok);
-  }
-  if (!recap.stats.empty()) {
-    ledger_.emit(model::StatsSet{recap.stats});
-  }
-}
-
-void Wave::close(model::AttemptId id, base::Millis safe_at) {
-  Attempt attempt = std::move(attempts_.at(id));
-  attempts_.erase(id);
-  Load& load = ledger_.loads[attempt.runner];
-  --load.processes;
-  load.forks -= attempt.forks;
-  ledger_.forks -= attempt.forks;
-  if (!attempt.recapped && attempt.fault.empty()) {
-    attempt.fault = "ansible-playbook was killed";
-  }
-
-  std::vector<HostId> lost, orphans;
-  for (const HostId host : attempt.hosts) {
-    HostEntry& entry = ledger_.hosts[host];
-    if (entry.attempt != id || entry.stage == Stage::ended || entry.stage == Stage::waiting) {
-      continue;
-    }
-    if (attempt.recapped) {
-      // It has told of every host that it started. A grant may have crossed its last word.
-      ledger_.end({.host = host, .ending = model::Ending::stopped});
-    } else if (entry.stage == Stage::granted) {
-      entry.free_at = safe_at;
-      ledger_.end(host, entry.seen.value_or(model::HostState::lost),
-                  entry.seen ? "" : attempt.fault);
-      lost.push_back(host);
-    } else {
-      entry.stage = Stage::waiting;
-      orphans.push_back(host);
-    }
-  }
-  ledger_.emit(model::AttemptEnded{id, attempt.recapped ? "" : attempt.fault});
-  meeting_.lose(lost);
-  if (meeting_.leave(id)) {
-    ledger_.raise_stop(
-        Stop::halt, fmt::format("a task that runs once for all hosts was lost with its batch: {}",
-                                attempt.fault));
-  }
-  load.faults = attempt.recapped ? 0 : load.faults + 1;
-  if (load.faults >= faults_before_retiring && ledger_.runners[attempt.runner].capacity) {
-    ledger_.runners[attempt.runner].capacity.reset();
-    ledger_.actions.emplace_back(Retire{attempt.runner, attempt.fault});
-  }
-  rehome(orphans);
-}
-
-// Unstarted hosts go to the attempts that still take hosts, or else make batches of their own.
-void Wave::rehome(const std::vector<HostId>& orphans) {
-  std::vector<model::AttemptId> open;
-  for (const auto& [id, attempt] : attempts_) {
-    const bool takes_hosts = meets(mode_) || (!is_fixed_ && !attempt.got_last);
-    if (takes_hosts && !attempt.recapped && ledger_.runners[attempt.runner].capacity) {
-      open.push_back(id);
-    }
-  }
-  std::map<model::AttemptId, std::vector<HostId>> moves;
-  std::vector<HostId> homeless;
-  std::size_t turn = 0;
-  for (const HostId host : orphans) {
-    std::size_t tried = 0;
-    for (; tried < open.size(); ++tried) {
-      const model::AttemptId id = open[turn++ % open.size()];
-      if (ledger_.places.allows(host, attempts_[id].runner)) {
-        moves[id].push_back(host);
-        break;
-      }
-    }
-    if (tried == open.size()) {
-      homeless.push_back(host);
-    }
-  }
-  for (const auto& [id, hosts] : moves) {
-    adopt(id, hosts);
-  }
-  if (homeless.empty()) {
-    return;
-  }
-  Partition plan{.unplaced = homeless};
-  if (meets(mode_)) {
-    meeting_.lose(homeless);
-  } else {
-    Job job{.options = ledger_.job.options, .decision = ledger_.job.decision};
-    job.options.nsets = std::min(job.options.nsets, 1U);
-    plan = partition(job, homeless, ledger_.places, ledger_.runners);
-  }
-  leftover_.insert(leftover_.end(), plan.unplaced.begin(), plan.unplaced.end());
-  std::ranges::move(plan.batches, std::front_inserter(queue_));
-}
-
 void Wave::report(model::AttemptId id, model::Report report) {
   const auto found = attempts_.find(id);
   if (found == attempts_.end()) {
     return;
   }
   Attempt& attempt = found->second;
-  const auto is_own = [&](HostId host) {
-    return ledger_.hosts[host].stage == Stage::granted && ledger_.hosts[host].attempt == id;
-  };
   std::visit(base::Overloaded{
                  [&](model::Claim& what) { claim(attempt, std::move(what)); },
                  [&](model::Arrival& what) { meeting_.arrive(id, std::move(what)); },
                  [&](const model::Turned& what) { meeting_.turned(what.host); },
                  [&](const model::Done& what) {
-                   if (is_own(what.host)) {
+                   if (ledger_.is_at(what.host, Stage::granted, id)) {
                      ++attempt.finished;
                      ledger_.end(what);
                    }
@@ -287,70 +174,6 @@ void Wave::report(model::AttemptId id, model::Report report) {
                  [&](const model::Closed&) { close(id, ledger_.now); },
              },
              report);
-}
-
-void Wave::lose(RunnerId runner, const std::string& reason, base::Millis safe_at) {
-  std::vector<model::AttemptId> lost;
-  for (auto& [id, attempt] : attempts_) {
-    if (attempt.runner == runner) {
-      attempt.fault = fmt::format("runner {}: {}", ledger_.runners[runner].name, reason);
-      lost.push_back(id);
-    }
-  }
-  for (const model::AttemptId id : lost) {
-    close(id, safe_at);
-  }
-}
-
-void Wave::cancel(model::HostState state, const std::string& reason) {
-  for (const HostId host : hosts_) {
-    const HostEntry& entry = ledger_.hosts[host];
-    if (entry.stage == Stage::granted) {
-      ledger_.end(host, entry.seen.value_or(state), entry.seen ? "" : reason);
-    } else if (entry.stage != Stage::ended) {
-      ledger_.give_up(host, reason);
-    }
-  }
-  for (const auto& [id, attempt] : std::exchange(attempts_, {})) {
-    ledger_.emit(model::AttemptEnded{id, attempt.recapped ? "" : reason});
-  }
-  queue_.clear();
-  leftover_.clear();
-}
-
-void Wave::obey_stop() {
-  // Hosts that observe each other must not go on without some of them.
-  const bool is_one = meets(mode_) || mode_ == Mode::whole;
-  if (is_one && ledger_.stop == Stop::interrupt) {
-    ledger_.stop = Stop::halt;
-  }
-  if (!ledger_.stop || halted_ || (is_one && ledger_.stop == Stop::close && !attempts_.empty())) {
-    return;
-  }
-  for (const Batch& batch : std::exchange(queue_, {})) {
-    leftover_.insert(leftover_.end(), batch.hosts.begin(), batch.hosts.end());
-  }
-  halted_ = ledger_.stop == Stop::halt;
-  std::vector<model::AttemptId> idle;
-  for (auto& [id, attempt] : attempts_) {
-    for (const HostId host :
-         halted_ || !attempt.due.empty() ? attempt.hosts : std::vector<HostId>{}) {
-      if (is_assigned(host, id)) {
-        ledger_.give_up(host, ledger_.stop_reason);
-      }
-    }
-    attempt.due.clear();
-    if (halted_ || !attempt.begun) {
-      send(id, model::Halt{});
-    }
-    if (!attempt.begun) {
-      attempt.recapped = true;
-      idle.push_back(id);
-    }
-  }
-  for (const model::AttemptId id : idle) {
-    close(id, ledger_.now);
-  }
 }
 
 void Wave::advance() {

@@ -41,15 +41,18 @@ class Wave {
   const std::vector<HostId>& leftover() const { return leftover_; }
 
  private:
-  // wave.cpp: the life of attempts.
+  // wave.cpp: how attempts start.
   void start(RunnerId runner, std::uint32_t forks, std::vector<HostId> hosts);
   void start_queued();
+  void abandon_queue();
   void use_idle_runners();
+  void send(model::AttemptId id, model::Order order);
+
+  // endings.cpp: how they end.
   void recap(Attempt& attempt, const model::Recap& recap);
   void close(model::AttemptId id, base::Millis safe_at);
   void rehome(const std::vector<HostId>& orphans);
   void obey_stop();
-  void send(model::AttemptId id, model::Order order);
 
   // claims.cpp: who gets which host.
   void claim(Attempt& attempt, model::Claim claim);
@@ -60,7 +63,6 @@ class Wave {
   std::vector<HostId> take_from(Attempt& victim, RunnerId thief, std::size_t count);
   void adopt(model::AttemptId id, const std::vector<HostId>& hosts);
   void order_by_duration(std::deque<HostId>& hosts) const;
-  bool is_assigned(HostId host, model::AttemptId id) const;
 
   Ledger& ledger_;
   const Mode mode_;

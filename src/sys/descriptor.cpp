@@ -1,9 +1,13 @@
 #include "clushible/sys/descriptor.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <system_error>
+
+#include "clushible/base/error.hpp"
 
 namespace clushible::sys {
 
@@ -17,6 +21,21 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
 
 void Descriptor::close() {
   if (fd_ >= 0) ::close(release());
+}
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw base::Error("cannot open a pipe: {}", last_error());
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void read_some(Descriptor& from, std::string& into) {
+  std::array<char, 65536> buffer{};
+  const auto got = ::read(from.get(), buffer.data(), buffer.size());
+  if (got > 0) into.append(buffer.data(), static_cast<std::size_t>(got));
+  if (got == 0 || (got < 0 && errno != EINTR)) from.close();
 }
 
 bool write_all(int fd, std::string_view bytes) {

@@ -16,17 +16,6 @@
 namespace clushible::sys {
 namespace {
 
-struct Pipe {
-  Descriptor read, write;
-};
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-    throw base::Error("cannot open a pipe: {}", last_error());
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
 std::vector<char*> pointers(const std::vector<std::string>& words) {
   std::vector<char*> list;
   list.reserve(words.size() + 1);
@@ -45,13 +34,6 @@ std::vector<std::string> environment_with(const std::vector<std::string>& overri
     }
   }
   return merged;
-}
-
-void collect(Descriptor& from, std::string& into) {
-  std::array<char, 65536> buffer{};
-  const auto got = ::read(from.get(), buffer.data(), buffer.size());
-  if (got > 0) into.append(buffer.data(), static_cast<std::size_t>(got));
-  if (got == 0 || (got < 0 && errno != EINTR)) from.close();
 }
 
 // `main` ignores SIGPIPE, so a child that stops reading shows here as an error.
@@ -124,8 +106,8 @@ Completed run(const Command& command, base::Millis timeout, std::string_view inp
                                  {child.input.get(), POLLOUT, 0}}};
     const int patience = child.output || child.errors ? 1000 : 1;
     ::poll(waits.data(), waits.size(), static_cast<int>(std::min<long>(left, patience)));
-    if (waits[0].revents != 0) collect(child.output, done.output);
-    if (waits[1].revents != 0) collect(child.errors, done.errors);
+    if (waits[0].revents != 0) read_some(child.output, done.output);
+    if (waits[1].revents != 0) read_some(child.errors, done.errors);
     if (waits[2].revents != 0) feed(child.input, input);
   }
   if (too_much()) throw base::Error("'{}' printed more than {} bytes", command.argv[0], limit);

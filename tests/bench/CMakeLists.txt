@@ -1,2 +1,2 @@
 add_executable(bench_observer observer.cpp)
-target_link_libraries(bench_observer PRIVATE clushible_cli)
+target_link_libraries(bench_observer PRIVATE clushible_rollout)

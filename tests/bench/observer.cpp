@@ -1,7 +1,7 @@
 // bench_observer HOSTS TASKS RUNS [FLAG...] feeds made-up runs to the observer that a real run has.
 // A tenth of the tasks change every host, with a diff that holds its name and a temporary path, and
 // one host in a hundred fails. reporting.py times it.
-#include "clushible/cli/observer.hpp"
+#include "clushible/rollout/observer.hpp"
 
 #include <fmt/core.h>
 
@@ -27,7 +27,7 @@ TaskFinished made_up_result(HostId host, TaskId task, bool last) {
 }
 
 void feed(const config::Settings& settings, HostId hosts, TaskId tasks) {
-  cli::Observer observer(settings);
+  rollout::Observer observer(settings);
   RunStarted run{.playbook = "site.yml"};
   journal::identify(run);
   for (HostId id = 0; id < hosts; ++id) run.targets.push_back(fmt::format("node{:05}", id));

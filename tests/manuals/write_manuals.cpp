@@ -48,8 +48,9 @@ std::string entry(std::string_view name, std::string_view argument, std::string_
 std::string command_part() {
   std::string part;
   for (const auto& command : cli::commands()) {
-    if (!command.name.empty())
+    if (!command.name.empty()) {
       part += entry(command.name, command.usage, fmt::format("{}.", command.summary));
+    }
   }
   return part;
 }
@@ -119,8 +120,9 @@ std::string limit_part() {
       {groups::yaml_alias_entries, "Entries that aliases add to a YAML file."},
       {groups::yaml_alias_bytes, "Bytes that aliases add to a YAML file."}};
   std::string part;
-  for (const auto& [limit, what] : rows)
+  for (const auto& [limit, what] : rows) {
     part += fmt::format(".TP 13\n{}\n{}", fmt::group_digits(limit), paragraph(what));
+  }
   return part;
 }
 

@@ -57,8 +57,9 @@ void strike(Dice& dice, Simulation& fleet, std::size_t runners) {
   if (dice.one_in(25)) fleet.lose(dice.below(runners), 500ms * dice.below(5));
   if (dice.one_in(10)) fleet.rejoin(dice.below(runners));
   if (dice.one_in(30)) fleet.crash(dice.below(64));
-  if (dice.one_in(300))
+  if (dice.one_in(300)) {
     fleet.scheduler().stop(static_cast<schedule::Stop>(dice.below(3)), "told to");
+  }
   if (dice.one_in(1000)) fleet.cancel();
 }
 

@@ -10,6 +10,13 @@
 
 namespace clushible::base {
 
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+// Of ASCII letters, whatever the locale.
+std::string lower_case(std::string_view text);
+
 std::string_view trim(std::string_view text);
 
 // The pieces between separators, empty ones included.
@@ -32,5 +39,8 @@ std::optional<std::string> nearest(std::string_view word,
 
 // "1 host", "2 hosts", "2 batches".
 std::string counted(std::size_t count, std::string_view noun);
+
+// "a, b, c, d, e and 7 more".
+std::string some_of(const std::vector<std::string>& names);
 
 }  // namespace clushible::base

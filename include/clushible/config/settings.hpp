@@ -31,6 +31,8 @@ struct Selection {
   bool disable_validation = false;
   std::vector<std::string> protected_hosts;
   bool allow_protected = false;
+
+  bool names_targets() const { return all || !targets.empty() || !hostfiles.empty(); }
 };
 
 struct NodesetOptions {

@@ -19,7 +19,7 @@ struct Route {
 };
 
 // `name` is for messages.
-std::vector<Route> parse_topology(std::string_view text, std::string_view name);
+std::vector<Route> parse_topology(std::string_view bytes, std::string_view name);
 
 // [[placement]] first and then the topology, each cut down to the `targets` that no earlier rule
 // names. All rules are checked, whether or not they name a target.

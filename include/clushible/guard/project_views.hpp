@@ -23,7 +23,4 @@ class ProjectViews {
   std::set<std::string> heard_, edited_;
 };
 
-// "a, b, c and 7 more".
-std::string some_of(const std::vector<std::string>& paths);
-
 }  // namespace clushible::guard

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -122,6 +123,9 @@ struct TaskSeen {
   std::string action;
   std::string play;
   bool handler = false;
+
+  // Equal for one task in every batch, however each has numbered it.
+  auto identity() const { return std::tie(name, path, play, handler); }
 };
 
 struct TaskStarted {

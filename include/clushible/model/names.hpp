@@ -19,6 +19,9 @@ inline constexpr std::array all_outcomes{Outcome::ok,          Outcome::changed,
                                          Outcome::failed,      Outcome::rescued,  Outcome::ignored,
                                          Outcome::unreachable, Outcome::timed_out};
 
+inline constexpr std::array<std::string_view, all_outcomes.size()> outcome_names{
+    "ok", "changed", "skipped", "failed", "rescued", "ignored", "unreachable", "timed_out"};
+
 // A place in `all_states` or `all_outcomes`.
 constexpr std::size_t index(HostState state) {
   return static_cast<std::size_t>(state);

@@ -44,4 +44,9 @@ struct Survey {
   std::uint32_t tasks = 0;  // about how many a target has
 };
 
+// "2.14" of Ansible's "2.14.3".
+inline std::string release_of(const std::string& version) {
+  return version.substr(0, version.find('.', version.find('.') + 1));
+}
+
 }  // namespace clushible::model

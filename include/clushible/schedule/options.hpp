@@ -16,6 +16,9 @@ enum class Distribution : std::uint8_t { automatic, scatter, pack };
 struct Share {
   std::uint32_t value = 0;
   bool percent = false;
+
+  // A percentage is rounded down.
+  std::size_t of(std::size_t targets) const { return percent ? targets * value / 100 : value; }
   bool operator==(const Share&) const = default;
 };
 

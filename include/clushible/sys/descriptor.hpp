@@ -26,6 +26,16 @@ class Descriptor {
   int fd_ = -1;
 };
 
+struct Pipe {
+  Descriptor read, write;
+};
+
+// Throws `base::Error`.
+Pipe make_pipe();
+
+// Appends what one read gives, and closes `from` at its end or at an error.
+void read_some(Descriptor& from, std::string& into);
+
 // False, with errno set, if not all of `bytes` could be written.
 bool write_all(int fd, std::string_view bytes);
 

@@ -100,8 +100,9 @@ TEST_CASE("no two entries of the table share a flag or a key") {
   std::set<std::string> seen;
   for (const auto& option : option_table(settings)) {
     CAPTURE(option.usage);
-    for (const auto& name : option.flags())
+    for (const auto& name : option.flags()) {
       CHECK(seen.insert(std::string(option.command) + name).second);
+    }
     if (!option.keys.empty()) CHECK(seen.emplace(option.key()).second);
     CHECK(option.field.takes_argument() != option.argument().empty());
   }

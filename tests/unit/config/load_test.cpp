@@ -191,8 +191,9 @@ TEST_CASE("the template and the effective settings load back") {
   const auto values = [](Settings settings) {
     Strings found;
     for (const auto& option : option_table(settings)) {
-      if (!option.keys.empty() && option.key() != "clushible.groups_dir")
+      if (!option.keys.empty() && option.key() != "clushible.groups_dir") {
         found.push_back(toml_value(option));
+      }
     }
     return found;
   };

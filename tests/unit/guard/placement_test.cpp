@@ -56,6 +56,10 @@ TEST_CASE("topology.conf gives rules, after those of the config") {
                "\xef\xbb\xbf# old\r\n[Main]\r\n  l1:@site:rack1 ; rack\r\n  l2: n5,\r\n    n6\r\n"
                "[other]\r\nl3: n7") == "n[1-4]>/l1 n[5-6]>/l2 ");
   CHECK(placed({}, "[routes]\n@site:rack1: n9") == "n9>/n[1-4] ");
+  CHECK(placed({}, "[routes]\rl1:\u00a0n1\r") == "n1>/l1 ");
+  std::string wide = "\xff\xfe";
+  for (const char c : std::string_view("[routes]\r\nl1: n2\r\n")) wide += {c, '\0'};
+  CHECK(placed({}, wide) == "n2>/l1 ");
 }
 
 TEST_CASE("a bad topology is refused with its line") {

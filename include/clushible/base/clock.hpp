@@ -1,0 +1,13 @@
+// Points in time as text, in a format of strftime.
+#pragma once
+
+#include <ctime>
+#include <string>
+
+namespace clushible::base {
+
+// As the clock of the process's zone shows it.
+std::string wall_clock(std::time_t time, const char* format);
+std::string utc_clock(std::time_t time, const char* format);
+
+}  // namespace clushible::base

@@ -1,0 +1,65 @@
+// All that watches a run: its state, journal, progress, diagnostics and reports. It only observes,
+// and between the constructor and `finish` it neither throws nor waits for a slow reader.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "clushible/config/settings.hpp"
+#include "clushible/guard/log_file.hpp"
+#include "clushible/model/run_state.hpp"
+#include "clushible/progress/display.hpp"
+#include "clushible/report/context.hpp"
+#include "clushible/rollout/recorder.hpp"
+
+namespace clushible::rollout {
+
+class Observer {
+ public:
+  // Throws `base::Error` if a report could not be written. `settings` must outlive this.
+  explicit Observer(const config::Settings& settings);
+
+  // A notice or a lost runner is also said. Events that come before RunStarted are kept, and follow
+  // it; without a RunStarted there is no journal and no report.
+  void event(const model::Event& event);
+
+  // Several times a second, with the time as events count it.
+  void tick(base::Millis now);
+
+  // To standard error and the log file. `info` shows with -v, and `debug` with -vv.
+  void say(config::LogLevel level, std::string_view text);
+
+  // Removes the progress display and keeps it away, as while a question is asked.
+  void suspend();
+  void resume() { suspended_ = false; }
+
+  // Says who is still running what.
+  void show_running();
+
+  const model::RunState& state() const { return state_; }
+  const journal::Store& store() const { return recorder_.store(); }
+  report::Context context() const;
+
+  // Prints the report, writes the --report files, prunes old runs and returns the exit status.
+  int finish();
+
+ private:
+  void announce(const model::Event& event);
+  void record(const model::Event& event);
+  void tell(config::LogLevel level, std::string_view text, bool shown);
+  void print_report();
+
+  const config::Settings& settings_;
+  progress::Display display_;
+  base::Paint paint_;
+  guard::LogFile log_;
+  Recorder recorder_;
+  model::RunState state_;
+  std::vector<model::Event> early_;
+  progress::Moment moment_;
+  base::Millis next_shown_{0};
+  bool suspended_ = false, log_failed_ = false;
+};
+
+}  // namespace clushible::rollout

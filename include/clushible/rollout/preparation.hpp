@@ -1,0 +1,62 @@
+// All that comes before a run and touches no host: runners are reached, the playbook is parsed and
+// surveyed, targets are checked, and the way to split them is decided.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "clushible/engine/fleet.hpp"
+#include "clushible/rollout/observer.hpp"
+#include "clushible/rollout/runners.hpp"
+#include "clushible/rollout/transport.hpp"
+#include "clushible/selection/select.hpp"
+
+namespace clushible::rollout {
+
+// Passes all on to the observer.
+engine::Watcher watcher_for(Observer& observer);
+
+class Preparation {
+ public:
+  // Both must outlive this. The runners are on their way when it returns. Under --converge they
+  // are in check mode.
+  Preparation(const config::Settings& settings, Observer& observer, engine::Watcher watcher);
+  Preparation(const config::Settings& settings, Observer& observer)
+      : Preparation(settings, observer, watcher_for(observer)) {}
+
+  // Waits for a runner to have read the project. Every target is among the job's hosts.
+  schedule::Job plan();
+  // For the same targets, on runners that have read the project afresh. Throws a refusal.
+  void replan(schedule::Job& job, bool check);
+
+  engine::Fleet& fleet() { return *fleet_; }
+  const model::Survey& survey() const { return survey_; }
+  model::RunStarted start(const schedule::Job& job) const;
+
+ private:
+  void reach_runners(bool check);
+  void decide(schedule::Job& job);
+
+  const config::Settings& settings_;
+  engine::Watcher watcher_;
+  selection::Selector selector_;
+  model::RunStarted start_;
+  std::chrono::steady_clock::time_point epoch_ = std::chrono::steady_clock::now();
+  Delivery delivery_;
+  Runners runners_;
+  std::unique_ptr<engine::Fleet> fleet_;
+  model::Survey survey_;
+};
+
+// Throws the job's refusal, or else gives the observer its notices.
+void accept(const schedule::Job& job, Observer& observer);
+
+// A line for each hazard, and one for the way in which the run would be split.
+std::string describe_split(const model::Survey& survey, const schedule::Decision& decision);
+
+// What --partition-only and --dry-run print.
+std::string describe_batches(const config::Settings& settings, Preparation& preparation,
+                             const schedule::Job& job);
+
+}  // namespace clushible::rollout

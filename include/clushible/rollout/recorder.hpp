@@ -1,0 +1,46 @@
+// Keeps a run's events: in its journal, and in the stream of --events.
+//
+// Neither can stop a run. What goes wrong with one is told once, through `warn`.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "clushible/config/settings.hpp"
+#include "clushible/journal/store.hpp"
+#include "clushible/journal/writer.hpp"
+#include "clushible/model/run_state.hpp"
+#include "clushible/progress/outlet.hpp"
+
+namespace clushible::rollout {
+
+class Recorder {
+ public:
+  using Warn = std::function<void(const std::string&)>;
+
+  // Throws `base::Error` if the file of --events cannot be opened.
+  Recorder(const config::Settings& settings, Warn warn);
+
+  // `state` has seen the event. The first is RunStarted.
+  void add(const model::Event& event, const model::RunState& state);
+  void flush();
+  // Puts all on disk, and lets go of the journal.
+  void finish(const model::RunState& state);
+
+  const journal::Store& store() const { return store_; }
+  // Whether the journal holds all that was added.
+  bool whole() const { return !journal_failed_; }
+
+ private:
+  void tell_failures();
+
+  journal::Store store_;
+  Warn warn_;
+  std::optional<journal::Writer> journal_;
+  sys::Descriptor events_file_;
+  std::optional<progress::Outlet> events_;
+  bool journal_failed_ = false, events_failed_ = false;
+};
+
+}  // namespace clushible::rollout

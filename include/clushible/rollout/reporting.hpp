@@ -1,0 +1,20 @@
+// How the settings shape a report, the same for a run and for its replay.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "clushible/config/settings.hpp"
+#include "clushible/report/text.hpp"
+
+namespace clushible::rollout {
+
+base::Paint paint_for(const config::Settings& settings, int fd);
+report::Layout layout_for(const config::Settings& settings, int fd);
+report::Context context_for(const config::Settings& settings);
+
+// Writes each --report file, and returns the errors of those that it could not.
+std::vector<std::string> write_reports(const config::Settings& settings,
+                                       const model::RunState& state, report::Context context);
+
+}  // namespace clushible::rollout

@@ -1,0 +1,12 @@
+// A run from its plan to its last event. The locks and any Slurm job last for just that long.
+#pragma once
+
+#include "clushible/guard/windows.hpp"
+#include "clushible/rollout/observer.hpp"
+
+namespace clushible::rollout {
+
+// Throws only before a host is touched.
+void roll_out(const config::Settings& settings, Observer& observer, const guard::Windows& windows);
+
+}  // namespace clushible::rollout

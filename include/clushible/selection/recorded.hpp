@@ -1,0 +1,28 @@
+// Earlier runs, as commands name them: by id, or by nothing for the latest of this person and
+// cluster. Each function throws `base::Error` if there is no such run or it cannot be read.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "clushible/config/settings.hpp"
+#include "clushible/model/run_state.hpp"
+
+namespace clushible::selection {
+
+std::filesystem::path find_run(const config::Settings& settings, std::string_view run);
+
+// A run to act on. One in progress is refused, and so is a journal that another user could have
+// written.
+model::RunState finished_run(const config::Settings& settings, std::string_view run = {});
+
+// The states that `word` stands for: one by its name, or `unfinished` for all that `retry` takes
+// up, or `all`.
+std::vector<model::HostState> states_named(std::string_view word);
+
+// The hosts of the latest run in those states: the group `@last:WORD`.
+std::vector<std::string> last_run_hosts(const config::Settings& settings, std::string_view word);
+
+}  // namespace clushible::selection

@@ -1,0 +1,46 @@
+// Turns what the user wrote into the names of runners and targets. What leaves here is never empty,
+// is in the inventory, and has passed the site's guards; all else throws `base::Error`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "clushible/config/settings.hpp"
+#include "clushible/groups/resolver.hpp"
+#include "clushible/nodeset/nodeset.hpp"
+#include "clushible/selection/sources.hpp"
+
+namespace clushible::selection {
+
+// Empty if this machine is the runner.
+std::vector<std::string> select_runners(const config::Settings& settings);
+
+// The node sets of -w, -a and --hostfile, and those of -x, with files and standard input read.
+struct Patterns {
+  std::vector<std::string> wanted, excluded;
+};
+Patterns read_patterns(const config::Selection& selection);
+
+class Selector {
+ public:
+  // Reads host lists and standard input, and refuses all that it can without a runner.
+  // `settings` must outlive it.
+  explicit Selector(const config::Settings& settings);
+
+  // In the order of `nodeset -e`. `inventory` must outlive this object if `resolve` is used.
+  std::vector<std::string> targets(const InventoryGetter& inventory);
+
+  // Any other node set, such as a placement rule's. The inventory's groups count after `targets`.
+  nodeset::NodeSet resolve(const std::string& pattern);
+  nodeset::GroupResolver& groups() { return resolver_; }
+
+ private:
+  nodeset::NodeSet wanted();
+  void check_guards(const nodeset::NodeSet& targets);
+
+  const config::Settings& settings_;
+  Patterns patterns_;
+  groups::Resolver resolver_;
+};
+
+}  // namespace clushible::selection

@@ -1,0 +1,25 @@
+// The group sources that the program adds to the site's: `inventory` and `last`.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "clushible/config/settings.hpp"
+#include "clushible/groups/resolver.hpp"
+#include "clushible/model/inventory.hpp"
+
+namespace clushible::selection {
+
+using InventoryGetter = std::function<const model::Inventory&()>;
+
+std::unique_ptr<groups::Source> inventory_source(InventoryGetter inventory);
+
+// For groups that are needed before, or without, any runner. It has no hosts if this machine has no
+// Ansible or no project.
+model::Inventory read_local_inventory(const runner::Options& options);
+
+// Falls back on the inventory as this machine sees it; see `groups::Resolver::fall_back_on`.
+// `settings` must outlive it.
+groups::Resolver make_resolver(const config::Settings& settings, bool compare);
+
+}  // namespace clushible::selection

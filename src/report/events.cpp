@@ -1,0 +1,22 @@
+// The lines of --events.
+#include <algorithm>
+
+#include "clushible/report/formats.hpp"
+#include "json_values.hpp"
+
+namespace clushible::report {
+
+std::string event_line(const model::Event& event, const model::RunState& state) {
+  Json line{{"event", model::event_names.at(event.what.index())}, {"at", seconds(event.at)}};
+  line.update(std::visit([](const auto& what) { return as_json(what); }, event.what));
+  line.erase("replay");  // it can hold the values of -e
+  const auto name_host = [&](Json& id) {
+    id = id.get<model::HostId>() < state.hosts().size() ? Json(state.name(id.get<model::HostId>()))
+                                                        : Json();
+  };
+  if (line.contains("host")) name_host(line["host"]);
+  if (line.contains("hosts")) std::ranges::for_each(line["hosts"], name_host);
+  return dumped(line) + '\n';
+}
+
+}  // namespace clushible::report

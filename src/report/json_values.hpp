@@ -1,0 +1,41 @@
+// The model's values as JSON, alike in the report and in the lines of --events.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "clushible/model/fields.hpp"
+#include "clushible/model/names.hpp"
+
+namespace clushible::report {
+
+using Json = nlohmann::ordered_json;
+
+// ASCII only, so that printing it cannot steer a terminal.
+inline std::string dumped(const Json& value, int indent = -1) {
+  return value.dump(indent, ' ', true, Json::error_handler_t::replace);
+}
+
+inline double seconds(base::Millis time) {
+  return static_cast<double>(time.count()) / 1000;
+}
+
+template <typename T>
+Json as_json(const T& value) {
+  if constexpr (std::is_enum_v<T>) {
+    return name(value);
+  } else if constexpr (std::is_same_v<T, std::vector<model::Item>>) {
+    auto list = Json::array();
+    for (const auto& item : value) list.push_back(as_json(item));
+    return list;
+  } else if constexpr (requires { fields(value, [](const char*, const auto&) {}); }) {
+    auto object = Json::object();
+    fields(value, [&](const char* key, const auto& field) { object[key] = as_json(field); });
+    return object;
+  } else {
+    return value;
+  }
+}
+
+}  // namespace clushible::report

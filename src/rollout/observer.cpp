@@ -1,0 +1,168 @@
+#include "clushible/rollout/observer.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "clushible/base/error.hpp"
+#include "clushible/base/overloaded.hpp"
+#include "clushible/base/text.hpp"
+#include "clushible/journal/history.hpp"
+#include "clushible/report/formats.hpp"
+#include "clushible/rollout/reporting.hpp"
+#include "clushible/sys/console.hpp"
+
+namespace clushible::rollout {
+namespace {
+
+using config::LogLevel;
+
+constexpr base::Millis first_plain_line{10'000};
+constexpr base::Millis longest_silence{300'000};
+
+const config::Settings& with_reports_checked(const config::Settings& settings) {
+  for (const auto& file : settings.report.files) report::check_file(file);
+  return settings;
+}
+
+}  // namespace
+
+Observer::Observer(const config::Settings& settings)
+    : settings_(with_reports_checked(settings)),
+      display_(STDERR_FILENO),
+      paint_(paint_for(settings, STDERR_FILENO)),
+      log_(settings.guard.log_file),
+      recorder_(settings, [this](const std::string& text) { say(LogLevel::warning, text); }),
+      next_shown_(display_.terminal() ? base::Millis{0} : first_plain_line) {}
+
+void Observer::event(const model::Event& event) {
+  announce(event);
+  if (state_.started()) return record(event);
+  if (!std::holds_alternative<model::RunStarted>(event.what)) return early_.push_back(event);
+  record(event);
+  for (const auto& early : std::exchange(early_, {})) record({event.at, early.what});
+  moment_.expected_results = journal::expected_results(store(), state_.run());
+}
+
+void Observer::record(const model::Event& event) {
+  state_.apply(event);
+  recorder_.add(event, state_);
+}
+
+void Observer::announce(const model::Event& event) {
+  const auto on_start = [&](const model::RunStarted& run) {
+    say(LogLevel::info, fmt::format("run {} by {} on {}: {}", run.id, run.user,
+                                    base::counted(run.targets.size(), "host"), run.summary));
+  };
+  const auto on_notice = [&](const model::Notice& notice) {
+    if (std::ranges::count(state_.notices(), notice.text, &model::Notice::text) > 0) return;
+    // Under --quiet, the report has it if there is to be one.
+    tell(notice.warning ? LogLevel::warning : LogLevel::info, notice.text,
+         !settings_.report.quiet && settings_.log_level <= LogLevel::warning);
+  };
+  const auto on_joined = [&](const model::RunnerJoined& runner) {
+    say(LogLevel::info,
+        fmt::format("runner {}: Ansible {}, {}, {}", runner.runner, runner.ansible,
+                    base::counted(runner.cores, "core"), base::counted(runner.forks, "fork")));
+  };
+  const auto on_lost = [&](const model::RunnerLost& runner) {
+    say(LogLevel::warning, fmt::format("runner {}: {}", runner.runner, runner.reason));
+  };
+  std::visit(base::Overloaded{on_start, on_notice, on_joined, on_lost, [](const auto&) {}},
+             event.what);
+}
+
+void Observer::tick(base::Millis now) {
+  moment_.now = now;
+  recorder_.flush();
+  const auto window = display_.window();
+  if (!state_.started() || suspended_ || settings_.report.quiet || now < next_shown_) return;
+  if (!display_.terminal()) {
+    display_.print(fmt::format("clushible: {}\n", progress::plain_line(state_, moment_)));
+    next_shown_ = now + std::clamp(now / 2, 2 * first_plain_line, longest_silence);
+  } else if (window) {
+    // However large the fleet, drawing gets a twentieth of the time.
+    const auto began = std::chrono::steady_clock::now();
+    display_.draw(progress::frame(state_, moment_, *window, paint_));
+    const auto took = std::chrono::steady_clock::now() - began;
+    next_shown_ = now + std::chrono::duration_cast<base::Millis>(20 * took);
+  }
+}
+
+void Observer::say(LogLevel level, std::string_view text) {
+  const bool asked = settings_.verbose >= (level == LogLevel::debug ? 2U : 1U);
+  const bool hushed = settings_.report.quiet && level < LogLevel::warning;
+  tell(level, text, asked || (level >= settings_.log_level && !hushed));
+}
+
+void Observer::tell(LogLevel level, std::string_view text, bool shown) {
+  constexpr std::array names{"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"};
+  if (level >= settings_.log_level) log_.write(names.at(static_cast<std::size_t>(level)), text);
+  const auto show = [&](bool warning, std::string_view words) {
+    display_.print(fmt::format("clushible: {}{}\n",
+                               warning ? paint_(base::Tone::magenta, "warning: ") : "",
+                               base::printable(words)));
+  };
+  if (shown) show(level == LogLevel::warning, text);
+  if (const auto& failure = log_.failure(); failure && !std::exchange(log_failed_, true)) {
+    show(true, *failure);
+  }
+}
+
+void Observer::suspend() {
+  suspended_ = true;
+  display_.clear();
+}
+
+void Observer::show_running() {
+  std::string text;
+  for (const auto& line :
+       progress::running_lines(state_, std::max(moment_.now, state_.elapsed()))) {
+    text += fmt::format("  {}\n", line);
+  }
+  display_.print(text.empty() ? "clushible: no host is running\n"
+                              : "clushible: still running:\n" + text);
+}
+
+report::Context Observer::context() const {
+  auto context = context_for(settings_);
+  context.recorded = recorder_.whole();
+  return context;
+}
+
+void Observer::print_report() {
+  if (settings_.report.quiet && state_.exit_status() == 0) return;
+  // Standard output is taken if the events go there.
+  const int fd = settings_.report.events == "-" ? STDERR_FILENO : STDOUT_FILENO;
+  const auto text = report::text(state_, context(), layout_for(settings_, fd));
+  if (fd == STDERR_FILENO) return display_.print(text);
+  try {
+    sys::print(text);
+  } catch (const base::Error& error) {
+    say(LogLevel::error, error.what());
+  }
+}
+
+int Observer::finish() {
+  if (!state_.started()) {
+    suspend();
+    return 1;
+  }
+  if (!state_.ended()) record({std::max(moment_.now, state_.elapsed()), model::RunEnded{}});
+  // The files come first: a pager may hold up the text for ever.
+  recorder_.finish(state_);
+  const auto errors = write_reports(settings_, state_, context());
+  suspend();
+  print_report();
+  for (const auto& error : errors) say(LogLevel::error, error);
+  tell(state_.exit_status() == 0 ? LogLevel::info : LogLevel::error,
+       fmt::format("run {} ended with status {}", state_.run().id, state_.exit_status()), false);
+  if (const auto removed = journal::prune(store(), settings_.journal); removed > 0) {
+    say(LogLevel::info, fmt::format("pruned {}", base::counted(removed, "old run")));
+  }
+  display_.clear();
+  return state_.exit_status();
+}
+
+}  // namespace clushible::rollout

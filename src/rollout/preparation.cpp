@@ -1,0 +1,114 @@
+#include "clushible/rollout/preparation.hpp"
+
+#include <numeric>
+
+#include "clushible/base/error.hpp"
+#include "clushible/config/command_line.hpp"
+#include "clushible/config/load.hpp"
+#include "clushible/guard/allowance.hpp"
+#include "clushible/guard/placement.hpp"
+#include "clushible/journal/identity.hpp"
+
+namespace clushible::rollout {
+namespace {
+
+model::RunStarted start_of(const config::Settings& settings) {
+  if (settings.runner.playbook.empty()) {
+    throw base::Error("no playbook: name one with --playbook, or as `playbook` in the config file");
+  }
+  model::RunStarted start;
+  journal::identify(start);
+  start.cluster = settings.cluster;
+  start.directory = settings.runner.project_dir;
+  start.replay = config::replay_flags(settings);
+  start.summary = config::display_command(settings.line);
+  start.playbook = settings.runner.playbook;
+  start.check = settings.runner.check;
+  start.fail_on_change = settings.fail_on_change;
+  start.skip_locked = settings.guard.on_locked == guard::OnLocked::skip;
+  return start;
+}
+
+}  // namespace
+
+engine::Watcher watcher_for(Observer& observer) {
+  return {[&](const model::Event& event) { observer.event(event); },
+          [&](base::Millis now) { observer.tick(now); },
+          [&](std::string_view text) { observer.say(config::LogLevel::info, text); },
+          [&](bool is_asking) { is_asking ? observer.suspend() : observer.resume(); },
+          [&] { observer.show_running(); },
+          [] { return std::nullopt; }};
+}
+
+Preparation::Preparation(const config::Settings& settings, Observer& observer,
+                         engine::Watcher watcher)
+    : settings_(settings),
+      watcher_(std::move(watcher)),
+      selector_(settings),
+      start_(start_of(settings)),
+      delivery_(deliver(settings)),
+      runners_(settings) {
+  reach_runners(settings.runner.check || settings.guard.converge);
+  for (const std::string& text : delivery_.warnings) {
+    observer.event({{}, model::Notice{true, text}});
+  }
+}
+
+void Preparation::reach_runners(bool check) {
+  engine::Setup setup{runners_.names(), runners_.connection(), delivery_.options, settings_.engine,
+                      epoch_};
+  setup.runner.check = check;
+  fleet_.reset();
+  fleet_ = std::make_unique<engine::Fleet>(std::move(setup), watcher_);
+}
+
+void Preparation::decide(schedule::Job& job) {
+  survey_ = fleet_->survey(job.targets);
+  job.decision = schedule::decide(survey_, job.options, job.targets.size());
+  const bool converges = settings_.guard.converge && !settings_.runner.check;
+  if (converges && job.targets.size() > 1 && !job.decision.unrepeatable.empty()) {
+    job.decision.refusal = fmt::format(
+        "--converge applies to only some hosts, which would change the meaning of {}; use "
+        "--no-converge, or --split independent",
+        job.decision.unrepeatable);
+  }
+}
+
+schedule::Job Preparation::plan() {
+  schedule::Job job{.options = settings_.schedule};
+  // Group sources may run commands for seconds, and the loop stands still meanwhile.
+  const model::Inventory& inventory = fleet_->inventory();
+  job.targets = selector_.targets([&]() -> const model::Inventory& { return inventory; });
+  job.hosts.resize(job.targets.size());
+  std::iota(job.hosts.begin(), job.hosts.end(), 0);
+  job.options.placement =
+      guard::resolve_placement(settings_.guard, nodeset::NodeSet(job.targets),
+                               nodeset::NodeSet(runners_.names()), selector_.groups());
+  job.options.runner_forks = guard::resolve_runner_forks(settings_.guard, selector_.groups());
+  decide(job);
+  return job;
+}
+
+void Preparation::replan(schedule::Job& job, bool check) {
+  if (!delivery_.options.shipment) delivery_ = deliver(settings_);
+  reach_runners(check);
+  fleet_->inventory();
+  decide(job);
+  if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
+}
+
+model::RunStarted Preparation::start(const schedule::Job& job) const {
+  model::RunStarted start = start_;
+  start.commit = delivery_.commit.get();
+  start.split = schedule::name_of(job.decision.mode);
+  start.targets = job.targets;
+  start.tolerated_unreachable = guard::tolerated_unreachable(settings_.guard, job.hosts.size());
+  return start;
+}
+
+void accept(const schedule::Job& job, Observer& observer) {
+  if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
+  for (const model::Notice& notice : job.decision.notices) observer.event({{}, notice});
+}
+
+}  // namespace clushible::rollout

@@ -1,0 +1,53 @@
+#include "clushible/rollout/reporting.hpp"
+
+#include <algorithm>
+
+#include "clushible/base/error.hpp"
+#include "clushible/journal/history.hpp"
+#include "clushible/progress/display.hpp"
+#include "clushible/report/formats.hpp"
+#include "clushible/sys/environment.hpp"
+
+namespace clushible::rollout {
+
+base::Paint paint_for(const config::Settings& settings, int fd) {
+  const auto color = settings.report.color;
+  return {color == report::Color::always ||
+          (color == report::Color::automatic && progress::suits_colour(fd))};
+}
+
+report::Layout layout_for(const config::Settings& settings, int fd) {
+  return {.collate = settings.report.collate,
+          .coll_header = settings.report.coll_header,
+          .whole = settings.verbose > 0,
+          .paint = paint_for(settings, fd)};
+}
+
+report::Context context_for(const config::Settings& settings) {
+  report::Context context;
+  const auto& directory = settings.journal.state_dir;
+  if (!directory.empty() && directory != sys::variable("CLUSHIBLE_STATE_DIR")) {
+    context.flags = {"--state-dir", directory};
+  }
+  return context;
+}
+
+std::vector<std::string> write_reports(const config::Settings& settings,
+                                       const model::RunState& state, report::Context context) {
+  const auto& files = settings.report.files;
+  if (std::ranges::any_of(files, report::needs_history)) {
+    context.last_success_ms =
+        journal::last_success_ms(journal::Store(settings.journal), state.run());
+  }
+  std::vector<std::string> errors;
+  for (const auto& file : files) {
+    try {
+      report::write_file(file, state, context);
+    } catch (const base::Error& error) {
+      errors.emplace_back(error.what());
+    }
+  }
+  return errors;
+}
+
+}  // namespace clushible::rollout
