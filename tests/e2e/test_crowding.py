@@ -4,7 +4,8 @@ import importlib.util
 import io
 from pathlib import Path
 
-SOURCE = Path(__file__).parents[2] / "src/runner/python/clushible_runner/adapter/crowding.py"
+ADAPTER = Path(__file__).parents[2] / "src/runner/python/clushible_runner/adapter"
+SOURCE = ADAPTER / "accelerators/crowding.py"
 
 
 def test_an_overload_admits_no_more_than_one_worker_within_a_connection_timeout(monkeypatch):

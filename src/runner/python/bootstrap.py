@@ -1,4 +1,4 @@
-"""The first Python on a runner: reads the package from standard input and starts the launcher.
+"""clushible's launcher, as ps shows it. This reads the package from standard input and starts it.
 
 Arguments: the line that tells the controller to send, and the size of what it then sends.
 """

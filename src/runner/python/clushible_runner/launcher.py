@@ -179,6 +179,8 @@ class Launcher:
         text = self.errors.decode(errors="replace").strip()
         if f"{self.directory}/no-adapter" in text.replace("\n", ""):
             text = "it ignored PYTHONPATH, so clushible's adapter was not loaded"
+        if shipped := self.order["shipment"]:
+            text = text.replace(shipped["copy"], shipped["tops"][-1])
         if status > 0 and text:
             self.tell("refusal", text)
         raise Stop(f"ansible-playbook {processes.describe_end(status)}")

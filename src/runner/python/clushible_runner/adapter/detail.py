@@ -15,6 +15,8 @@ from typing import Any
 
 from ansible import constants
 
+from . import compat
+
 LONGEST_MESSAGE = 16 << 10
 LONGEST_DIFF = 256 << 10  # both sides of the largest file that Ansible compares by default
 MOST_ITEMS = 100
@@ -92,6 +94,10 @@ def within_project(place: str) -> str:
     """A task's file and line, the same wherever the project is checked out."""
     project = os.path.join(os.getcwd(), "")
     return text_of(place[len(project) :] if place.startswith(project) else place)
+
+
+def shown_place(task: Any) -> str:
+    return within_project(compat.place_of(task))
 
 
 def is_hidden(data: Any) -> bool:

@@ -13,9 +13,9 @@ from ansible.errors import AnsibleError
 from ansible.executor.task_queue_manager import TaskQueueManager
 from ansible.playbook.play import Play
 
-from . import compat, detail, inventory, tuning
-from .project import Project
-from .survey import survey
+from . import compat, detail, inventory
+from .project import Project, site_forks
+from .survey.playbook import survey
 
 BESIDE_PLAYBOOK = ("group_vars", "host_vars", "vars", "tasks", "templates", "files")
 # Of a file, only the start and the size count.
@@ -90,7 +90,7 @@ def read_project(project: Project) -> dict[str, Any]:
         "opened": [path for path in vaults if vaults[path]],
         "closed": [path for path in vaults if not vaults[path]],
         "recognised": compat.can_coordinate(),
-        "forks": tuning.site_forks(),
+        "forks": site_forks(),
     }
 
 

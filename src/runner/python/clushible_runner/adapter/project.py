@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.playbook import Playbook
 from ansible.plugins.loader import become_loader, connection_loader, shell_loader
 from ansible.utils.collection_loader import AnsibleCollectionConfig, _collection_finder
 
 from . import compat
-from .hazards import Findings
 from .prompts import Prompts
+from .survey.hazards import Findings
+
+
+def site_forks() -> int:
+    """Zero unless the site has set them."""
+    origin = constants.config.get_config_value_and_origin("DEFAULT_FORKS")[1]
+    return 0 if origin == "default" else int(constants.DEFAULT_FORKS)
 
 
 class Project:

@@ -22,11 +22,12 @@ from ansible.vars.manager import VariableManager
 
 from .. import processes, scratch
 from ..link import Link
-from . import compat, examination, inventory, shipped_paths, tuning
-from .batch import Batch
-from .project import Project
+from . import compat, examination, inventory, shipped_paths, temporary
+from .accelerators import tuning
+from .batch.attempt import Batch
+from .project import Project, site_forks
 from .prompts import Prompts
-from .survey import survey
+from .survey.playbook import survey
 
 
 def describe_status(status: int) -> str:
@@ -101,7 +102,7 @@ def serve(project: Project, link: Link, warnings: list[str]) -> NoReturn:
             inventory.limit_to(project.inventory, project.targets)
             project.findings = in_child(lambda: survey(project))
             project.accelerate = project.accelerate and project.findings.is_complete
-            link.send("survey", {**project.findings.report(), "forks": tuning.site_forks()})
+            link.send("survey", {**project.findings.report(), "forks": site_forks()})
             tuning.warm(project)
             # Raw output can hold secrets, and nobody reads it.
             os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
@@ -141,7 +142,7 @@ def install(library: str) -> None:
     with open(os.path.join(directory, "settings")) as file:
         settings = json.load(file)
     processes.adopt_orphans()
-    tuning.use_private_directory(directory)
+    temporary.use_private_directory(directory)
     link = Link(directory, "z")
     link.send("ansible", compat.VERSION)
     prompts = Prompts(directory, settings["vault_is_remote"])

@@ -8,7 +8,7 @@ from typing import Any, Iterator
 
 from ansible import context
 
-from . import compat, detail
+from .. import compat, detail
 from .hazards import LOCAL_NAMES, Findings, Hazard
 from .reach import PASSWORD, WORD, spelled, words_of
 
@@ -100,7 +100,7 @@ def find(
             for writer in writers:
                 if not (writer.per_host and reads_own) and writer.is_read_by(text, words):
                     kind = "shares" if project_is_shared and writer.is_in_project() else "files"
-                    origin = detail.within_project(compat.place_of(writer.task))
+                    origin = detail.shown_place(writer.task)
                     what = f"a file that {origin} writes on the runner"
                     yield task, Hazard(kind, compat.place_of(task), what)
         if action == "fetch" or (local and action not in WRITES_NOTHING):

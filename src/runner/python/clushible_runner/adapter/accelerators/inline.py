@@ -16,8 +16,8 @@ from ansible.executor.task_executor import TaskExecutor
 from ansible.playbook import task as task_module
 from ansible.plugins.loader import action_loader
 
-from . import compat
-from .project import Project
+from .. import compat
+from ..project import Project
 
 LOCAL_ACTIONS = {"debug", "set_fact", "assert", "fail", "include_vars", "group_by", "set_stats"}
 INCLUDES = {"include_tasks", "include_role"}

@@ -11,8 +11,8 @@ from ansible import constants
 from ansible.playbook.handler import Handler
 from ansible.playbook.helpers import load_list_of_blocks
 
-from . import compat
-from .project import Project
+from .. import compat
+from ..project import Project
 from .reach import is_template
 
 DIRECTORY = re.compile(r"\{\{\s*(playbook_dir|role_path|inventory_dir)\s*\}\}")

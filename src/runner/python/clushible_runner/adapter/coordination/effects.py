@@ -13,8 +13,8 @@ from ansible.playbook.task import Task
 from ansible.plugins.strategy import StrategyBase
 from ansible.vars.manager import VariableManager
 
-from . import compat
-from .hazards import METAS_OF_ONE_HOST
+from .. import compat
+from ..survey.hazards import METAS_OF_ONE_HOST
 
 if TYPE_CHECKING:
     from .sharing import Sharing

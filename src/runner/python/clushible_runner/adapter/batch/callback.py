@@ -10,8 +10,8 @@ from typing import Any, TextIO
 from ansible.playbook.handler import Handler
 from ansible.plugins.callback import CallbackBase
 
-from ..link import Link
-from . import compat, detail
+from ...link import Link
+from .. import compat, detail
 
 
 def open_log(directory: str, name: str) -> TextIO | None:
@@ -47,7 +47,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
             name = source.get("name") if isinstance(source, dict) else task.name
             name = detail.text_of(name or compat.short_action(task), 500)
             name = f"{task._role.get_name()} : {name}" if task._role else name
-            place = detail.within_project(compat.place_of(task)) if source else ""
+            place = detail.shown_place(task) if source else ""
             self.tasks[task._uuid] = (len(self.tasks), name)
             kind = compat.short_action(task), self.play, isinstance(task, Handler)
             self.link.post("task", name, place, *kind)

@@ -7,8 +7,8 @@ from typing import Any
 from ansible.executor import task_queue_manager
 from ansible.executor.playbook_executor import PlaybookExecutor
 
-from . import compat
-from .project import Project
+from .. import compat
+from ..project import Project
 
 
 class Course:

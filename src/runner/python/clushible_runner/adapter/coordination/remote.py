@@ -13,9 +13,9 @@ from ansible.errors import AnsibleError
 from ansible.parsing.dataloader import DataLoader
 from ansible.vars.hostvars import HostVars, HostVarsVars
 
-from ..link import request
-from . import compat
-from .reach import BY_NAME, FILE, PLAY_HOSTS, template_words, words_of
+from ...link import request
+from .. import compat
+from ..survey.reach import BY_NAME, FILE, PLAY_HOSTS, template_words, words_of
 
 if TYPE_CHECKING:
     from .sharing import Sharing

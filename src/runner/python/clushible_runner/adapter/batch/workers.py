@@ -16,15 +16,16 @@ from ansible.executor.process.worker import WorkerProcess
 from ansible.executor.task_queue_manager import TaskQueueManager
 from ansible.plugins.strategy import StrategyBase, linear
 
-from .. import processes
-from ..link import Link
-from . import compat, detail, inline, tuning
+from ... import processes
+from ...link import Link
+from .. import compat, detail
+from ..accelerators import inline, mitogen
+from ..accelerators.crowding import Crowding
+from ..accelerators.lessons import Lessons
+from ..accelerators.searches import Searches
+from ..accelerators.templates import Templates
+from ..project import Project
 from .callback import Reporter
-from .crowding import Crowding
-from .lessons import Lessons
-from .project import Project
-from .searches import Searches
-from .templates import Templates
 
 # A worker outlives its result for a moment, and must not hold up the next one.
 SPARE_SLOTS = 16
@@ -101,7 +102,7 @@ class Workers:
 
         if isinstance(strategy, linear.StrategyModule):
             tqm._workers.extend([None] * SPARE_SLOTS)
-        tuning.unpin_mitogen()
+        mitogen.unpin()
         original(strategy, tqm)
         compat.around(strategy, "run", self.run_play)
         self.strategy = strategy

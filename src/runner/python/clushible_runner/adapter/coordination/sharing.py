@@ -7,7 +7,6 @@ Every batch runs the whole playbook over all the targets, so Ansible itself form
 from __future__ import annotations
 
 import collections
-import hashlib
 import json
 import random
 from typing import TYPE_CHECKING, Any
@@ -16,22 +15,21 @@ from ansible.errors import AnsibleError
 from ansible.executor.task_queue_manager import TaskQueueManager
 from ansible.inventory import manager as inventory_manager
 from ansible.playbook.included_file import IncludedFile
-from ansible.playbook.role_include import IncludeRole
 from ansible.plugins.strategy import StrategyBase, linear
 
-from ..link import Link, request, to_ranges
-from . import compat, detail
+from ...link import Link, request, to_ranges
+from .. import compat, detail
+from ..batch.workers import Workers
+from ..project import Project
 from .effects import Effects
 from .flow import Flow
+from .loading import Loading
 from .positions import LAST, Key
-from .project import Project
 from .remote import Remote
 from .standing import Standing
-from .step import Loaded
-from .workers import Workers
 
 if TYPE_CHECKING:
-    from .batch import Batch
+    from ..batch.attempt import Batch
 
 WAY_OUT = "use --split lockstep, which meets at every task, or --split none"
 
@@ -60,7 +58,6 @@ class Sharing:
         self.meetings = 0
         self.iterator: Any = None
         self.flow: Flow | None = None
-        self.included: Any = None  # the file that the strategy is loading
         self.task: Any = None
 
         self.newcomers: list[str] = []
@@ -76,14 +73,12 @@ class Sharing:
 
     def install(self) -> None:
         self.remote.install()
+        Loading(self).install()
         if self.coordinated:
             self.effects.install()
         compat.around(TaskQueueManager, "run", self.run_round)
         compat.around(StrategyBase, "get_hosts_left", self.hosts_left)
         compat.around(StrategyBase, "_wait_on_pending_results", self.wait_for_step)
-        compat.around(StrategyBase, "_copy_included_file", self.copy_include)
-        compat.around(StrategyBase, "_load_included_file", self.load_file)
-        compat.around(IncludeRole, "get_block_list", self.load_role)
         compat.around(IncludedFile, "process_include_results", self.keep_results)
         setattr(linear.StrategyModule, "_get_next_task_lockstep", lambda *_: self.pick())
         setattr(inventory_manager, "shuffle", self.shuffle)
@@ -188,7 +183,7 @@ class Sharing:
     def refuse(self, task: Any) -> None:
         what = ", ".join(hazard.what for hazard in self.project.findings.of(task)) or "an include"
         raise AnsibleError(
-            f"{compat.place_of(task)}: stopped before this task, because its {what} was not "
+            f"{detail.shown_place(task)}: stopped before this task, because its {what} was not "
             f"foreseen and needs all batches to meet; {WAY_OUT}"
         )
 
@@ -199,7 +194,7 @@ class Sharing:
         self.stop_at_read("another host's variables", f"hostvars['{host}']")
 
     def stop_at_read(self, what: str, source: str) -> None:
-        place = compat.place_of(self.task) if self.task else "the playbook"
+        place = detail.shown_place(self.task) if self.task else "the playbook"
         text = f"{place}: stopped at a read of {what} that was not foreseen"
         request(self.project.directory, kind="abort", text=f"{text}; {WAY_OUT}")
         raise AnsibleError(f"{text}: {source}")
@@ -264,36 +259,3 @@ class Sharing:
             self.flow.results = results[:]
             results.clear()
         return included
-
-    def copy_include(self, original: Any, strategy: Any, included: Any) -> Any:
-        self.included = included
-        return original(strategy, included)
-
-    def signature_of(self, included: Any) -> str:
-        """The same on every runner, though each has its own `omit` and copy of a shipment."""
-        identity = detail.plain([included._filename, included._args, included._vars])
-        text = json.dumps(identity, sort_keys=True, ensure_ascii=False)
-        text = text.replace(getattr(self.project.variables, "_omit_token", ""), "")
-        text = text.replace((self.project.settings["shipment"] or {}).get("copy", ""), "")
-        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-    def note_loaded(self, included: Any, blocks: list[Any], handlers: list[Any]) -> None:
-        if self.flow and included:
-            signature = self.signature_of(included)
-            signature += "+" * sum(f.signature.startswith(signature) for f in self.flow.loaded)
-            tasks = [task for block in blocks for task in block.get_tasks()]
-            hosts = frozenset(host.name for host in included._hosts)
-            added = [handler for block in handlers for handler in block.block]
-            self.flow.loaded.append(Loaded(signature, hosts, tasks, added))
-
-    def load_file(self, original: Any, strategy: Any, included: Any, **arguments: Any) -> Any:
-        blocks = original(strategy, included, **arguments)
-        self.note_loaded(included, blocks, [])
-        return blocks
-
-    def load_role(self, original: Any, include: Any, *args: Any, **kwargs: Any) -> Any:
-        included, self.included = self.included, None
-        blocks, handlers = original(include, *args, **kwargs)
-        if included and included._is_role:
-            self.note_loaded(included, blocks, handlers)
-        return blocks, handlers

@@ -13,14 +13,14 @@ from ansible.errors import AnsibleError
 from ansible.executor.play_iterator import PlayIterator
 from ansible.executor.playbook_executor import PlaybookExecutor
 
-from .. import processes
-from ..lease import Lease
-from ..link import Link, from_ranges, to_ranges
-from . import compat, detail, inventory, tuning
+from ... import processes
+from ...lease import Lease
+from ...link import Link, from_ranges, to_ranges
+from .. import compat, detail, inventory, temporary
+from ..coordination.sharing import Sharing
+from ..project import Project
 from .callback import Reporter, open_log
 from .course import Course
-from .project import Project
-from .sharing import Sharing
 from .workers import Halted, Workers
 
 COUNTERS = ("ok", "changed", "unreachable", "failures", "skipped", "rescued", "ignored")
@@ -45,7 +45,7 @@ class Batch:
         project.variables._options_vars["ansible_forks"] = order["forks"]
         if not project.accelerate:
             own = os.path.join(constants.DEFAULT_LOCAL_TMP, str(order["attempt"]))
-            tuning.use_temporary_directory(own)
+            temporary.use_temporary_directory(own)
         project.prompts.scope = "first play"
         self.executor = PlaybookExecutor(**project.arguments)
         self.tqm = self.executor._tqm

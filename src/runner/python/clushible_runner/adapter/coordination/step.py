@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from ansible.executor.play_iterator import FailedStates, IteratingStates
 from ansible.playbook.handler import Handler
 
-from . import compat
-from .hazards import goes_once
+from .. import compat
+from ..survey.hazards import goes_once
+from ..survey.reach import is_template
 from .positions import FIRST, Key
-from .reach import is_template
 
 if TYPE_CHECKING:
     from .flow import Flow

@@ -12,8 +12,9 @@ from typing import Any
 
 from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, module_loader
 
-from . import compat, includes
-from .project import Project
+from .. import compat
+from ..project import Project
+from . import includes
 from .reach import CONNECTION, PLAY_HOSTS, UNREADABLE, Reach, is_template, spelled, text_of
 
 KEY = re.compile(r"""(?<=['"])\w+(?=['"])|\b\w+(?==)""")

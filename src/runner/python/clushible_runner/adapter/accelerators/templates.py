@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 from ansible.plugins.loader import filter_loader, test_loader
 
-from . import compat
+from .. import compat
 from .lessons import Lessons
 
 MOST_KEPT = 8192

@@ -10,7 +10,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from . import compat
+from .. import compat
 
 # Both use the directory only by joining a name to it.
 ACTIONS = {os.path.join(compat.HOME, "plugins/action", name) for name in ("copy.py", "template.py")}

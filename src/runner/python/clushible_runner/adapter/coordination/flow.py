@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from ansible.playbook.handler import Handler
 
-from . import compat
-from .hazards import INCLUDES, Findings
+from .. import compat
+from ..survey.hazards import INCLUDES, Findings
+from ..survey.playbook import meetings_among
 from .positions import FIRST, LAST, Key, Positions
 from .step import Loaded, SharedStep, Waiting
-from .survey import meetings_among
 
 if TYPE_CHECKING:
     from .sharing import Sharing

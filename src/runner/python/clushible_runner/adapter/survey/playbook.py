@@ -9,12 +9,12 @@ import copy
 import dataclasses
 from typing import Any, Iterator
 
-from ansible import context
 from ansible.errors import AnsibleError
 
-from . import compat, definitions, includes, local_files
+from .. import compat
+from ..project import Project
+from . import definitions, includes, local_files
 from .hazards import INCLUDES, LOCAL_NAMES, Findings, Hazard
-from .project import Project
 from .reach import is_template
 
 LINEAR = {"linear", "mitogen_linear", "mitogen"}
@@ -174,6 +174,4 @@ def examine_plays(project: Project) -> Findings:
     for number, walk in walks.items():
         project.enter(walk.play)
         judge(findings, number, walk)
-    if context.CLIARGS.get("step"):
-        findings.hazards.append(Hazard("whole", "", "--step"))
     return findings

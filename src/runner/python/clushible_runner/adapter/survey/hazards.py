@@ -7,7 +7,7 @@ from typing import Any
 
 from ansible.plugins.loader import action_loader
 
-from . import compat, detail
+from .. import compat, detail
 from .reach import ANY_TEMPLATE, FILE, UNREADABLE, Reach, is_template, words_of
 
 INCLUDES = {"include", "include_tasks", "include_role"}

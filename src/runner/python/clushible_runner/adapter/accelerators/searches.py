@@ -12,7 +12,7 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.plugins import loader as plugins
 from ansible.vars import manager, plugins as vars_plugins
 
-from . import compat
+from .. import compat
 from .lessons import Lessons
 
 LOADERS = {loader.subdir: loader for _, loader in plugins.get_all_plugin_loaders() if loader.subdir}

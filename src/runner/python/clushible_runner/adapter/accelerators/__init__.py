@@ -1,0 +1,1 @@
+"""Less work for each task. None of it may change a result."""

@@ -1,0 +1,1 @@
+"""One attempt at some hosts, in a fork of the zygote."""

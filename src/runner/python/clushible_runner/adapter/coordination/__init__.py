@@ -1,0 +1,1 @@
+"""What makes the batches of a run behave as one ansible-playbook."""

@@ -1,0 +1,1 @@
+"""Finds, before the run, the places where hosts can observe each other."""

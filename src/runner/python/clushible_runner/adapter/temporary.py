@@ -1,0 +1,26 @@
+"""Where Ansible keeps its temporary files on the runner."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from ansible import constants
+
+
+def use_private_directory(directory: str) -> None:
+    """Ansible's own is in the home directory, which runners share and nobody sweeps."""
+    # Asking Ansible where this setting came from would make another such directory.
+    usual = os.path.join(
+        os.path.expanduser(getattr(constants, "ANSIBLE_HOME", "~/.ansible")), "tmp"
+    )
+    if os.path.dirname(constants.DEFAULT_LOCAL_TMP) == usual:
+        shutil.rmtree(constants.DEFAULT_LOCAL_TMP, ignore_errors=True)
+        use_temporary_directory(os.path.join(directory, "local"))
+    else:
+        os.symlink(constants.DEFAULT_LOCAL_TMP, os.path.join(directory, "elsewhere"))
+
+
+def use_temporary_directory(path: str) -> None:
+    os.mkdir(path, 0o700)
+    setattr(constants, "DEFAULT_LOCAL_TMP", path)
