@@ -18,7 +18,9 @@ from .lab import BenchError
 COUNTERS = ("ok", "changed", "unreachable", "failed", "skipped", "rescued", "ignored")
 RECAP_LINE = re.compile(r"^(\S+)\s+: " + r"\s+".join(rf"{name}=(\d+)" for name in COUNTERS), re.M)
 PIPELINING = {"ANSIBLE_PIPELINING": "true"}
-MITOGEN = {"ANSIBLE_STRATEGY": "mitogen_linear"}
+# Mitogen starts Python on each node within the connection's timeout, and all share a few cores.
+MITOGEN_TIMEOUT = "120"
+MITOGEN = {"ANSIBLE_STRATEGY": "mitogen_linear", "ANSIBLE_TIMEOUT": MITOGEN_TIMEOUT}
 
 
 @dataclasses.dataclass
@@ -151,5 +153,5 @@ CONTENDERS = {
     "single-free": Single("tuned, and strategy free", {**PIPELINING, "ANSIBLE_STRATEGY": "free"}),
     "clushible": Clushible("default settings"),
     "clushible-plain": Clushible("--no-accelerate", ("--no-accelerate",)),
-    "clushible-mitogen": Clushible("--mitogen", ("--mitogen",)),
+    "clushible-mitogen": Clushible("--mitogen", ("--mitogen", "--timeout", MITOGEN_TIMEOUT)),
 }

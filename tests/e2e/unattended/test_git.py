@@ -133,6 +133,15 @@ def test_what_the_commit_lacks_is_refused(project, first_commit):
     assert result.status == 1 and "--git-ref needs --transport git" in result.stderr
 
 
+def test_errors_name_the_users_file_and_not_the_copy(project):
+    project.inventory(1)
+    playbook = project.playbook("- {hosts: all, tasks: [no_such_module: {}]}")
+    commit(project)
+    result = project.run("-w", "node1", "--transport", "git")
+    assert result.status == 1 and str(playbook) in result.stderr
+    assert str(project.logs) not in result.stderr
+
+
 def test_under_nfs_edits_during_the_run_are_reported(project, marks):
     project.write("vars.yml", "word: first")
     head = commit(project)
