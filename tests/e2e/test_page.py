@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from harness.journal import RUN, Journal
+from harness.namespaces import can_unshare
 
 webdriver = pytest.importorskip("selenium.webdriver")
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
@@ -15,7 +16,7 @@ FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-back
 def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium") or pytest.skip("no chromium")
-    for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
+    for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0 or not can_unshare()):
         options.add_argument(flag)
     service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
     with webdriver.Chrome(service=service, options=options) as driver:

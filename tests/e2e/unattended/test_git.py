@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import pytest
+from harness.namespaces import UNSHARE_MOUNTS, can_unshare
 
 SHOW = """
 - hosts: all
@@ -35,8 +36,10 @@ def commit(project, directory="."):
 
 def after(mount):
     """The settings of a runner whose sessions see one more mount."""
-    unshare = "unshare --mount" if os.geteuid() == 0 else "unshare --map-root-user --mount"
-    return [f"""ForceCommand {unshare} sh -c 'mount {mount} && eval "$SSH_ORIGINAL_COMMAND"'"""]
+    if not can_unshare():
+        pytest.skip("this user may not make a mount namespace")
+    script = f'mount {mount} && eval "$SSH_ORIGINAL_COMMAND"'
+    return [f"ForceCommand {UNSHARE_MOUNTS} sh -c '{script}'"]
 
 
 @pytest.fixture
