@@ -36,7 +36,7 @@ int retry_run(const config::Settings& now) {
   }
   if (const std::string owed = report::owed_handlers_text(earlier); !owed.empty()) {
     sys::warn(
-        fmt::format("a retry will not notify these handlers again, since their tasks have already "
+        fmt::format("a retry will not notify these handlers again, if their tasks have already "
                     "made their change:\n{}",
                     base::trim(owed)));
   }

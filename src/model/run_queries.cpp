@@ -5,6 +5,20 @@
 #include "clushible/nodeset/nodeset.hpp"
 
 namespace clushible::model {
+namespace {
+
+std::vector<std::pair<TaskId, std::vector<HostId>>> hosts_by_task(
+    const std::vector<Host>& hosts, std::vector<TaskId> Host::*tasks) {
+  std::map<TaskId, std::vector<HostId>> found;
+  for (HostId id = 0; id < hosts.size(); ++id) {
+    for (const auto task : hosts[id].*tasks) {
+      if (auto& ids = found[task]; ids.empty() || ids.back() != id) ids.push_back(id);
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
+}  // namespace
 
 StateCounts RunState::counts() const {
   StateCounts counts{};
@@ -29,11 +43,11 @@ std::vector<HostId> RunState::unfinished() const {
 }
 
 std::vector<std::pair<TaskId, std::vector<HostId>>> RunState::owed_handlers() const {
-  std::map<TaskId, std::vector<HostId>> owing;
-  for (HostId id = 0; id < hosts_.size(); ++id) {
-    for (const auto handler : hosts_[id].owed) owing[handler].push_back(id);
-  }
-  return {owing.begin(), owing.end()};
+  return hosts_by_task(hosts_, &Host::owed);
+}
+
+std::vector<std::pair<TaskId, std::vector<HostId>>> RunState::unanswered_tasks() const {
+  return hosts_by_task(hosts_, &Host::unanswered);
 }
 
 std::vector<std::string> RunState::names(const std::vector<HostId>& hosts) const {

@@ -101,7 +101,8 @@ void RunState::on(const HostsAdopted& event) {
     if (waited) moved[*host.attempt].insert(id);
     host = {.attempt = event.attempt,
             .attempts = host.attempts + (waited ? 0 : 1),
-            .owed = std::move(host.owed)};
+            .owed = std::move(host.owed),
+            .unanswered = std::move(host.unanswered)};
     findings_.forget(id);
     taken.push_back(id);
   }
@@ -125,6 +126,7 @@ void RunState::on(const TaskStarted& event) {
   if (!knows(event.host, event.task)) return;
   auto& host = hosts_[event.host];
   mark_started(host);
+  if (tasks_[event.task].notifies && host.task != event.task) host.unanswered.push_back(event.task);
   host.task = event.task;
   host.since = elapsed_;
 }
@@ -138,6 +140,7 @@ void RunState::on(const TaskFinished& event) {
     const auto took = elapsed_ - host.since;
     host.busy += took;
     if (event.outcome != Outcome::skipped) add_time(task, event.host, took);
+    if (task.notifies && event.outcome != Outcome::timed_out) host.unanswered.pop_back();
   }
   ++task.outcomes[index(event.outcome)];
   ++host.results;
@@ -147,6 +150,8 @@ void RunState::on(const TaskFinished& event) {
   if (event.outcome != Outcome::unreachable && event.outcome != Outcome::timed_out) {
     std::erase(host.owed, event.task);
   }
+  // A change notifies the handler, which makes up for an earlier try.
+  if (event.outcome == Outcome::changed) std::erase(host.unanswered, event.task);
   if (!in_focus(event.task)) return;
   const auto finding = findings_.add(event, name(event.host));
   if (fatal(event.outcome) && !host.failure) host.failure = finding;

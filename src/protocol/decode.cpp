@@ -161,8 +161,13 @@ Message from_batch(std::string_view kind, const json& message, std::size_t targe
                                message.size() > 4 ? detail_of(message[4]) : model::Detail{}};
   }
   if (kind == "task") {
-    return model::TaskSeen{
-        0, message.at(1), message.at(2), message.at(3), message.at(4), message.at(5)};
+    return model::TaskSeen{0,
+                           message.at(1),
+                           message.at(2),
+                           message.at(3),
+                           message.at(4),
+                           message.at(5),
+                           message.size() > 6 && message[6].get<bool>()};
   }
   if (kind == "notify") {
     return model::HandlerNotified{index_below(message.at(1), targets), index_below(message.at(2))};

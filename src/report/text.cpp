@@ -145,6 +145,11 @@ std::string owed_handlers_text(const model::RunState& state, base::Paint paint) 
                          paint(Tone::strong, one_line(state.folded(hosts))),
                          one_line(state.tasks()[handler].name));
   }
+  for (const auto& [task, hosts] : state.unanswered_tasks()) {
+    lines += fmt::format("{}: [{}] was cut off, and may have made a change without its handler\n",
+                         paint(Tone::strong, one_line(state.folded(hosts))),
+                         one_line(state.tasks()[task].name));
+  }
   return lines;
 }
 

@@ -89,3 +89,17 @@ def test_a_failed_canary_spares_the_rest(project, cluster):
     work = one_step(project, 40).fail(*nodes(1, 40))
     result = project.run("-w", "node[1-40]", "--runners", cluster.runners(2), "--canary", 4)
     assert (result.status, len(work.began), len(in_state(result, "not_run"))) == (2, 4, 36)
+
+
+def test_a_host_that_is_cut_off_in_a_task_that_notifies_is_named(project, ansible):
+    work = Step(project, "work").hold("node2")
+    project.write("more.yml", "- {debug: {}, loop: [1, 2]}\n- {debug: {}, when: false}")
+    tasks = [{"include_tasks": "more.yml"}, {"meta": "noop"}, work.task]
+    handlers = [{"name": "Restart slurmd", "debug": {}}]
+    script(project, 2, play({"block": tasks, "notify": "Restart slurmd"}, handlers=handlers))
+    warning = "node2: [work] was cut off, and may have made a change without its handler\n"
+    first = project.run("-w", "node[1-2]", "--task-timeout", 5)
+    assert warning in first.stdout and first.stdout.count("cut off") == 1
+    work.release()
+    second = project.command("retry")
+    assert warning in second.stderr and "cut off" not in second.stdout

@@ -123,6 +123,7 @@ struct TaskSeen {
   std::string action;
   std::string play;
   bool handler = false;
+  bool notifies = false;  // a handler, if it changes something
 
   // Equal for one task in every batch, however each has numbered it.
   auto identity() const { return std::tie(name, path, play, handler); }

@@ -96,6 +96,7 @@ void fields(Is<TaskSeen> auto& it, auto&& visit) {
   visit("action", it.action);
   visit("play", it.play);
   visit("handler", it.handler);
+  visit("notifies", it.notifies);
 }
 
 void fields(Is<TaskStarted> auto& it, auto&& visit) {

@@ -32,6 +32,7 @@ struct Host {
   std::uint32_t results = 0;
   std::optional<FindingId> failure;  // the first result that stopped it
   std::vector<TaskId> owed;          // handlers that were notified and have not run
+  std::vector<TaskId> unanswered;    // tasks that notify, once for each start without a result
 
   bool running() const { return started && !ended; }
   // From the start of its first task to its last sign of life.
@@ -89,6 +90,8 @@ class RunState {
   std::vector<HostId> unfinished() const;
   // For each handler that some host still owes, those hosts.
   std::vector<std::pair<TaskId, std::vector<HostId>>> owed_handlers() const;
+  // For each task that notifies, the hosts that were cut off in it. It may have made its change.
+  std::vector<std::pair<TaskId, std::vector<HostId>>> unanswered_tasks() const;
 
   const std::string& name(HostId host) const { return run_.targets[host]; }
   std::vector<std::string> names(const std::vector<HostId>& hosts) const;

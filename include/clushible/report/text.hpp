@@ -26,7 +26,7 @@ std::string results_text(const model::RunState& state, const Context& context,
                          const Layout& layout);
 std::string recap_text(const model::RunState& state, const Context& context, base::Paint paint);
 
-// A line for each handler that was notified and never ran.
+// A line for each handler that was notified and never ran, or whose task was cut off.
 std::string owed_handlers_text(const model::RunState& state, base::Paint paint = {});
 
 // `clushible COMMAND RUN`, with what it needs to find this run.

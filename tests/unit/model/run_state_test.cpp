@@ -32,6 +32,20 @@ TEST_CASE("the exit status is the first of 2, 3, 4 and 5 that applies") {
   CHECK(status_of({failed}, {}, 15) == 143);
 }
 
+TEST_CASE("a task that notifies and was cut off is in doubt until it changes the host") {
+  test::Script run(3);
+  run.add(TaskSeen{.name = "configure", .notifies = true});
+  run.attempt("svc1", 0, 3);
+  run.result(0, 0, Outcome::ok);
+  run.result(1, 0, Outcome::timed_out);
+  run.add(TaskStarted{2, 0});
+  CHECK(run.state.unanswered_tasks().at(0).second == std::vector<HostId>{1, 2});
+  run.attempt("svc2", 1, 2);
+  run.result(1, 0, Outcome::changed);
+  run.result(2, 0, Outcome::ok);
+  CHECK(run.state.unanswered_tasks().at(0).second == std::vector<HostId>{2});
+}
+
 TEST_CASE("silence is never success") {
   test::Script run(2);
   run.attempt("svc1", 0, 2);

@@ -50,7 +50,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
             place = detail.shown_place(task) if source else ""
             self.tasks[task._uuid] = (len(self.tasks), name)
             kind = compat.short_action(task), self.play, isinstance(task, Handler)
-            self.link.post("task", name, place, *kind)
+            self.link.post("task", name, place, *kind, bool(task.notify))
         return self.tasks[task._uuid][0]
 
     def finish(self, result: Any, outcome: str, failed: bool = False) -> None:
