@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from harness import Cluster, Project
 from harness.cluster import SYSTEM_PATH
-from harness.project import find_binary
+from harness.tree import find_binary
 
 ANSIBLES = [
     shutil.which("ansible-playbook", path=SYSTEM_PATH),

@@ -2,12 +2,12 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
-from scripted import Step, play, script
+from harness.scripted import Step, play, script
 
 PING = "- hosts: all\n  gather_facts: false\n  tasks:\n    - ping:\n"
+SUDO = '#!/bin/sh\n{check}\nwhile [ "$1" != /bin/sh ]; do shift; done\nexec "$@"\n'
 
 
 def spy_on_ssh(project):
@@ -56,36 +56,32 @@ def test_only_a_changed_file_gets_a_directory_on_the_node(project, cluster, ansi
 def test_a_node_with_requiretty_works_and_a_dead_one_says_why(project, cluster, ansible):
     project.inventory(2, ssh=True)
     cluster.down("node2")
-    sudo = project.write(
-        "sudo",
-        """
-        #!/bin/sh
-        [ -t 0 ] || { echo "sudo: sorry, you must have a tty to run sudo" >&2; exit 1; }
-        while [ "$1" != /bin/sh ]; do shift; done
-        exec "$@"
-        """,
-        0o755,
-    )
+    check = '[ -t 0 ] || { echo "sudo: sorry, you must have a tty to run sudo" >&2; exit 1; }'
+    sudo = project.write("sudo", SUDO.format(check=check), 0o755)
     project.playbook(PING)
     result = project.run("-w", "node[1-2]", "--become", "-e", f"ansible_become_exe={sudo}")
     assert result.states == {"ok": "node1", "unreachable": "node2"}
     assert "Connection refused" in result.stdout
 
 
-@pytest.mark.skipif(
-    not Path("/usr/lib/python3/dist-packages/ansible_mitogen").exists(), reason="needs Mitogen"
-)
-def test_mitogen_gives_the_same_recap(project, cluster):
-    tasks = [
-        {"command": "echo {{ inventory_hostname }}", "register": "first", "run_once": True},
-        {"assert": {"that": "first.stdout == 'node1'"}},
-        {"command": "test {{ inventory_hostname }} != node3"},
-        {"shell": "grep -q mitogen /proc/$PPID/cmdline", "failed_when": False, "register": "is_in"},
-        {"assert": {"that": "(is_in.rc == 0) == (wanted is defined)"}},
-    ]
-    script(project, 3, play(*tasks))
-    flags = ["--runners", cluster.runners(2), "--mitogen", "-e", "wanted=1"]
-    assert project.run("-w", "node[1-3]", *flags).recap == project.reference()
+def test_a_sites_connection_that_calls_itself_ssh_is_left_alone(project, ansible):
+    project.inventory(1)
+    project.write(
+        "connection_plugins/tunnel.py",
+        """
+        from ansible.plugins.connection.local import Connection as Local
+
+        DOCUMENTATION = "{name: tunnel, options: {become_success_timeout: {default: 9, type: int}}}"
+
+        class Connection(Local):
+            transport = "ssh"
+        """,
+    )
+    sudo = project.write("sudo", SUDO.format(check=""), 0o755)
+    task = {"copy": {"content": "c", "dest": str(project / "c")}, "become": True}
+    project.playbook(json.dumps([play(task)]))
+    flags = ["-e", "ansible_connection=tunnel", "-e", f"ansible_become_exe={sudo}"]
+    assert project.run("-w", "node1", *flags).states == {"changed": "node1"}
 
 
 def test_a_read_that_was_not_foreseen_stops_the_run(project, cluster, ansible):

@@ -1,7 +1,7 @@
 """Bad input gets one message that names the cause, exit status 1, and starts nothing."""
 
 import pytest
-from scripted import one_step
+from harness.scripted import one_step
 
 FILES = {
     "unknown_module.yml": "- {hosts: all, tasks: [frobnicate: ]}",

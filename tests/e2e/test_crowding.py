@@ -2,9 +2,10 @@
 
 import importlib.util
 import io
-from pathlib import Path
 
-ADAPTER = Path(__file__).parents[2] / "src/runner/python/clushible_runner/adapter"
+from harness.tree import TOP
+
+ADAPTER = TOP / "src/runner/python/clushible_runner/adapter"
 SOURCE = ADAPTER / "accelerators/crowding.py"
 
 

@@ -27,12 +27,8 @@ def assert_match(found, *patterns):
 
 
 def add_vaults(project):
-    project.write("password", "sesame\n")
-    project.write("group_vars/all/secret.yml", "token: hunter2\n")
-    vault = {"cwd": project.directory, "env": project.env, "stdin": subprocess.DEVNULL}
-    key = ["--vault-password-file", "password"]
-    subprocess.run(["ansible-vault", "encrypt", *key, "group_vars/all/secret.yml"], **vault)
-    whole = (project / "group_vars/all/secret.yml").read_text()
+    project.vault("sesame\n")
+    whole = (project / "group_vars/all.yml").read_text()
     project.write("vars/inline.yml", "pin: !vault |\n  " + whole.replace("\n", "\n  "))
 
 
@@ -45,7 +41,7 @@ def test_a_sound_site(project, cluster, ansible):
         [ansible]
         playbook = "site.yml"
         playbook_cmd = "{ansible}"
-        vault_password_file = "password"
+        vault_password_file = "vault.key"
         [clushible]
         runners = "{cluster.runners(2)}"
         valid_targets = "node[1-7]"
@@ -68,7 +64,7 @@ def test_every_fault_is_listed_at_once(project, cluster):
     project.inventory(3, ssh=True)
     project.playbook(PLAYBOOK)
     add_vaults(project)
-    (project / "group_vars/all/secret.yml").unlink()
+    (project / "group_vars/all.yml").unlink()
     cluster.runners(2)
     other = project.write("other.cfg", "[defaults]\ninventory = inventory.ini\nforks = 900000\n")
     cluster.add_server("svc3", env={"ANSIBLE_CONFIG": other})

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from scripted import Step, batch_sizes, nodes, one_step, play, script, write_vault
+from harness.scripted import Step, nodes, one_step, play, script
 
 
 def test_flags_reach_ansible(project, cluster):
@@ -54,13 +54,13 @@ def test_a_config_file_of_the_original_works_and_flags_beat_it(project, cluster)
     )
     result = project.command("--tags", "wanted", report=True, cwd=project.home)
     assert (result.status, result.states) == (0, {"ok": "node[1-4]"})
-    assert batch_sizes(result) == [2, 2]
+    assert result.batch_sizes == [2, 2]
 
 
 @pytest.mark.parametrize("flag", ["--vault-password-file", "--ansible-vault-passwd-file"])
 def test_a_vault_password_file_on_the_runners(project, cluster, flag):
     script(project, 2, play({"assert": {"that": "answer == 42"}}))
-    key = write_vault(project, "open sesame")
+    key = project.vault("open sesame")
     result = project.run("-w", "node[1-2]", "--runners", cluster.runners(1), flag, key.name)
     assert (result.status, result.states) == (0, {"ok": "node[1-2]"})
 
@@ -124,7 +124,7 @@ def test_split_modes(project, cluster, split, times, batches):
     elect = hazardous(project, 4)
     flags = ["--runners", cluster.runners(2), "-n", 2, "--split", split]
     result = project.run("-w", "node[1-4]", *flags)
-    assert (result.status, len(elect.began), len(batch_sizes(result))) == (0, times, batches)
+    assert (result.status, len(elect.began), len(result.batch_sizes)) == (0, times, batches)
     warned = "run_once" in result.stderr and "site.yml:4" in result.stderr
     assert warned == (split == "independent")
 
@@ -160,7 +160,7 @@ def with_an_unknown_strategy(project, count):
 def test_what_cannot_be_coordinated_runs_whole_with_a_notice(project, cluster):
     elect = with_an_unknown_strategy(project, 4)
     result = project.run("-w", "node[1-4]", "--runners", cluster.runners(2))
-    assert (result.status, list(elect.began), batch_sizes(result)) == (0, ["node1"], [4])
+    assert (result.status, list(elect.began), result.batch_sizes) == (0, ["node1"], [4])
     assert "site.yml:1" in result.stderr and "--split" in result.stderr
 
 

@@ -7,15 +7,14 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import jsonschema
 import junitparser
 import pytest
 from harness.journal import Journal
+from harness.tree import TOP, report_schema
 
-TESTS = Path(__file__).resolve().parents[1]
-SCHEMA = json.loads((TESTS.parent / "docs/report.schema.json").read_text())
+TESTS = TOP / "tests"
 RUN = "20260102-030405-000abc"
 HOSTILE = "a\x1b[2J\r\0\udcff\u202e\uffff\"\\'</script><img src=x>]]>&{0}\nn9: ok"
 
@@ -102,9 +101,9 @@ def test_no_format_shows_the_values_of_extra_vars(sample):
 def test_json_follows_its_schema(request, run):
     text = written(request.getfixturevalue(run), "r.json")
     assert text.isascii()
-    jsonschema.Draft202012Validator.check_schema(SCHEMA)
-    jsonschema.validate(json.loads(text), SCHEMA)
-    assert list(json.loads(text)) == SCHEMA["required"]
+    jsonschema.Draft202012Validator.check_schema(report_schema())
+    jsonschema.validate(json.loads(text), report_schema())
+    assert list(json.loads(text)) == report_schema()["required"]
 
 
 @pytest.mark.parametrize("run, counts", [("sample", (12, 1, 6, 1)), ("hostile", (2, 1, 1, 0))])

@@ -4,7 +4,7 @@ import signal
 
 import psutil
 import pytest
-from scripted import Step, in_state, nodes, one_step, play, script, wait_for_clean
+from harness.scripted import Step, nodes, one_step, play, script
 
 
 def start_two_of_six(project, cluster, *flags):
@@ -25,9 +25,9 @@ def assert_cancelled(result, work, cluster):
     assert len(work.began) == 2 and work.ended == {}
     assert len(result.hosts) == 6
     assert set(result.states) <= {"not_run", "lost", "timed_out"}
-    assert set(nodes(1, 6)) - set(work.began) <= set(in_state(result, "not_run"))
-    wait_for_clean(cluster["svc1"])
-    wait_for_clean(cluster["svc2"])
+    assert set(nodes(1, 6)) - set(work.began) <= set(result.in_state("not_run"))
+    cluster["svc1"].wait_for_clean()
+    cluster["svc2"].wait_for_clean()
 
 
 def test_the_first_interrupt_lets_running_hosts_finish(project, cluster):
@@ -35,8 +35,8 @@ def test_the_first_interrupt_lets_running_hosts_finish(project, cluster):
     interrupt(run)
     work.release()
     result = run.wait()
-    assert (result.status, in_state(result, "changed")) == (130, sorted(work.began))
-    assert len(in_state(result, "not_run")) == 4
+    assert (result.status, result.in_state("changed")) == (130, sorted(work.began))
+    assert len(result.in_state("not_run")) == 4
 
 
 def test_the_second_interrupt_cancels(project, cluster, ansible):
@@ -66,7 +66,7 @@ def test_the_first_interrupt_starts_no_further_serial_batch(project, cluster):
     work.release()
     result = run.wait()
     assert (result.status, list(work.began)) == (130, ["node1"])
-    assert set(nodes(2, 4)) <= set(in_state(result, "not_run"))
+    assert set(nodes(2, 4)) <= set(result.in_state("not_run"))
 
 
 def test_after_a_killed_controller_runners_stop_and_show_and_retry_work(project, cluster, ansible):
@@ -96,7 +96,7 @@ def test_runners_stop_when_the_controller_freezes(project, cluster):
     work.release()
     run.signal(signal.SIGCONT)
     result = run.wait()
-    assert (result.status, in_state(result, "lost")) == (3, started)
+    assert (result.status, result.in_state("lost")) == (3, started)
 
 
 def test_the_run_timeout_bounds_the_run(project, cluster):
@@ -104,8 +104,8 @@ def test_the_run_timeout_bounds_the_run(project, cluster):
     result = project.run("-w", "node[1-2]", "--runners", cluster.runners(1), "--run-timeout", 5)
     assert result.status == 3
     assert set(result.states) <= {"timed_out", "not_run"}
-    assert set(work.began) <= set(in_state(result, "timed_out"))
-    wait_for_clean(cluster["svc1"])
+    assert set(work.began) <= set(result.in_state("timed_out"))
+    cluster["svc1"].wait_for_clean()
 
 
 @pytest.mark.parametrize("run_once", [False, True], ids=["independent", "coordinated"])
@@ -118,7 +118,7 @@ def test_a_hung_host_times_out_and_its_batch_goes_on(project, cluster, ansible, 
     assert (result.status, result.states) == (3, {"changed": "node[1,3-6]", "timed_out": "node2"})
     assert result.hosts["node2"]["task"] == "mount" and "mount" in result.stdout
     assert "node1" in later.ended and "node2" not in later.began
-    wait_for_clean(cluster[result.hosts["node2"]["runner"]])
+    cluster[result.hosts["node2"]["runner"]].wait_for_clean()
 
 
 def test_a_host_that_timed_out_is_retried_and_a_failed_one_is_not(project):

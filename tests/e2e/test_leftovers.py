@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 from harness import wait_until
-from scripted import one_step, wait_for_clean
+from harness.scripted import one_step
 
 
 def test_an_inventory_script_ends_with_a_cancelled_run(project, cluster):
@@ -15,7 +15,7 @@ def test_an_inventory_script_ends_with_a_cancelled_run(project, cluster):
     run.wait_until((project / "reading").exists, "the inventory script")
     run.signal(signal.SIGTERM)
     assert run.wait().status == 128 + signal.SIGTERM
-    wait_for_clean(cluster["svc1"])
+    cluster["svc1"].wait_for_clean()
 
 
 @pytest.mark.parametrize("moved", [False, True], ids=["ours", "the-sites"])

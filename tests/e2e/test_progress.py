@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import wait_until
-from scripted import Step, play, script
+from harness.scripted import Step, play, script
 
 
 class Terminal:

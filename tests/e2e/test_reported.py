@@ -4,11 +4,10 @@ import json
 import re
 import resource
 import subprocess
-from pathlib import Path
 
 import jsonschema
+from harness.tree import report_schema
 
-SCHEMA = json.loads((Path(__file__).resolve().parents[2] / "docs/report.schema.json").read_text())
 FILES = ["r.json", "r.xml", "r.prom", "r.html"]
 REPORTS = [word for name in FILES for word in ("--report", name)]
 
@@ -120,7 +119,7 @@ def test_each_kind_of_result_is_shown_as_what_it_is_and_again_from_the_journal(
     assert ends == {"node1": "changed", "node2": "changed", "node3": "failed"}
 
     written = {name: (project / name).read_text() for name in FILES}
-    jsonschema.validate(json.loads(written["r.json"]), SCHEMA)
+    jsonschema.validate(json.loads(written["r.json"]), report_schema())
     for name in FILES:
         (project / name).unlink()
     assert project.command("show", *REPORTS).stdout == live.stdout

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from scripted import Step, in_state, nodes, one_step, play, script, wait_for_clean
+from harness.scripted import Step, nodes, one_step, play, script
 
 
 def test_a_fleet_over_ssh_counts_as_one_ansible_playbook_does(project, cluster):
@@ -35,8 +35,8 @@ def test_a_fleet_over_ssh_counts_as_one_ansible_playbook_does(project, cluster):
     assert result.stdout.count("no space left") == 1
     for text in ("node[2,5]", "Check the disk", "clushible retry"):
         assert text in result.stdout
-    wait_for_clean(cluster["svc1"])
-    wait_for_clean(cluster["svc2"])
+    cluster["svc1"].wait_for_clean()
+    cluster["svc2"].wait_for_clean()
 
 
 def test_without_runners_this_machine_works_with_no_config_and_only_on_targets(project):
@@ -209,4 +209,4 @@ def test_a_batch_of_14000_names_runs(project):
     script(project, f"{name}[00001:14000]", play(work, hosts=f"{name}14000"))
     result = project.run("-w", f"{name}[00001-14000]", "--split", "none", "--max-hosts", 14000)
     assert result.status == 0
-    assert in_state(result, "changed") == list(work.began) == [f"{name}14000"]
+    assert result.in_state("changed") == list(work.began) == [f"{name}14000"]

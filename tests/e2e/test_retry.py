@@ -1,6 +1,6 @@
 """`retry` and `--retries` take up just what is left, and owed handlers are not forgotten."""
 
-from scripted import Step, in_state, nodes, one_step, play, script
+from harness.scripted import Step, nodes, one_step, play, script
 
 
 def test_retry_runs_the_unfinished_hosts_with_the_same_options(project, cluster):
@@ -72,7 +72,7 @@ def test_a_handler_that_a_failure_skipped_is_named_and_again_by_retry(project, a
     assert "Restart slurmd" in first.stdout
     work.release()
     second = project.command("retry", report=True)
-    assert in_state(second, "changed") == ["node2"]
+    assert second.in_state("changed") == ["node2"]
     assert "Restart slurmd" in second.stdout + second.stderr
 
 
@@ -88,7 +88,7 @@ def test_a_handler_owed_on_a_lost_runner_is_named(project, cluster, ansible):
 def test_a_failed_canary_spares_the_rest(project, cluster):
     work = one_step(project, 40).fail(*nodes(1, 40))
     result = project.run("-w", "node[1-40]", "--runners", cluster.runners(2), "--canary", 4)
-    assert (result.status, len(work.began), len(in_state(result, "not_run"))) == (2, 4, 36)
+    assert (result.status, len(work.began), len(result.in_state("not_run"))) == (2, 4, 36)
 
 
 def test_a_host_that_is_cut_off_in_a_task_that_notifies_is_named(project, ansible):

@@ -7,9 +7,9 @@ import os
 import shutil
 import subprocess
 import tomllib
-from pathlib import Path
 
-TOP = Path(__file__).resolve().parents[2]
+from harness.tree import TOP
+
 CONFIG = {
     "ansible": {"playbook": 'sité "1".yml', "forks": 8, "inventory": ["a", "b"], "check": False},
     "clushible": {"runners": "svc[1-2]"},

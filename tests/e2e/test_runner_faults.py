@@ -5,7 +5,7 @@ import signal
 
 import psutil
 import pytest
-from scripted import Step, in_state, nodes, one_step, play, script, wait_for_clean
+from harness.scripted import Step, nodes, one_step, play, script
 
 SMALL_BATCHES = ("--forks", 2, "--distribution", "pack")
 
@@ -49,8 +49,8 @@ def test_another_runner_reads_the_inventory_if_the_first_hangs_in_it(project, cl
     flags = ["-i", "source", "--runners", cluster.runners(2), "--runner-timeout", 4]
     result = project.start("-w", "node[1-2]", *flags, "--", "--connection=local").wait(60)
     assert (result.status, sorted(work.ended)) == (0, ["node1", "node2"])
-    wait_for_clean(cluster["svc1"])
-    wait_for_clean(cluster["svc2"])
+    cluster["svc1"].wait_for_clean()
+    cluster["svc2"].wait_for_clean()
 
 
 def test_after_a_power_loss_unstarted_work_moves_and_the_next_run_sweeps(project, cluster):
@@ -60,13 +60,13 @@ def test_after_a_power_loss_unstarted_work_moves_and_the_next_run_sweeps(project
     cluster["svc2"].kill()
     work.release()
     result = run.wait()
-    assert (result.status, in_state(result, "lost")) == (3, victims)
-    assert len(in_state(result, "changed")) == 6
+    assert (result.status, result.in_state("lost")) == (3, victims)
+    assert len(result.in_state("changed")) == 6
     assert all(len(runners) == 1 for runners in work.began.values())
 
     cluster["svc2"].start()
     assert project.run("-w", "node1", "--runners", "svc2").status == 0
-    wait_for_clean(cluster["svc2"])
+    cluster["svc2"].wait_for_clean()
 
 
 def test_lost_hosts_are_retried_elsewhere(project, cluster):
@@ -99,9 +99,9 @@ def test_a_frozen_runner_is_noticed_and_stops_its_work_when_it_thaws(project, cl
     cluster["svc2"].freeze()
     work.release()
     result = run.wait()
-    assert (result.status, in_state(result, "lost")) == (3, victims)
+    assert (result.status, result.in_state("lost")) == (3, victims)
     cluster["svc2"].thaw()
-    wait_for_clean(cluster["svc2"])
+    cluster["svc2"].wait_for_clean()
     assert later.began_on("svc2") == []
 
 
@@ -111,8 +111,8 @@ def test_when_every_runner_is_lost_the_run_ends_with_every_host_accounted_for(pr
     cluster["svc1"].kill()
     cluster["svc2"].kill()
     result = run.wait()
-    assert (result.status, in_state(result, "lost")) == (3, sorted(work.began))
-    assert len(in_state(result, "not_run")) == 4
+    assert (result.status, result.in_state("lost")) == (3, sorted(work.began))
+    assert len(result.in_state("not_run")) == 4
 
 
 def test_the_others_pass_a_meeting_point_without_a_lost_runner(project, cluster):
@@ -125,7 +125,7 @@ def test_the_others_pass_a_meeting_point_without_a_lost_runner(project, cluster)
     cluster[victim].kill()
     work.release()
     result = run.wait()
-    assert (in_state(result, "lost"), in_state(result, "changed")) == (victims, survivors)
+    assert (result.in_state("lost"), result.in_state("changed")) == (victims, survivors)
     assert list(elect.began) == survivors[:1]
 
 
@@ -152,7 +152,7 @@ def test_a_retried_host_does_not_repeat_a_run_once_task(project, cluster):
     result = run.wait()
     assert elect.began == {"node1": [victim]}
     assert set(result.states) <= {"changed", "lost"}
-    assert set(in_state(result, "lost")) <= set(work.began_on(victim))
+    assert set(result.in_state("lost")) <= set(work.began_on(victim))
 
 
 def ansible_processes_over(server, host):
@@ -171,7 +171,7 @@ def test_a_killed_ansible_process_is_not_the_hosts_failure(project, cluster, ans
     (work.directory / "node2.held").unlink()
     result = run.wait()
     assert (result.status, result.states) == (3, {"lost": "node1", "changed": "node2"})
-    wait_for_clean(runner)
+    runner.wait_for_clean()
 
 
 @pytest.mark.parametrize(

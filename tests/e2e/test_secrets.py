@@ -1,5 +1,6 @@
 """Secrets are asked or read once, reach every batch, and show nowhere."""
 
+import contextlib
 import fcntl
 import os
 import pty
@@ -9,15 +10,7 @@ import termios
 
 import psutil
 import pytest
-from scripted import (
-    Step,
-    files_holding,
-    play,
-    processes_showing,
-    script,
-    wait_for_clean,
-    write_vault,
-)
+from harness.scripted import Step, play, script
 
 SECRET = "correct-horse-battery"
 # The playbook must not hold the secret either.
@@ -58,6 +51,20 @@ class Terminal:
         return self.run.wait()
 
 
+def files_holding(secret, *directories):
+    paths = (path for directory in directories for path in directory.rglob("*"))
+    return [path for path in paths if path.is_file() and secret.encode() in path.read_bytes()]
+
+
+def processes_showing(secret, processes):
+    found = []
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            if secret in " ".join([*process.cmdline(), *process.environ().values()]):
+                found.append(process.cmdline())
+    return found
+
+
 def assert_hidden(project, cluster, run):
     processes = [psutil.Process(run.pid), *psutil.Process(run.pid).children(recursive=True)]
     for server in cluster.servers.values():
@@ -68,7 +75,7 @@ def assert_hidden(project, cluster, run):
 
 @pytest.fixture
 def ask_vault(project):
-    write_vault(project, SECRET).unlink()
+    project.vault(SECRET).unlink()
 
 
 def test_prompts_are_asked_once_and_their_answers_show_nowhere(
@@ -146,7 +153,7 @@ def test_a_prompting_pause_asks_once_on_the_controller(project, cluster, ansible
 
 def test_a_vault_file_that_only_the_controller_can_read(project, cluster):
     # On one machine, only a descriptor of the controller is a file that its runners lack.
-    path = write_vault(project, SECRET)
+    path = project.vault(SECRET)
     with open(path) as key:
         descriptor = fcntl.fcntl(key, fcntl.F_DUPFD, 200)
     path.unlink()
@@ -158,8 +165,8 @@ def test_a_vault_file_that_only_the_controller_can_read(project, cluster):
     run.wait_until(lambda: len(work.began) == 2, "both hosts")
     assert_hidden(project, cluster, run)
     run.signal(signal.SIGKILL)
-    wait_for_clean(cluster["svc1"])
-    wait_for_clean(cluster["svc2"])
+    cluster["svc1"].wait_for_clean()
+    cluster["svc2"].wait_for_clean()
 
 
 def test_no_log_keeps_results_out_of_journal_logs_and_reports(project, cluster, ansible):

@@ -2,11 +2,10 @@
 
 import subprocess
 import tomllib
-from pathlib import Path
 
 import pytest
+from harness.tree import TOP
 
-TOP = Path(__file__).resolve().parents[2]
 RACKS = "[compute:children]\nr1\nr2\n[r1]\nn[1:3]\n[r2]\nn[4:6]\n[gpu]\nn6\n[leaders]\nsvc[1:2]\n"
 
 

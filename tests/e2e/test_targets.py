@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from scripted import one_step
+from harness.scripted import one_step
 
 RACKS = """
 [compute:children]

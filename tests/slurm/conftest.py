@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from daemons import Slurm  # noqa: E402
 from harness import Cluster, Project  # noqa: E402
-from harness.project import find_binary  # noqa: E402
+from harness.tree import find_binary  # noqa: E402
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@
 # since: 2.18        the first ansible-core whose own result is in order
 # whole: yes         cannot be split
 # states: any        the recap does not tell which hosts succeeded
+# mitogen: WHY       Mitogen itself gives another result
 
 A playbook that says `done` in a note promises that just the hosts that get there have succeeded.
 """

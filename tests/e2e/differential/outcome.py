@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import json
 
-COUNTERS = ("ok", "changed", "unreachable", "failed", "skipped", "rescued", "ignored")
+from harness.project import COUNTERS
 
 
 @dataclasses.dataclass

@@ -11,13 +11,19 @@ import os
 import pathlib
 
 import pytest
+from harness.tree import MITOGEN
 
 from .case import written_cases
 from .generate import generated_case
 from .outcome import Outcome, differences
 from .reference import reference, release_of
 
-MODES = {"exact": [], "unaccelerated": ["--no-accelerate"], "lockstep": ["--split", "lockstep"]}
+MODES = {
+    "exact": [],
+    "unaccelerated": ["--no-accelerate"],
+    "lockstep": ["--split", "lockstep"],
+    "mitogen": ["--mitogen"],
+}
 
 
 def selection():
@@ -26,7 +32,8 @@ def selection():
         seeds = range(int(os.environ.get("CLUSHIBLE_TEST_SEEDS", 30)))
         return [(case, mode) for mode in MODES for case in [*written, *map(generated_case, seeds)]]
     quick = [(case, "exact") for case in written if case.setting("quick")]
-    return [*quick, (generated_case(0), "unaccelerated"), (generated_case(1), "lockstep")]
+    others = enumerate(mode for mode in MODES if mode != "exact")
+    return quick + [(generated_case(seed), mode) for seed, mode in others]
 
 
 @pytest.fixture(scope="session")
@@ -54,6 +61,10 @@ def split_faults(case, expected, report):
 def test_same(case, mode, ansible, project, cluster, cache, tmp_path):
     if release_of(ansible) < tuple(map(int, case.setting("since", "0").split("."))):
         pytest.skip("this Ansible lets hosts run ahead of others' handlers; see docs/split.md")
+    if mode == "mitogen" and not (MITOGEN.exists() and ansible.startswith("/usr/bin/")):
+        pytest.skip("this Ansible has no Mitogen")
+    if mode == "mitogen" and case.setting("mitogen"):
+        pytest.skip(f"Mitogen differs: {case.setting('mitogen')}")
     expected = reference(case, ansible, project.env, tmp_path / "reference", cache)
 
     case.lay_out(project.directory)

@@ -100,6 +100,13 @@ class Server:
                     found.add(process)
         return [process for process in found if _is_alive(process)]
 
+    def wait_for_clean(self):
+        """No process and no temporary file is left here."""
+        with contextlib.suppress(TimeoutError):
+            wait_until(lambda: not self.processes() and not list(self.tmp.iterdir()), timeout=30)
+        left = [*(process.cmdline() for process in self.processes()), *self.tmp.iterdir()]
+        assert not left, left
+
     def freeze(self):
         """A hang: every process stops, and connections stay open."""
         self._sshd.send_signal(signal.SIGSTOP)

@@ -1,9 +1,8 @@
 """A copy of examples/ that changes nothing outside a temporary directory."""
 
 import shutil
-from pathlib import Path
 
-TOP = Path(__file__).resolve().parents[3]
+from .tree import TOP
 
 
 def enter_examples(project):

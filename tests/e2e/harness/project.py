@@ -6,7 +6,6 @@ import re
 import subprocess
 import textwrap
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Optional
 
 from .waiting import wait_until
@@ -31,6 +30,13 @@ class Result:
     def states(self):
         """State to folded node set."""
         return self.report["states"]
+
+    def in_state(self, state):
+        return sorted(host for host, entry in self.hosts.items() if entry["state"] == state)
+
+    @property
+    def batch_sizes(self):
+        return [attempt["count"] for attempt in self.report["attempts"]]
 
     @property
     def recap(self):
@@ -154,6 +160,19 @@ class Project:
         text = "\n".join([textwrap.dedent(hosts), "[all:vars]", *variables, ""])
         return self.write("inventory.ini", text)
 
+    def vault(self, password):
+        """Gives every host `answer: 42` in an encrypted file. Returns the password's file."""
+        key = self.write("vault.key", password)
+        path = self.write("group_vars/all.yml", "answer: 42")
+        subprocess.run(
+            ["ansible-vault", "encrypt", "--vault-password-file", key, path],
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
+        )
+        return key
+
     def start(self, *args, **how):
         """Starts a run with a JSON report; of site.yml, unless `args` name a playbook."""
         args = [str(arg) for arg in args]
@@ -202,8 +221,3 @@ class Project:
         for running in self._started:
             running.process.kill()
             running.process.wait()
-
-
-def find_binary():
-    default = Path(__file__).resolve().parents[3] / "build" / "clushible"
-    return Path(os.environ.get("CLUSHIBLE", default)).resolve()

@@ -5,7 +5,8 @@ import shlex
 import subprocess
 
 import pytest
-from harness.examples import TOP, enter_examples
+from harness.examples import enter_examples
+from harness.tree import TOP
 
 COMPUTE = "r[1-2]n[1-3]"
 

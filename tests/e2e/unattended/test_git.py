@@ -111,17 +111,9 @@ def test_the_cache_is_private_pruned_and_never_stale(project):
 
 def test_a_vault_password_outside_the_commit_comes_from_the_controller(project, cluster):
     project.inventory(1)
-    project.playbook("- {hosts: all, gather_facts: false, tasks: [assert: {that: key == 7}]}")
-    project.write(".gitignore", "password")
-    vault = ["--vault-password-file", project.write("password", "open sesame")]
-    secret = project.write("group_vars/all.yml", "key: 7")
-    subprocess.run(
-        ["ansible-vault", "encrypt", *vault, secret],
-        env=project.env,
-        check=True,
-        capture_output=True,
-        input=b"",
-    )
+    project.playbook("- {hosts: all, gather_facts: false, tasks: [assert: {that: answer == 42}]}")
+    project.write(".gitignore", "vault.key")
+    vault = ["--vault-password-file", project.vault("open sesame")]
     commit(project)
     runner = cluster.runners(1, settings=after(f"-t tmpfs none {project.directory}"))
     result = project.run("-w", "node1", "--runners", runner, "--transport", "git", *vault)

@@ -1,3 +1,4 @@
+# mitogen: it ignores ansible_async_dir, also under one ansible-playbook
 - hosts: n1:n6
   gather_facts: false
   tasks:

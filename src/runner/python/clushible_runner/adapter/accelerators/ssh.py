@@ -21,9 +21,12 @@ NEEDS_TERMINAL = ("must have a tty", "no tty present", "terminal is required")
 
 def without_pipelining_if_refused(original: Any, action: Any, *args: Any, **kwargs: Any) -> Any:
     """Under `requiretty`, sudo refuses before the module starts, so a second try is safe."""
-    if not action._connection.become or action._connection.transport != "ssh":
+    connection = action._connection
+    if not (
+        connection.become and connection.transport == "ssh" and connection.has_option("pipelining")
+    ):
         return original(action, *args, **kwargs)
-    was_pipelined = action._connection.get_option("pipelining")
+    was_pipelined = connection.get_option("pipelining")
     try:
         result = original(action, *args, **kwargs)
         said = f"{result.get('module_stderr')}{result.get('module_stdout')}"
@@ -32,7 +35,7 @@ def without_pipelining_if_refused(original: Any, action: Any, *args: Any, **kwar
     except AnsibleError as error:
         if not (was_pipelined and any(words in str(error) for words in NEEDS_TERMINAL)):
             raise
-    action._connection.set_option("pipelining", False)
+    connection.set_option("pipelining", False)
     return original(action, *args, **kwargs)
 
 

@@ -14,14 +14,16 @@ from .. import compat
 
 # Both use the directory only by joining a name to it.
 ACTIONS = {os.path.join(compat.HOME, "plugins/action", name) for name in ("copy.py", "template.py")}
+# Known by its file, since Mitogen's connection and those of sites call their transport "ssh" too.
+SSH = os.path.join(compat.HOME, "plugins/connection/ssh.py")
 
 
 def postpone(original: Any, action: Any) -> Any:
     if getattr(action, "_original_path", "") not in ACTIONS:
         return original(action)
     shell = action._connection._shell
-    is_posix_ssh = action._connection.transport == "ssh" and shell.SHELL_FAMILY == "sh"
-    if not is_posix_ssh or not action._is_pipelining_enabled("new"):
+    is_ssh = getattr(action._connection, "_original_path", "") == SSH
+    if not is_ssh or shell.SHELL_FAMILY != "sh" or not action._is_pipelining_enabled("new"):
         return original(action)
 
     def join_path(first: str | None, *rest: str) -> Any:

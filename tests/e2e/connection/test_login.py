@@ -8,7 +8,8 @@ import subprocess
 import pytest
 from harness import wait_until
 from harness.cluster import make_key
-from harness.relay import LIBRARY_LEAKS, Relay
+
+from .relay import LIBRARY_LEAKS, Relay
 
 both_clients = pytest.mark.parametrize("kind", ["libssh2", "openssh"])
 

@@ -4,7 +4,8 @@ import random
 
 import pytest
 from harness import wait_until
-from harness.relay import LIBRARY_LEAKS, Relay
+
+from .relay import LIBRARY_LEAKS, Relay
 
 SSH_KINDS = ["libssh2", "openssh"]
 

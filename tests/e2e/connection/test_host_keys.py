@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 from harness.cluster import make_key
-from harness.relay import Relay
+
+from .relay import Relay
 
 # known_hosts, and what `StrictHostKeyChecking yes` says to it: None to accept, or part of why not.
 CASES = {

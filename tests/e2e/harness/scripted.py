@@ -1,12 +1,6 @@
 """Playbooks whose progress a test can see and hold, so that a fault strikes at a known moment."""
 
-import contextlib
-import pathlib
-import subprocess
-
-import psutil
 import yaml
-from harness import wait_until
 
 # Signs in, then waits for as long as the host is held at this step.
 STEP = (
@@ -77,47 +71,3 @@ def one_step(project, count):
     work = Step(project, "work")
     script(project, count, play(work))
     return work
-
-
-def write_vault(project, password):
-    """Gives every host `answer: 42`, in a file encrypted with `password`."""
-    key = project.write("vault.key", password)
-    path = project.write("group_vars/all.yml", "answer: 42")
-    subprocess.run(
-        ["ansible-vault", "encrypt", "--vault-password-file", key, path],
-        env=project.env,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        check=True,
-    )
-    return key
-
-
-def in_state(result, state):
-    return sorted(host for host, entry in result.hosts.items() if entry["state"] == state)
-
-
-def batch_sizes(result):
-    return [attempt["count"] for attempt in result.report["attempts"]]
-
-
-def wait_for_clean(server):
-    """No process and no temporary file is left on this runner."""
-    with contextlib.suppress(TimeoutError):
-        wait_until(lambda: not server.processes() and not list(server.tmp.iterdir()), timeout=30)
-    assert [process.cmdline() for process in server.processes()] == []
-    assert list(server.tmp.iterdir()) == []
-
-
-def files_holding(secret, *directories):
-    paths = (path for directory in directories for path in pathlib.Path(directory).rglob("*"))
-    return [path for path in paths if path.is_file() and secret.encode() in path.read_bytes()]
-
-
-def processes_showing(secret, processes):
-    found = []
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            if secret in " ".join([*process.cmdline(), *process.environ().values()]):
-                found.append(process.cmdline())
-    return found
