@@ -6,6 +6,7 @@
 # targets: n1,n2     instead of n1 to n6
 # config: KEY = X    a line for [defaults] in ansible.cfg
 # since: 2.18        the first ansible-core whose own result is in order
+# lockstep since: 2.18    the same, where only the order of all tasks shows it
 # whole: yes         cannot be split
 # states: any        the recap does not tell which hosts succeeded
 # mitogen: WHY       Mitogen itself gives another result

@@ -107,21 +107,29 @@ class Writer:
                 task["when"] = f"inventory_hostname not in {self.some_hosts(3)}"
         return tasks
 
+    def handlers(self):
+        return [{"name": "each", **self.note()}, {"name": "once", **self.note(), "run_once": True}]
+
+    def last_play(self):
+        """Here hosts are reported as they end, which may be right after a failure."""
+        tasks = [self.block()] if self.chance(70) else []
+        if tasks and self.chance(50):
+            tasks[0]["block"][1][self.random.choice(["run_once", "any_errors_fatal"])] = True
+        tasks.append({"note": {"say": "done"}})
+        return {"hosts": "all", "gather_facts": False, "tasks": tasks, "handlers": self.handlers()}
+
     def play(self):
         play = {"hosts": self.random.choice(PATTERNS), "gather_facts": False}
         for keyword, values in PLAY_KEYWORDS.items():
             if self.chance(20):
                 play[keyword] = self.random.choice(values)
         play["tasks"] = self.tasks(self.random.randint(2, 5))
-        play["handlers"] = [
-            {"name": "each", **self.note()},
-            {"name": "once", **self.note(), "run_once": True},
-        ]
+        play["handlers"] = self.handlers()
         return play
 
 
 def generated_case(seed):
     writer = Writer(seed)
     plays = [writer.play() for _ in range(writer.random.randint(1, 3))]
-    plays.append({"hosts": "all", "gather_facts": False, "tasks": [{"note": {"say": "done"}}]})
+    plays.append(writer.last_play())
     return Case(f"seed_{seed:03}", yaml.safe_dump(plays, sort_keys=False, width=100))

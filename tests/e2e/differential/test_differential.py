@@ -59,7 +59,8 @@ def split_faults(case, expected, report):
     "case, mode", [pytest.param(*pair, id=f"{pair[0].name}-{pair[1]}") for pair in selection()]
 )
 def test_same(case, mode, ansible, project, cluster, cache, tmp_path):
-    if release_of(ansible) < tuple(map(int, case.setting("since", "0").split("."))):
+    since = case.setting(f"{mode} since") or case.setting("since", "0")
+    if release_of(ansible) < tuple(map(int, since.split("."))):
         pytest.skip("this Ansible lets hosts run ahead of others' handlers; see docs/split.md")
     if mode == "mitogen" and not (MITOGEN.exists() and ansible.startswith("/usr/bin/")):
         pytest.skip("this Ansible has no Mitogen")

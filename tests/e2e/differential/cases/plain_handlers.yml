@@ -1,3 +1,4 @@
+# lockstep since: 2.18
 - hosts: all
   gather_facts: false
   force_handlers: true

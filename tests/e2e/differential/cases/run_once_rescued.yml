@@ -9,4 +9,4 @@
         - note: {say: rescue}
       always:
         - note: {say: always}
-    - note: {say: after}
+    - note: {say: done}

@@ -55,7 +55,7 @@ def can_coordinate() -> bool:
         and {"hosts_left", "host_tasks", "results", "included_files"} <= set(LINEAR_NAMES)
         and has(linear.StrategyModule, "_get_next_task_lockstep", "_execute_meta")
         and has(StrategyBase, "get_task_hosts", "_copy_included_file", "_load_included_file")
-        and has(PlayIterator, "set_state_for_host", "mark_host_failed")
+        and has(PlayIterator, "set_state_for_host", "mark_host_failed", "_check_failed_state")
         and has(IncludedFile, "process_include_results")
         and has(HostVars, "raw_get")
     )

@@ -122,7 +122,9 @@ class Flow:
             state, task = self.iterator.get_next_task_for_host(traveller.host, peek=True)
         if task is None:
             if not self.positions.gates:
-                self.sharing.finish_early(traveller.host, self.iterator)
+                self.sharing.finish_early(
+                    name, state or self.iterator.get_host_state(traveller.host)
+                )
             return
         key = self.positions.key_of(task, name, traveller.last, traveller.flush)
         if isinstance(task, Handler) and key not in self.positions.shared:

@@ -138,9 +138,10 @@ class Sharing:
         workers = self.workers
         workers.wait_until(lambda: workers.results or self.grants or workers.halted, or_free)
 
-    def finish_early(self, host: Any, iterator: Any) -> None:
+    def finish_early(self, host: str, final_state: Any) -> None:
+        """A failure does not show in the state of a host that is still in an `always`."""
         if self.play_number == self.project.findings.last_play:
-            self.batch.finish_host(host.name, iterator.is_failed(host))
+            self.batch.finish_host(host, self.iterator._check_failed_state(final_state))
 
     def handler_ran_elsewhere(self, host: str, handler: Any) -> None:
         self.link.post("end", self.ids[host], self.batch.reporter.number(handler), "skipped")
