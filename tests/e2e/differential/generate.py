@@ -123,6 +123,8 @@ class Writer:
         for keyword, values in PLAY_KEYWORDS.items():
             if self.chance(20):
                 play[keyword] = self.random.choice(values)
+        if "marked" in play["hosts"]:
+            play["order"] = "sorted"  # hosts join a group in the order in which their workers end
         play["tasks"] = self.tasks(self.random.randint(2, 5))
         play["handlers"] = self.handlers()
         return play
