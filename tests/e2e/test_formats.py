@@ -101,9 +101,10 @@ def test_no_format_shows_the_values_of_extra_vars(sample):
 def test_json_follows_its_schema(request, run):
     text = written(request.getfixturevalue(run), "r.json")
     assert text.isascii()
-    jsonschema.Draft202012Validator.check_schema(report_schema())
-    jsonschema.validate(json.loads(text), report_schema())
-    assert list(json.loads(text)) == report_schema()["required"]
+    schema = report_schema()
+    jsonschema.Draft202012Validator.check_schema(schema)
+    jsonschema.validate(json.loads(text), schema)
+    assert list(json.loads(text)) == schema["required"]
 
 
 @pytest.mark.parametrize("run, counts", [("sample", (12, 1, 6, 1)), ("hostile", (2, 1, 1, 0))])

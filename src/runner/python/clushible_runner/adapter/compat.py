@@ -89,6 +89,11 @@ def data_of(result: Any) -> Any:
     return result._return_data if hasattr(result, "_return_data") else result._result
 
 
+def file_of(plugin: Any) -> str:
+    """Empty for one that no plugin loader made."""
+    return str(getattr(plugin, "_original_path", ""))
+
+
 def host_of(result: Any) -> Any:
     return result.host if hasattr(result, "host") else result._host
 

@@ -74,7 +74,7 @@ class Inline:
         for directory in (*loader._extra_dirs, *(loader.config or ())):
             if os.path.isdir(directory) and os.listdir(directory):
                 for plugin in loader.all():
-                    if str(getattr(plugin, "_original_path", "")).startswith(str(directory)):
+                    if compat.file_of(plugin).startswith(str(directory)):
                         self.impure.add(str(plugin._load_name).rpartition(".")[2])
 
     def validate(self, original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -150,4 +150,4 @@ class Inline:
 
 
 def is_builtin(plugin: Any) -> bool:
-    return str(getattr(plugin, "_original_path", "")).startswith(compat.HOME)
+    return compat.file_of(plugin).startswith(compat.HOME)

@@ -19,10 +19,10 @@ SSH = os.path.join(compat.HOME, "plugins/connection/ssh.py")
 
 
 def postpone(original: Any, action: Any) -> Any:
-    if getattr(action, "_original_path", "") not in ACTIONS:
+    if compat.file_of(action) not in ACTIONS:
         return original(action)
     shell = action._connection._shell
-    is_ssh = getattr(action._connection, "_original_path", "") == SSH
+    is_ssh = compat.file_of(action._connection) == SSH
     if not is_ssh or shell.SHELL_FAMILY != "sh" or not action._is_pipelining_enabled("new"):
         return original(action)
 
