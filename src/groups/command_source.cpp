@@ -7,6 +7,7 @@
 #include "clushible/base/decode.hpp"
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
+#include "clushible/groups/formats.hpp"
 #include "clushible/sys/process.hpp"
 
 namespace clushible::groups {
@@ -31,12 +32,31 @@ bool slurm_checks_name(std::string_view map) {
   return has("squeue ") || (has("sinfo ") && (has("-t $GROUP") || has("--states=$GROUP")));
 }
 
+// The words of a `list` or `reverse` command. One with brackets, as in r[1-4], is several groups.
+std::vector<std::string> group_names(const std::string& output) {
+  std::vector<std::string> names;
+  std::istringstream words(output);
+  for (std::string word; words >> word;) {
+    if (word.find_first_of("[,") == std::string::npos) {
+      names.push_back(word);
+    } else {
+      if (word.ends_with(',')) word.pop_back();
+      std::ranges::move(nodeset::parse(word).members(), std::back_inserter(names));
+    }
+  }
+  return names;
+}
+
 class CommandSource : public Source {
  public:
   CommandSource(Commands commands, base::Millis timeout)
       : commands_(std::move(commands)), timeout_(timeout) {}
 
   std::optional<nodeset::Members> find(const std::string& group) override {
+    if (const auto found = table().find(group); found != table().end()) return found->second;
+    if (commands_.map.empty()) {
+      return commands_.allow_empty ? std::optional(nodeset::Members{}) : std::nullopt;
+    }
     if (!is_inert(group)) {
       throw base::Error(
           "'{}' cannot be passed to the commands of source '{}'; a group's name may have letters, "
@@ -58,9 +78,29 @@ class CommandSource : public Source {
 
   std::vector<std::string> list() override {
     std::vector<std::string> names;
-    if (commands_.list.empty()) return names;
-    std::istringstream words(ask(commands_.list, ""));
-    for (std::string word; words >> word;) names.push_back(word);
+    if (!commands_.mapall.empty()) {
+      for (const auto& [name, members] : table()) names.push_back(name);
+    } else if (!commands_.list.empty()) {
+      names = group_names(ask(commands_.list, ""));
+    }
+    return names;
+  }
+
+  // Takes the way with fewer commands: `reverse` for each host, or `map` for each group.
+  std::vector<std::string> groups_near(const nodeset::NodeSet& hosts) override {
+    auto names = list();
+    if (commands_.reverse.empty() ||
+        (!names.empty() && (names.size() < hosts.size() || !commands_.mapall.empty()))) {
+      return names;
+    }
+    names.clear();
+    for (const auto& host : hosts.members()) {
+      if (!is_inert(host)) {
+        throw base::Error("the host '{}' cannot be passed to the commands of source '{}'", host,
+                          commands_.source);
+      }
+      std::ranges::move(group_names(ask(commands_.reverse, "", host)), std::back_inserter(names));
+    }
     return names;
   }
 
@@ -69,13 +109,26 @@ class CommandSource : public Source {
   }
 
  private:
+  // What `mapall` prints.
+  const Table& table() {
+    if (!table_) {
+      table_ = commands_.mapall.empty()
+                   ? Table{}
+                   : read_flat_groups(ask(commands_.mapall, ""),
+                                      fmt::format("mapall of source '{}'", commands_.source));
+    }
+    return *table_;
+  }
+
   // Each command runs once, so that a run sees one state of the source.
-  const std::string& ask(const std::string& command, const std::string& group) {
+  const std::string& ask(const std::string& command, const std::string& group,
+                         const std::string& host = "") {
     const auto directory = commands_.directory.string();
     std::map<std::string, std::string> values{
         {"SOURCE", commands_.source},
         {"CFGDIR", base::shell_quote(directory) == directory ? directory : "."}};
     if (!group.empty()) values["GROUP"] = group;
+    if (!host.empty()) values["NODE"] = host;
     const auto line = substitute(command, values);
     if (const auto known = answers_.find(line); known != answers_.end()) return known->second;
 
@@ -97,6 +150,7 @@ class CommandSource : public Source {
   Commands commands_;
   base::Millis timeout_;
   std::map<std::string, std::string> answers_;
+  std::optional<Table> table_;
 };
 
 }  // namespace

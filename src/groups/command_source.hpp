@@ -13,7 +13,7 @@ namespace clushible::groups {
 
 struct Commands {
   std::string source;
-  std::string map, all, list;
+  std::string map, mapall, all, list, reverse;
   bool allow_empty = false;  // no output is an empty group, even if `list` does not have it
   std::filesystem::path directory;
 };

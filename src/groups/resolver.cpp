@@ -69,6 +69,27 @@ std::vector<std::string> Resolver::sources() {
   return names;
 }
 
+std::vector<std::string> Resolver::site_sources() {
+  auto names = searched("");
+  if (names.empty()) return names;
+  source_named(names[0]);  // throws if -s is misspelled
+  names.resize(1);
+  for (const auto& name : site().order) {
+    if (name != names[0]) names.push_back(name);
+  }
+  return names;
+}
+
+// Where a group is looked for: in the source that it names, or else the default and the fallback.
+std::vector<std::string> Resolver::searched(const std::string& source) {
+  if (!source.empty()) return {source};
+  std::vector<std::string> names;
+  for (const auto& one : {default_name(), fallback_}) {
+    if (!one.empty() && std::ranges::count(names, one) == 0) names.push_back(one);
+  }
+  return names;
+}
+
 Source& Resolver::source_named(const std::string& name) {
   for (const auto* known : {&site().sources, &added_}) {
     if (const auto found = known->find(name); found != known->end()) return *found->second;
@@ -123,11 +144,7 @@ void Resolver::tell(const std::string& text) {
 }
 
 void Resolver::unknown(const std::string& source, const std::string& name) {
-  std::vector<std::string> asked;
-  for (const auto& one :
-       {source.empty() ? default_name() : source, source.empty() ? fallback_ : ""}) {
-    if (!one.empty() && std::ranges::count(asked, one) == 0) asked.push_back(one);
-  }
+  const auto asked = searched(source);
   if (asked.empty()) {
     throw base::Error("'@{}' needs a group source, and there is no groups.conf", name);
   }
@@ -155,13 +172,19 @@ nodeset::Members Resolver::all(const std::string& source) {
 
 nodeset::Members Resolver::list(const std::string& source) {
   nodeset::Members members;
-  for (const auto& one :
-       {source.empty() ? default_name() : source, source.empty() ? fallback_ : ""}) {
-    if (!one.empty()) {
-      std::ranges::move(source_named(one).list(), std::back_inserter(members.names));
-    }
+  for (const auto& one : searched(source)) {
+    std::ranges::move(source_named(one).list(), std::back_inserter(members.names));
   }
   return members;
+}
+
+std::vector<std::string> Resolver::groups_near(const std::string& source,
+                                               const nodeset::NodeSet& hosts) {
+  std::vector<std::string> names;
+  for (const auto& one : searched(source)) {
+    std::ranges::move(source_named(one).groups_near(hosts), std::back_inserter(names));
+  }
+  return names;
 }
 
 nodeset::NodeSet Resolver::parse_exclusions(const std::vector<std::string>& patterns) {

@@ -56,7 +56,12 @@ class SiteReader {
 
   Site read() && {
     std::vector<IniSection> sections;
-    directory_ = read_layers(options_, "groups.conf", sections);
+    if (options_.file.empty()) {
+      directory_ = read_layers(options_, "groups.conf", sections);
+    } else {
+      read_ini(sys::read_file(options_.file), options_.file, sections);
+      directory_ = fs::path(options_.file).parent_path();
+    }
     if (directory_.empty()) {
       read_without_groups_conf();
       return std::move(site_);
@@ -122,14 +127,20 @@ class SiteReader {
       auto values = section.values;
       values.insert(defaults.begin(), defaults.end());
       const auto& map = values["map"].text;
-      if (map.empty()) {
-        throw base::Error("{}: [{}] needs a 'map' command", section.origin, section.name);
+      if (map.empty() && values["mapall"].text.empty()) {
+        throw base::Error("{}: [{}] needs a 'map' or 'mapall' command", section.origin,
+                          section.name);
       }
       const auto allow = values["allow_empty"].word();
       for (const auto alias : base::split(section.name, ',')) {
-        const Commands commands{
-            std::string(base::trim(alias)),    map,      values["all"].text, values["list"].text,
-            allow == "yes" || allow == "true", directory};
+        const Commands commands{.source = std::string(base::trim(alias)),
+                                .map = map,
+                                .mapall = values["mapall"].text,
+                                .all = values["all"].text,
+                                .list = values["list"].text,
+                                .reverse = values["reverse"].text,
+                                .allow_empty = allow == "yes" || allow == "true",
+                                .directory = directory};
         add(commands.source,
             reads_flat_file(map) ? flat_source(directory)
                                  : command_source(commands, options_.timeout),
@@ -154,6 +165,7 @@ class SiteReader {
     }
     if (site_.sources.empty()) site_.default_source = name;
     site_.sources[name] = std::move(source);
+    site_.order.push_back(name);
   }
 
   void choose_default(const IniValue& named) {

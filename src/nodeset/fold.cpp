@@ -2,12 +2,13 @@
 // ClusterShell's order of names walks through them.
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "boxes.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/nodeset/nodeset.hpp"
-#include "clushible/nodeset/parse.hpp"
-#include "order.hpp"
+#include "clushible/nodeset/shaping.hpp"
+#include "runs.hpp"
 
 namespace clushible::nodeset {
 namespace {
@@ -70,35 +71,10 @@ std::map<std::string, Shape> shapes_of(const NodeSet& nodes) {
   return shapes;
 }
 
-// Whether `next` is `number` plus one, at the same width unless `may_widen`.
-bool follows(std::string_view number, std::string_view next, bool may_widen) {
-  if (next.size() > limits::number_length) return false;
-  const std::size_t carry = number.find_last_not_of('9');
-  if (carry == std::string_view::npos) {
-    return may_widen && next.size() == number.size() + 1 && next.front() == '1' &&
-           next.find_first_not_of('0', 1) == std::string_view::npos;
-  }
-  return next.size() == number.size() && next[carry] == number[carry] + 1 &&
-         next.starts_with(number.substr(0, carry)) &&
-         next.find_first_not_of('0', carry + 1) == std::string_view::npos;
-}
-
-std::string ranges_of(const Numbers& numbers) {
-  if (numbers.size() == 1) return std::string(numbers.front());
-  std::string out;
-  // ClusterShell lets a padded number keep 99 and 100 apart if only single numbers lie between.
-  std::size_t held_width = 0;
-  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
-    const std::size_t width = numbers[first].size();
-    const bool may_widen = !is_padded(numbers[first]) && width != held_width;
-    while (last + 1 < numbers.size() && follows(numbers[last], numbers[last + 1], may_widen)) {
-      ++last;
-    }
-    held_width = last == first && !may_widen ? width : 0;
-    out.append(first == 0 ? "[" : ",").append(numbers[first]);
-    if (last > first) out.append("-").append(numbers[last]);
-  }
-  return out += ']';
+bool is_folded(const FoldStyle& style, std::size_t axis, std::size_t axes) {
+  return !style.axes || std::ranges::any_of(*style.axes, [&](long wanted) {
+    return wanted == static_cast<long>(axis) + (wanted < 0 ? -static_cast<long>(axes) : 1);
+  });
 }
 
 enum class Fastest { first_axis, last_axis };
@@ -119,6 +95,11 @@ void for_each_point(const Box& box, Fastest fastest, Visit visit) {
   }
 }
 
+void append_box(const Shape& shape, const Box& box, std::vector<std::string>& names) {
+  for_each_point(box, Fastest::last_axis,
+                 [&](const Numbers& point) { shape.append_name(names.emplace_back(), point); });
+}
+
 }  // namespace
 
 std::vector<std::string> NodeSet::names() const {
@@ -126,15 +107,33 @@ std::vector<std::string> NodeSet::names() const {
   names.reserve(size());
   for (auto& entry : shapes_of(*this)) {
     Shape& shape = entry.second;
-    for (const Box& box : shape.take_boxes()) {
-      for_each_point(box, Fastest::last_axis,
-                     [&](const Numbers& point) { shape.append_name(names.emplace_back(), point); });
-    }
+    for (const Box& box : shape.take_boxes()) append_box(shape, box, names);
   }
   return names;
 }
 
-std::string fold(const NodeSet& nodes, FoldAxes axes) {
+std::vector<NodeSet> contiguous(const NodeSet& nodes) {
+  std::vector<NodeSet> parts;
+  for (auto& entry : shapes_of(nodes)) {
+    Shape& shape = entry.second;
+    std::vector<Box> boxes = shape.take_boxes();
+    for (std::size_t axis = 0; axis + 1 < shape.texts.size(); ++axis) {
+      for (Box& box : std::exchange(boxes, {})) {
+        for (Numbers& run : gapless_runs(std::exchange(box[axis], {}))) {
+          boxes.emplace_back(box)[axis] = std::move(run);
+        }
+      }
+    }
+    for (const Box& box : boxes) {
+      std::vector<std::string> names;
+      append_box(shape, box, names);
+      parts.emplace_back(std::move(names));
+    }
+  }
+  return parts;
+}
+
+std::string fold(const NodeSet& nodes, const FoldStyle& style) {
   std::string out;
   for (auto& entry : shapes_of(nodes)) {
     Shape& shape = entry.second;
@@ -142,8 +141,8 @@ std::string fold(const NodeSet& nodes, FoldAxes axes) {
       // A folded axis becomes one with a single value, its ranges.
       std::vector<std::string> ranges(box.size());
       for (std::size_t axis = 0; axis < box.size(); ++axis) {
-        if (axes == FoldAxes::last && axis + 1 < box.size()) continue;
-        ranges[axis] = ranges_of(box[axis]);
+        if (box[axis].size() == 1 || !is_folded(style, axis, box.size())) continue;
+        ranges[axis] = '[' + join_runs(box[axis], style.autostep) + ']';
         box[axis] = {ranges[axis]};
       }
       for_each_point(box, Fastest::first_axis, [&](const Numbers& point) {
@@ -153,6 +152,12 @@ std::string fold(const NodeSet& nodes, FoldAxes axes) {
     }
   }
   return out;
+}
+
+std::string fold(const NodeSet& nodes, FoldAxes axes) {
+  FoldStyle style;
+  if (axes == FoldAxes::last) style.axes.emplace(1, -1);
+  return fold(nodes, style);
 }
 
 std::string fold(const std::vector<std::string>& names, FoldAxes axes) {

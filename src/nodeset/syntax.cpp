@@ -28,12 +28,6 @@ std::size_t leading_blank(std::string_view text) {
   return 0;
 }
 
-Number value_of(std::string_view digits) {
-  Number value = 0;
-  for (const char digit : digits) value = value * 10 + (digit - '0');
-  return value;
-}
-
 class Scanner {
  public:
   explicit Scanner(std::string_view pattern) : text_(pattern) {}
@@ -247,6 +241,13 @@ void expand_from(const Term& term, std::size_t depth, std::string& name,
 }
 
 }  // namespace
+
+Number value_of(std::string_view digits) {
+  if (digits.starts_with('-')) return -value_of(digits.substr(1));
+  Number value = 0;
+  for (const char digit : digits) value = value * 10 + (digit - '0');
+  return value;
+}
 
 std::vector<Term> scan(std::string_view pattern) {
   return Scanner(pattern).terms();

@@ -11,6 +11,8 @@ namespace clushible::nodeset {
 
 using Number = __int128_t;
 
+Number value_of(std::string_view digits);  // at most `limits::number_length`, after any minus sign
+
 // Yields `before`, the number padded to `width`, and `after`: digits that touched the brackets.
 struct Range {
   Number first = 0, last = 0, step = 1;

@@ -9,6 +9,7 @@ namespace clushible::groups {
 
 struct Options {
   std::string directory;         // empty: ClusterShell's search path
+  std::string file;              // read in place of every groups.conf
   std::string source;            // empty: the default of groups.conf
   base::Millis timeout{30'000};  // of one command of a source
 };

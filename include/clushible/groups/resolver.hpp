@@ -30,6 +30,10 @@ class Resolver : public nodeset::GroupResolver {
   void fall_back_on(const std::string& name, bool compare);
 
   std::vector<std::string> sources();
+  // The default source, and then the site's others in the order of their definition.
+  std::vector<std::string> site_sources();
+  // As `Source::groups_near`.
+  std::vector<std::string> groups_near(const std::string& source, const nodeset::NodeSet& hosts);
 
   nodeset::Members group(const std::string& source, const std::string& name) override;
   nodeset::Members all(const std::string& source) override;
@@ -43,6 +47,7 @@ class Resolver : public nodeset::GroupResolver {
   Site& site();
   Source& source_named(const std::string& name);
   std::string default_name();
+  std::vector<std::string> searched(const std::string& source);
   std::optional<nodeset::Members> look_up(const std::string& source, const std::string& name);
   std::optional<nodeset::Members> choose(const std::string& name);
   bool is_foreign(const std::string& source, const std::string& name);

@@ -19,7 +19,8 @@ std::vector<std::filesystem::path> search_path(const Options& options);
 
 struct Site {
   std::map<std::string, std::unique_ptr<Source>> sources;
-  std::string default_source;  // empty only if there are no sources
+  std::vector<std::string> order;  // their names, as they were defined
+  std::string default_source;      // empty only if there are no sources
   std::vector<std::string> warnings;
 };
 
