@@ -7,7 +7,7 @@ std::vector<Command> commands() {
   return {
     {"", "-w NODES [OPTION...] [PLAYBOOK] [-- ANSIBLE-OPTION...]", Operands::playbook,
      "Run an Ansible playbook on many hosts, split over runners, with one report", run_playbook},
-    {"retry", "[RUN] [OPTION...]", Operands::one,
+    {"retry", "[RUN] [--state STATE] [OPTION...]", Operands::one,
      "Run again the hosts that an earlier run did not bring to their end", retry_run},
     {"lint", "[-w NODES] [PLAYBOOK]", Operands::playbook,
      "List where hosts observe each other, and how a run would be split", lint_playbook},
@@ -18,7 +18,7 @@ std::vector<Command> commands() {
     {"history", "HOST [--last N]", Operands::one, "List how one host fared in each run", host_history},
     {"compare", "[[OLD] NEW]", Operands::many,
      "Show what broke, was mended or changed again between two runs", compare_runs},
-    {"nodeset", "-f|-e|-c|-l [-x NODES] [NODES...]", Operands::many,
+    {"nodeset", "-f|-e|-c|-r|-l|-L [OPTION...] [NODES [-x|-i|-X NODES]...]", Operands::many,
      "Fold, expand or count node sets, or those on standard input", print_nodeset},
     {"init", "[FILE|-]", Operands::one,
      "Write clushible.toml, or FILE, from the project and groups found", init_config, false},

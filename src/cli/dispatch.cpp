@@ -6,6 +6,7 @@
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/describe.hpp"
 #include "clushible/config/load.hpp"
+#include "clushible/config/remarks.hpp"
 #include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
@@ -56,6 +57,8 @@ int dispatch(const std::vector<std::string>& words) {
     check_operands(command, line, names);
     const auto settings = command.reads_files ? config::load(line) : flags;
     for (const auto& warning : settings.warnings) sys::warn(warning);
+    for (const auto& warning : config::flag_warnings(line)) sys::warn(warning);
+    for (const auto& note : config::flag_notes(settings)) sys::say("note: " + note);
     if (settings.verbose >= 3) {
       sys::say("effective settings:\n" + config::describe_settings(settings));
     }

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
@@ -19,9 +21,18 @@ int retry_run(const config::Settings& now) {
   const model::RunState earlier =
       selection::finished_run(now, operands.empty() ? "" : operands.front());
   const model::RunStarted& run = earlier.run();
-  const std::vector<model::HostId> hosts = earlier.unfinished();
+  std::vector<model::HostId> hosts = earlier.unfinished();
+  if (!now.view.states.empty()) {
+    const auto states = selection::states_listed(now.view.states);
+    std::erase_if(hosts, [&](model::HostId host) {
+      return std::ranges::count(states, earlier.hosts()[host].state) == 0;
+    });
+  }
   if (hosts.empty()) {
-    if (!now.report.quiet) sys::say(fmt::format("run {} left no host to retry", run.id));
+    if (!now.report.quiet) {
+      sys::say(fmt::format("run {} left no host to retry{}", run.id,
+                           now.view.states.empty() ? "" : " in that state"));
+    }
     return 0;
   }
 

@@ -49,12 +49,7 @@ std::vector<model::HostId> hosts_shown(const config::Settings& settings,
                                        const journal::Recorded& run,
                                        const std::vector<bool>& tasks) {
   const auto& state = run.state;
-  std::vector<model::HostState> states;
-  for (const auto& words : settings.view.states) {
-    for (const auto word : base::split(words, ',')) {
-      std::ranges::copy(selection::states_named(base::trim(word)), std::back_inserter(states));
-    }
-  }
+  const auto states = selection::states_listed(settings.view.states);
   std::vector<bool> touched(state.hosts().size(), tasks.empty());
   if (!tasks.empty()) {
     for (const auto& [finding, hosts] : state.findings().groups()) {

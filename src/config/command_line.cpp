@@ -3,16 +3,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <set>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
+#include "clushible/config/remarks.hpp"
 #include "clushible/config/table.hpp"
 
 namespace clushible::config {
 namespace {
+
+// `--state` is also short for --state-dir.
+bool is_state_directory(const std::string& value) {
+  std::error_code ignored;
+  return value.find_first_of("/~") != std::string::npos ||
+         (!names_states(value) && std::filesystem::is_directory(value, ignored));
+}
 
 class LineParser {
  public:
@@ -29,7 +38,7 @@ class LineParser {
         index_flags();
       } else if (word.starts_with("--")) {
         long_flag(word);
-      } else if (word.size() > 1 && word[0] == '-') {
+      } else if (word.size() > 1 && word[0] == '-' && !is_negative_range(word)) {
         short_flags(word);
       } else {
         operand(word);
@@ -44,6 +53,10 @@ class LineParser {
     bool negated = false;
     auto operator<=>(const Meaning&) const = default;
   };
+
+  bool is_negative_range(const std::string& word) const {
+    return line_.command == "nodeset" && base::is_digit(word[1]);
+  }
 
   void index_flags() {
     flags_.clear();
@@ -73,10 +86,14 @@ class LineParser {
     if (const auto exact = flags_.find(name); exact != flags_.end()) return exact->second;
     std::set<Meaning> meanings;
     std::vector<std::string> names;
-    for (const auto& [candidate, meaning] : flags_) {
-      if (candidate.starts_with(name) && meanings.insert(meaning).second) {
-        names.push_back(candidate);
+    for (const bool with_recent : {false, true}) {
+      for (const auto& [candidate, meaning] : flags_) {
+        if (candidate.starts_with(name) && table_[meaning.option].is(recent) == with_recent &&
+            meanings.insert(meaning).second) {
+          names.push_back(candidate);
+        }
       }
+      if (meanings.size() == 1) break;
     }
     if (meanings.size() > 1) {
       throw base::Error("'{}' could be {}; spell it out", name, fmt::join(names, " or "));
@@ -153,6 +170,13 @@ class LineParser {
       }
     } else if (joined) {
       throw base::Error("{} takes no value", name);
+    }
+    if (option.is(in_order)) {
+      line_.operands.insert(line_.operands.end(), {option.long_flag(), value});
+      return;
+    }
+    if (option.command == "retry" && name == "--state" && is_state_directory(value)) {
+      meaning = flags_.at("--state-dir");
     }
     const auto ours = option.flags();
     const bool shared = after_dashes_ && std::ranges::find(ours, name) == ours.end();

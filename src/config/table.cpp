@@ -8,6 +8,9 @@ namespace {
 
 using Options = std::vector<Option>;
 
+constexpr unsigned for_sets = for_surveys | for_nodeset;
+constexpr unsigned for_guards = for_run | for_doctor;
+
 Field node_sets(std::vector<std::string>& patterns) {
   return checked(list(patterns), nodeset::check_syntax);
 }
@@ -24,29 +27,32 @@ Options target_options(Settings& s) {
   auto& selection = s.selection;
   return {
     {"clushible.targets", "-w --targets NODES", node_sets(selection.targets),
-     "The hosts to run on. Repeatable; a lone - reads standard input.", common | once},
+     "The hosts to run on. Repeatable; a lone - reads standard input.", common | once | for_sets},
     {"clushible.exclude", "-x --exclude NODES", node_sets(selection.exclude),
-     "Leave these hosts out. Repeatable; flags add to the file's value.", common | once | additive},
+     "Leave these hosts out. Repeatable; flags add to the file's value.",
+     common | once | additive | for_sets},
     {"", "-a --all", flag(selection.all),
      "Run on all hosts. They are those of the default group source, or else of the inventory.",
-     common | once},
+     common | once | for_sets},
     {"", "--hostfile --machinefile FILE", list(selection.hostfiles),
-     "Read targets from a file of node sets. Repeatable.", once},
+     "Read targets from a file of node sets. Repeatable.", once | for_sets},
     {"", "-l --limit PATTERN", checked(text(s.runner.limit), check_limit),
      "Narrow the targets by an Ansible pattern, before the split.", ansible | once},
     {"clushible.valid_targets", "--valid-targets NODES", node_sets(selection.valid_targets),
-     "A target outside this set stops the run before it starts.", safeguard},
+     "A target outside this set stops the run before it starts.", safeguard | for_guards},
     {"clushible.disable_target_validation", "--disable-target-validation",
-     flag(selection.disable_validation), "Do not check the targets against valid_targets.", safeguard},
+     flag(selection.disable_validation), "Do not check the targets against valid_targets.",
+     safeguard | for_guards},
     {"clushible.protected", "--protected NODES", node_sets(selection.protected_hosts),
-     "Refuse these hosts as targets. Flags add to the file's value.", safeguard | additive},
-    {"", "--allow-protected", flag(selection.allow_protected), "Accept protected targets."},
+     "Refuse these hosts as targets. Flags add to the file's value.", safeguard | additive | for_guards},
+    {"", "--allow-protected", flag(selection.allow_protected), "Accept protected targets.", for_guards},
     {"clushible.groups_dir", "--groups-dir DIR", path(s.groups.directory),
-     "Read groups.conf and clush.conf here instead of on ClusterShell's search path."},
+     "Read groups.conf and clush.conf here instead of on ClusterShell's search path.", for_groups},
     {"clushible.group_source", "-s --groupsource SOURCE", text(s.groups.source),
-     "The source of groups that name none, instead of the default in groups.conf."},
+     "The source of groups that name none, instead of the default in groups.conf.", for_groups},
     {"clushible.group_timeout", "--group-timeout SECONDS",
-     seconds(s.groups.timeout, base::Millis(100)), "The limit of one command of a group source."},
+     seconds(s.groups.timeout, base::Millis(100)), "The limit of one command of a group source.",
+     for_groups},
   };
 }
 
@@ -57,11 +63,12 @@ Options playbook_options(Settings& s) {
      "The playbook, which can also be the last argument. A relative path starts at the project "
      "directory."},
     {"ansible.inventory", "-i --inventory --inventory-file PATH", list(runner.inventory),
-     "An inventory file or directory. Repeatable; the default is ansible.cfg's.", common | ansible},
+     "An inventory file or directory. Repeatable; the default is ansible.cfg's.",
+     common | ansible | for_groups},
     {"ansible.project_dir", "--project-dir DIR", path(runner.project_dir),
-     "The working directory on the runners. The default is the current one."},
+     "The working directory on the runners. The default is the current one.", for_groups},
     {"ansible.playbook_cmd", "--playbook-cmd PROGRAM", text(runner.playbook_cmd),
-     "The ansible-playbook program on the runners."},
+     "The ansible-playbook program on the runners.", for_groups},
     {"ansible.tags", "-t --tags TAGS", commas(runner.tags),
      "Run only tasks with these tags. Repeatable.", common | ansible},
     {"ansible.skip_tags", "--skip-tags TAGS", commas(runner.skip_tags),
@@ -71,7 +78,7 @@ Options playbook_options(Settings& s) {
     {"ansible.vault_password_file ansible.vault_passwd_file",
      "--vault-password-file --vault-pass-file --ansible-vault-passwd-file FILE",
      text(runner.vault_password_file),
-     "The vault password file, on the runners. Give further ones with --vault-id.", ansible},
+     "The vault password file, on the runners. Give further ones with --vault-id.", ansible | for_groups},
     {"", "-J --ask-vault-pass --ask-vault-password", flag(runner.ask_vault_pass),
      "Ask once for the vault password.", ansible},
     {"", "-K --ask-become-pass", flag(runner.ask_become_pass),
@@ -143,16 +150,17 @@ Options split_options(Settings& s) {
     {"clushible.fscale", "--fscale N", number(schedule.fscale),
      "Forks for each core of a runner when forks is 0; 0 is automatic."},
     {"clushible.nsets", "-n --nsets N", number(schedule.nsets),
-     "The number of batches, at most one for each target; 0 is automatic."},
+     "The number of batches, at most one for each target; 0 is automatic.", for_run},
     {"clushible.distribution", "--distribution HOW",
      choice(schedule.distribution, {"auto", "scatter", "pack"}),
-     "scatter makes batches of near-equal size, and pack makes batches of forks targets."},
+     "scatter makes batches of near-equal size, and pack makes batches of forks targets.", for_run},
     {"clushible.split", "--split HOW",
      choice(schedule.split, {"exact", "lockstep", "independent", "none"}),
      "exact, the default, keeps the meaning of one ansible-playbook. lockstep also makes all hosts "
-     "wait at every task, independent lets each batch run by itself, and none makes one batch."},
+     "wait at every task, independent lets each batch run by itself, and none makes one batch.",
+     for_run | for_lint},
     {"clushible.max_hosts", "--max-hosts N", number(schedule.max_hosts),
-     "Hosts in flight over all runners."},
+     "Hosts in flight over all runners.", for_run},
     {"clushible.transport core.transport", "--transport HOW", choice(s.guard.transport, {"nfs", "git"}),
      "How the project reaches the runners. With nfs they see it on a shared file system; git sends "
      "them one commit."},
@@ -161,25 +169,25 @@ Options split_options(Settings& s) {
     {"clushible.topology", "--topology FILE", path(s.guard.topology),
      "Read placement rules from a topology.conf of ClusterShell."},
     {"core.dry_run", "--dry-run", flag(s.dry_run),
-     "Show the command of each batch and run no playbook.", once},
+     "Show the command of each batch and run no playbook.", once | for_run},
     {"clushible.partition_only", "--partition-only", flag(s.partition_only),
-     "Show the batches and exit.", common | once},
+     "Show the batches and exit.", common | once | for_run},
   };
 }
 
 Options fault_options(Settings& s) {
   return {
     {"clushible.retries", "--retries N", number(s.schedule.retries),
-     "Further attempts for lost, timed-out and unreachable hosts."},
+     "Further attempts for lost, timed-out and unreachable hosts.", for_run | for_lint},
     {"clushible.runner_timeout", "--runner-timeout SECONDS",
      seconds(s.engine.runner_timeout, base::Millis(1000)),
-     "Silence after which a runner counts as lost and stops its own work."},
+     "Silence after which a runner counts as lost and stops its own work.", for_surveys},
     {"clushible.task_timeout", "--task-timeout SECONDS", seconds(s.runner.task_timeout),
      "The limit of one task on one host; 0 is none."},
     {"clushible.run_timeout", "--run-timeout SECONDS", seconds(s.engine.run_timeout),
-     "The limit of the whole run; 0 is none."},
+     "The limit of the whole run; 0 is none.", for_surveys},
     {"clushible.canary", "--canary N", number(s.schedule.canary),
-     "Run this many hosts first, and stop if one fails."},
+     "Run this many hosts first, and stop if one fails.", for_run | for_lint},
     {"clushible.max_failures", "--max-failures N|P%", share(s.schedule.max_failures),
      "Stop the rollout when more hosts than this have failed."},
     {"clushible.tolerate_unreachable", "--tolerate-unreachable N|P%", share(s.guard.tolerate_unreachable),
@@ -199,7 +207,7 @@ Options unattended_options(Settings& s) {
     {"clushible.random_delay", "--random-delay SECONDS", seconds(s.guard.random_delay),
      "Wait for up to this long before the start.", once},
     {"clushible.converge", "--converge", flag(s.guard.converge),
-     "Check first, and apply only to the hosts that would change."},
+     "Check first, and apply only to the hosts that would change.", for_run | for_lint},
     {"clushible.hook", "--hook COMMAND", text(s.guard.hook),
      "A shell command that gets the JSON report on its input after each run.", secret},
     {"clushible.hook_timeout", "--hook-timeout SECONDS",
@@ -208,8 +216,9 @@ Options unattended_options(Settings& s) {
      "Exit with 5 if a host changed."},
     {"core.logging_level logging.level", "--logging-level LEVEL",
      choice(s.log_level, {"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"}),
-     "The least level that is logged."},
-    {"logging.file", "--log-file FILE", path(s.guard.log_file), "Append the log to this file."},
+     "The least level that is logged.", for_run | for_lint},
+    {"logging.file", "--log-file FILE", path(s.guard.log_file), "Append the log to this file.",
+     for_surveys},
     {"logging.syslog_socket", "--syslog-socket FILE", path(s.guard.syslog_socket),
      "Where each run's audit line goes. The default is $CLUSHIBLE_SYSLOG_SOCKET, or else /dev/log."},
   };
@@ -233,18 +242,21 @@ Options slurm_options(Settings& s) {
 Options output_options(Settings& s) {
   return {
     {"clushible.report", "--report FILE", list(s.report.files, Shape::paths),
-     "Also write a .json, .xml, .html or .prom report. The .xml is JUnit. Repeatable.", common | once},
+     "Also write a .json, .xml, .html or .prom report. The .xml is JUnit. Repeatable.",
+     common | once | for_run | for_doctor | for_show},
     {"", "--events FILE", text(s.report.events),
      "Write each event as a line of JSON, as it happens. '-' is standard output.", once},
     {"clushible.color", "--color WHEN", choice(s.report.color, {"auto", "always", "never"}),
-     "Colour the report and the progress display. 'auto' needs a terminal and no NO_COLOR.", once},
+     "Colour the report and the progress display. 'auto' needs a terminal and no NO_COLOR.",
+     once | for_run | for_doctor | for_show | for_listings},
     {"clushible.collate", "-b --collate", flag(s.report.collate),
-     "Show equal output once, under a folded node set."},
+     "Show equal output once, under a folded node set.", for_run | for_show},
     {"clushible.coll_header", "-L --coll-header", flag(s.report.coll_header),
-     "Write 'nodeset: text' lines instead of clubak's header blocks."},
-    {"clushible.quiet", "-q --quiet", flag(s.report.quiet), "Print nothing when all is well.", once},
+     "Write 'nodeset: text' lines instead of clubak's header blocks.", for_run | for_show},
+    {"clushible.quiet", "-q --quiet", flag(s.report.quiet), "Print nothing when all is well.",
+     once | for_run | for_lint | for_show | for_nodeset},
     {"core.verbose", "-v --verbose", counter(s.verbose),
-     "Say more. Counted; -vvv also shows the effective settings.", once},
+     "Say more. Counted; -vvv also shows the effective settings.", once | for_all},
   };
 }
 
@@ -277,16 +289,22 @@ Options general_options(Settings& s) {
      "Where journals, history and locks are kept. The default is /var/lib/clushible if it is "
      "writable, or else the user's XDG state directory."},
     {"history.keep_days", "--keep-days N", number(s.journal.keep_days),
-     "Prune runs that are older than this. 0 is no limit.", once},
+     "Prune runs that are older than this. 0 is no limit.", once | for_run},
     {"history.keep_runs", "--keep-runs N", number(s.journal.keep_runs),
-     "Prune all but this many runs. 0 is no limit.", once},
+     "Prune all but this many runs. 0 is no limit.", once | for_run},
     {"history.keep_megabytes", "--keep-megabytes N", number(s.journal.keep_megabytes),
-     "Prune the oldest runs until the journals fit in this. 0 is no limit.", once},
+     "Prune the oldest runs until the journals fit in this. 0 is no limit.", once | for_run},
     {"", "--dump-config-template", flag(s.dump_template), "Print a config file to start from."},
     {"", "-V --version", flag(s.version), "Print the version."},
     {"", "-h --help", flag(s.help), "Print the common options."},
     {"", "--help-all", flag(s.help_all), "Print all options.", common},
   };
+}
+
+Options retry_options(Settings& s) {
+  return {{"", "--state STATE", list(s.view.states),
+           "Retry only the hosts in this state, such as failed or unreachable. Repeatable. With a "
+           "path, this is short for --state-dir.", recent}};
 }
 
 Options show_options(Settings& s) {
@@ -311,19 +329,43 @@ Options status_options(Settings& s) {
 
 Options nodeset_options(Settings& s) {
   auto& nodeset = s.nodeset;
+  const Field operand{.get = [] { return std::vector<std::string>{}; }};
   return {
     {"", "-f --fold", flag(nodeset.fold), "Print the short form."},
     {"", "-e --expand", flag(nodeset.expand), "Print every name."},
     {"", "-c --count", flag(nodeset.count), "Print the number of names."},
-    {"", "-l --list", flag(nodeset.list), "Print the groups of the source, one a line."},
-    {"", "-i --intersection NODES", node_sets(nodeset.intersect),
-     "Keep only the names that are also in this set, after -x."},
-    {"", "-X --xor NODES", node_sets(nodeset.either),
-     "Keep the names that are in exactly one of the two, after -x and -i."},
+    {"", "-r --regroup", flag(nodeset.regroup), "Print the short form, with groups where they fit."},
+    {"", "-l --list", counter(nodeset.list),
+     "Print the groups of the source, or those that have any of the given hosts. -ll adds their "
+     "hosts, and -lll also the counts."},
+    {"", "-L --list-all", counter(nodeset.list_all), "As -l, for every source."},
+    {"", "--groupsources --list-sources", flag(nodeset.sources),
+     "Print the group sources, the default first.", recent},
+    {"", "-x --exclude NODES", operand, "Take these names out of what stands to the left.",
+     in_order | dashed},
+    {"", "-i --intersection NODES", operand, "Keep only the names that are also in this set.",
+     in_order | dashed},
+    {"", "-X --xor NODES", operand, "Keep the names that are in exactly one of the two.",
+     in_order | dashed},
+    {"", "-R --rangeset", flag(nodeset.range_set), "Work on bare numbers, such as 1-9,12."},
+    {"", "-I --slice RANGES", text(nodeset.slice),
+     "Keep the names at these positions. 0 is the first, and -1 the last.", dashed},
+    {"", "--pick N", number(nodeset.pick), "Keep this many names, chosen at random."},
+    {"", "--split N", number(nodeset.split), "Print this many parts of near-equal size, one a line."},
+    {"", "--contiguous", flag(nodeset.contiguous), "Print each gapless part on its own line."},
+    {"", "--autostep N|P%|auto", text(nodeset.autostep),
+     "Fold evenly spaced numbers as FIRST-LAST/STEP if there are at least N of them, P percent of "
+     "the set, or with auto all of it."},
+    {"", "--axis RANGES", text(nodeset.axis),
+     "Fold only these numbers of each name. 1 is the first, and -1 the last.", dashed},
+    {"", "--last-axis", flag(nodeset.last_axis), "The same as --axis -1, which older Slurm needs."},
     {"", "-S --separator TEXT", text(nodeset.separator),
      "What stands between expanded names; '\\n' gives one a line.", dashed},
-    {"", "--last-axis", flag(nodeset.last_axis),
-     "Fold only the last number of each name, as older Slurm needs."},
+    {"", "-O --output-format FORMAT", text(nodeset.format),
+     "Put each name, or the count, through a printf format such as '%s-ib'.", dashed},
+    {"", "-G --groupbase", flag(nodeset.bare_groups), "Print groups without their source."},
+    {"", "--groupsconf FILE", path(s.groups.file), "Read this file in place of groups.conf."},
+    {"", "-d --debug", counter(s.verbose), "The same as -v."},
   };
 }
 
@@ -365,23 +407,26 @@ std::vector<Rules> rule_tables(Settings& settings) {
 
 std::vector<Option> option_table(Settings& settings) {
   Options table;
-  const auto add = [&](std::string_view heading, Options options, std::string_view command = {}) {
+  const auto add = [&](std::string_view heading, Options options, std::string_view command = {},
+                       unsigned audience = for_run) {
     for (auto& option : options) {
       option.heading = heading;
       option.command = command;
+      if ((option.traits & for_all) == 0) option.traits |= audience;
       table.push_back(std::move(option));
     }
   };
-  add("Targets", target_options(settings));
-  add("Playbook", playbook_options(settings));
-  add("Passed to Ansible", passed_options(settings));
-  add("Runners and batches", split_options(settings));
+  add("Targets", target_options(settings), "", for_surveys);
+  add("Playbook", playbook_options(settings), "", for_surveys);
+  add("Passed to Ansible", passed_options(settings), "", for_surveys);
+  add("Runners and batches", split_options(settings), "", for_surveys);
   add("Failures and deadlines", fault_options(settings));
   add("Unattended runs", unattended_options(settings));
   add("Output", output_options(settings));
-  add("Reaching the runners", connection_options(settings));
-  add("Runners from Slurm", slurm_options(settings));
-  add("General", general_options(settings));
+  add("Reaching the runners", connection_options(settings), "", for_surveys);
+  add("Runners from Slurm", slurm_options(settings), "", for_surveys);
+  add("General", general_options(settings), "", for_all);
+  add("The retry command", retry_options(settings), "retry");
   add("The show command", show_options(settings), "show");
   add("The status command", status_options(settings), "status");
   add("The runs command", listing_options(settings), "runs");

@@ -50,6 +50,16 @@ std::vector<std::string> names_of(const schedule::Job& job,
   return names;
 }
 
+// A command that repeats an earlier run has variables that whoever looks on has not typed.
+runner::Options shown_options(const config::Settings& settings) {
+  runner::Options options = settings.runner;
+  if (settings.line.command.empty()) return options;
+  for (std::string& argument : options.arguments) {
+    if (argument.starts_with("--extra-vars=")) argument = "--extra-vars=...";
+  }
+  return options;
+}
+
 }  // namespace
 
 std::string describe_split(const model::Survey& survey, const schedule::Decision& decision) {
@@ -74,6 +84,7 @@ std::string describe_batches(const config::Settings& settings, Preparation& prep
   for (const std::string& notice : plan.notices) text += base::printable(notice) + '\n';
 
   std::vector<report::Row> rows{{"BATCH", "RUNNER", "FORKS", "HOSTS", "TARGETS"}};
+  const runner::Options shown = shown_options(settings);
   std::string commands;
   for (const schedule::Batch& batch : plan.batches) {
     const auto names = names_of(job, batch.hosts);
@@ -81,8 +92,8 @@ std::string describe_batches(const config::Settings& settings, Preparation& prep
     rows.push_back({std::to_string(rows.size()), base::printable(runner),
                     std::to_string(batch.forks), std::to_string(names.size()),
                     base::printable(nodeset::fold(names))});
-    commands += fmt::format("{}: {}\n", runner,
-                            runner::equivalent_command(settings.runner, names, batch.forks));
+    commands +=
+        fmt::format("{}: {}\n", runner, runner::equivalent_command(shown, names, batch.forks));
   }
   if (!plan.unplaced.empty()) {
     rows.push_back({"-", "none allowed", "-", std::to_string(plan.unplaced.size()),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
 #include "clushible/journal/reader.hpp"
 #include "clushible/journal/store.hpp"
 
@@ -30,6 +31,16 @@ std::vector<model::HostState> states_named(std::string_view word) {
   if (word != "all" && word != "unfinished") return {model::parse_state(word)};
   std::vector<model::HostState> states(model::all_states.begin(), model::all_states.end());
   if (word == "unfinished") std::erase_if(states, model::succeeded);
+  return states;
+}
+
+std::vector<model::HostState> states_listed(const std::vector<std::string>& values) {
+  std::vector<model::HostState> states;
+  for (const auto& words : values) {
+    for (const auto word : base::split(words, ',')) {
+      std::ranges::copy(states_named(base::trim(word)), std::back_inserter(states));
+    }
+  }
   return states;
 }
 

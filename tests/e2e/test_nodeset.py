@@ -35,3 +35,39 @@ def test_inventory_groups_need_no_runner(project):
     result = project.command("nodeset", "-ve", "-S", r"\n", "@compute!@gpu!@inventory:r1")
     assert result.stdout == "n4\nn5\n"
     assert "@compute is @inventory:compute" in result.stderr
+
+
+def test_where_nodeset_differs_from_clustershell(project):
+    def printed(line, input=""):
+        return project.command("nodeset", *line.split(), input=input).stdout
+
+    assert printed("-f -x n2 n[1-3]") == "n[1,3]\n"
+    assert printed("-f n[1-3] -i -", input="") == "\n"
+    assert printed("-f -I -1 n[1-3]") == "n3\n"
+    assert printed("-f --split 2 --axis 2 r[1-4]n[1-2]") == (
+        "r1n[1-2],r2n[1-2]\nr3n[1-2],r4n[1-2]\n"
+    )
+
+
+def test_pick_takes_that_many_at_random(project):
+    picks = {project.command("nodeset", "-e", "--pick", 5, "n[100-999]").stdout for _ in range(2)}
+    assert len(picks) == 2
+    for names in map(str.split, picks):
+        assert len(set(names) & {f"n{number}" for number in range(100, 1000)}) == 5
+
+
+def test_bad_flags_of_nodeset_are_named(project):
+    for line, words in {
+        "-f -e n1": "needs one of",
+        "-f --split 2 --contiguous n1": "not both",
+        "-f --autostep few n1": "--autostep: expected a count",
+        "-f -I first n1": "--slice: expected numbers",
+        "-e -O %s%s n1": "-O: expected text with one %s",
+        "-e -O %d n1": "-O: expected text with one %s",
+        "-e -O %999999999s n1": "-O: expected text with one %s",
+        "-R -f n1": "expected numbers",
+        "-f - -x -": "only once",
+        "-l --groupsconf missing.conf": "missing.conf",
+    }.items():
+        result = project.command("nodeset", *line.split(), input="")
+        assert (result.status, result.stdout) == (1, "") and words in result.stderr, line

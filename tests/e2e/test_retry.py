@@ -33,6 +33,11 @@ def test_retry_runs_the_unfinished_hosts_with_the_same_options(project, cluster)
     }
     assert project.command("show", report=True).hosts == first.hosts
 
+    preview = project.command("retry", "--state", "unreachable,failed", "--dry-run", "-n", 1)
+    assert "--limit=node2,node3,node4\n" in preview.stdout and "--extra-vars=..." in preview.stdout
+    assert "two words" not in preview.stdout + preview.stderr
+    assert "--user has no effect" in project.command("show", "--user", "root").stderr
+
     project.write("mended", "")
     cluster.configure("node4", f"Port {cluster.nodes().port}")
     second = project.command("retry", "--nsets", 2, report=True, cwd=project.home)

@@ -35,10 +35,14 @@ struct Selection {
   bool names_targets() const { return all || !targets.empty() || !hostfiles.empty(); }
 };
 
+// The operations -x, -i and -X are among the operands, since their order counts.
 struct NodesetOptions {
-  bool fold = false, expand = false, count = false, list = false, last_axis = false;
+  bool fold = false, expand = false, count = false, regroup = false, sources = false;
+  std::uint32_t list = 0, list_all = 0;  // how often -l and -L were given
+  bool range_set = false, bare_groups = false, contiguous = false, last_axis = false;
+  std::uint32_t split = 0, pick = 0;
   std::string separator = " ";
-  std::vector<std::string> intersect, either;
+  std::string format, slice, axis, autostep;
 };
 
 // One value given to one entry of the option table.

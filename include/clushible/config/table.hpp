@@ -21,6 +21,20 @@ enum Trait : unsigned {
   safeguard = 1U << 6,  // a user's own file may only tighten it
   refused = 1U << 7,    // using it is an error, and `help` says why
   required = 1U << 8,   // a key that each rule must have
+  in_order = 1U << 20,  // it joins the operands with its value, since its place among them counts
+  recent = 1U << 21,    // an abbreviation that also fits an older flag keeps meaning that one
+
+  // Which commands heed a shared flag; the others warn of it. An entry with none of these has those
+  // of its heading. `config` and `init` go by the entry's key instead.
+  for_run = 1U << 24,  // a run, `retry`, and any command that is not named below
+  for_lint = 1U << 25,
+  for_doctor = 1U << 26,
+  for_show = 1U << 27,
+  for_listings = 1U << 28,  // status, runs, history and compare
+  for_nodeset = 1U << 29,
+  for_surveys = for_run | for_lint | for_doctor,      // all that ask the runners
+  for_groups = for_surveys | for_show | for_nodeset,  // all that look up groups
+  for_all = for_groups | for_listings,
 };
 
 struct Option {

@@ -21,6 +21,8 @@ model::RunState finished_run(const config::Settings& settings, std::string_view 
 // The states that `word` stands for: one by its name, or `unfinished` for all that `retry` takes
 // up, or `all`.
 std::vector<model::HostState> states_named(std::string_view word);
+// The same for the values of --state, which can each be a list with commas.
+std::vector<model::HostState> states_listed(const std::vector<std::string>& values);
 
 // The hosts of the latest run in those states: the group `@last:WORD`.
 std::vector<std::string> last_run_hosts(const config::Settings& settings, std::string_view word);

@@ -6,6 +6,7 @@
 
 #include "clushible/base/decode.hpp"
 #include "clushible/config/load.hpp"
+#include "clushible/config/remarks.hpp"
 #include "clushible/config/table.hpp"
 
 namespace clushible::config {
@@ -14,7 +15,8 @@ namespace {
 using Words = std::vector<std::string>;
 
 Settings flags(std::string_view line) {
-  return load_flags(parse_command_line(base::shell_split(line), {"nodeset"}));
+  return load_flags(parse_command_line(
+      base::shell_split(line), {"nodeset", "retry", "show", "runs", "lint", "init", "config"}));
 }
 
 }  // namespace
@@ -86,6 +88,50 @@ TEST_CASE("a command's own flags hide the shared ones") {
   CHECK(settings.config_file == "/site.toml");
   CHECK(settings.nodeset.count);
   CHECK(settings.line.operands == Words{"n1", "n2"});
+}
+
+TEST_CASE("a new flag takes no abbreviation from an older one") {
+  CHECK(flags("nodeset --groupso x").groups.source == "x");
+  CHECK(flags("retry --stat /x").journal.state_dir == "/x");
+  CHECK(flags("retry --state /x").journal.state_dir == "/x");
+  CHECK(flags("retry --state=failed,lost").view.states == Words{"failed,lost"});
+  CHECK(flags("retry --state failed").journal.state_dir.empty());
+}
+
+TEST_CASE("a flag that a command does not heed gets a warning") {
+  const auto warnings = [](std::string_view line) { return flag_warnings(flags(line).line); };
+  CHECK(warnings("show --user root --report x.json") ==
+        Words{"--user has no effect on 'clushible show'"});
+  CHECK(warnings("runs --report a.json --report b.json -C -- --new=secret") ==
+        Words{"--report has no effect on 'clushible runs'",
+              "-C (--check) has no effect on 'clushible runs'",
+              "--new has no effect on 'clushible runs'"});
+  for (const auto* line : {"lint --dry-run", "init -e a=1", "config --events x",
+                           "nodeset --runners a", "runs --state failed", "--state failed retry"}) {
+    CAPTURE(line);
+    CHECK(warnings(line).size() == 1);
+  }
+  for (const auto* line :
+       {"-w n1 --report x.json -- --new", "retry --forks 3", "lint -i hosts -t a",
+        "init --runners a -c x", "config --forks 3", "nodeset -f -a -s x --inventory y",
+        "runs --state-dir failed --color never -v --cluster a"}) {
+    CAPTURE(line);
+    CHECK(warnings(line).empty());
+  }
+}
+
+TEST_CASE("a flag that Ansible reads differently gets a note") {
+  CHECK(flag_notes(flags("-vb")) ==
+        Words{"-b is --collate here, as in clush; for privilege escalation, give --become"});
+  CHECK(
+      flag_notes(flags("-w node001 -a")) ==
+      Words{
+          "-a is --all here, as in clush: the run takes all hosts, not only those that you named"});
+  for (const auto* line :
+       {"--collate", "-b --become", "-- -b", "show -b", "-a -x n1", "-qb", "nodeset -a -w n1"}) {
+    CAPTURE(line);
+    CHECK(flag_notes(flags(line)).empty());
+  }
 }
 
 TEST_CASE("the shown command leaves out variables") {

@@ -56,6 +56,19 @@ TEST_CASE("sources come from groups.conf, confdir and autodir") {
   CHECK(site("@x") == "n1");
 }
 
+TEST_CASE("mapall gives all groups at once, and map is asked for any other") {
+  Sited site;
+  site.write("groups.conf",
+             "[a]\nmapall: echo >>calls; printf 'io: n1\\nnone:\\n\\nio: n2 @r1\\nr1: n3\\n'\n"
+             "[b]\nmapall: echo 'io: n1'\nmap: echo n9\nlist: echo unused\n[c]\nmapall: echo n1\n");
+  CHECK(site("@io,@none,@*") == "n[1-3]");
+  CHECK(sys::read_file(site.directory / "calls") == "\n");
+  CHECK(site("@@a") == "io,none,r1");
+  CHECK_THROWS_WITH(site("@a:r2"), Contains("no group 'r2' in source 'a'"));
+  CHECK(site("@b:io,@b:other,@@b") == "io,n[1,9]");
+  CHECK_THROWS_WITH(site("@c:x"), "mapall of source 'c':1: expected 'group: node sets', not 'n1'");
+}
+
 TEST_CASE("a command that fails or hangs is an error") {
   Sited site;
   site.options.timeout = base::Millis(200);

@@ -1,0 +1,21 @@
+// What to tell the user about a command line that is valid, but may not do what it seems to.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "clushible/config/settings.hpp"
+
+namespace clushible::config {
+
+// Of flags that the command does not heed, by the table's `for_` traits, or takes in another sense.
+std::vector<std::string> flag_warnings(const CommandLine& line);
+
+// Of flags that mean something else to Ansible. There are none under --quiet.
+std::vector<std::string> flag_notes(const Settings& settings);
+
+// Whether `value` is states of a host between commas, as --state takes them.
+bool names_states(std::string_view value);
+
+}  // namespace clushible::config

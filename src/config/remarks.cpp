@@ -1,0 +1,97 @@
+#include "clushible/config/remarks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "clushible/base/text.hpp"
+#include "clushible/config/command_line.hpp"
+#include "clushible/config/table.hpp"
+#include "clushible/model/names.hpp"
+
+namespace clushible::config {
+namespace {
+
+bool heeds(const std::string& command, const Option& option) {
+  if (!option.command.empty()) return true;
+  const bool general = (option.traits & for_all) == for_all;
+  if (command == "config") return general || !option.keys.empty();
+  if (command == "init") {
+    // It writes what `minimal_config` keeps.
+    const bool kept = !option.keys.empty() && !option.is(once) && !option.is(secret);
+    return (general || kept) && option.key() != "clushible.cluster";
+  }
+  const std::map<std::string_view, Trait> audiences{
+      {"lint", for_lint},        {"doctor", for_doctor},  {"show", for_show},
+      {"status", for_listings},  {"runs", for_listings},  {"history", for_listings},
+      {"compare", for_listings}, {"nodeset", for_nodeset}};
+  const auto found = audiences.find(command);
+  return (option.traits & (found == audiences.end() ? for_run : found->second)) != 0;
+}
+
+const Option& option_with(const std::vector<Option>& table, std::string_view long_flag) {
+  return *std::ranges::find(table, long_flag, &Option::long_flag);
+}
+
+}  // namespace
+
+bool names_states(std::string_view value) {
+  return std::ranges::all_of(base::split(value, ','), [](std::string_view word) {
+    return word == "all" || word == "unfinished" ||
+           std::ranges::any_of(model::all_states,
+                               [&](auto state) { return model::name(state) == word; });
+  });
+}
+
+std::vector<std::string> flag_warnings(const CommandLine& line) {
+  Settings scratch;
+  const auto table = option_table(scratch);
+  std::vector<std::string> warnings;
+  std::set<std::size_t> seen;
+  for (const auto& [index, value, spelling] : line.assignments) {
+    if (!seen.insert(index).second) continue;
+    // A flag after `--` that the table does not know goes where Ansible's others go.
+    const bool known = index != unknown_option;
+    const Option& option = known ? table[index] : option_with(table, "--flush-cache");
+    const auto name = known ? option.long_flag() : value.substr(0, value.find('='));
+    if (!heeds(line.command, option)) {
+      const auto typed = known && spelling != name ? fmt::format("{} ({})", spelling, name) : name;
+      warnings.push_back(fmt::format("{} has no effect on 'clushible {}'", typed, line.command));
+    } else if (name == "--state-dir" && spelling != name && names_states(value)) {
+      warnings.push_back(fmt::format(
+          "{0} is short for --state-dir here, so '{1}' is taken as a directory; to choose hosts, "
+          "write 'retry --state {1}', 'show --state {1}' or '-w @last:{1}'",
+          spelling, value));
+    }
+  }
+  return warnings;
+}
+
+std::vector<std::string> flag_notes(const Settings& settings) {
+  if (settings.report.quiet) return {};
+  Settings scratch;
+  const auto table = option_table(scratch);
+  const CommandLine& line = settings.line;
+  const auto typed = [&](std::string_view long_flag, std::string_view spelling = {}) {
+    return std::ranges::any_of(line.assignments, [&](const Assignment& given) {
+      return given.option != unknown_option && table[given.option].long_flag() == long_flag &&
+             (spelling.empty() || given.spelling == spelling);
+    });
+  };
+  std::vector<std::string> notes;
+  // Only a command that runs tasks heeds --task-timeout.
+  if (!heeds(line.command, option_with(table, "--task-timeout"))) return notes;
+  if (typed("--collate", "-b") && std::ranges::count(settings.runner.arguments, "--become") == 0) {
+    notes.emplace_back(
+        "-b is --collate here, as in clush; for privilege escalation, give --become");
+  }
+  if (typed("--all") && (typed("--targets") || typed("--hostfile"))) {
+    notes.emplace_back(
+        "-a is --all here, as in clush: the run takes all hosts, not only those that you named");
+  }
+  return notes;
+}
+
+}  // namespace clushible::config
