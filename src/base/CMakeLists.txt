@@ -1,1 +1,1 @@
-clushible_module(base)
+clushible_module(base Boost::boost)

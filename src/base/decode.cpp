@@ -1,6 +1,10 @@
 #include "clushible/base/decode.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/endian/conversion.hpp>
+#include <boost/nowide/utf/convert.hpp>
+#include <cstring>
 #include <utility>
 
 #include "clushible/base/error.hpp"
@@ -9,74 +13,65 @@
 namespace clushible::base {
 namespace {
 
-void append_utf8(std::string& text, char32_t point) {
-  const int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  const char32_t lead = more == 0 ? 0 : (0xff80U >> more) & 0xffU;
-  text += static_cast<char>(lead | point >> (6 * more));
-  for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (point >> (6 * i) & 0x3f));
+using boost::endian::order;
+namespace utf = boost::nowide::utf;
+
+std::string from_utf16(std::string_view bytes, order byte_order, std::string_view name) {
+  if (bytes.size() % 2 != 0) throw Error("{}: the UTF-16 text is cut short", name);
+  std::u16string units(bytes.size() / 2, 0);
+  std::memcpy(units.data(), bytes.data(), bytes.size());
+  for (auto& unit : units) {
+    boost::endian::conditional_reverse_inplace(unit, byte_order, order::native);
+  }
+  return utf::convert_string<char>(units.data(), units.data() + units.size());
 }
 
-std::string from_utf16(std::string_view bytes, bool little, std::string_view name) {
-  if (bytes.size() % 2 != 0) throw Error("{}: the UTF-16 text is cut short", name);
-  const auto unit = [&](std::size_t at) -> char32_t {
-    return static_cast<unsigned char>(bytes[at + (little ? 1 : 0)]) << 8 |
-           static_cast<unsigned char>(bytes[at + (little ? 0 : 1)]);
-  };
+// A file that two editors have saved can hold both UTF-8 and Latin-1.
+std::string from_utf8_or_latin1(std::string_view bytes) {
   std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += 2) {
-    auto point = unit(at);
-    if (point >> 10 == 0x36 && at + 2 < bytes.size() && unit(at + 2) >> 10 == 0x37) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3ff) << 10 | (unit(at) & 0x3ff));
+  text.reserve(bytes.size());
+  for (const auto* next = bytes.begin(); next != bytes.end();) {
+    const auto* start = next;
+    auto point = utf::utf_traits<char>::decode(next, bytes.end());
+    if (!utf::is_valid_codepoint(point)) {
+      point = static_cast<unsigned char>(*start);
+      next = start + 1;
     }
-    append_utf8(text, point);
+    utf::utf_traits<char>::encode(point, std::back_inserter(text));
   }
   return text;
+}
+
+std::string to_utf8(std::string_view bytes, std::string_view name) {
+  if (bytes.size() < 2) return from_utf8_or_latin1(bytes);
+  if (bytes.starts_with("\xfe\xff") || bytes[0] == 0) return from_utf16(bytes, order::big, name);
+  if (bytes.starts_with("\xff\xfe") || bytes[1] == 0) return from_utf16(bytes, order::little, name);
+  return from_utf8_or_latin1(bytes);
+}
+
+// Looking first is much faster where there is nothing to replace, as in most files.
+void substitute_all(std::string& text, std::string_view from, std::string_view to) {
+  if (text.find(from) != std::string::npos) boost::replace_all(text, from, to);
 }
 
 }  // namespace
 
 std::string decode_text(std::string_view bytes, std::string_view name) {
-  std::string wide;
-  if (bytes.size() >= 2) {
-    const bool little = bytes.starts_with("\xff\xfe") || (bytes[0] != 0 && bytes[1] == 0);
-    if (little || bytes.starts_with("\xfe\xff") || bytes[0] == 0) {
-      wide = from_utf16(bytes, little, name);
-      bytes = wide;
-    }
+  auto text = to_utf8(bytes, name);
+  if (text.find('\0') != std::string::npos) {
+    throw Error("{}: this is not a text file; save it as UTF-8", name);
   }
-  if (bytes.ends_with('\x1a')) bytes.remove_suffix(1);  // the end-of-file mark of DOS
-  const auto is_plain = [](char c) { return c != '\0' && c != '\r' && (c & 0x80) == 0; };
-  if (std::ranges::all_of(bytes, is_plain)) return std::string(bytes);
-  std::string text;
-  text.reserve(bytes.size());
-  while (!bytes.empty()) {
-    auto length = utf8_length(bytes);
-    if (bytes[0] == '\0') throw Error("{}: this is not a text file; save it as UTF-8", name);
-    if (length == 0) {
-      append_utf8(text, static_cast<unsigned char>(bytes[0]));
-    } else if (bytes[0] == '\r') {
-      text += '\n';
-      length = bytes.starts_with("\r\n") ? 2 : 1;
-    } else if (!bytes.starts_with("\xef\xbb\xbf")) {  // joined files have marks in the middle
-      text += bytes.substr(0, length);
-    }
-    bytes.remove_prefix(std::max<std::size_t>(length, 1));
-  }
+  if (text.ends_with('\x1a')) text.pop_back();  // the end-of-file mark of DOS
+  substitute_all(text, "\r\n", "\n");
+  substitute_all(text, "\r", "\n");
+  substitute_all(text, "\ufeff", "");  // joined files have byte order marks in the middle
   return text;
 }
 
 std::string plain_spaces(std::string text) {
-  using Swap = std::pair<std::string_view, std::string_view>;
-  for (const auto& [odd, plain] : {Swap{"\u00a0", " "}, Swap{"\u202f", " "}, Swap{"\u200b", ""}}) {
-    std::string changed;
-    std::size_t done = 0;
-    for (auto at = text.find(odd); at != std::string::npos; at = text.find(odd, done)) {
-      changed.append(text, done, at - done).append(plain);
-      done = at + odd.size();
-    }
-    if (done > 0) text = changed.append(text, done);
-  }
+  substitute_all(text, "\u00a0", " ");
+  substitute_all(text, "\u202f", " ");
+  substitute_all(text, "\u200b", "");
   return text;
 }
 

@@ -35,6 +35,13 @@ TEST_CASE("a host list reads the same however it was saved") {
              utf16("n[1-2]\nn3", false), utf16("n[1-2]\nn3", true).substr(2)}) {
     CHECK(read_host_list(bytes, "hosts") == clean);
   }
+  CHECK(read_host_list("\xef\xbb\xbf"
+                       "caf\xc3\xa9\ncaf\xe9\x1a",
+                       "hosts") == Words{"café", "café"});
+  CHECK(read_host_list(std::string("\xff\xfe"
+                                   "n\0\x3d\xd8\x00\xde",
+                                   8),
+                       "hosts") == Words{"n\U0001f600"});
   CHECK_THROWS_WITH(read_host_list("n1\n\nn[2-1]\n", "hosts"),
                     doctest::Contains("hosts:3: bad node set: the range runs backwards"));
   CHECK_THROWS_WITH(read_host_list(std::string("PK\3\4\0\0", 6), "hosts"),
