@@ -11,8 +11,10 @@
 namespace clushible::connection {
 
 Failure dropped_before_login() {
-  return {"the server dropped the connection before the login; see its MaxStartups",
-          Next::try_again};
+  return {
+      "the server dropped the connection before the login; see its MaxStartups and "
+      "PerSourcePenalties",
+      Next::try_again};
 }
 
 std::string last_words(std::string_view text) {
@@ -24,6 +26,15 @@ std::string last_words(std::string_view text) {
   }
   if (lines.size() > 3) lines.erase(lines.begin(), lines.end() - 3);
   return base::printable(fmt::to_string(fmt::join(lines, "; ")));
+}
+
+std::string without_verbose_lines(std::string_view errors) {
+  auto lines = base::split(errors, '\n');
+  std::erase_if(lines, [](std::string_view line) {
+    return line.starts_with("Authenticated to ") || line.starts_with("Transferred: sent ") ||
+           line.starts_with("Bytes per second: ");
+  });
+  return fmt::to_string(fmt::join(lines, "\n"));
 }
 
 Failure diagnose_ssh(std::string_view errors, const std::string& runner) {
@@ -43,9 +54,12 @@ Failure diagnose_ssh(std::string_view errors, const std::string& runner) {
     return {fmt::format("{}; {} must work without a prompt", last_words(errors), by_hand)};
   }
   // A proxy that fails ends the same way, but says why first.
-  if (says({"_exchange_identification: ", "banner exchange: "}) &&
-      !says({"failed", "refused", "timed out", "Could not", "not found", "No such", "invalid"})) {
-    return dropped_before_login();
+  if (!says({"failed", "refused", "timed out", "Could not", "not found", "No such", "invalid"})) {
+    if (says({"_exchange_identification: ", "banner exchange: "})) return dropped_before_login();
+    // OpenSSH 9.6 and later say only this of a drop, as they do when an account is denied.
+    if (says({"Connection closed by ", "Connection reset by "})) {
+      return {last_words(errors), Next::try_verbosely};
+    }
   }
   if (const auto words = last_words(errors); !words.empty()) return {words};
   return {fmt::format("ssh ended without a word; try {}", by_hand)};

@@ -26,6 +26,7 @@ std::string public_half(const std::string& file) {
 // OpenSSH's format keeps the cipher's name and the public key in the clear.
 void read_private_key(std::string_view text, Identity& identity) {
   const auto has = [&](std::string_view part) { return text.find(part) != text.npos; };
+  const bool is_private = has("PRIVATE KEY-----");
   bool encrypted = has("ENCRYPTED");
   std::string type = has("BEGIN RSA") ? "ssh-rsa" : has("BEGIN EC ") ? "ecdsa-sha2-nistp256" : "";
   if (text.starts_with("-----BEGIN OPENSSH PRIVATE KEY-----")) {
@@ -39,6 +40,7 @@ void read_private_key(std::string_view text, Identity& identity) {
     identity.public_key = take_field(rest);
     type = key_type(identity.public_key);
   }
+  identity.only_for_ssh = is_private && !encrypted && !list_has(usable_key_types, type);
   if (type == "ssh-rsa") {
     identity.problem = "is an RSA key";
   } else if (!list_has(usable_key_types, type)) {

@@ -11,6 +11,7 @@ struct Identity {
   std::string public_key;  // in wire form; empty if only the private half could tell
   std::string problem;     // why libssh2 cannot sign with the file; empty if it can
   bool exists = false;
+  bool only_for_ssh = false;  // the ssh program could sign with it
 };
 
 // RSA is left to the ssh program: libssh2 1.10 signs with SHA-1 only, which servers refuse.

@@ -186,6 +186,7 @@ class Planner {
 
   void find_identities() {
     plan_.identities_only = config_.enabled("identitiesonly");
+    plan_.gssapi = config_.enabled("gssapiauthentication");
     auto agent = config_.value("identityagent");
     if (!config_.mentions("identityagent") || agent == "SSH_AUTH_SOCK") agent = "$SSH_AUTH_SOCK";
     plan_.agent = expand_home(agent.starts_with('$') ? sys::variable(agent.c_str() + 1) : agent);
@@ -196,6 +197,10 @@ class Planner {
       const auto& identity = plan_.identities.emplace_back(inspect_identity(expand_home(name)));
       usable = usable || identity.problem.empty();
       if (identity.exists) note(problem, fmt::format("'{}' {}", identity.file, identity.problem));
+      // Finding out by a refused login would count towards the server's PerSourcePenalties.
+      if (identity.only_for_ssh) {
+        note(plan_.preference, fmt::format("'{}' {}", identity.file, identity.problem));
+      }
       if (::access((identity.file + "-cert.pub").c_str(), F_OK) == 0) {
         note(plan_.preference, fmt::format("'{}' has a certificate", identity.file));
       }

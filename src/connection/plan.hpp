@@ -35,6 +35,8 @@ struct Plan {
   std::vector<Identity> identities;
   std::string agent;  // its socket; empty: none
   bool identities_only = false;
+  bool gssapi = false;  // whether ssh would also try Kerberos
+  bool ssh_can_take_over = false;
 };
 
 Plan make_plan(const SshConfig& config);

@@ -80,10 +80,7 @@ Session::Session(Loop& loop, Plan plan, base::Millis timeout,
       done_(std::move(done)),
       socket_(loop),
       deadline_(loop) {
-  socket_.dial(plan_.addresses, timeout, [this](const std::string& error) {
-    if (error.empty()) return begin_handshake();
-    finish(Failure{fmt::format("cannot connect to {} port {}: {}", plan_.host, plan_.port, error)});
-  });
+  deadline_.soon([this] { open_agent(); });
 }
 
 Session::~Session() {
@@ -100,6 +97,53 @@ std::string Session::last_error() const {
   char* message = nullptr;
   libssh2_session_last_error(session_, &message, nullptr, 0);
   return socket_.ended() ? "the server closed the connection" : message;
+}
+
+void Session::open_agent() {
+  deadline_.after(2 * timeout_, [this] {
+    finish(Failure{"asking the SSH agent timed out after " + base::format_duration(2 * timeout_)});
+  });
+  agent_.emplace(loop_, plan_.agent, [this] { advance(); });
+  if (agent_->busy()) return finish(Failure{"the SSH agent is too busy", Next::try_again});
+  list_keys();
+}
+
+void Session::list_keys() {
+  const auto keys = agent_->public_keys();
+  if (!keys) return;
+  const auto accepted = [&](const auto& key) {
+    return key.empty() || list_has(plan_.login_key_types, key_type(key));
+  };
+  for (const auto& key : *keys) {
+    const bool named = std::ranges::count(plan_.identities, key, &Identity::public_key) > 0;
+    if (key.empty() || (plan_.identities_only && !named)) continue;
+    if (accepted(key)) {
+      // Keys that ssh_config names go first, since a server allows only a few tries.
+      credentials_.insert(named ? credentials_.begin() : credentials_.end(), {.agent_key = key});
+    } else if (plan_.ssh_can_take_over) {
+      return finish(
+          Failure{fmt::format("it cannot use the agent's {} key", base::printable(key_type(key))),
+                  Next::use_program});
+    }
+  }
+  for (const auto& identity : plan_.identities) {
+    if (identity.problem.empty() && accepted(identity.public_key)) {
+      credentials_.push_back({.file = identity.file});
+    }
+  }
+  if (credentials_.empty() && plan_.ssh_can_take_over) {
+    return finish(Failure{"it has no key to offer", Next::use_program});
+  }
+  dial();
+}
+
+void Session::dial() {
+  phase_ = Phase::dial;
+  deadline_.cancel();
+  socket_.dial(plan_.addresses, timeout_, [this](const std::string& error) {
+    if (error.empty()) return begin_handshake();
+    finish(Failure{fmt::format("cannot connect to {} port {}: {}", plan_.host, plan_.port, error)});
+  });
 }
 
 void Session::begin_handshake() {
@@ -130,6 +174,7 @@ void Session::advance() {
   if (phase_ == Phase::handshake) return handshake();
   if (phase_ == Phase::list_keys) return list_keys();
   if (phase_ == Phase::login) return login();
+  if (phase_ == Phase::refused) return explain_refusal();
 }
 
 void Session::handshake() {
@@ -157,33 +202,6 @@ void Session::handshake() {
   deadline_.after(2 * timeout_, [this] {
     finish(Failure{"the login timed out after " + base::format_duration(2 * timeout_)});
   });
-  agent_.emplace(loop_, plan_.agent, [this] { advance(); });
-  if (agent_->busy()) return finish(Failure{"the SSH agent is too busy", Next::try_again});
-  phase_ = Phase::list_keys;
-  list_keys();
-}
-
-void Session::list_keys() {
-  socket_.flush();
-  const auto keys = agent_->public_keys();
-  if (!keys) return;
-  const auto accepted = [&](const auto& key) {
-    return key.empty() || list_has(plan_.login_key_types, key_type(key));
-  };
-  for (const auto& key : *keys) {
-    if (key.empty() || !accepted(key)) continue;
-    // Keys that ssh_config names go first, since a server allows only a few tries.
-    if (std::ranges::count(plan_.identities, key, &Identity::public_key) > 0) {
-      credentials_.push_front({.agent_key = key});
-    } else if (!plan_.identities_only) {
-      credentials_.push_back({.agent_key = key});
-    }
-  }
-  for (const auto& identity : plan_.identities) {
-    if (identity.problem.empty() && accepted(identity.public_key)) {
-      credentials_.push_back({.file = identity.file});
-    }
-  }
   phase_ = Phase::login;
   login();
 }
@@ -202,11 +220,35 @@ void Session::login() {
     if (result == 0) return finish(std::nullopt);
     if (socket_.ended()) break;
     if (result == LIBSSH2_ERROR_EAGAIN) return wait();
+    unusable_key_ = unusable_key_ || (result != LIBSSH2_ERROR_AUTHENTICATION_FAILED &&
+                                      result != LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED);
   }
-  finish(Failure{fmt::format("the login as '{}' was denied to every Ed25519 and ECDSA key; add one "
-                             "to that account's authorized_keys",
-                             plan_.user),
-                 Next::use_program});
+  phase_ = Phase::refused;
+  explain_refusal();
+}
+
+// ssh gets a turn only if it has something that was not tried.
+void Session::explain_refusal() {
+  const auto& user = plan_.user;
+  const char* offered = nullptr;
+  if (plan_.gssapi && !socket_.ended()) {
+    offered = libssh2_userauth_list(session_, user.c_str(), static_cast<unsigned>(user.size()));
+    if (offered == nullptr && libssh2_session_last_errno(session_) == LIBSSH2_ERROR_EAGAIN &&
+        !socket_.ended()) {
+      return wait();
+    }
+  }
+  const std::string_view methods = offered == nullptr ? "" : offered;
+  Next next = unusable_key_ ? Next::use_program : Next::give_up;
+  if (!unusable_key_ && list_has(methods, "gssapi-with-mic")) {
+    // If keys are no longer asked for, one was accepted, and the server wants Kerberos as well.
+    next = list_has(methods, "publickey") ? Next::use_gssapi : Next::use_program;
+  }
+  finish(Failure{
+      fmt::format("Permission denied (publickey) for '{}' to every Ed25519 and ECDSA key; add one "
+                  "to that account's authorized_keys",
+                  user),
+      next});
 }
 
 void Session::wait() {

@@ -115,6 +115,7 @@ class SshConnection final : public Connection {
                                  have_program_ ? "use --ssh auto" : "install the OpenSSH client"));
     }
     if (!plan_.failure.empty()) return give_up(plan_.failure);
+    plan_.ssh_can_take_over = may_use_program();
     const auto* why = may_use_program() ? "nothing here needs the ssh program"
                       : have_program_   ? "--ssh says so"
                                         : "there is no ssh program";
@@ -137,6 +138,9 @@ class SshConnection final : public Connection {
     if (with_program_) {
       const auto seconds = std::chrono::ceil<std::chrono::seconds>(timeout_).count();
       auto argv = ssh_command(options_, {fmt::format("-oConnectTimeout={}", seconds)}, runner_);
+      // The first value of a setting wins.
+      if (verbose_) argv.insert(argv.begin() + 1, "-oLogLevel=VERBOSE");
+      if (keys_refused_) argv.insert(argv.begin() + 1, "-oPubkeyAuthentication=no");
       argv.push_back(command_);
       inner_ = start_child(loop_, std::move(argv), OnDrop::kill, "", std::move(handlers));
     } else {
@@ -163,8 +167,9 @@ class SshConnection final : public Connection {
   }
 
   void on_errors(std::string_view bytes) {
-    keep_tail(errors_, bytes);
-    if (started_) listener_.errors(bytes);
+    const auto text = verbose_ ? without_verbose_lines(bytes) : std::string(bytes);
+    keep_tail(errors_, text);
+    if (started_ && !text.empty()) listener_.errors(text);
   }
 
   void on_closed(Closed closed) {
@@ -186,9 +191,12 @@ class SshConnection final : public Connection {
 
   void on_failure(const Failure& failure) {
     inner_.reset();
-    if (failure.next == Next::use_program && may_use_program()) {
+    keys_refused_ = keys_refused_ || failure.next == Next::use_gssapi;
+    if ((failure.next == Next::use_program || failure.next == Next::use_gssapi) &&
+        may_use_program()) {
       return use_program("libssh2 failed: " + failure.reason);
     }
+    if (failure.next == Next::try_verbosely && !std::exchange(verbose_, true)) return try_once();
     const bool in_time = std::chrono::steady_clock::now() - first_try_ < 4 * timeout_;
     if (failure.next != Next::try_again || tries_ >= most_tries || !in_time) {
       return give_up(failure.reason);
@@ -231,6 +239,7 @@ class SshConnection final : public Connection {
   Watch planner_;
   Plan plan_;
   bool have_program_ = true, with_program_ = false;
+  bool verbose_ = false, keys_refused_ = false;  // how the program is run
   int tries_ = 0;
   std::chrono::steady_clock::time_point first_try_;
 

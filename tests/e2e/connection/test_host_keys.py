@@ -96,7 +96,10 @@ def test_a_refused_key_is_final(relay, cluster, site, case):
 def test_a_host_known_by_rsa_or_a_certificate_goes_through_ssh(relay, cluster):
     rsa, authority = cluster.directory / "rsa", cluster.directory / "ca"
     known = [f"* {make_key(rsa, 'rsa')}", f"@cert-authority * {make_key(authority)}"]
-    subprocess.run(["ssh-keygen", "-q", "-s", authority, "-h", "-I", "x", f"{rsa}.pub"], check=True)
+    subprocess.run(
+        ["ssh-keygen", "-q", "-s", authority, "-h", "-n", "127.0.0.1", "-I", "x", f"{rsa}.pub"],
+        check=True,
+    )
     cluster.runners(1, settings=[f"HostKey {rsa}", f"HostCertificate {rsa}-cert.pub"])
     for line in known:
         cluster.known_hosts.write_text(line)

@@ -4,10 +4,11 @@ import contextlib
 import getpass
 import socket
 import subprocess
+import time
 
 import pytest
 from harness import wait_until
-from harness.cluster import make_key
+from harness.cluster import OPENSSH, SYSTEM_PATH, make_key
 
 from .relay import LIBRARY_LEAKS, Relay
 
@@ -176,15 +177,70 @@ def test_a_shell_that_runs_nothing_is_quoted(relay, cluster, kind):
     assert not end.opened and end.reason.endswith("ran no command: account closed")
 
 
-@both_clients
-def test_a_login_dropped_by_max_startups_is_tried_again(relay, cluster, kind):
+@pytest.mark.parametrize("kind, jump", [("libssh2", False), ("openssh", False), ("openssh", True)])
+def test_a_login_dropped_by_max_startups_is_tried_again(relay, cluster, kind, jump):
     cluster.runners(1, settings=["MaxStartups 1"])
+    if jump:  # On loopback a drop is a reset. From further away it is a plain close.
+        cluster.add_server("jump")
+        cluster.configure("svc1", "ProxyJump jump")
     server = cluster["svc1"]
     with socket.create_connection(("127.0.0.1", server.port)) as idle:
         idle.recv(1)
         process = relay.start("echo hello", kind=kind)
         wait_until(lambda: "drop connection" in server.log.read_text(), "the drop")
-    assert_reached(relay.finish(process), "")
+        # OpenSSH 9.6 and later need a second try to tell a drop from a refusal.
+        time.sleep(1)
+    end = relay.finish(process)
+    assert_reached(end, "")
+    assert end.errors == b""
+
+
+def test_a_close_during_the_login_is_not_taken_for_a_drop(relay):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        options = ["-p", str(server.getsockname()[1])]
+        process = relay.start("", kind="openssh", ssh_options=options)
+        for _ in range(2):
+            with server.accept()[0] as client:
+                client.sendall(b"SSH-2.0-closing\r\n")
+                client.shutdown(socket.SHUT_WR)
+                while client.recv(4096):
+                    pass
+        assert relay.finish(process).reason.startswith("Connection closed by 127.0.0.1")
+
+
+def logins(server):
+    return server.log.read_text().count("Connection from ")
+
+
+def test_a_refused_key_is_offered_once(relay, cluster, key):
+    """Four refused logins in a row would make sshd 9.8 and later lock this address out."""
+    cluster.runners(1, settings=["LogLevel VERBOSE"], penalties=True)
+    cluster.configure("svc1", "GSSAPIAuthentication yes", "IgnoreUnknown GSSAPI*")
+    accepted = key()
+    for count in (1, 2):
+        assert "Permission denied (publickey)" in relay().reason
+        assert logins(cluster["svc1"]) == count
+    assert_reached(relay(identity_file=accepted), "libssh2")
+
+
+@pytest.mark.parametrize("in_agent", [False, True])
+def test_ssh_alone_tries_where_libssh2_lacks_a_key(relay, cluster, key, in_agent):
+    cluster.runners(1, settings=["LogLevel VERBOSE"])
+    path = key("rsa")
+    with agent_with(cluster, path) as env:
+        assert_reached(relay(env=env) if in_agent else relay(identity_file=path), "the ssh program")
+    assert logins(cluster["svc1"]) == 1
+
+
+@pytest.mark.skipif(OPENSSH != SYSTEM_PATH, reason="other builds may lack Kerberos")
+def test_ssh_tries_kerberos_without_the_refused_key(relay, cluster, key):
+    cluster.runners(1, settings=["LogLevel VERBOSE", "GSSAPIAuthentication yes"])
+    cluster.configure("svc1", "GSSAPIAuthentication yes")
+    key()
+    end = relay()
+    assert end.chosen[-1].startswith("the ssh program") and "Permission denied" in end.reason
+    assert cluster["svc1"].log.read_text().count("Failed publickey") == 1
 
 
 def test_256_runners_at_once(relay, cluster):

@@ -2,9 +2,11 @@
 
 Keys, known hosts and ssh_config live in a temporary directory. An `ssh` first on PATH adds
 `-F` with that config, so neither clushible nor Ansible reads ~/.ssh or /etc/ssh.
+$CLUSHIBLE_TEST_OPENSSH is the prefix of another OpenSSH, to use as client and as server.
 """
 
 import contextlib
+import functools
 import os
 import random
 import shlex
@@ -20,6 +22,21 @@ import psutil
 from .waiting import wait_until
 
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
+# Where ssh and sshd come from.
+PREFIX = os.environ.get("CLUSHIBLE_TEST_OPENSSH")
+OPENSSH = f"{PREFIX}/bin:{PREFIX}/sbin" if PREFIX else SYSTEM_PATH
+
+
+def openssh(name):
+    program = shutil.which(name, path=OPENSSH)
+    assert program, f"there is no {name} in {OPENSSH}"
+    return os.path.abspath(program)
+
+
+@functools.cache
+def sshd_has_penalties():
+    check = [openssh("sshd"), "-t", "-f", "/dev/null", "-oPerSourcePenalties=no"]
+    return b"Bad configuration option" not in subprocess.run(check, capture_output=True).stderr
 
 
 def make_key(path, kind="ed25519", passphrase=""):
@@ -31,7 +48,7 @@ def make_key(path, kind="ed25519", passphrase=""):
 class Server:
     """One sshd. Its sessions have their own HOME, TMPDIR and launcher log directory."""
 
-    def __init__(self, cluster, name, settings=(), env=None):
+    def __init__(self, cluster, name, settings=(), env=None, penalties=False):
         self.name = name
         self.port = None
         self.directory = cluster.directory / name
@@ -60,6 +77,9 @@ class Server:
             "MaxStartups 500",
             "Subsystem sftp internal-sftp",
         ]
+        # Every client here has one address, which a test of refused logins would lock out.
+        if sshd_has_penalties() and not penalties:
+            defaults.append("PerSourcePenalties no")
         given = {line.split()[0] for line in settings}
         self.settings = [line for line in defaults if line.split()[0] not in given] + [*settings]
         self._sshd = None
@@ -79,7 +99,7 @@ class Server:
             config.write_text("\n".join(lines + self.settings) + "\n")
             pid_file.unlink(missing_ok=True)
             self._sshd = subprocess.Popen(
-                [shutil.which("sshd", path=SYSTEM_PATH), "-D", "-f", config, "-E", self.log],
+                [openssh("sshd"), "-D", "-f", config, "-E", self.log],
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,
             )
@@ -149,7 +169,8 @@ class Cluster:
 
     def __init__(self):
         if os.geteuid() == 0:
-            os.makedirs("/run/sshd", exist_ok=True)  # root's sshd needs it, and leaves it empty
+            # root's sshd needs it, and leaves it empty. Debian's has another than OpenSSH's own.
+            os.makedirs("/var/empty" if PREFIX else "/run/sshd", exist_ok=True)
         # Short, because sockets are made below it.
         self.directory = Path(tempfile.mkdtemp(prefix="cl", dir="/tmp"))
         self.servers = {}
@@ -170,7 +191,7 @@ class Cluster:
         programs.mkdir()
         self.path = f"{programs}:{SYSTEM_PATH}"
         for name in ("ssh", "sftp", "scp"):
-            real = shutil.which(name, path=SYSTEM_PATH)
+            real = openssh(name)
             script = f'#!/bin/sh\nexec {real} -F {shlex.quote(str(self.ssh_config))} "$@"\n'
             (programs / name).write_text(script)
             (programs / name).chmod(0o755)
@@ -178,9 +199,9 @@ class Cluster:
     def __getitem__(self, name):
         return self.servers[name]
 
-    def add_server(self, name, hosts=None, settings=(), env=None):
+    def add_server(self, name, hosts=None, settings=(), env=None, penalties=False):
         """Starts an sshd that answers to `hosts` (ssh_config patterns; default: its name)."""
-        server = self.servers[name] = Server(self, name, settings, env)
+        server = self.servers[name] = Server(self, name, settings, env, penalties)
         server.start()
         self.configure(hosts or name, f"Port {server.port}")
         return server

@@ -46,6 +46,12 @@ TEST_CASE("a dropped login is tried again, unless a proxy has said why") {
   const std::string drop = "kex_exchange_identification: Connection closed by remote host\r\n";
   CHECK(diagnose_ssh(drop, "svc1").next == Next::try_again);
   CHECK(diagnose_ssh("stdio forwarding failed\r\n" + drop, "svc1").next == Next::give_up);
+  CHECK(diagnose_ssh("Connection closed by 10.0.0.1 port 22\r\n", "svc1").next ==
+        Next::try_verbosely);
+  CHECK(diagnose_ssh(drop + "Connection closed by 10.0.0.1 port 22\r\n", "svc1").next ==
+        Next::try_again);
+  CHECK(without_verbose_lines("Authenticated to a using \"publickey\".\r\nno space\n") ==
+        "no space\n");
   CHECK(diagnose_ssh("no \x1b[31mway.\r\n", "svc1").reason == "no \\x1b[31mway");
 }
 
