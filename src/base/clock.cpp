@@ -1,6 +1,7 @@
 #include "clushible/base/clock.hpp"
 
 #include <array>
+#include <chrono>
 
 namespace clushible::base {
 namespace {
@@ -13,6 +14,11 @@ std::string clock_text(std::time_t time, const char* format, decltype(::gmtime_r
 }
 
 }  // namespace
+
+std::int64_t unix_ms_now() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+}
 
 std::string wall_clock(std::time_t time, const char* format) {
   return clock_text(time, format, ::localtime_r);

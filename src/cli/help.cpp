@@ -17,8 +17,12 @@ std::string command_list(bool all) {
   std::string page = all ? "\nCommands:\n" : "\nCommands:";
   for (const auto& command : commands()) {
     if (command.name.empty()) continue;
-    page += all ? fmt::format("  {:<10}{}.\n", command.name, command.summary)
-                : fmt::format(" {}", command.name);
+    if (all) {
+      page += fmt::format("  {:<10}{}.\n", command.name, command.summary);
+      continue;
+    }
+    const bool fits = page.size() - page.rfind('\n') + command.name.size() <= 80;
+    page += fmt::format("{} {}", fits ? "" : "\n         ", command.name);
   }
   return all ? page : page + "\n";
 }

@@ -35,7 +35,7 @@ bool print_runs(const config::Settings& settings, journal::Depth depth, const re
     try {
       const auto summary = journal::summarize(path, depth);
       const auto& run = summary.run;
-      if (!settings.cluster.empty() && run.cluster != settings.cluster) continue;
+      if (!selection::is_listed(settings, run)) continue;
       const report::Row rest = cells(summary);
       if (rest.empty()) continue;
       auto& row = rows.emplace_back(report::Row{
@@ -72,7 +72,8 @@ int list_runs(const config::Settings& settings) {
                        hosts};
   };
   if (!print_runs(settings, journal::Depth::run, {"TOOK", "EXIT", "HOSTS"}, cells)) {
-    sys::say(fmt::format("there are no runs in '{}'",
+    sys::say(fmt::format("there are no runs{} in '{}'",
+                         settings.journal.by.empty() ? "" : " by " + settings.journal.by,
                          journal::state_directory(settings.journal).string()));
   }
   return 0;

@@ -13,6 +13,15 @@
 
 namespace clushible::cli {
 
+config::Settings replay_on(const std::vector<std::string>& flags, const config::Settings& now,
+                           std::vector<std::string> hosts) {
+  config::Settings settings = config::load_replay(flags, now.line);
+  settings.selection.targets = std::move(hosts);
+  settings.selection.hostfiles.clear();
+  settings.selection.all = false;
+  return settings;
+}
+
 int retry_run(const config::Settings& now) {
   if (config::load_flags(now.line).selection.names_targets()) {
     throw base::Error("retry takes its targets from the run; leave some out with -x");
@@ -36,10 +45,7 @@ int retry_run(const config::Settings& now) {
     return 0;
   }
 
-  config::Settings settings = config::load_replay(run.replay, now.line);
-  settings.selection.targets = earlier.names(hosts);
-  settings.selection.hostfiles.clear();
-  settings.selection.all = false;
+  const config::Settings settings = replay_on(run.replay, now, earlier.names(hosts));
   if (!settings.report.quiet) {
     sys::say(fmt::format("retrying {} of run {}: {}\n  as {}", base::counted(hosts.size(), "host"),
                          run.id, earlier.folded(hosts),

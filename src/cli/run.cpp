@@ -37,7 +37,7 @@ guard::Windows windows_of(const config::Settings& settings) {
   return {is_free ? std::vector<guard::WindowRule>{} : settings.guard.windows, std::time(nullptr)};
 }
 
-int run_when_allowed(const config::Settings& settings) {
+int run_when_allowed(const config::Settings& settings, const model::RunState* check) {
   delay_start(settings);
   const guard::Windows windows = windows_of(settings);
   if (const auto reason = windows.why_closed(std::time(nullptr))) {
@@ -49,7 +49,7 @@ int run_when_allowed(const config::Settings& settings) {
     return 0;
   }
   rollout::Observer observer(settings);
-  rollout::roll_out(settings, observer, windows);
+  rollout::roll_out(settings, observer, windows, check);
   rollout::audit_run(settings, observer);
   const int status = observer.finish();
   rollout::call_hook(settings, observer);
@@ -59,9 +59,13 @@ int run_when_allowed(const config::Settings& settings) {
 }  // namespace
 
 int run_playbook(const config::Settings& settings) {
+  return run_checked(settings, nullptr);
+}
+
+int run_checked(const config::Settings& settings, const model::RunState* check) {
   if (settings.partition_only || settings.dry_run) return preview_run(settings);
   try {
-    return run_when_allowed(settings);
+    return run_when_allowed(settings, check);
   } catch (const engine::Interrupted& interrupted) {
     rollout::audit_no_run(settings, 128 + interrupted.signal, "interrupted");
     throw;

@@ -82,7 +82,7 @@ std::vector<Watch> runs_to_watch(const config::Settings& settings) {
   for (const auto& path : journal::Store(settings.journal).journals()) {
     if (!journal::in_progress(path)) continue;
     Watch watch(settings, path);
-    const bool wanted = settings.cluster.empty() || watch.state().run().cluster == settings.cluster;
+    const bool wanted = selection::is_listed(settings, watch.state().run());
     if (wanted && watch.state().started()) watches.push_back(std::move(watch));
   }
   return watches;

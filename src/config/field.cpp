@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
@@ -40,7 +41,9 @@ base::Millis span_of(std::string_view word) {
   double amount = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), amount);
   const auto unit = base::trim({end, digits.end()});
-  const int scale = unit.empty() || unit == "s" ? 1 : unit == "m" ? 60 : unit == "h" ? 3600 : 0;
+  const std::map<std::string_view, int> units{
+      {"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86'400}};
+  const int scale = units.contains(unit) ? units.at(unit) : 0;
   if (error != std::errc{} || scale == 0 || !(amount >= 0 && amount * scale <= largest_number)) {
     throw base::Error("expected seconds, or a time such as 90s, 5m or 2h, not '{}'", word);
   }
@@ -87,6 +90,14 @@ Field seconds(base::Millis& value, base::Millis least) {
     value = span;
   };
   return custom(value, Shape::number, set, [&value] { return Words{in_seconds(value)}; });
+}
+
+Field seconds(std::optional<base::Millis>& value) {
+  const auto set = [&value](const std::string& word) {
+    value = word == "off" ? std::nullopt : std::optional(span_of(word));
+  };
+  return custom(value, Shape::number, set,
+                [&value] { return value ? Words{in_seconds(*value)} : Words{}; });
 }
 
 Field share(std::optional<schedule::Share>& value) {

@@ -24,9 +24,9 @@ bool heeds(const std::string& command, const Option& option) {
     return (general || kept) && option.key() != "clushible.cluster";
   }
   const std::map<std::string_view, Trait> audiences{
-      {"lint", for_lint},        {"doctor", for_doctor},  {"show", for_show},
-      {"status", for_listings},  {"runs", for_listings},  {"history", for_listings},
-      {"compare", for_listings}, {"nodeset", for_nodeset}};
+      {"lint", for_lint},        {"doctor", for_doctor},   {"show", for_show},
+      {"status", for_listings},  {"runs", for_listings},   {"history", for_listings},
+      {"compare", for_listings}, {"nodeset", for_nodeset}, {"hosts", for_hosts}};
   const auto found = audiences.find(command);
   return (option.traits & (found == audiences.end() ? for_run : found->second)) != 0;
 }

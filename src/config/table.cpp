@@ -179,6 +179,8 @@ Options fault_options(Settings& s) {
   return {
     {"clushible.retries", "--retries N", number(s.schedule.retries),
      "Further attempts for lost, timed-out and unreachable hosts.", for_run | for_lint},
+    {"clushible.retry_pause", "--retry-pause SECONDS", seconds(s.schedule.retry_pause),
+     "The pause before the first further attempt. It doubles each time, up to a minute.", recent},
     {"clushible.runner_timeout", "--runner-timeout SECONDS",
      seconds(s.engine.runner_timeout, base::Millis(1000)),
      "Silence after which a runner counts as lost and stops its own work.", for_surveys},
@@ -192,6 +194,20 @@ Options fault_options(Settings& s) {
      "Stop the rollout when more hosts than this have failed."},
     {"clushible.tolerate_unreachable", "--tolerate-unreachable N|P%", share(s.guard.tolerate_unreachable),
      "This many unreachable hosts leave the exit status at 0."},
+  };
+}
+
+Options wave_options(Settings& s) {
+  return {
+    {"clushible.waves", "--waves GROUPS", list(s.guard.waves),
+     "Run one group after another, and stop when one fails. Give them in order, with commas, or "
+     "as '@rack*' for all that match. Each target must be in exactly one.", recent},
+    {"clushible.before_wave", "--before-wave COMMAND", text(s.guard.before_wave),
+     "A shell command to run before each wave. It gets the wave's hosts in $CLUSHIBLE_NODES.",
+     secret | recent},
+    {"clushible.after_wave", "--after-wave COMMAND", text(s.guard.after_wave),
+     "A shell command to run after each wave, however it ends. It also gets $CLUSHIBLE_OK_NODES "
+     "and $CLUSHIBLE_FAILED_NODES.", secret | recent},
   };
 }
 
@@ -248,7 +264,7 @@ Options output_options(Settings& s) {
      "Write each event as a line of JSON, as it happens. '-' is standard output.", once},
     {"clushible.color", "--color WHEN", choice(s.report.color, {"auto", "always", "never"}),
      "Colour the report and the progress display. 'auto' needs a terminal and no NO_COLOR.",
-     once | for_run | for_doctor | for_show | for_listings},
+     once | for_run | for_doctor | for_show | for_listings | for_hosts},
     {"clushible.collate", "-b --collate", flag(s.report.collate),
      "Show equal output once, under a folded node set.", for_run | for_show},
     {"clushible.coll_header", "-L --coll-header", flag(s.report.coll_header),
@@ -288,6 +304,10 @@ Options general_options(Settings& s) {
     {"clushible.state_dir", "--state-dir DIR", path(s.journal.state_dir),
      "Where journals, history and locks are kept. The default is /var/lib/clushible if it is "
      "writable, or else the user's XDG state directory."},
+    {"", "--by USER", text(s.journal.by),
+     "Whose runs are meant, instead of your own. 'cron' is all unattended ones.", once | recent},
+    {"history.group", "--journal-group GROUP", text(s.journal.group),
+     "Let this group read new journals. They hold the values of -e.", once | recent | for_run},
     {"history.keep_days", "--keep-days N", number(s.journal.keep_days),
      "Prune runs that are older than this. 0 is no limit.", once | for_run},
     {"history.keep_runs", "--keep-runs N", number(s.journal.keep_runs),
@@ -315,6 +335,21 @@ Options show_options(Settings& s) {
     {"", "--task TEXT", text(s.view.task),
      "Show only tasks with this in their name, and the hosts on which they changed, failed or printed."},
     {"", "--nodeset", flag(s.view.bare), "Print only the hosts, as one node set."},
+  };
+}
+
+Options hosts_options(Settings& s) {
+  return {
+    {"", "-w --host NODES", node_sets(s.view.hosts), "Show only these hosts."},
+    {"", "--playbook FILE", text(s.runner.playbook), "Show only this playbook."},
+    {"", "--state STATE", list(s.view.states),
+     "Show only hosts whose last state is this, or 'unfinished' for all that did not succeed. "
+     "Repeatable."},
+    {"", "--drifted", flag(s.view.drifted), "Show only hosts on which a check found drift."},
+    {"", "--stale DURATION", seconds(s.view.stale),
+     "Show only hosts that have not succeeded for this long, or have failed or rebooted since."},
+    {"", "--nodeset", flag(s.view.bare), "Print only the hosts, as one node set."},
+    {"", "--json", flag(s.view.json), "Print all that is known of each host, as JSON."},
   };
 }
 
@@ -421,6 +456,7 @@ std::vector<Option> option_table(Settings& settings) {
   add("Passed to Ansible", passed_options(settings), "", for_surveys);
   add("Runners and batches", split_options(settings), "", for_surveys);
   add("Failures and deadlines", fault_options(settings));
+  add("Waves", wave_options(settings));
   add("Unattended runs", unattended_options(settings));
   add("Output", output_options(settings));
   add("Reaching the runners", connection_options(settings), "", for_surveys);
@@ -428,6 +464,7 @@ std::vector<Option> option_table(Settings& settings) {
   add("General", general_options(settings), "", for_all);
   add("The retry command", retry_options(settings), "retry");
   add("The show command", show_options(settings), "show");
+  add("The hosts command", hosts_options(settings), "hosts");
   add("The status command", status_options(settings), "status");
   add("The runs command", listing_options(settings), "runs");
   add("The history command", listing_options(settings), "history");

@@ -28,6 +28,8 @@ class Conductor {
   void lose(RunnerId runner, const std::string& reason, base::Millis safe_at);
   // Carries out what the scheduler wants. Unless `forced`, only if it has had an input.
   void advance(bool forced);
+  // Tells the watcher that the run has started, which otherwise the first grant does.
+  void begin();
   void end(int signal);
 
   // What ended the playbook before any host was touched.
@@ -40,7 +42,6 @@ class Conductor {
     bool is_damaged = false;
   };
 
-  void begin();
   void report(model::AttemptId attempt, model::Report report);
   bool name_task(Stream& stream, model::TaskSeen task);
   void distrust(model::AttemptId attempt, Stream& stream);

@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 
 constexpr base::Millis tick_interval = 100ms;
 constexpr base::Millis longest_turn = 1s;  // anything longer means that the controller stood still
+constexpr base::Millis patience_with_first_runner = 10s;
 
 }  // namespace
 
@@ -38,6 +39,26 @@ class Fleet::Loop {
   const model::Inventory& inventory() {
     prepare([&] { return briefing_.inventory().has_value(); });
     return briefing_.inventory().value();
+  }
+
+  const model::ProjectListed& project() {
+    const base::Millis began = roster_.now();
+    prepare([&] {
+      const base::Millis waited = roster_.now() - began;
+      return choose_project(waited > patience_with_first_runner) ||
+             waited > patience_with_first_runner + setup_.engine.runner_timeout;
+    });
+    if (!project_) {
+      throw base::Error(
+          "no runner has listed the project's files in time; look for a hung mount, or raise "
+          "--runner-timeout");
+    }
+    if (project_->version.empty()) {
+      throw base::Error(
+          "the playbook's folders hold too many files to tell whether they have changed; move bulk "
+          "data out of them");
+    }
+    return *project_;
   }
 
   const model::Survey& survey(const std::vector<std::string>& targets) {
@@ -71,15 +92,21 @@ class Fleet::Loop {
     const base::Millis patience =
         !job.options.placement.empty() ? base::Millis::max() : (is_fluid ? 1s : 10s);
     job.rejoin = setup_.engine.runner_timeout;
+    has_waves_left_ = job.holds_hosts;
     auto fleet = runners(job.options, patience);
     Conductor& conductor =
         conductor_.emplace(roster_, watcher_, std::move(start), std::move(job), std::move(fleet));
     for (RunnerId runner = 0; runner < roster_.members().size(); ++runner) welcome(runner);
+    conducting_since_ = roster_.now();
+    if (has_waves_left_) conductor.begin();
     tick();
-    drive([&] { return conductor.refusal() || conductor.scheduler().finished(); });
+    drive([&] {
+      return conductor.refusal() || (conductor.scheduler().finished() && !has_waves_left_);
+    });
     if (const auto& refusal = conductor.refusal()) {
       throw base::Error("Ansible stopped before any task: {}", *refusal);
     }
+    tell_project(true);
     briefing_.name_absentees();
     part();
     for (const int late : pump_.take_signals()) signal_ = late;
@@ -95,6 +122,27 @@ class Fleet::Loop {
   std::optional<schedule::Capacity> capacity_of(const Member& member) const {
     if (!member.session || !member.probe || !briefing_.survey()) return {};
     return schedule::capacity_of(member.name, *member.probe, options_, briefing_.survey()->forks);
+  }
+
+  // Runners can differ in files outside the project, so the same one speaks in each run if it can.
+  bool choose_project(bool takes_any) {
+    for (const Member& member : roster_.members()) {
+      if (project_) break;
+      if (member.parsed) project_ = member.project;
+      if (member.session && !takes_any) break;
+    }
+    return project_.has_value();
+  }
+
+  void tell_project(bool takes_any) {
+    if (has_told_project_ || !choose_project(takes_any)) return;
+    has_told_project_ = true;
+    watcher_.event({roster_.now(), *project_});
+  }
+
+  void cancel(model::HostState state, const std::string& reason) {
+    conductor_->scheduler().cancel(state, reason);
+    has_waves_left_ = false;
   }
 
   // Tells the scheduler and the watcher what has become known of a runner.
@@ -124,6 +172,8 @@ class Fleet::Loop {
       questions_.snapshot(runner, std::move(snapshot->parcel));
     } else if (const auto* seen = std::get_if<protocol::ProjectSeen>(&line.message)) {
       if (watcher_.seen) watcher_.seen(roster_[runner].name, seen->listing, seen->edited);
+    } else if (auto* project = std::get_if<model::ProjectListed>(&line.message)) {
+      roster_[runner].project = std::move(*project);
     } else if (!roster_[runner].ready) {
       briefing_.hear(runner, std::move(line.message));
       welcome(runner);
@@ -144,7 +194,7 @@ class Fleet::Loop {
       conductor_->advance(true);
       watcher_.interrupted();
     } else {
-      scheduler.cancel(model::HostState::not_run, "the run was cancelled");
+      cancel(model::HostState::not_run, "the run was cancelled");
     }
     signal_ = signal;
     conductor_->advance(true);
@@ -159,11 +209,15 @@ class Fleet::Loop {
     if (const base::Millis limit = setup_.engine.run_timeout; limit > 0s && now > limit) {
       const auto reason = fmt::format("--run-timeout of {} is over", base::format_duration(limit));
       if (!conductor_) throw base::Error("{}, and no host has been started", reason);
-      conductor_->scheduler().cancel(model::HostState::timed_out, reason);
+      cancel(model::HostState::timed_out, reason);
     }
     if (conductor_) {
       if (const auto reason = watcher_.why_closed()) {
         conductor_->scheduler().stop(schedule::Stop::close, *reason);
+      }
+      tell_project(now - conducting_since_ > patience_with_first_runner);
+      if (has_waves_left_ && conductor_->scheduler().finished()) {
+        has_waves_left_ = !watcher_.between_waves(conductor_->scheduler(), now);
       }
       conductor_->advance(true);
     }
@@ -203,8 +257,9 @@ class Fleet::Loop {
   Questions questions_;
   std::optional<Conductor> conductor_;
   schedule::Options options_;
-  base::Millis last_turn_, next_tick_{0};
-  bool needs_one_release_ = false;
+  base::Millis last_turn_, next_tick_{0}, conducting_since_{0};
+  std::optional<model::ProjectListed> project_;
+  bool needs_one_release_ = false, has_told_project_ = false, has_waves_left_ = false;
   int signal_ = 0;
 };
 
@@ -217,6 +272,10 @@ Fleet::~Fleet() {
 
 const model::Inventory& Fleet::inventory() {
   return loop_->inventory();
+}
+
+const model::ProjectListed& Fleet::project() {
+  return loop_->project();
 }
 
 const model::Survey& Fleet::survey(const std::vector<std::string>& targets) {

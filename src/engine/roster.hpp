@@ -26,6 +26,7 @@ struct Loss {
 struct Contact {
   std::unique_ptr<runner::Session> session;
   std::optional<model::Probe> probe;
+  std::optional<model::ProjectListed> project;
   std::string version, refusal;
   bool parsed = false, ready = false, has_left = false;
   std::uint64_t requests = 0;     // which the launcher numbers

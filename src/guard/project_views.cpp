@@ -23,6 +23,19 @@ std::set<std::string> differing_paths(std::string_view one, std::string_view oth
 
 }  // namespace
 
+std::vector<std::string> describe_changes(std::string_view before, std::string_view after) {
+  const auto old_paths = differing_paths(before, "");
+  const auto new_paths = differing_paths(after, "");
+  std::vector<std::string> changes;
+  for (const std::string& path : differing_paths(before, after)) {
+    const char* how = !old_paths.contains(path)  ? "new"
+                      : new_paths.contains(path) ? "edited"
+                                                 : "gone";
+    changes.push_back(fmt::format("{} ({})", path, how));
+  }
+  return changes;
+}
+
 void ProjectViews::add(const std::string& runner, const std::string& listing,
                        const std::vector<std::string>& edited) {
   if (!listing.empty() && heard_.insert(runner).second) {

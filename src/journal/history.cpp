@@ -100,7 +100,7 @@ std::optional<std::filesystem::path> previous_run(const Store& store,
   return std::nullopt;
 }
 
-std::size_t prune(const Store& store, const Options& limits) {
+std::size_t prune(const Store& store, const Options& limits, const std::set<std::string>* saved) {
   const auto beyond = [](std::int64_t value, std::int64_t limit) {
     return limit > 0 && value > limit;
   };
@@ -121,6 +121,7 @@ std::size_t prune(const Store& store, const Options& limits) {
           beyond(++runs, limits.keep_runs) || beyond(bytes, limits.keep_megabytes * megabyte);
       const bool old = beyond(now - about.st_mtime, limits.keep_days * day);
       if ((!old && (latest || !surplus)) || in_progress(journal)) continue;
+      if (saved != nullptr && !saved->contains(journal.stem())) continue;
       read_start(journal);  // throws for another format, whatever its summary says
     } catch (const base::Error&) {
       continue;

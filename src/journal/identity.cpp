@@ -12,6 +12,7 @@
 #include <fstream>
 #include <random>
 
+#include "clushible/base/clock.hpp"
 #include "clushible/sys/descriptor.hpp"
 #include "clushible/sys/environment.hpp"
 
@@ -55,9 +56,14 @@ Person this_person(std::string cluster) {
   return {user_name(), is_unattended(), std::move(cluster)};
 }
 
+Person named_person(const std::string& by, std::string cluster) {
+  if (by.empty()) return this_person(std::move(cluster));
+  const bool is_cron = by == "cron";
+  return {is_cron ? "" : by, is_cron, std::move(cluster), true};
+}
+
 void identify(model::RunStarted& run) {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  run.unix_ms = std::chrono::duration_cast<base::Millis>(now).count();
+  run.unix_ms = base::unix_ms_now();
   // The milliseconds keep runs of one second in order; the rest keeps controllers apart.
   run.id = fmt::format("{:%Y%m%d-%H%M%S}-{:03x}{:03x}", fmt::gmtime(run.unix_ms / 1000),
                        run.unix_ms % 1000, std::random_device{}() & 0xfffU);

@@ -1,6 +1,7 @@
 #include "clushible/journal/store.hpp"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -34,6 +35,13 @@ fs::path default_directory() {
   return home / ".local/state/clushible";
 }
 
+// Anyone can write any name into a journal of their own.
+bool is_owned_by(const fs::path& journal, const std::string& user) {
+  struct stat about {};
+  const auto* entry = ::getpwnam(user.c_str());
+  return entry != nullptr && ::lstat(journal.c_str(), &about) == 0 && about.st_uid == entry->pw_uid;
+}
+
 }  // namespace
 
 fs::path state_directory(const Options& options) {
@@ -53,6 +61,23 @@ fs::path Store::journal_of(std::string_view id) const {
   return runs_ / std::string(id).append(journal_ending);
 }
 
+std::optional<gid_t> Store::readers() const {
+  if (group_.empty()) return std::nullopt;
+  const auto* entry = ::getgrnam(group_.c_str());
+  if (entry == nullptr) {
+    throw base::Error("there is no group '{}' to read the journals; correct [history] group",
+                      group_);
+  }
+  const gid_t group = entry->gr_gid;
+  if (::geteuid() != 0 && ::getegid() != group && ::group_member(group) == 0) {
+    throw base::Error(
+        "only members of the group '{}' can make journals readable by it; join it, use sudo, or "
+        "name a group of yours with --journal-group",
+        group_);
+  }
+  return group;
+}
+
 std::vector<fs::path> Store::journals() const {
   std::vector<fs::path> found;
   std::error_code error;
@@ -67,22 +92,31 @@ std::vector<fs::path> Store::journals() const {
   return found;
 }
 
-fs::path Store::latest(const Person& person) const {
+fs::path Store::latest(const Person& person, Kind kind) const {
   const auto all = journals();
   for (const auto& journal : all) {
-    if (!trusted(journal)) continue;
+    const bool is_trusted = trusted(journal);
+    if (!is_trusted && !person.is_named) continue;
     const auto start = read_start(journal);
-    if (start && person.started(*start)) return journal;
+    if (start && person.started(*start) && (kind == Kind::any || start->check) &&
+        (is_trusted || is_owned_by(journal, start->user))) {
+      return journal;
+    }
     // It may be this person's, and then an older run would be taken for it.
-    if (!start && !in_progress(journal)) {
+    if (!start && is_trusted && !in_progress(journal)) {
       throw base::Error("run {} left no record of itself; name another from 'clushible runs'",
                         journal.stem().string());
     }
   }
-  throw base::Error("there is no run by {}{} in '{}'{}", person.user,
+  std::string advice = all.empty() ? "" : "; 'clushible runs' lists those of others";
+  if (kind == Kind::check) advice = "; make one with --check" + advice;
+  if (person.is_named && ::geteuid() != 0) {
+    advice += "; only root reads others' journals, unless the site sets [history] group";
+  }
+  throw base::Error("there is no {}run by {}{} in '{}'{}", kind == Kind::check ? "check " : "",
+                    person.user.empty() ? "cron" : person.user,
                     person.cluster.empty() ? "" : " on cluster " + person.cluster,
-                    runs_.parent_path().string(),
-                    all.empty() ? "" : "; 'clushible runs' lists those of others");
+                    runs_.parent_path().string(), advice);
 }
 
 fs::path Store::find(std::string_view run, const Person& person) const {

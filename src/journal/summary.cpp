@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "access.hpp"
 #include "clushible/base/error.hpp"
 #include "clushible/journal/reader.hpp"
 #include "clushible/sys/descriptor.hpp"
@@ -57,8 +58,8 @@ Summary summary_of(const model::RunState& state) {
   return summary;
 }
 
-void save(const fs::path& journal, const Summary& summary, off_t journal_bytes) {
-  auto bytes = summary_header(journal_bytes);
+void save(const fs::path& journal, const Summary& summary, const struct stat& source) {
+  auto bytes = summary_header(source.st_size);
   wire::Output output(bytes);
   const auto add_record = [&](const auto& value) {
     const auto start = bytes.size();
@@ -72,7 +73,9 @@ void save(const fs::path& journal, const Summary& summary, off_t journal_bytes) 
   ::unlink(path.c_str());
   const sys::Descriptor file(
       ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
-  if (file) sys::write_all(file.get(), bytes);
+  if (!file) return;
+  if ((source.st_mode & S_IRGRP) != 0) share_file(file.get(), source.st_gid);
+  sys::write_all(file.get(), bytes);
 }
 
 bool get_record(wire::Input& input, auto& value) {
@@ -88,7 +91,7 @@ fs::path summary_path(fs::path journal) {
 
 void save_summary(const fs::path& journal, const model::RunState& state) {
   struct stat about {};
-  if (::stat(journal.c_str(), &about) == 0) save(journal, summary_of(state), about.st_size);
+  if (::stat(journal.c_str(), &about) == 0) save(journal, summary_of(state), about);
 }
 
 std::optional<Summary> saved_summary(const fs::path& journal, Depth depth) {
@@ -123,7 +126,7 @@ Summary summarize(const fs::path& journal, Depth depth) {
   const auto [state, live] = replay(journal);
   auto summary = summary_of(state);
   summary.live = live;
-  if (ours && !live) save(journal, summary, about.st_size);
+  if (ours && !live) save(journal, summary, about);
   if (depth == Depth::run) summary.hosts = {};
   return summary;
 }

@@ -1,4 +1,4 @@
-// The encoding of values and records that journals and summaries share.
+// The encoding of values and records that journals, summaries and fleet files share.
 //
 // Numbers are LEB128; text and lists start with their length; a struct starts with its size in
 // bytes, so that a reader can skip fields that it does not know and leave missing ones alone.
@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -48,6 +49,15 @@ class Output {
     for (const auto& item : list) put(item);
   }
 
+  template <typename Key, typename Value, typename Order>
+  void put(const std::map<Key, Value, Order>& map) {
+    number(map.size());
+    for (const auto& [key, value] : map) {
+      put(key);
+      put(value);
+    }
+  }
+
   void put(const Struct auto& value) {
     const auto start = bytes_.size();
     fields(value, [this](const char*, const auto& field) { this->put(field); });
@@ -85,6 +95,17 @@ class Input {
     if (!number(count) || count > bytes_.size()) return false;
     for (; count > 0; --count) {
       if (!get(list.emplace_back())) return false;
+    }
+    return true;
+  }
+
+  template <typename Key, typename Value, typename Order>
+  bool get(std::map<Key, Value, Order>& map) {
+    std::uint64_t count = 0;
+    if (!number(count) || count > bytes_.size()) return false;
+    for (; count > 0; --count) {
+      Key key{};
+      if (!get(key) || !get(map.try_emplace(map.end(), std::move(key))->second)) return false;
     }
     return true;
   }

@@ -86,7 +86,7 @@ int RunState::exit_status() const {
   const auto in = [all = counts()](HostState state) { return all[index(state)]; };
   if (in(HostState::failed) > 0) return 2;
   if (in(HostState::timed_out) + in(HostState::lost) + in(HostState::not_run) > 0) return 3;
-  if (in(HostState::locked) > 0 && !run_.skip_locked) return 3;
+  if (command_failed_ || (in(HostState::locked) > 0 && !run_.skip_locked)) return 3;
   if (in(HostState::unreachable) > run_.tolerated_unreachable) return 4;
   return in(HostState::changed) > 0 && run_.fail_on_change ? 5 : 0;
 }

@@ -55,6 +55,7 @@ Runner& RunState::runner_named(const std::string& name) {
 void RunState::mark_started(Host& host) const {
   if (!host.started) host.began = elapsed_;
   host.started = true;
+  host.heard = elapsed_;
   if (!host.ended) host.state = HostState::lost;
 }
 
@@ -102,7 +103,10 @@ void RunState::on(const HostsAdopted& event) {
     host = {.attempt = event.attempt,
             .attempts = host.attempts + (waited ? 0 : 1),
             .owed = std::move(host.owed),
-            .unanswered = std::move(host.unanswered)};
+            .unanswered = std::move(host.unanswered),
+            .handled = std::move(host.handled),
+            .heard = host.heard,
+            .boot = std::move(host.boot)};
     findings_.forget(id);
     taken.push_back(id);
   }
@@ -149,6 +153,9 @@ void RunState::on(const TaskFinished& event) {
   if (!host.ended) count(host.counters, event.outcome);
   if (event.outcome != Outcome::unreachable && event.outcome != Outcome::timed_out) {
     std::erase(host.owed, event.task);
+    if (task.handler && std::ranges::count(host.handled, event.task) == 0) {
+      host.handled.push_back(event.task);
+    }
   }
   // A change notifies the handler, which makes up for an earlier try.
   if (event.outcome == Outcome::changed) std::erase(host.unanswered, event.task);
@@ -167,6 +174,7 @@ void RunState::on(const HostEnded& event) {
   if (event.host >= hosts_.size()) return;
   auto& host = hosts_[event.host];
   host.ended = true;
+  host.heard = elapsed_;
   host.state = event.state;
   host.reason = event.reason;
   if (event.counted) host.counters = event.counters;
@@ -180,6 +188,15 @@ void RunState::on(const StatsSet& event) {
 void RunState::on(const RunEnded& event) {
   ended_ = true;
   signal_ = std::clamp(event.signal, 0, 127);
+  command_failed_ = event.command_failed;
+}
+
+void RunState::on(const ProjectListed& event) {
+  if (project_.version.empty()) project_ = event;
+}
+
+void RunState::on(const BootSeen& event) {
+  if (event.host < hosts_.size()) hosts_[event.host].boot = event.boot;
 }
 
 }  // namespace clushible::model

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "clushible/base/digest.hpp"
 #include "clushible/model/names.hpp"
 #include "clushible/protocol/messages.hpp"
 
@@ -256,6 +257,10 @@ Message from_launcher(std::string_view kind, const json& value) {
   }
   if (kind == "seen") {
     return ProjectSeen{value.at("listing"), value.at("edited")};
+  }
+  if (kind == "listed") {
+    const auto& listing = value.get_ref<const std::string&>();
+    return model::ProjectListed{listing.empty() ? "" : base::hex_digest(listing), listing};
   }
   require(kind == "stopped");
   return Stopped{value};

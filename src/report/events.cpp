@@ -9,7 +9,8 @@ namespace clushible::report {
 std::string event_line(const model::Event& event, const model::RunState& state) {
   Json line{{"event", model::event_names.at(event.what.index())}, {"at", seconds(event.at)}};
   line.update(std::visit([](const auto& what) { return as_json(what); }, event.what));
-  line.erase("replay");  // it can hold the values of -e
+  // The first can hold the values of -e, and a short secret can be guessed from its digest.
+  for (const char* key : {"replay", "options", "listing"}) line.erase(key);
   const auto name_host = [&](Json& id) {
     id = id.get<model::HostId>() < state.hosts().size() ? Json(state.name(id.get<model::HostId>()))
                                                         : Json();

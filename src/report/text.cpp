@@ -112,18 +112,23 @@ std::string totals_text(const model::RunState& state, const Context& context) {
 std::string next_text(const model::RunState& state, const Context& context) {
   if (context.live) return fmt::format("to watch it: {}\n", command_for("status", state, context));
   if (!context.whole_run) return {};
-  const auto unfinished = state.unfinished();
-  if (!unfinished.empty()) {
-    const auto command =
-        context.recorded
-            ? command_for("retry", state, context)
-            : "the same command with -w " + one_line(base::shell_quote(state.folded(unfinished)));
-    return fmt::format("to run {} again: {}\n", base::counted(unfinished.size(), "host"), command);
-  }
+  std::string lines;
   const auto changed = state.hosts_in(model::HostState::changed);
-  if (!state.run().check || changed.empty()) return {};
-  return fmt::format("to apply: the same command without --check, with -w {}\n",
-                     one_line(base::shell_quote(state.folded(changed))));
+  const auto unfinished = state.unfinished();
+  if (state.run().check && !changed.empty() && context.recorded &&
+      !state.project().listing.empty()) {
+    lines = fmt::format("to apply this to {}: {}\n", base::counted(changed.size(), "host"),
+                        command_for("apply", state, context));
+  } else if (state.run().check && !changed.empty() && unfinished.empty()) {
+    lines = fmt::format("to apply: the same command without --check, with -w {}\n",
+                        one_line(base::shell_quote(state.folded(changed))));
+  }
+  if (unfinished.empty()) return lines;
+  const auto command = context.recorded ? command_for("retry", state, context)
+                                        : "the same command with -w " +
+                                              one_line(base::shell_quote(state.folded(unfinished)));
+  return lines +
+         fmt::format("to run {} again: {}\n", base::counted(unfinished.size(), "host"), command);
 }
 
 }  // namespace

@@ -61,6 +61,7 @@ void Convergence::hear_apply(model::Event event) {
 void Convergence::check(Preparation& preparation, const model::RunStarted& start,
                         schedule::Job job) {
   job.options.canary = 0;
+  job.holds_hosts = false;
   job.options.max_failures.reset();
   preparation.fleet().run(start, std::move(job));
 }

@@ -96,6 +96,10 @@ void Observer::say(LogLevel level, std::string_view text) {
   tell(level, text, asked || (level >= settings_.log_level && !hushed));
 }
 
+void Observer::relay(std::string_view line) {
+  tell(LogLevel::info, line, !settings_.report.quiet);
+}
+
 void Observer::tell(LogLevel level, std::string_view text, bool shown) {
   constexpr std::array names{"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"};
   if (level >= settings_.log_level) log_.write(names.at(static_cast<std::size_t>(level)), text);
@@ -152,13 +156,20 @@ int Observer::finish() {
   if (!state_.ended()) record({std::max(moment_.now, state_.elapsed()), model::RunEnded{}});
   // The files come first: a pager may hold up the text for ever.
   recorder_.finish(state_);
-  const auto errors = write_reports(settings_, state_, context());
+  const journal::KnownFleet fleet =
+      journal::read_fleet(store(), recorder_.whole() ? &state_ : nullptr);
+  for (const auto& warning : fleet.warnings) say(LogLevel::warning, warning);
+  if (!fleet.unsaved.empty() && recorder_.whole()) {
+    say(LogLevel::warning,
+        fleet.unsaved + "; journals are kept until the state of their hosts is saved");
+  }
+  const auto errors = write_reports(settings_, state_, context(), &fleet);
   suspend();
   print_report();
   for (const auto& error : errors) say(LogLevel::error, error);
   tell(state_.exit_status() == 0 ? LogLevel::info : LogLevel::error,
        fmt::format("run {} ended with status {}", state_.run().id, state_.exit_status()), false);
-  if (const auto removed = journal::prune(store(), settings_.journal); removed > 0) {
+  if (const auto removed = journal::prune(store(), settings_.journal, &fleet.saved); removed > 0) {
     say(LogLevel::info, fmt::format("pruned {}", base::counted(removed, "old run")));
   }
   display_.clear();

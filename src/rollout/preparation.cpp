@@ -8,6 +8,7 @@
 #include "clushible/guard/allowance.hpp"
 #include "clushible/guard/placement.hpp"
 #include "clushible/journal/identity.hpp"
+#include "clushible/rollout/version.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -16,6 +17,10 @@ model::RunStarted start_of(const config::Settings& settings) {
   if (settings.runner.playbook.empty()) {
     throw base::Error("no playbook: name one with --playbook, or as `playbook` in the config file");
   }
+  const guard::Options typed = config::load_flags(settings.line).guard;
+  if (settings.guard.waves.empty() && !(typed.before_wave.empty() && typed.after_wave.empty())) {
+    throw base::Error("--before-wave and --after-wave need --waves, such as --waves '@rack*'");
+  }
   model::RunStarted start;
   journal::identify(start);
   start.cluster = settings.cluster;
@@ -23,6 +28,7 @@ model::RunStarted start_of(const config::Settings& settings) {
   start.replay = config::replay_flags(settings);
   start.summary = config::display_command(settings.line);
   start.playbook = settings.runner.playbook;
+  start.options = options_digest(settings.runner);
   start.check = settings.runner.check;
   start.fail_on_change = settings.fail_on_change;
   start.skip_locked = settings.guard.on_locked == guard::OnLocked::skip;
@@ -72,6 +78,10 @@ void Preparation::decide(schedule::Job& job) {
         "--no-converge, or --split independent",
         job.decision.unrepeatable);
   }
+  if (waves_.size() > 1 && !job.decision.unrepeatable.empty()) {
+    job.decision.notices.push_back(
+        {true, fmt::format("{} sees only the hosts of each wave", job.decision.unrepeatable)});
+  }
 }
 
 schedule::Job Preparation::plan() {
@@ -81,6 +91,11 @@ schedule::Job Preparation::plan() {
   job.targets = selector_.targets([&]() -> const model::Inventory& { return inventory; });
   job.hosts.resize(job.targets.size());
   std::iota(job.hosts.begin(), job.hosts.end(), 0);
+  if (!settings_.guard.waves.empty()) {
+    waves_ = selection::select_waves(settings_.guard.waves, nodeset::NodeSet(job.targets),
+                                     selector_.groups());
+    job.holds_hosts = true;
+  }
   job.options.placement =
       guard::resolve_placement(settings_.guard, nodeset::NodeSet(job.targets),
                                nodeset::NodeSet(runners_.names()), selector_.groups());

@@ -60,27 +60,10 @@ runner::Options shown_options(const config::Settings& settings) {
   return options;
 }
 
-}  // namespace
-
-std::string describe_split(const model::Survey& survey, const schedule::Decision& decision) {
-  std::string text;
-  for (const model::Hazard& hazard : survey.hazards) {
-    const bool is_unheeded =
-        decision.mode == schedule::Mode::separate && hazard.kind != model::HazardKind::skipped;
-    text +=
-        fmt::format("{}: {} {}\n", hazard.where.empty() ? "the project" : hazard.where, hazard.what,
-                    is_unheeded ? "holds within each batch only"
-                                : consequences.at(static_cast<std::size_t>(hazard.kind)));
-  }
-  return base::printable(text) + fmt::format("mode: {} ({})\n", schedule::name_of(decision.mode),
-                                             meaning_of(decision.mode));
-}
-
-std::string describe_batches(const config::Settings& settings, Preparation& preparation,
-                             const schedule::Job& job) {
-  const auto runners = preparation.fleet().runners(job.options, base::Millis::max());
+std::string describe_pass(const config::Settings& settings, const schedule::Job& job,
+                          const std::vector<schedule::Runner>& runners) {
   const schedule::Partition plan = schedule::Scheduler(job, runners).preview();
-  std::string text = describe_split(preparation.survey(), job.decision);
+  std::string text;
   for (const std::string& notice : plan.notices) text += base::printable(notice) + '\n';
 
   std::vector<report::Row> rows{{"BATCH", "RUNNER", "FORKS", "HOSTS", "TARGETS"}};
@@ -100,6 +83,37 @@ std::string describe_batches(const config::Settings& settings, Preparation& prep
                     base::printable(nodeset::fold(names_of(job, plan.unplaced)))});
   }
   return text + (settings.partition_only ? report::table(rows) : base::printable(commands));
+}
+
+}  // namespace
+
+std::string describe_split(const model::Survey& survey, const schedule::Decision& decision) {
+  std::string text;
+  for (const model::Hazard& hazard : survey.hazards) {
+    const bool is_unheeded =
+        decision.mode == schedule::Mode::separate && hazard.kind != model::HazardKind::skipped;
+    text +=
+        fmt::format("{}: {} {}\n", hazard.where.empty() ? "the project" : hazard.where, hazard.what,
+                    is_unheeded ? "holds within each batch only"
+                                : consequences.at(static_cast<std::size_t>(hazard.kind)));
+  }
+  return base::printable(text) + fmt::format("mode: {} ({})\n", schedule::name_of(decision.mode),
+                                             meaning_of(decision.mode));
+}
+
+std::string describe_batches(const config::Settings& settings, Preparation& preparation,
+                             const schedule::Job& job) {
+  const auto runners = preparation.fleet().runners(job.options, base::Millis::max());
+  std::string text = describe_split(preparation.survey(), job.decision);
+  if (preparation.waves().empty()) return text + describe_pass(settings, job, runners);
+  for (const selection::Wave& wave : preparation.waves()) {
+    schedule::Job part = job;
+    std::erase_if(part.hosts, [&](auto host) { return !wave.hosts.contains(job.targets[host]); });
+    if (part.hosts.empty()) continue;
+    text += fmt::format("\nwave @{}\n{}", base::printable(wave.group),
+                        describe_pass(settings, part, runners));
+  }
+  return text;
 }
 
 }  // namespace clushible::rollout

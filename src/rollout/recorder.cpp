@@ -10,7 +10,7 @@
 namespace clushible::rollout {
 
 Recorder::Recorder(const config::Settings& settings, Warn warn)
-    : store_(settings.journal), warn_(std::move(warn)) {
+    : store_(settings.journal), readers_(store_.readers()), warn_(std::move(warn)) {
   const auto& path = settings.report.events;
   if (path.empty()) return;
   if (path != "-") {
@@ -25,7 +25,7 @@ Recorder::Recorder(const config::Settings& settings, Warn warn)
 
 void Recorder::add(const model::Event& event, const model::RunState& state) {
   const bool first = std::holds_alternative<model::RunStarted>(event.what);
-  if (first && !journal_) journal_.emplace(store_.journal_of(state.run().id));
+  if (first && !journal_) journal_.emplace(store_.journal_of(state.run().id), readers_);
   if (journal_) journal_->append(event);
   if (events_ && !events_failed_) events_->add(report::event_line(event, state));
   // No host may be at work that the journal does not know of.

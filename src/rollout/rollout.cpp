@@ -4,11 +4,15 @@
 
 #include <algorithm>
 
+#include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
 #include "clushible/guard/locks.hpp"
 #include "clushible/guard/project_views.hpp"
 #include "clushible/journal/history.hpp"
 #include "clushible/rollout/convergence.hpp"
 #include "clushible/rollout/preparation.hpp"
+#include "clushible/rollout/version.hpp"
+#include "clushible/rollout/waves.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -42,9 +46,25 @@ void leave_out(const std::vector<guard::Conflict>& held, schedule::Job& job, Obs
   }
 }
 
+void require_as_checked(const model::RunState& check, Preparation& preparation,
+                        const schedule::Job& job) {
+  require_same_project(check, preparation.fleet().project().listing);
+  const auto& hazards = preparation.survey().hazards;
+  const auto reader = std::ranges::find(hazards, model::HazardKind::reads, &model::Hazard::kind);
+  const std::size_t checked =
+      check.hosts().size() - check.hosts_in(model::HostState::unmatched).size();
+  if (reader != hazards.end() && !job.decision.unrepeatable.empty() && job.hosts.size() < checked) {
+    throw base::Error(
+        "{} at {} saw all {} of the check, and could give another result with only the drifted "
+        "ones; run the check's own command without --check",
+        reader->what, reader->where, base::counted(checked, "host"));
+  }
+}
+
 }  // namespace
 
-void roll_out(const config::Settings& settings, Observer& observer, const guard::Windows& windows) {
+void roll_out(const config::Settings& settings, Observer& observer, const guard::Windows& windows,
+              const model::RunState* check) {
   guard::ProjectViews views;
   std::optional<Convergence> convergence;
   if (settings.guard.converge && !settings.runner.check) convergence.emplace(observer);
@@ -63,11 +83,19 @@ void roll_out(const config::Settings& settings, Observer& observer, const guard:
     if (const auto* ended = std::get_if<model::RunEnded>(&event.what)) {
       ending = *ended;
       end = event.at;
+    } else if (const auto* project = std::get_if<model::ProjectListed>(&event.what)) {
+      // Only `apply` needs the files themselves.
+      observer.event(
+          {event.at, settings.runner.check ? *project : model::ProjectListed{project->version}});
     } else if (convergence) {
       convergence->hear(event);
     } else {
       observer.event(event);
     }
+  };
+  std::optional<Waves> waves;
+  watcher.between_waves = [&](schedule::Scheduler& scheduler, base::Millis now) {
+    return waves->advance(scheduler, now);
   };
 
   std::unique_ptr<guard::Locks> locks;  // they outlast the runners' work
@@ -88,6 +116,8 @@ void roll_out(const config::Settings& settings, Observer& observer, const guard:
       views = {};
     }
   }
+  if (check != nullptr) require_as_checked(*check, preparation, job);
+  if (job.holds_hosts) waves.emplace(settings, observer, preparation.waves(), [](const auto&) {});
   const model::RunStarted start = preparation.start(job);
   job.durations = journal::earlier_durations(observer.store(), start);
   if (convergence) {
@@ -99,6 +129,11 @@ void roll_out(const config::Settings& settings, Observer& observer, const guard:
     }
   } else {
     preparation.fleet().run(start, std::move(job));
+  }
+  preparation.leave();
+  if (waves) {
+    waves->finish();
+    ending.command_failed = waves->has_failed_command();
   }
   for (const std::string& text : views.warnings()) observer.event({end, model::Notice{true, text}});
   observer.event({std::max(end, observer.state().elapsed()), ending});

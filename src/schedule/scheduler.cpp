@@ -16,6 +16,7 @@ Scheduler::Scheduler(Job job, std::vector<Runner> runners)
       rest_(ledger_->job.hosts) {
   const std::uint32_t canary = ledger_->job.options.canary;
   canaries_wanted_ = canary < rest_.size() ? canary : 0;
+  if (ledger_->job.holds_hosts) held_.swap(rest_);
 }
 
 Scheduler::~Scheduler() = default;
@@ -73,6 +74,17 @@ void Scheduler::cancel(HostState state, const std::string& reason) {
   if (wave_) {
     wave_->cancel(state, reason);
   }
+  std::ranges::copy(std::exchange(held_, {}), std::back_inserter(rest_));
+}
+
+void Scheduler::release(const std::vector<HostId>& hosts) {
+  rest_ = hosts;
+  std::ranges::sort(rest_);
+  std::erase_if(held_, [&](HostId host) { return std::ranges::binary_search(rest_, host); });
+}
+
+bool Scheduler::is_stopped() const {
+  return ledger_->stop.has_value();
 }
 
 void Scheduler::choose_retries() {
@@ -97,6 +109,16 @@ void Scheduler::choose_retries() {
     return;
   }
   next_.insert(next_.end(), again.begin(), again.end());
+  const base::Millis pause = job.options.pause_after(ledger_->hosts[again.front()].tries);
+  retry_at_ = ledger_->now + pause;
+  const auto is_free_by_then = [&](HostId host) {
+    return ledger_->hosts[host].free_at < retry_at_;
+  };
+  if (pause.count() > 0 && std::ranges::all_of(again, is_free_by_then)) {
+    ledger_->emit(model::Notice{
+        false, fmt::format("trying {} again after a pause of {}",
+                           base::counted(again.size(), "host"), base::format_duration(pause))});
+  }
 }
 
 void Scheduler::end_wave() {
@@ -165,7 +187,7 @@ bool Scheduler::begin_wave() {
                                          base::format_duration(ledger.job.rejoin),
                                          base::counted(next_.size(), "host"))});
   }
-  if (next_.empty() || is_waiting_) {
+  if (next_.empty() || is_waiting_ || ledger.now < retry_at_) {
     return false;
   }
   current_.clear();

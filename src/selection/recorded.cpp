@@ -8,23 +8,39 @@
 #include "clushible/journal/store.hpp"
 
 namespace clushible::selection {
+namespace {
 
-std::filesystem::path find_run(const config::Settings& settings, std::string_view run) {
-  return journal::Store(settings.journal).find(run, journal::this_person(settings.cluster));
-}
-
-model::RunState finished_run(const config::Settings& settings, std::string_view run) {
-  const auto path = find_run(settings, run);
-  auto [state, live] = journal::replay(path);
-  if (!journal::trusted(path)) {
-    throw base::Error(
-        "'{}' belongs to another user, who decides what it would run; run as that user",
-        path.string());
-  }
+model::RunState replay_finished(const std::filesystem::path& journal) {
+  auto [state, live] = journal::replay(journal);
   if (live) {
     throw base::Error("run {} is still in progress; see 'clushible status'", state.run().id);
   }
   return std::move(state);
+}
+
+}  // namespace
+
+std::filesystem::path find_run(const config::Settings& settings, std::string_view run) {
+  const auto person = journal::named_person(settings.journal.by, settings.cluster);
+  return journal::Store(settings.journal).find(run, person);
+}
+
+bool is_listed(const config::Settings& settings, const model::RunStarted& run) {
+  const std::string& by = settings.journal.by;
+  return (settings.cluster.empty() || run.cluster == settings.cluster) &&
+         (by.empty() || journal::named_person(by, run.cluster).started(run));
+}
+
+model::RunState finished_run(const config::Settings& settings, std::string_view run) {
+  const auto path = find_run(settings, run);
+  auto state = replay_finished(path);
+  if (!journal::trusted(path)) {
+    throw base::Error(
+        "'{}' belongs to another user, who decides what it would run; run as that user, or give "
+        "your own options and take only the hosts, as with -w @last:failed --by USER",
+        path.string());
+  }
+  return state;
 }
 
 std::vector<model::HostState> states_named(std::string_view word) {
@@ -46,7 +62,7 @@ std::vector<model::HostState> states_listed(const std::vector<std::string>& valu
 
 std::vector<std::string> last_run_hosts(const config::Settings& settings, std::string_view word) {
   const auto states = states_named(word);
-  const auto state = finished_run(settings);
+  const auto state = replay_finished(find_run(settings, {}));
   std::vector<std::string> names;
   for (const auto each : states) {
     for (const auto host : state.hosts_in(each)) names.push_back(state.name(host));

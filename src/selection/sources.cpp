@@ -1,6 +1,7 @@
 #include "clushible/selection/sources.hpp"
 
 #include "clushible/model/names.hpp"
+#include "clushible/selection/fleet.hpp"
 #include "clushible/selection/recorded.hpp"
 #include "clushible/sys/console.hpp"
 
@@ -81,6 +82,7 @@ groups::Resolver make_resolver(const config::Settings& settings, bool compare) {
   };
   resolver.add("inventory", inventory_source(std::move(local)));
   resolver.add("last", std::make_unique<LastRunSource>(settings));
+  resolver.add("fleet", fleet_source(settings));
   resolver.fall_back_on("inventory", compare);
   return resolver;
 }

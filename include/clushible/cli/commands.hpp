@@ -7,21 +7,30 @@
 #include <vector>
 
 #include "clushible/config/settings.hpp"
+#include "clushible/model/run_state.hpp"
 
 namespace clushible::cli {
 
 int run_playbook(const config::Settings& settings);
 int retry_run(const config::Settings& now);
+int apply_check(const config::Settings& now);
 int lint_playbook(const config::Settings& given);
 int show_run(const config::Settings& settings);
 int show_status(const config::Settings& settings);
 int list_runs(const config::Settings& settings);
+int list_hosts(const config::Settings& settings);
 int host_history(const config::Settings& settings);
 int compare_runs(const config::Settings& settings);
 int print_nodeset(const config::Settings& settings);
 int init_config(const config::Settings& settings);
 int run_doctor(const config::Settings& settings);
 int print_config(const config::Settings& settings);
+
+// As `run_playbook`. With a `check`, only if the project is as that check saw it.
+int run_checked(const config::Settings& settings, const model::RunState* check);
+// The settings of an earlier run's flags, under those of `now`, for just these hosts.
+config::Settings replay_on(const std::vector<std::string>& flags, const config::Settings& now,
+                           std::vector<std::string> hosts);
 
 enum class Operands : std::uint8_t {
   none,

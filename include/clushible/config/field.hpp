@@ -47,7 +47,8 @@ Field custom(T& value, Shape shape, Check set, Format get) {
 Field flag(bool& value);
 Field counter(std::uint32_t& value);
 Field number(std::uint32_t& value, std::uint32_t least = 0);
-Field seconds(base::Millis& value, base::Millis least = {});  // 90, 1.5, 90s, 5m, 2h
+Field seconds(base::Millis& value, base::Millis least = {});  // 90, 1.5, 90s, 5m, 2h, 7d
+Field seconds(std::optional<base::Millis>& value);            // or `off`
 Field share(std::optional<schedule::Share>& value);           // 3 or 10%
 Field text(std::string& value);
 Field path(std::string& value);

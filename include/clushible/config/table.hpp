@@ -32,8 +32,9 @@ enum Trait : unsigned {
   for_show = 1U << 27,
   for_listings = 1U << 28,  // status, runs, history and compare
   for_nodeset = 1U << 29,
-  for_surveys = for_run | for_lint | for_doctor,      // all that ask the runners
-  for_groups = for_surveys | for_show | for_nodeset,  // all that look up groups
+  for_hosts = 1U << 30,
+  for_surveys = for_run | for_lint | for_doctor,                  // all that ask the runners
+  for_groups = for_surveys | for_show | for_nodeset | for_hosts,  // all that look up groups
   for_all = for_groups | for_listings,
 };
 

@@ -18,7 +18,7 @@
 #include "clushible/engine/options.hpp"
 #include "clushible/model/inventory.hpp"
 #include "clushible/runner/options.hpp"
-#include "clushible/schedule/partition.hpp"
+#include "clushible/schedule/scheduler.hpp"
 
 namespace clushible::engine {
 
@@ -42,6 +42,9 @@ struct Watcher {
   std::function<void(const std::string& runner, const std::string& listing,
                      const std::vector<std::string>& edited)>
       seen;
+  // For a job that holds its hosts: asked at each tick at which none is at work, until it says
+  // that the run is over or the run is cancelled.
+  std::function<bool(schedule::Scheduler&, base::Millis now)> between_waves;
 };
 
 struct Interrupted {
@@ -58,6 +61,8 @@ class Fleet {
 
   // As the first runner to parse the playbook has read it.
   const model::Inventory& inventory();
+  // The project's files, after `inventory`. A run tells of them as an event, without this wait.
+  const model::ProjectListed& project();
   // Once, after `inventory`.
   const model::Survey& survey(const std::vector<std::string>& targets);
 

@@ -45,6 +45,10 @@ struct Options {
   base::Millis random_delay{0};
   bool converge = false;
   std::optional<schedule::Share> tolerate_unreachable;
+  std::optional<base::Millis> stale;  // the age at which a host's last success no longer counts
+
+  std::vector<std::string> waves;       // lists of groups
+  std::string before_wave, after_wave;  // shell commands
 
   std::string syslog_socket;  // empty: $CLUSHIBLE_SYSLOG_SOCKET, or else /dev/log
   std::string log_file;

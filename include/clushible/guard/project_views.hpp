@@ -4,9 +4,13 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace clushible::guard {
+
+// What became of each file that differs between two listings, such as "site.yml (edited)".
+std::vector<std::string> describe_changes(std::string_view before, std::string_view after);
 
 class ProjectViews {
  public:

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "clushible/journal/store.hpp"
@@ -27,7 +29,9 @@ std::optional<std::int64_t> last_success_ms(const Store& store, const model::Run
 std::optional<std::filesystem::path> previous_run(const Store& store, const model::RunStarted& run);
 
 // Removes this user's runs that are beyond a limit, and says how many. A run in progress and a
-// journal of a newer format always stay, and only age removes the latest run of a person.
-std::size_t prune(const Store& store, const Options& limits);
+// journal of a newer format always stay, and only age removes the latest run of a person. With
+// `saved`, a run also stays unless its id is in there.
+std::size_t prune(const Store& store, const Options& limits,
+                  const std::set<std::string>* saved = nullptr);
 
 }  // namespace clushible::journal

@@ -9,12 +9,14 @@ namespace clushible::journal {
 
 // Whose runs are meant where none is named.
 struct Person {
-  std::string user;         // also through sudo
+  std::string user;         // also through sudo; empty: anyone
   bool unattended = false;  // cron's runs as root are not root's own
   std::string cluster;
+  bool is_named = false;  // with --by, so perhaps not the one who asks
 
   bool started(const model::RunStarted& run) const {
-    return run.user == user && run.unattended == unattended && run.cluster == cluster;
+    return (user.empty() || run.user == user) && run.unattended == unattended &&
+           run.cluster == cluster;
   }
   auto operator<=>(const Person&) const = default;
 };
@@ -22,6 +24,9 @@ struct Person {
 // A process is unattended if cron, at or systemd started it and it has no terminal, or if
 // $CLUSHIBLE_UNATTENDED is 1.
 Person this_person(std::string cluster);
+
+// The one whom --by names: `cron` for all unattended runs, or a user. If nobody, this person.
+Person named_person(const std::string& by, std::string cluster);
 
 // Fills in `id`, `unix_ms`, `user`, `unattended`, `controller` and `pid`.
 void identify(model::RunStarted& run);

@@ -8,6 +8,8 @@ namespace clushible::journal {
 
 struct Options {
   std::string state_dir;  // empty: see `state_directory`
+  std::string group;      // whose members may read what runs record; empty: nobody's
+  std::string by;         // whose runs are meant: a user or `cron`; empty: this person's
   // A run is pruned once it is beyond any of these. Zero is no limit.
   std::uint32_t keep_days = 90;
   std::uint32_t keep_runs = 2000;

@@ -4,7 +4,11 @@
 // a person's own only if that person or root owns the file, whatever it says inside.
 #pragma once
 
+#include <sys/types.h>
+
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,10 +27,16 @@ bool trusted(const std::filesystem::path& journal);
 
 class Store {
  public:
-  explicit Store(const Options& options) : runs_(state_directory(options) / "runs") {}
+  enum class Kind : std::uint8_t { any, check };
+
+  explicit Store(const Options& options)
+      : runs_(state_directory(options) / "runs"), group_(options.group) {}
 
   const std::filesystem::path& directory() const { return runs_; }
   std::filesystem::path journal_of(std::string_view id) const;
+
+  // The group that may read new files. Throws `base::Error` if this user cannot give it any.
+  std::optional<gid_t> readers() const;
 
   // Those that this user may read, newest first.
   std::vector<std::filesystem::path> journals() const;
@@ -34,11 +44,11 @@ class Store {
   // `run` is an id, the start or end of just one, or the path of a journal. If it is empty or
   // `last`, it is the person's latest run. Throws `base::Error` if there is no such run.
   std::filesystem::path find(std::string_view run, const Person& person) const;
+  std::filesystem::path latest(const Person& person, Kind kind = Kind::any) const;
 
  private:
-  std::filesystem::path latest(const Person& person) const;
-
   std::filesystem::path runs_;
+  std::string group_;
 };
 
 }  // namespace clushible::journal

@@ -5,7 +5,10 @@
 // write never stops a run: the writer keeps the reason and writes no more.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "clushible/model/event.hpp"
@@ -15,7 +18,8 @@ namespace clushible::journal {
 
 class Writer {
  public:
-  explicit Writer(std::filesystem::path path);
+  // The group `readers` may read it too.
+  explicit Writer(std::filesystem::path path, std::optional<gid_t> readers = {});
 
   void append(const model::Event& event);
   // Hands all to the system, after which it outlives this process.

@@ -74,6 +74,7 @@ struct RunStarted {
   std::uint32_t tolerated_unreachable = 0;
   std::vector<std::string> targets;
   std::uint32_t tasks = 0;  // about how many a target has, from reading the playbook
+  std::string options;      // a digest of those that can change what the playbook does
 };
 
 // Something that the user should know, about the run as a whole.
@@ -181,14 +182,28 @@ struct StatsSet {
 
 // The last event of a run whose controller lived to the end.
 struct RunEnded {
-  int signal = 0;  // the signal that interrupted it, if any
+  int signal = 0;               // the signal that interrupted it, if any
+  bool command_failed = false;  // one that runs before or after a wave
+};
+
+// The files that can change what the playbook does, as a runner saw them at its start. Only the
+// first of these events counts.
+struct ProjectListed {
+  std::string version;  // a digest of the listing
+  std::string listing;  // a line for each file: its digest, a space and its path; only in a check
+};
+
+// The host has given this boot id.
+struct BootSeen {
+  HostId host = 0;
+  std::string boot;
 };
 
 struct Event {
   base::Millis at{0};  // since RunStarted::unix_ms, by the controller's steady clock
   std::variant<RunStarted, Notice, RunnerJoined, RunnerLost, AttemptStarted, HostsAdopted,
                AttemptEnded, TaskSeen, TaskStarted, TaskFinished, HandlerNotified, HostEnded,
-               StatsSet, RunEnded>
+               StatsSet, RunEnded, ProjectListed, BootSeen>
       what;
 };
 

@@ -17,7 +17,7 @@ inline constexpr std::array<std::string_view, std::variant_size_v<decltype(Event
     event_names{"run_started",     "notice",        "runner_joined",    "runner_lost",
                 "attempt_started", "hosts_adopted", "attempt_ended",    "task_seen",
                 "task_started",    "task_finished", "handler_notified", "host_ended",
-                "stats_set",       "run_ended"};
+                "stats_set",       "run_ended",     "project_listed",   "boot_seen"};
 static_assert(!event_names.back().empty(), "a new event needs a name");
 
 // `T`, constant or not.
@@ -54,6 +54,7 @@ void fields(Is<RunStarted> auto& it, auto&& visit) {
   visit("tolerated_unreachable", it.tolerated_unreachable);
   visit("targets", it.targets);
   visit("tasks", it.tasks);
+  visit("options", it.options);
 }
 
 void fields(Is<Notice> auto& it, auto&& visit) {
@@ -143,6 +144,17 @@ void fields(Is<StatsSet> auto& it, auto&& visit) {
 
 void fields(Is<RunEnded> auto& it, auto&& visit) {
   visit("signal", it.signal);
+  visit("command_failed", it.command_failed);
+}
+
+void fields(Is<ProjectListed> auto& it, auto&& visit) {
+  visit("version", it.version);
+  visit("listing", it.listing);
+}
+
+void fields(Is<BootSeen> auto& it, auto&& visit) {
+  visit("host", it.host);
+  visit("boot", it.boot);
 }
 
 }  // namespace clushible::model

@@ -33,6 +33,9 @@ struct Host {
   std::optional<FindingId> failure;  // the first result that stopped it
   std::vector<TaskId> owed;          // handlers that were notified and have not run
   std::vector<TaskId> unanswered;    // tasks that notify, once for each start without a result
+  std::vector<TaskId> handled;       // handlers that have run
+  base::Millis heard{0};             // its latest result or end
+  std::string boot;                  // the latest that it gave
 
   bool running() const { return started && !ended; }
   // From the start of its first task to its last sign of life.
@@ -78,6 +81,7 @@ class RunState {
   const std::vector<Notice>& notices() const { return notices_; }  // each once
   const Findings& findings() const { return findings_; }
   const std::vector<std::string>& stats() const { return stats_; }  // of each StatsSet
+  const ProjectListed& project() const { return project_; }
 
   bool started() const { return started_; }
   bool ended() const { return ended_; }
@@ -120,6 +124,8 @@ class RunState {
   void on(const HostEnded& event);
   void on(const StatsSet& event);
   void on(const RunEnded& event);
+  void on(const ProjectListed& event);
+  void on(const BootSeen& event);
 
   bool knows(HostId host, TaskId task) const;
   Runner& runner_named(const std::string& name);
@@ -132,10 +138,11 @@ class RunState {
   std::vector<Runner> runners_;
   std::vector<Notice> notices_;
   std::vector<std::string> stats_;
+  ProjectListed project_;
   Findings findings_;
   std::vector<bool> focus_;  // by TaskId
   base::Millis elapsed_{0};
-  bool started_ = false, ended_ = false;
+  bool started_ = false, ended_ = false, command_failed_ = false;
   int signal_ = 0;
 };
 

@@ -82,10 +82,11 @@ struct Answer {
 };
 
 // In events, a task's number counts the TaskSeen of that attempt.
-using Message = std::variant<Garbage, Beat, Version, Parsed, Snapshot, Refusal, Stopped, Request,
-                             Answer, ProjectSeen, model::Probe, model::Inventory, model::Survey,
-                             model::Report, model::TaskSeen, model::TaskStarted,
-                             model::TaskFinished, model::HandlerNotified, model::Examination>;
+using Message =
+    std::variant<Garbage, Beat, Version, Parsed, Snapshot, Refusal, Stopped, Request, Answer,
+                 ProjectSeen, model::Probe, model::Inventory, model::Survey, model::Report,
+                 model::TaskSeen, model::TaskStarted, model::TaskFinished, model::HandlerNotified,
+                 model::Examination, model::ProjectListed>;
 
 struct Line {
   std::optional<model::AttemptId> attempt;

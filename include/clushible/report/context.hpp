@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "clushible/model/fleet_state.hpp"
+
 namespace clushible::report {
 
 struct Context {
@@ -14,7 +16,8 @@ struct Context {
   bool whole_run = true;           // not narrowed to some hosts
   std::string run;                 // how a command names it, if not by its id
   std::vector<std::string> flags;  // what such a command needs to find the journal
-  std::optional<std::int64_t> last_success_ms;  // of an earlier run of the same playbook
+  std::optional<std::int64_t> last_success_ms;    // of an earlier run of the same playbook
+  const model::PlaybookRecords* fleet = nullptr;  // what all runs of it have left, if known
 };
 
 }  // namespace clushible::report

@@ -22,7 +22,7 @@ std::string event_line(const model::Event& event, const model::RunState& state);
 // Throws `base::Error` unless the file's ending names a format and the file could be written.
 void check_file(const std::string& path);
 
-// Whether the file's format uses `Context::last_success_ms`, which takes a search to find.
+// Whether the file's format uses the context's `last_success_ms` and `fleet`, which take a search.
 bool needs_history(const std::string& path);
 
 // Writes, all at once, the report that the file's ending names. Throws `base::Error`.

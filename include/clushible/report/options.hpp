@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "clushible/base/duration.hpp"
 
 namespace clushible::report {
 
@@ -20,12 +23,15 @@ struct Options {
 
 // What the commands that read journals are asked for.
 struct View {
-  std::vector<std::string> hosts;   // node sets
-  std::vector<std::string> states;  // each may be a list with commas
-  std::string task;                 // a part of its name
-  bool bare = false;                // only the hosts, as a node set
-  std::uint32_t last = 0;           // so many runs; zero is a screenful, or all for a pipe
-  bool once = false;                // one look at a run in progress
+  std::vector<std::string> hosts;     // node sets
+  std::vector<std::string> states;    // each may be a list with commas
+  std::string task;                   // a part of its name
+  bool bare = false;                  // only the hosts, as a node set
+  std::uint32_t last = 0;             // so many runs; zero is a screenful, or all for a pipe
+  bool once = false;                  // one look at a run in progress
+  bool drifted = false;               // only hosts on which a check found drift
+  std::optional<base::Millis> stale;  // only hosts that have not converged for this long
+  bool json = false;
 };
 
 }  // namespace clushible::report

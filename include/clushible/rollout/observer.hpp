@@ -24,6 +24,9 @@ class Observer {
   // it; without a RunStarted there is no journal and no report.
   void event(const model::Event& event);
 
+  // A line that a command of the site's has printed. It shows unless the run is quiet.
+  void relay(std::string_view line);
+
   // Several times a second, with the time as events count it.
   void tick(base::Millis now);
 
@@ -41,7 +44,8 @@ class Observer {
   const journal::Store& store() const { return recorder_.store(); }
   report::Context context() const;
 
-  // Prints the report, writes the --report files, prunes old runs and returns the exit status.
+  // Adds the run to the fleet's state, prints the report, writes the --report files, prunes old
+  // runs and returns the exit status.
   int finish();
 
  private:

@@ -11,6 +11,7 @@
 #include "clushible/rollout/runners.hpp"
 #include "clushible/rollout/transport.hpp"
 #include "clushible/selection/select.hpp"
+#include "clushible/selection/waves.hpp"
 
 namespace clushible::rollout {
 
@@ -31,6 +32,9 @@ class Preparation {
   void replan(schedule::Job& job, bool check);
 
   engine::Fleet& fleet() { return *fleet_; }
+  // Lets the runners go. Signals have their usual effect again.
+  void leave() { fleet_.reset(); }
+  const std::vector<selection::Wave>& waves() const { return waves_; }
   const model::Survey& survey() const { return survey_; }
   model::RunStarted start(const schedule::Job& job) const;
 
@@ -47,6 +51,7 @@ class Preparation {
   Runners runners_;
   std::unique_ptr<engine::Fleet> fleet_;
   model::Survey survey_;
+  std::vector<selection::Wave> waves_;
 };
 
 // Throws the job's refusal, or else gives the observer its notices.

@@ -19,7 +19,8 @@ class Recorder {
  public:
   using Warn = std::function<void(const std::string&)>;
 
-  // Throws `base::Error` if the file of --events cannot be opened.
+  // Throws `base::Error` if the file of --events cannot be opened, or the journal's group is
+  // wrong.
   Recorder(const config::Settings& settings, Warn warn);
 
   // `state` has seen the event. The first is RunStarted.
@@ -36,6 +37,7 @@ class Recorder {
   void tell_failures();
 
   journal::Store store_;
+  std::optional<gid_t> readers_;
   Warn warn_;
   std::optional<journal::Writer> journal_;
   sys::Descriptor events_file_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "clushible/config/settings.hpp"
+#include "clushible/journal/fleet_store.hpp"
 #include "clushible/report/text.hpp"
 
 namespace clushible::rollout {
@@ -13,8 +14,10 @@ base::Paint paint_for(const config::Settings& settings, int fd);
 report::Layout layout_for(const config::Settings& settings, int fd);
 report::Context context_for(const config::Settings& settings);
 
-// Writes each --report file, and returns the errors of those that it could not.
+// Writes each --report file, and returns the errors of those that it could not. The fleet's state
+// is read if it is needed and not given.
 std::vector<std::string> write_reports(const config::Settings& settings,
-                                       const model::RunState& state, report::Context context);
+                                       const model::RunState& state, report::Context context,
+                                       const journal::KnownFleet* fleet = nullptr);
 
 }  // namespace clushible::rollout

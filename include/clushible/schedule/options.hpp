@@ -1,11 +1,14 @@
 // How targets are divided among runners, and when a rollout stops.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "clushible/base/duration.hpp"
 
 namespace clushible::schedule {
 
@@ -43,6 +46,13 @@ struct Options {
   std::optional<Share> max_failures;
   std::vector<Placement> placement;
   std::map<std::string, std::uint32_t> runner_forks;  // a runner's own limit of hosts in flight
+  base::Millis retry_pause{5000};
+
+  // Before a further try of a host that has had `tries`. It doubles, up to a minute.
+  base::Millis pause_after(std::uint32_t tries) const {
+    const base::Millis longest = std::max<base::Millis>(retry_pause, std::chrono::minutes(1));
+    return std::min(retry_pause * (1 << (std::clamp(tries, 1U, 17U) - 1)), longest);
+  }
 };
 
 }  // namespace clushible::schedule

@@ -32,6 +32,7 @@ struct Job {
   std::vector<base::Millis> durations;  // of each target in an earlier run; may be empty
   base::Millis patience{2000};  // with a batch that has not begun, before it loses its hosts
   base::Millis rejoin{60'000};  // how long a retry waits for a runner to come back
+  bool holds_hosts = false;     // none starts until `Scheduler::release` names it
 };
 
 // The placement rules, by number.

@@ -59,10 +59,15 @@ class Scheduler {
   void stop(Stop how, const std::string& reason);
   // Ends every host now, the started ones as `state`. The caller ends the processes.
   void cancel(model::HostState state, const std::string& reason);
+  // Lets held hosts start, as a pass of their own. Only while `finished`.
+  void release(const std::vector<HostId>& hosts);
 
   std::vector<Action> advance(base::Millis now);
 
+  // Whether all hosts have ended, but for those that are still held.
   bool finished() const;
+  const std::vector<HostId>& held() const { return held_; }
+  bool is_stopped() const;
   // Whether the attempt is alive and may run the host.
   bool holds(model::AttemptId attempt, model::HostId host) const;
   std::vector<std::pair<model::AttemptId, RunnerId>> live_attempts() const;
@@ -80,7 +85,8 @@ class Scheduler {
   std::vector<HostId> canaries_;  // on trial
   std::vector<HostId> next_;      // for the next wave
   std::vector<HostId> rest_;      // after the canaries
-  std::vector<HostId> current_;
+  std::vector<HostId> current_, held_;
+  base::Millis retry_at_{0};
   bool is_waiting_ = false;  // for a lease to run out, or a runner to come back
 };
 

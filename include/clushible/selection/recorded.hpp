@@ -1,5 +1,6 @@
-// Earlier runs, as commands name them: by id, or by nothing for the latest of this person and
-// cluster. Each function throws `base::Error` if there is no such run or it cannot be read.
+// Earlier runs, as commands name them: by id, or by nothing for the latest of this person, or
+// the one of --by, and cluster. Each function throws `base::Error` if there is no such run or it
+// cannot be read.
 #pragma once
 
 #include <filesystem>
@@ -13,6 +14,9 @@
 namespace clushible::selection {
 
 std::filesystem::path find_run(const config::Settings& settings, std::string_view run);
+
+// Whether a listing of runs has this one: all do, unless --cluster or --by narrows it.
+bool is_listed(const config::Settings& settings, const model::RunStarted& run);
 
 // A run to act on. One in progress is refused, and so is a journal that another user could have
 // written.

@@ -1,4 +1,4 @@
-// The group sources that the program adds to the site's: `inventory` and `last`.
+// The group sources that the program adds to the site's: `inventory`, `last` and `fleet`.
 #pragma once
 
 #include <functional>

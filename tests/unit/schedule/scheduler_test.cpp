@@ -56,3 +56,33 @@ TEST_CASE("a retry that waits for a lease says so, once") {
   CHECK(scheduler.events_at<model::Notice>(2s).empty());
   CHECK_FALSE(scheduler.finished());
 }
+
+TEST_CASE("a retry comes after a pause, which doubles up to a minute") {
+  Granted scheduler(1);
+  scheduler.report(0, model::Done{.host = 0, .counters = {.unreachable = 1}});
+  scheduler.report(0, model::Recap{});
+  scheduler.report(0, model::Closed{});
+  CHECK(scheduler.events_at<model::AttemptStarted>(1s).empty());
+  CHECK(scheduler.events_at<model::AttemptStarted>(5999ms).empty());
+  CHECK(scheduler.events_at<model::AttemptStarted>(6s).size() == 1);
+  CHECK(schedule::Options{}.pause_after(3) == 20s);
+  CHECK(schedule::Options{}.pause_after(1000) == 60s);
+}
+
+TEST_CASE("held hosts start only as they are released, and a cancel ends them too") {
+  schedule::Scheduler scheduler({.targets = {"n0", "n1"}, .hosts = {0, 1}, .holds_hosts = true},
+                                {{"r0", schedule::Capacity{}}});
+  CHECK(scheduler.advance(0ms).empty());
+  scheduler.release({1});
+  const auto actions = scheduler.advance(0ms);
+  const auto& start = std::get<model::Start>(std::get<schedule::Send>(actions.at(0)).order);
+  CHECK(start.limit == std::vector<model::HostId>{1});
+  scheduler.cancel(model::HostState::not_run, "enough");
+  int ended = 0;
+  for (const schedule::Action& action : scheduler.advance(0ms)) {
+    const auto* event = std::get_if<model::Event>(&action);
+    ended += event != nullptr && std::holds_alternative<model::HostEnded>(event->what);
+  }
+  CHECK(ended == 2);
+  CHECK(scheduler.finished());
+}

@@ -20,6 +20,7 @@ from . import command, masters, processes, scratch, shipment
 from .lease import Lease, now
 from .probe import probe
 from .project_files import Watch
+from .project_version import Lister
 
 # Batches wait while this much has not reached the controller.
 BACKLOG = 1 << 20
@@ -85,6 +86,7 @@ class Launcher:
         self.ansible: subprocess.Popen[bytes] | None = None
         self.order: dict[str, Any] = {}
         self.watch: Watch | None = None
+        self.lister: Lister | None = None
         self.errors, self.errors_descriptor = b"", -1
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(os.path.join(directory, "socket"))
@@ -126,6 +128,7 @@ class Launcher:
         assert self.ansible.stderr
         self.errors_descriptor = self.ansible.stderr.fileno()
         self.tell("probe", found)
+        self.lister = Lister(order["arguments"])
         self.watch = None if order["shipment"] else Watch(order["project"], order["lists_files"])
 
     def request(self, peer: Peer, question: bytes) -> None:
@@ -192,6 +195,9 @@ class Launcher:
             self.tell("beat", now())
             self.next_beat = now() + min(self.lease_seconds / 6, 5)
         self.check_ansible()
+        if self.lister and not self.lister.is_alive():
+            self.tell("listed", self.lister.listing)
+            self.lister = None
 
         wanted = {0: select.POLLIN, self.listener.fileno(): select.POLLIN}
         if self.errors_descriptor >= 0:

@@ -1,0 +1,22 @@
+// The state of hosts as `clushible hosts` prints it; docs/fleet.md describes both forms.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "clushible/base/style.hpp"
+#include "clushible/model/fleet_state.hpp"
+
+namespace clushible::report {
+
+// The hosts to show for one playbook.
+struct HostListing {
+  model::PlaybookKey playbook;
+  const model::PlaybookRecords* records = nullptr;
+  std::vector<std::string> hosts;
+};
+
+std::string hosts_text(const std::vector<HostListing>& listings, base::Paint paint);
+std::string hosts_json(const std::vector<HostListing>& listings);
+
+}  // namespace clushible::report

@@ -1,0 +1,60 @@
+// --waves: lets the scheduler have one group of hosts after another, each between the site's two
+// commands. A wave that has begun gets its after-command however it ends.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clushible/guard/wave_command.hpp"
+#include "clushible/rollout/observer.hpp"
+#include "clushible/schedule/scheduler.hpp"
+#include "clushible/selection/waves.hpp"
+
+namespace clushible::rollout {
+
+class Waves {
+ public:
+  using Done = std::function<void(const std::vector<model::HostId>&)>;
+
+  // `done` hears of a wave's hosts after its after-command. The first two must outlive this.
+  Waves(const config::Settings& settings, Observer& observer, std::vector<selection::Wave> groups,
+        Done done);
+
+  // Whenever no host is at work. True once nothing is left to do.
+  bool advance(schedule::Scheduler& scheduler, base::Millis now);
+  // After the runners have left: waits for the after-command of a wave that was cut short.
+  void finish();
+
+  bool has_failed_command() const { return has_failed_command_; }
+
+ private:
+  enum class Stage : std::uint8_t { between, before, playbook, after };
+
+  bool begin_wave(schedule::Scheduler& scheduler);
+  bool await_before(bool is_stopped);
+  void end_playbook();
+  bool await_after();
+  bool await(guard::WaveCommand& command, std::string_view flag);
+  void notice(bool warning, const std::string& text);
+
+  const config::Settings& settings_;
+  Observer& observer_;
+  const std::vector<selection::Wave> groups_;
+  const Done done_;
+  std::size_t next_ = 0;
+  Stage stage_ = Stage::between;
+  base::Millis now_{0};
+  std::string name_;  // of the current wave
+  std::vector<model::HostId> hosts_;
+  std::optional<guard::WaveCommand> before_, after_;
+  std::optional<base::Millis> terminated_at_;
+  std::deque<std::string> last_lines_;  // of the running command
+  std::string failure_;                 // why no further wave starts
+  bool has_failed_command_ = false;
+};
+
+}  // namespace clushible::rollout

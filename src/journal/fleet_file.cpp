@@ -1,0 +1,98 @@
+#include "clushible/journal/fleet_file.hpp"
+
+#include <charconv>
+
+#include "clushible/base/error.hpp"
+#include "wire.hpp"
+
+// As with events, a field may be added at the end; any other change needs a new format.
+namespace clushible::model {
+
+void fields(Is<RecordedRun> auto& it, auto&& visit) {
+  visit("id", it.id);
+  visit("ended_ms", it.ended_ms);
+  visit("project", it.version.project);
+  visit("options", it.version.options);
+  visit("commit", it.commit);
+}
+
+void fields(Is<Visit> auto& it, auto&& visit) {
+  visit("unix_ms", it.unix_ms);
+  visit("run", it.run);
+  visit("read_ms", it.read_ms);
+  visit("state", it.state);
+  visit("boot", it.boot);
+}
+
+void fields(Is<Pending> auto& it, auto&& visit) {
+  visit("key", it.key);
+  visit("unix_ms", it.unix_ms);
+  visit("names", it.names);
+}
+
+void fields(Is<HostRecord> auto& it, auto&& visit) {
+  visit("applied", it.applied);
+  visit("checked", it.checked);
+  visit("converged", it.converged);
+  visit("failures", it.failures);
+  visit("drift", it.drift);
+  visit("handlers", it.handlers);
+}
+
+void fields(Is<PlaybookKey> auto& it, auto&& visit) {
+  visit("cluster", it.cluster);
+  visit("path", it.path);
+}
+
+void fields(Is<PlaybookRecords> auto& it, auto&& visit) {
+  visit("runs", it.runs);
+  visit("hosts", it.hosts);
+}
+
+}  // namespace clushible::model
+
+namespace clushible::journal {
+namespace {
+
+constexpr std::string_view fleet_header = "clushible fleet 1\n";
+
+void refuse_newer_fleet_format(std::string_view bytes, std::string_view name) {
+  const auto prefix = fleet_header.substr(0, fleet_header.rfind(' ') + 1);
+  if (!bytes.starts_with(prefix)) return;
+  unsigned format = 0;
+  std::from_chars(bytes.data() + prefix.size(), bytes.data() + bytes.size(), format);
+  if (format > 1) {
+    throw base::Error("'{}' has fleet format {}, and this version reads 1; use a newer clushible",
+                      name, format);
+  }
+}
+
+}  // namespace
+
+std::string encode(const FleetFile& file) {
+  std::string bytes(fleet_header);
+  wire::Output output(bytes);
+  output.put(file.journals);
+  output.put(file.state.playbooks());
+  output.seal(fleet_header.size());
+  return bytes;
+}
+
+bool decode(std::string_view bytes, std::string_view name, FleetFile& into) {
+  refuse_newer_fleet_format(bytes, name);
+  std::string_view payload;
+  if (!bytes.starts_with(fleet_header) ||
+      wire::Input(bytes.substr(fleet_header.size())).record(payload) !=
+          wire::Input::Record::whole) {
+    return false;
+  }
+  wire::Input input(payload);
+  decltype(FleetFile::journals) journals;
+  std::map<model::PlaybookKey, model::PlaybookRecords> playbooks;
+  if (!input.get(journals) || !input.get(playbooks)) return false;
+  for (const auto& [id, size] : journals) into.journals[id] = std::max(into.journals[id], size);
+  for (auto& [key, records] : playbooks) into.state.add(key, std::move(records));
+  return true;
+}
+
+}  // namespace clushible::journal

@@ -1,0 +1,142 @@
+#include "clushible/report/hosts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "clushible/base/text.hpp"
+#include "clushible/model/host_status.hpp"
+#include "clushible/nodeset/nodeset.hpp"
+#include "clushible/report/digest.hpp"
+#include "clushible/report/table.hpp"
+#include "json_values.hpp"
+
+namespace clushible::report {
+namespace {
+
+constexpr std::size_t shown_digits = 8;
+constexpr std::size_t day_letters = 10;
+constexpr std::size_t minute_letters = 16;
+
+std::string host_list(const std::vector<std::string>& hosts) {
+  return base::one_line(nodeset::fold(hosts));
+}
+
+std::string version_text(const model::RecordedRun& run) {
+  std::string text = run.version.project.substr(0, shown_digits);
+  if (run.commit.empty()) return base::one_line(text);
+  const std::string commit = "commit " + run.commit.substr(0, shown_digits);
+  return base::one_line(text.empty() ? commit : fmt::format("{} ({})", text, commit));
+}
+
+// Hosts share a row if they have the same state, and succeeded on one day from one version.
+std::string state_table(const HostListing& listing, base::Paint paint) {
+  struct Alike {
+    std::vector<std::string> hosts;
+    model::Visit oldest;
+  };
+  std::map<model::RunKey, std::pair<std::string, std::string>> days_and_versions;
+  std::map<std::tuple<model::HostState, std::string, std::string>, Alike> groups;
+  for (const std::string& host : listing.hosts) {
+    const model::HostRecord& record = listing.records->record_of(host);
+    const model::Visit& success = record.converged;
+    const auto [known, is_new] = days_and_versions.try_emplace(success.run);
+    auto& [day, version] = known->second;
+    if (is_new && success) {
+      day = local_time(success.unix_ms).substr(0, day_letters);
+      version = version_text(listing.records->run_of(success));
+    }
+    Alike& alike = groups[{model::last_visit(record).state, day, version}];
+    if (alike.hosts.empty() || success < alike.oldest) alike.oldest = success;
+    alike.hosts.push_back(host);
+  }
+  std::vector<Row> rows{{"STATE", "COUNT", "LAST SUCCESS", "VERSION", "BOOT", "HOSTS"}};
+  for (const auto& [key, alike] : groups) {
+    const auto& [state, day, version] = key;
+    rows.push_back(
+        {paint(tone(state), name(state)), std::to_string(alike.hosts.size()),
+         alike.oldest ? local_time(alike.oldest.unix_ms).substr(0, minute_letters) : "never",
+         version,
+         alike.hosts.size() == 1 ? base::one_line(alike.oldest.boot.substr(0, shown_digits)) : "",
+         host_list(alike.hosts)});
+  }
+  return table(rows);
+}
+
+std::string remarks_text(const HostListing& listing, base::Paint paint) {
+  std::map<std::string, std::vector<std::string>> hosts_by_remark;
+  for (const std::string& host : listing.hosts) {
+    const model::HostRecord& record = listing.records->record_of(host);
+    const auto remark = [&](const std::string& text) { hosts_by_remark[text].push_back(host); };
+    for (const auto& task : model::drifted_tasks(record)) remark("drifted [" + task + "]");
+    for (const auto& handler : model::owed_handlers(record)) remark("owes [" + handler + "]");
+    if (model::has_rebooted(record)) remark("rebooted since the last success");
+  }
+  std::string lines;
+  for (const auto& [remark, hosts] : hosts_by_remark) {
+    lines += fmt::format("{}: {}\n", paint(base::Tone::strong, host_list(hosts)),
+                         base::one_line(remark));
+  }
+  return lines;
+}
+
+Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json host_json(const model::PlaybookRecords& records, const model::HostRecord& record) {
+  const auto time_of = [](const model::Visit& visit) {
+    return visit ? Json(utc_time(visit.unix_ms)) : Json();
+  };
+  const model::Visit& last = model::last_visit(record);
+  const model::RecordedRun& converging = records.run_of(record.converged);
+  const auto drift = model::drifted_tasks(record);
+  Json host;
+  host["state"] = name(last.state);
+  host["time"] = time_of(last);
+  host["run"] = text_or_null(records.run_of(last).id);
+  host["last_success"] = time_of(record.converged);
+  host["last_success_run"] = text_or_null(converging.id);
+  host["version"] = text_or_null(converging.version.project);
+  host["commit"] = text_or_null(converging.commit);
+  host["boot"] = text_or_null(record.converged.boot);
+  host["rebooted"] = model::has_rebooted(record);
+  host["failures"] = record.failures.size();
+  host["last_check"] = time_of(record.checked);
+  host["drifted"] = !drift.empty();
+  host["drifted_tasks"] = drift;
+  host["owed_handlers"] = model::owed_handlers(record);
+  return host;
+}
+
+}  // namespace
+
+std::string hosts_text(const std::vector<HostListing>& listings, base::Paint paint) {
+  std::string text;
+  for (const HostListing& listing : listings) {
+    text += fmt::format("{}{}\n{}{}", text.empty() ? "" : "\n",
+                        paint(base::Tone::strong, base::one_line(listing.playbook.path)),
+                        state_table(listing, paint), remarks_text(listing, paint));
+  }
+  return text;
+}
+
+// Written host by host: an ordered object takes quadratic time to fill.
+std::string hosts_json(const std::vector<HostListing>& listings) {
+  std::vector<std::string> playbooks;
+  for (const auto& [playbook, records, hosts] : listings) {
+    std::vector<std::string> lines;
+    for (const std::string& host : nodeset::NodeSet(hosts).names()) {
+      lines.push_back(fmt::format("    {}: {}", dumped(host),
+                                  dumped(host_json(*records, records->record_of(host)))));
+    }
+    playbooks.push_back(
+        fmt::format("\n  {{\"playbook\": {}, \"cluster\": {}, \"hosts\": {{\n{}\n  }}}}",
+                    dumped(playbook.path), dumped(playbook.cluster), fmt::join(lines, ",\n")));
+  }
+  return fmt::format("{{\"format\": 1, \"playbooks\": [{}\n]}}\n", fmt::join(playbooks, ","));
+}
+
+}  // namespace clushible::report

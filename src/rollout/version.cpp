@@ -1,0 +1,57 @@
+#include "clushible/rollout/version.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "clushible/base/digest.hpp"
+#include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
+#include "clushible/guard/project_views.hpp"
+
+namespace clushible::rollout {
+namespace {
+
+// Any other flag counts, also one that only a newer Ansible knows.
+constexpr auto neutral_flags = std::to_array<std::string_view>(
+    {"--diff", "--verbose", "--timeout", "--flush-cache", "--force-handlers", "--start-at-task",
+     "--vault-id", "--private-key", "--become-password-file", "--connection-password-file",
+     "--ssh-common-args", "--ssh-extra-args", "--scp-extra-args", "--sftp-extra-args"});
+
+std::string_view flag_of(std::string_view word) {
+  return word.substr(0, word.find('='));
+}
+
+}  // namespace
+
+std::string options_digest(const runner::Options& options) {
+  std::vector<std::string> words = options.arguments;
+  std::erase_if(
+      words, [](const auto& word) { return std::ranges::count(neutral_flags, flag_of(word)) > 0; });
+  for (const std::string& inventory : options.inventory) {
+    const auto path = std::filesystem::path(options.project_dir) / inventory / "";
+    words.push_back("--inventory=" + path.lexically_normal().string());
+  }
+  if (!options.skip_tags.empty()) words.push_back("--skip-tags=" + options.skip_tags);
+  // Only the order among the values of one flag matters.
+  std::ranges::stable_sort(words, {}, [](const std::string& word) { return flag_of(word); });
+  return base::hex_digest(base::shell_join(words));
+}
+
+void require_same_project(const model::RunState& check, const std::string& listing) {
+  const std::string& checked = check.project().listing;
+  if (checked.empty()) {
+    throw base::Error(
+        "check {} did not record the project's files, so nobody can tell whether they have "
+        "changed; run the check again",
+        check.run().id);
+  }
+  if (listing == checked) return;
+  throw base::Error(
+      "the project has changed since check {}: {}\nrun the check again, and apply that one",
+      check.run().id, base::some_of(guard::describe_changes(checked, listing)));
+}
+
+}  // namespace clushible::rollout

@@ -1,0 +1,196 @@
+"""The files that can change what a playbook does, each with a digest of its content.
+
+They are found without Ansible, while it starts. What lies in the project but is not among them,
+such as logs, reports and other playbooks, can change without making a host stale.
+"""
+
+from __future__ import annotations
+
+import configparser
+import contextlib
+import glob
+import hashlib
+import os
+import re
+import stat
+import threading
+from typing import Iterator
+
+# Ansible looks in these, beside a playbook, for names that can be computed.
+VARIABLE_FOLDERS = ("group_vars", "host_vars")
+FOLDERS = (*VARIABLE_FOLDERS, "roles", "collections", "vars", "tasks", "handlers", "templates")
+CODE_FOLDERS = ("files", "library", "module_utils", "*_plugins")
+CONFIG_FILES = ("ansible.cfg", "~/.ansible.cfg", "/etc/ansible/ansible.cfg")
+DEFAULT_PATHS = {
+    "roles_path": "~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles",
+    "collections_path": "~/.ansible/collections",
+    "library": "",
+    "module_utils": "",
+}
+SOURCE_ENDINGS = (".yml", ".yaml", ".j2")
+MOST_FILES = 100_000
+LARGEST_SCANNED = 1 << 18
+# Of a larger file, this much at each end counts, and its size.
+HASHED_BYTES = 8 << 20
+
+PLAYBOOK_DIR = re.compile(r"\{\{\s*playbook_dir\s*\}\}|\bplaybook_dir\s*[~+]\s*['\"]")
+PATH = r"(?:[\w./*@+-]|\{\{[^{}\n]*\}\})+"
+NAMED_INPUT = re.compile(
+    r"(?:\b(?:src|file|dir|script|include_vars)(?:: +|=)"
+    rf"|\(['\"][\w.]*(?:file|fileglob|template|ini)['\"],\s*)['\"]?({PATH})(?![\w./*@+=:{{-])"
+)
+NAMED_OUTPUT = re.compile(rf"(?:\b(?:dest|path|creates|removes)(?:: +|=)|> *)['\"]?{PATH}")
+
+
+class TooManyFiles(Exception):
+    pass
+
+
+def names_in(text: str) -> set[str]:
+    """Glob patterns for the files that a YAML file or a template may read."""
+    text = NAMED_OUTPUT.sub("\n", PLAYBOOK_DIR.sub(".", text))
+    found = set(NAMED_INPUT.findall(text))
+    # Expressions are also searched inside, as in `{{ lookup('first_found', ['a.yml']) }}`.
+    words = re.findall(PATH, text) + re.findall(r"(?<=')[\w./-]+(?=')", text)
+    found.update(word for word in words if word.endswith(SOURCE_ENDINGS))
+    patterns = {re.sub(r"\{\{.*?\}\}", "*", name) for name in found}
+    return {pattern for pattern in patterns if pattern.strip("*./")}
+
+
+def configured_paths() -> Iterator[tuple[str, str]]:
+    """Each setting of Ansible's that names inputs, with one of its paths."""
+    names = [os.path.expanduser(name) for name in (os.getenv("ANSIBLE_CONFIG", ""), *CONFIG_FILES)]
+    config = next((name for name in names if os.path.isfile(name)), "")
+    parser = configparser.ConfigParser(inline_comment_prefixes=";", interpolation=None)
+    with contextlib.suppress(configparser.Error, UnicodeError):  # Ansible says what is wrong
+        parser.read(config, "utf-8")
+    given = dict(parser["defaults"]) if "defaults" in parser else {}
+    if "collections_paths" in given:
+        given.setdefault("collections_path", given["collections_paths"])
+    wanted = {**DEFAULT_PATHS, "inventory": "/etc/ansible/hosts"}
+    wanted.update((key, "") for key in given if key.endswith("_plugins"))
+    yield "config", config
+    for key, default in wanted.items():
+        variable = os.getenv(f"ANSIBLE_{key.upper()}", "")
+        base = "" if variable else os.path.dirname(config)
+        for path in (variable or given.get(key, default)).split("," if key == "inventory" else ":"):
+            if path.strip():
+                yield key, os.path.join(base, os.path.expanduser(os.path.expandvars(path.strip())))
+
+
+class Listing:
+    """Paths are relative to the working directory, which is the project's."""
+
+    def __init__(self, arguments: list[str]) -> None:
+        self.top = os.path.join(os.getcwd(), "")
+        self.digests: dict[str, str] = {}
+        self.folders: set[str] = set()
+        self.playbook_dirs: set[str] = set()
+        self.patterns: set[tuple[str, str]] = set()
+        self.unsearched: list[tuple[str, str]] = []
+
+        def values_of(flag: str) -> list[str]:
+            return [word[len(flag) :] for word in arguments if word.startswith(flag)]
+
+        self.add_playbook(arguments[0])
+        inventories = values_of("--inventory=")
+        is_inventory_given = bool(inventories)
+        for key, path in configured_paths():
+            if key != "inventory":
+                self.add(path)
+            elif not is_inventory_given:
+                inventories.append(path)
+        for inventory in (os.path.expanduser(path) for path in inventories):
+            self.add(inventory)
+            for name in VARIABLE_FOLDERS if os.path.exists(inventory) else ():
+                self.add(os.path.join(os.path.dirname(inventory), name))
+        for path in values_of("--extra-vars=@") + ":".join(values_of("--module-path=")).split(":"):
+            self.add(os.path.expanduser(path))
+        while self.unsearched:
+            self.add_named(*self.unsearched.pop())
+
+    def add_playbook(self, path: str) -> None:
+        self.add(path)
+        directory = os.path.dirname(os.path.abspath(path))
+        if directory not in self.playbook_dirs:
+            self.playbook_dirs.add(directory)
+            for name in (*FOLDERS, *CODE_FOLDERS):
+                for folder in sorted(glob.glob(os.path.join(glob.escape(directory), name))):
+                    self.add(folder)
+
+    def add_named(self, source: str, text: str) -> None:
+        directory = os.path.dirname(source)
+        for name in re.findall(rf"import_playbook:\s+['\"]?({PATH})", PLAYBOOK_DIR.sub(".", text)):
+            self.add_playbook(os.path.join(directory, name))
+        # A role can be named by its path.
+        roles = re.findall(r"(?:role:|name:|^\s*-) +['\"]?([\w.-]*/[\w./-]+)", text, re.M)
+        for base in sorted({directory, *self.playbook_dirs}):
+            for role in (os.path.join(base, name) for name in roles):
+                if os.path.isdir(os.path.join(role, "tasks")):
+                    self.add(role)
+        for pattern in sorted(names_in(text)):
+            # Any other absolute path is most likely one on the node.
+            is_ours = pattern.startswith((self.top, *(f"{path}/" for path in self.playbook_dirs)))
+            if pattern[0] == "/" and not is_ours and not pattern.endswith(SOURCE_ENDINGS):
+                continue
+            for base in sorted({directory, *self.playbook_dirs}):
+                if (base, pattern) not in self.patterns:
+                    self.patterns.add((base, pattern))
+                    for path in sorted(glob.glob(os.path.join(glob.escape(base), pattern))):
+                        self.add(path)
+
+    def add(self, path: str) -> None:
+        with contextlib.suppress(OSError):
+            about = os.stat(path)
+            path = os.path.abspath(path)
+            if stat.S_ISDIR(about.st_mode):
+                self.add_folder(path)
+            elif stat.S_ISREG(about.st_mode) and path not in self.digests:
+                self.add_file(path, about.st_size)
+
+    def add_folder(self, path: str) -> None:
+        real = os.path.realpath(path)
+        if real in self.folders:
+            return
+        self.folders.add(real)
+        names = sorted(os.listdir(path))
+        # An installed collection is large, and this file changes with its version.
+        for name in ["MANIFEST.json"] if "MANIFEST.json" in names else names:
+            is_litter = name in (".git", "__pycache__") or name.endswith(("~", ".swp", ".retry"))
+            if not is_litter and not name.startswith((".nfs", ".#", "#")):
+                self.add(os.path.join(path, name))
+
+    def add_file(self, path: str, size: int) -> None:
+        if len(self.digests) >= MOST_FILES:
+            raise TooManyFiles
+        with open(path, "rb") as file:
+            content = file.read(HASHED_BYTES)
+            digest = hashlib.blake2b(b"%d " % size + content, digest_size=8)
+            if size > HASHED_BYTES:
+                file.seek(size - HASHED_BYTES)
+                digest.update(file.read(HASHED_BYTES))
+        self.digests[path] = digest.hexdigest()
+        is_source = path.endswith(SOURCE_ENDINGS) or not self.playbook_dirs
+        if is_source and size <= LARGEST_SCANNED:
+            self.unsearched.append((path, content.decode(errors="replace")))
+
+    def text(self) -> str:
+        lines = []
+        for path, digest in self.digests.items():
+            name = path[len(self.top) :] if path.startswith(self.top) else path
+            lines.append((name if name.isprintable() else ascii(name), digest))
+        return "".join(f"{digest} {name}\n" for name, digest in sorted(lines))
+
+
+class Lister(threading.Thread):
+    """Makes the listing aside, so that a large project or a stale mount holds nothing up."""
+
+    def __init__(self, arguments: list[str]) -> None:
+        super().__init__(daemon=True)
+        self.arguments = arguments
+        self.listing = ""  # stays empty if there are too many files
+        self.start()
+
+    def run(self) -> None:
+        with contextlib.suppress(TooManyFiles):
+            self.listing = Listing(self.arguments).text()

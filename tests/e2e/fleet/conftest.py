@@ -1,0 +1,1 @@
+from unattended.conftest import marks  # noqa: F401
