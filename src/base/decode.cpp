@@ -28,6 +28,7 @@ std::string from_utf16(std::string_view bytes, order byte_order, std::string_vie
 
 // A file that two editors have saved can hold both UTF-8 and Latin-1.
 std::string from_utf8_or_latin1(std::string_view bytes) {
+  if (std::ranges::all_of(bytes, [](char c) { return (c & 0x80) == 0; })) return std::string(bytes);
   std::string text;
   text.reserve(bytes.size());
   for (const auto* next = bytes.begin(); next != bytes.end();) {
