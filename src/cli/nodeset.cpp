@@ -56,16 +56,26 @@ void check_nodeset_flags(const config::Settings& settings) {
   warn_if(options.sources && has_nodeset_input(settings.line), "a node set", "on --groupsources");
 }
 
+// With the escapes of C: \n, \054, \x2c.
 std::string unescaped_separator(std::string_view text) {
   std::string separator;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto escape = text[at] == '\\' && at + 1 < text.size()
-                            ? std::string_view("nrt0\\'\"").find(text[at + 1])
-                            : std::string_view::npos;
-    separator += escape == std::string_view::npos ? text[at] : "\n\r\t\0\\'\""[escape];
-    if (escape != std::string_view::npos) ++at;
+  for (auto at = text.find('\\'); at != std::string_view::npos; at = text.find('\\')) {
+    separator += text.substr(0, at);
+    text.remove_prefix(at + 1);
+    const bool hex = text.starts_with('x');
+    const auto digits = text.substr(hex ? 1 : 0, hex ? 2 : 3);
+    unsigned char byte = '\\';
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), byte, hex ? 16 : 8);
+    const auto letter = std::string_view("abfnrtv\\'\"").find_first_of(text.substr(0, 1));
+    if (error == std::errc{}) {
+      text = {end, text.end()};
+    } else if (letter != std::string_view::npos) {
+      byte = "\a\b\f\n\r\t\v\\'\""[letter];
+      text.remove_prefix(1);
+    }
+    separator += static_cast<char>(byte);
   }
-  return separator;
+  return separator.append(text);
 }
 
 // The value of -O.

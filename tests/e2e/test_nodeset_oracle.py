@@ -179,6 +179,7 @@ def test_names_with_several_numbers_print_alike(ours, theirs, seed):
         "-R -f 3,-4--2,0-1,-10",
         "-R -e --slice 0-2 3,-4--2,0-1,-10",
         "-f -O @%s rack[1-3]",
+        r"-e -S '\x2c\054\0\\n\t' n[1-2]",
     ],
 )
 def test_corners_print_alike(ours, theirs, args):
