@@ -9,6 +9,7 @@
 #include "clushible/cli/commands.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/load.hpp"
+#include "clushible/config/remarks.hpp"
 #include "clushible/config/table.hpp"
 #include "clushible/selection/sources.hpp"
 #include "clushible/sys/console.hpp"
@@ -110,6 +111,7 @@ class Completer {
     for (const auto& option : table_) {
       if (option.is(config::refused) || option.flags().empty()) continue;
       if (!option.command.empty() && option.command != command_) continue;
+      if (!config::heeds(command_, option)) continue;
       offer({option.long_flag()});
       if (option.negatable() && word_.starts_with("--no")) {
         offer({"--no-" + option.long_flag().substr(2)});

@@ -8,11 +8,16 @@
 
 #include "clushible/base/text.hpp"
 #include "clushible/config/command_line.hpp"
-#include "clushible/config/table.hpp"
 #include "clushible/model/names.hpp"
 
 namespace clushible::config {
 namespace {
+
+const Option& option_with(const std::vector<Option>& table, std::string_view long_flag) {
+  return *std::ranges::find(table, long_flag, &Option::long_flag);
+}
+
+}  // namespace
 
 bool heeds(const std::string& command, const Option& option) {
   if (!option.command.empty()) return true;
@@ -30,12 +35,6 @@ bool heeds(const std::string& command, const Option& option) {
   const auto found = audiences.find(command);
   return (option.traits & (found == audiences.end() ? for_run : found->second)) != 0;
 }
-
-const Option& option_with(const std::vector<Option>& table, std::string_view long_flag) {
-  return *std::ranges::find(table, long_flag, &Option::long_flag);
-}
-
-}  // namespace
 
 bool names_states(std::string_view value) {
   return std::ranges::all_of(base::split(value, ','), [](std::string_view word) {
@@ -81,8 +80,8 @@ std::vector<std::string> flag_notes(const Settings& settings) {
     });
   };
   std::vector<std::string> notes;
-  // Only a command that runs tasks heeds --task-timeout.
-  if (!heeds(line.command, option_with(table, "--task-timeout"))) return notes;
+  // Only a command that runs tasks heeds --dry-run.
+  if (!heeds(line.command, option_with(table, "--dry-run"))) return notes;
   if (typed("--collate", "-b") && std::ranges::count(settings.runner.arguments, "--become") == 0) {
     notes.emplace_back(
         "-b is --collate here, as in clush; for privilege escalation, give --become");

@@ -83,6 +83,7 @@ def test_man_pages_are_clean():
         ("-w 'n1,@ra", "n1,@ra", ["n1,@racks:"]),
         ("-x @racks:r", "r", ["r1", "r2"]),
         ("nodeset -f @r1", "@r1", ["@r1"]),
+        ("nodeset --r", "--r", ["--rangeset", "--regroup"]),
         ("--playbook s", "s", []),
         ("-w n1 st", "st", []),
         ("show --state unr", "unr", ["unreachable"]),

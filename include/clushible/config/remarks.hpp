@@ -5,11 +5,14 @@
 #include <string_view>
 #include <vector>
 
-#include "clushible/config/settings.hpp"
+#include "clushible/config/table.hpp"
 
 namespace clushible::config {
 
-// Of flags that the command does not heed, by the table's `for_` traits, or takes in another sense.
+// Whether a shared flag has any effect on `command`, by the table's `for_` traits.
+bool heeds(const std::string& command, const Option& option);
+
+// Of flags that the command does not heed, or takes in another sense.
 std::vector<std::string> flag_warnings(const CommandLine& line);
 
 // Of flags that mean something else to Ansible. There are none under --quiet.
