@@ -244,11 +244,10 @@ void Session::explain_refusal() {
     // If keys are no longer asked for, one was accepted, and the server wants Kerberos as well.
     next = list_has(methods, "publickey") ? Next::use_gssapi : Next::use_program;
   }
-  finish(Failure{
-      fmt::format("Permission denied (publickey) for '{}' to every Ed25519 and ECDSA key; add one "
-                  "to that account's authorized_keys",
-                  user),
-      next});
+  finish(Failure{fmt::format("Permission denied (publickey) for '{}'; the login must work without "
+                             "a prompt, so add an Ed25519 or ECDSA key to its authorized_keys",
+                             user),
+                 next});
 }
 
 void Session::wait() {
