@@ -34,6 +34,10 @@ std::string folded_names(const std::vector<const Examined*>& runners) {
   return nodeset::fold(names);
 }
 
+bool has_read_project(const Examined& runner) {
+  return runner.ansible.mode != model::RunnerMode::basic;
+}
+
 void judge_start(const Examined& runner, Diagnosis& diagnosis) {
   if (!runner.logged_in) {
     const bool has_mend = runner.obstacle.find("; ") != std::string::npos;
@@ -55,24 +59,33 @@ void judge_start(const Examined& runner, Diagnosis& diagnosis) {
 }
 
 void judge_versions(const std::vector<const Examined*>& runners, Diagnosis& diagnosis) {
-  const auto release = [](const Examined& runner) { return model::release_of(runner.version); };
+  const auto release = [](const Examined& runner) {
+    return model::release_of(runner.ansible.version);
+  };
   const auto usual = majority(runners, release);
   for (const Examined* runner : runners) {
-    const auto name = "ansible-core " + runner->version;
-    if (release(*runner) != release(*usual[0])) {
+    const model::Ansible& ansible = runner->ansible;
+    const auto name =
+        fmt::format("ansible-core {} in the {} mode", ansible.version,
+                    model::runner_mode_names.at(static_cast<std::size_t>(ansible.mode)));
+    const bool is_usual = release(*runner) == release(*usual[0]);
+    if (!is_usual) {
       diagnosis.add(Grade::problem, "ansible",
-                    fmt::format("{}, but {} on {}; install one release on all runners", name,
-                                release(*usual[0]), folded_names(usual)),
+                    fmt::format("ansible-core {}, but {} on {}; install one release on all runners",
+                                ansible.version, release(*usual[0]), folded_names(usual)),
                     runner->name);
-    } else if (runner->examination && !runner->examination->recognised) {
-      diagnosis.add(Grade::warning, "ansible",
-                    name +
-                        " is not supported, so some playbooks run as one batch; install a "
-                        "release from 2.14 to 2.20",
-                    runner->name);
-    } else {
-      diagnosis.add(Grade::ok, "ansible", name, runner->name);
     }
+    if (ansible.mode == model::RunnerMode::full) {
+      diagnosis.add(Grade::ok, "ansible", name, runner->name);
+      continue;
+    }
+    const auto* const loss = ansible.mode == model::RunnerMode::basic
+                                 ? "runs are one batch, and the project and vaults go unchecked"
+                                 : "runs are slower";
+    diagnosis.add(Grade::warning, "ansible",
+                  fmt::format("{}, since {}; {}. Install a tested release, or a newer clushible",
+                              name, ansible.reason, loss),
+                  runner->name);
   }
 }
 
@@ -184,9 +197,9 @@ void judge_runners(const engine::Checkup& checkup, const schedule::Options& opti
   std::set<std::string> alive;
   for (const Examined& runner : checkup.runners) {
     judge_start(runner, diagnosis);
-    if (!runner.version.empty()) with_ansible.push_back(&runner);
+    if (!runner.ansible.version.empty()) with_ansible.push_back(&runner);
     if (!runner.examination) continue;
-    if (runner.playbook_error.empty()) with_playbook.push_back(&runner);
+    if (runner.playbook_error.empty() && has_read_project(runner)) with_playbook.push_back(&runner);
     for (const auto& [host, ping] : runner.examination->pings) {
       if (ping.outcome == "ok") alive.insert(host);
     }
@@ -199,7 +212,7 @@ void judge_runners(const engine::Checkup& checkup, const schedule::Options& opti
   for (const Examined& runner : checkup.runners) {
     if (runner.probe) judge_capacity(runner, options, diagnosis);
     if (!runner.examination) continue;
-    judge_vaults(runner, diagnosis);
+    if (has_read_project(runner)) judge_vaults(runner, diagnosis);
     judge_pings(runner, alive, diagnosis);
   }
 }

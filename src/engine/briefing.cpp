@@ -33,12 +33,35 @@ void Briefing::pass_on(const std::vector<std::string>& warnings) {
   }
 }
 
+void Briefing::take_ansible(Member& member, model::Ansible ansible) {
+  member.ansible = std::move(ansible);
+  if (member.ansible.mode == model::RunnerMode::unaccelerated && setup_.runner.accelerate) {
+    const auto text = fmt::format("runner {}: no accelerators on ansible-core {}, since {}",
+                                  member.name, member.ansible.version, member.ansible.reason);
+    watcher_.event({roster_.now(), model::Notice{true, text}});
+  }
+}
+
 void Briefing::take_survey(Member& member, model::Survey survey) {
   member.ready = true;
-  if (survey_) return;
-  survey_ = std::move(survey);
-  survey_->ansible = member.version;
+  if (survey_ || (best_ && member.ansible.mode == model::RunnerMode::basic)) return;
+  best_ = std::move(survey);
+  best_->ansible = member.ansible;
   surveyed_at_ = roster_.now();
+  choose_survey();
+}
+
+void Briefing::choose_survey() {
+  const auto may_do_better = [](const Member& member) {
+    return member.session && member.probe && !member.ready;
+  };
+  if (survey_ || !best_ ||
+      (best_->ansible.mode == model::RunnerMode::basic &&
+       roster_.now() < surveyed_at_ + setup_.engine.runner_timeout &&
+       std::ranges::any_of(roster_.members(), may_do_better))) {
+    return;
+  }
+  survey_ = std::exchange(best_, {});
   for (const Failure& failure : std::exchange(failures_, {})) {
     watcher_.event({surveyed_at_, model::RunnerLost{failure.runner, failure.reason}});
   }
@@ -48,7 +71,7 @@ void Briefing::hear(RunnerId runner, protocol::Message message) {
   Member& member = roster_[runner];
   std::visit(base::Overloaded{
                  [&](model::Probe& probe) { member.probe = std::move(probe); },
-                 [&](protocol::Version& version) { member.version = std::move(version.ansible); },
+                 [&](model::Ansible& ansible) { take_ansible(member, std::move(ansible)); },
                  [&](protocol::Parsed& parsed) {
                    member.parsed = true;
                    if (!describer_) pass_on(parsed.warnings);
@@ -77,6 +100,7 @@ void Briefing::lose(RunnerId runner, const Loss& loss) {
 }
 
 void Briefing::drop_stragglers() {
+  choose_survey();
   if (!survey_) return;
   const base::Millis limit =
       setup_.engine.runner_timeout + slowest_factor * (surveyed_at_ - began_);
@@ -90,15 +114,24 @@ void Briefing::drop_stragglers() {
 }
 
 void Briefing::require_release(RunnerId runner) {
-  const std::string& version = roster_[runner].version;
+  const std::string& version = roster_[runner].ansible.version;
   if (!survey_ || version.empty()) return;
-  if (const auto release = model::release_of(survey_->ansible);
+  if (const auto release = model::release_of(survey_->ansible.version);
       release != model::release_of(version)) {
     roster_.drop(runner, {fmt::format("it has ansible-core {}, and batches that share values "
                                       "need one release, here {}",
                                       version, release),
                           true, true});
   }
+}
+
+void Briefing::require_sharing(RunnerId runner) {
+  const model::Ansible& ansible = roster_[runner].ansible;
+  if (ansible.mode != model::RunnerMode::basic) return;
+  roster_.drop(runner, {fmt::format("its ansible-core {} has only the basic mode, which cannot "
+                                    "share this run, since {}",
+                                    ansible.version, ansible.reason),
+                        true, true});
 }
 
 void Briefing::name_absentees() {

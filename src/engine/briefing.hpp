@@ -1,5 +1,5 @@
 // What the runners find out before a run, and why those that failed did. The first to answer speaks
-// for all: nobody waits for a slow runner.
+// for all: nobody waits for a slow runner, unless the first has only the basic mode.
 #pragma once
 
 #include <optional>
@@ -22,6 +22,8 @@ class Briefing {
   void drop_stragglers();
   // Drops a runner of another release than the survey's, which could not read the others' parcels.
   void require_release(RunnerId runner);
+  // Drops a runner in the basic mode, whose batches could not share a run with others.
+  void require_sharing(RunnerId runner);
 
   // At the end of a run that was shorter than the wait for a runner that is down.
   void name_absentees();
@@ -40,7 +42,9 @@ class Briefing {
 
   void ask_for_inventory();
   void pass_on(const std::vector<std::string>& warnings);
+  void take_ansible(Member& member, model::Ansible ansible);
   void take_survey(Member& member, model::Survey survey);
+  void choose_survey();
 
   Roster& roster_;
   const Setup& setup_;
@@ -48,6 +52,7 @@ class Briefing {
   std::optional<RunnerId> describer_;
   std::optional<model::Inventory> inventory_;
   std::optional<model::Survey> survey_;
+  std::optional<model::Survey> best_;  // so far, until one is chosen
   const base::Millis began_;
   base::Millis surveyed_at_{0};
   std::vector<Failure> failures_;  // held back while the fault may be the project's

@@ -123,8 +123,8 @@ class Examiner {
     protocol::Message& message = line.message;
     if (const auto* probe = std::get_if<model::Probe>(&message)) {
       roster_[runner].probe = examined.probe = *probe;
-    } else if (const auto* version = std::get_if<protocol::Version>(&message)) {
-      examined.version = version->ansible;
+    } else if (const auto* ansible = std::get_if<model::Ansible>(&message)) {
+      examined.ansible = *ansible;
     } else if (const auto* request = std::get_if<protocol::Request>(&message)) {
       questions_.request(runner, *request);
     } else if (auto* snapshot = std::get_if<protocol::Snapshot>(&message)) {

@@ -51,9 +51,11 @@ bool Conductor::name_task(Stream& stream, model::TaskSeen task) {
   return stream.tasks.size() < most_tasks_of_a_batch;
 }
 
-// Its later words may rest on what was lost, so its hosts cannot end well.
-void Conductor::distrust(model::AttemptId attempt, Stream& stream) {
-  if (!std::exchange(stream.is_damaged, true)) {
+// The dropped message may have been a failure, or a task whose number later events use. So no
+// later result of the batch is believed, and it is halted.
+void Conductor::distrust(model::AttemptId attempt, Stream& stream, std::string_view why) {
+  if (stream.damage.empty()) {
+    stream.damage = fmt::format("its stream of events was cut or damaged: {}", why);
     roster_.send(stream.runner, protocol::encode(run_, attempt, model::Halt{}));
   }
 }
@@ -74,17 +76,17 @@ void Conductor::hear(RunnerId runner, model::AttemptId attempt, protocol::Messag
   if (auto* what = std::get_if<model::Report>(&message)) {
     const bool is_last_word =
         std::holds_alternative<model::Fault>(*what) || std::holds_alternative<model::Closed>(*what);
-    if (stream.is_damaged && std::holds_alternative<model::Closed>(*what)) {
-      report(attempt, model::Fault{"its stream of events was cut or damaged"});
+    if (!stream.damage.empty() && std::holds_alternative<model::Closed>(*what)) {
+      report(attempt, model::Fault{stream.damage});
     }
-    if (is_last_word || !stream.is_damaged) report(attempt, std::move(*what));
+    if (is_last_word || stream.damage.empty()) report(attempt, std::move(*what));
     return;
   }
-  if (stream.is_damaged) return;
+  if (!stream.damage.empty()) return;
   // False for an event that must be left out. It gives the task the run's number.
   const auto admit = [&](model::HostId host, model::TaskId& task) {
     if (task >= stream.tasks.size()) {
-      distrust(attempt, stream);
+      distrust(attempt, stream, "an event names an unknown task");
       return false;
     }
     task = stream.tasks[task];
@@ -92,7 +94,9 @@ void Conductor::hear(RunnerId runner, model::AttemptId attempt, protocol::Messag
   };
   std::visit(base::Overloaded{
                  [&](model::TaskSeen& task) {
-                   if (!name_task(stream, std::move(task))) distrust(attempt, stream);
+                   if (!name_task(stream, std::move(task))) {
+                     distrust(attempt, stream, "it has too many tasks");
+                   }
                  },
                  [&](model::TaskStarted& what) {
                    if (admit(what.host, what.task)) watcher_.event({roster_.now(), what});
@@ -107,7 +111,8 @@ void Conductor::hear(RunnerId runner, model::AttemptId attempt, protocol::Messag
                    if (admit(what.host, what.handler)) watcher_.event({roster_.now(), what});
                  },
                  [&](protocol::Answer& answer) { pulls_.answer(attempt, std::move(answer)); },
-                 [&](const auto&) { distrust(attempt, stream); },
+                 [&](protocol::Garbage& garbage) { distrust(attempt, stream, garbage.reason); },
+                 [&](const auto&) { distrust(attempt, stream, "a message is not a batch's"); },
              },
              message);
 }

@@ -39,12 +39,12 @@ class Conductor {
   struct Stream {
     RunnerId runner = 0;
     std::vector<model::TaskId> tasks;  // by the batch's own numbers
-    bool is_damaged = false;
+    std::string damage;                // why its events can no longer be believed
   };
 
   void report(model::AttemptId attempt, model::Report report);
   bool name_task(Stream& stream, model::TaskSeen task);
-  void distrust(model::AttemptId attempt, Stream& stream);
+  void distrust(model::AttemptId attempt, Stream& stream, std::string_view why);
 
   Roster& roster_;
   const Watcher& watcher_;

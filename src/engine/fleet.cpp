@@ -84,6 +84,7 @@ class Fleet::Loop {
   void run(model::RunStarted start, schedule::Job job) {
     start.tasks = briefing_.survey().value_or(model::Survey{}).tasks;
     const bool meets = schedule::meets(job.decision.mode);
+    needs_sharing_ = meets || job.decision.mode == schedule::Mode::independent;
     needs_one_release_ = meets || questions_.shares_inventory();
     // Independent hosts can move to a runner that comes late; others need it from the start.
     const bool is_fluid = job.decision.mode == schedule::Mode::independent &&
@@ -148,12 +149,13 @@ class Fleet::Loop {
   // Tells the scheduler and the watcher what has become known of a runner.
   void welcome(RunnerId runner) {
     Member& member = roster_[runner];
+    if (needs_sharing_) briefing_.require_sharing(runner);
     if (needs_one_release_) briefing_.require_release(runner);
     const auto capacity = capacity_of(member);
     if (!conductor_ || !capacity || member.loss || !member.ready) return;
     member.has_joined = true;
-    watcher_.event({roster_.now(), model::RunnerJoined{member.name, member.version, capacity->cores,
-                                                       capacity->forks}});
+    watcher_.event({roster_.now(), model::RunnerJoined{member.name, member.ansible.version,
+                                                       capacity->cores, capacity->forks}});
     conductor_->scheduler().join(runner, *capacity);
     conductor_->scheduler().ready(runner);
   }
@@ -259,7 +261,8 @@ class Fleet::Loop {
   schedule::Options options_;
   base::Millis last_turn_, next_tick_{0}, conducting_since_{0};
   std::optional<model::ProjectListed> project_;
-  bool needs_one_release_ = false, has_told_project_ = false, has_waves_left_ = false;
+  bool needs_sharing_ = false, needs_one_release_ = false, has_told_project_ = false,
+       has_waves_left_ = false;
   int signal_ = 0;
 };
 

@@ -85,8 +85,9 @@ void Roster::hear(RunnerId runner, std::string_view text) {
     // Once it is ready, Ansible's standard error is closed, and holds only old warnings.
     const bool is_refusal = !member.refusal.empty() && !member.ready;
     drop(runner, {is_refusal ? member.refusal : stopped->reason, true, is_refusal});
-  } else if (!line.attempt && std::holds_alternative<protocol::Garbage>(line.message)) {
-    drop(runner, {"it sent something that is not our protocol", false, true});
+  } else if (const auto* garbage = std::get_if<protocol::Garbage>(&line.message);
+             garbage != nullptr && !line.attempt) {
+    drop(runner, {"it sent something that is not our protocol: " + garbage->reason, false, true});
   } else {
     handlers_.heard(runner, std::move(line));
   }

@@ -27,7 +27,8 @@ struct Contact {
   std::unique_ptr<runner::Session> session;
   std::optional<model::Probe> probe;
   std::optional<model::ProjectListed> project;
-  std::string version, refusal;
+  model::Ansible ansible;
+  std::string refusal;
   bool parsed = false, ready = false, has_left = false;
   std::uint64_t requests = 0;     // which the launcher numbers
   base::Millis::rep remarks = 0;  // its other lines that belong to no batch

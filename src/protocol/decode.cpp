@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -27,10 +29,21 @@ constexpr std::array hazard_names{"order"sv, "serial"sv, "throttle"sv, "limit"sv
 constexpr std::array request_names{"inventory"sv, "ask"sv,  "terminal"sv, "vault"sv,
                                    "agree"sv,     "pull"sv, "abort"sv};
 
+constexpr std::size_t longest_kind = 16;
+
+struct MissingKey : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 void require(bool condition) {
   if (!condition) {
     throw std::invalid_argument("not a message");
   }
+}
+
+const json& field(const json& object, const char* key) {
+  if (!object.contains(key)) throw MissingKey(key);
+  return object[key];
 }
 
 template <typename Enum, std::size_t size>
@@ -46,7 +59,7 @@ std::uint32_t index_below(const json& value, std::size_t size = ~0U) {
 }
 
 std::uint32_t count_in(const json& object, const char* key) {
-  return object.contains(key) ? index_below(object[key]) : 0;
+  return index_below(field(object, key));
 }
 
 std::vector<std::uint32_t> expand(const json& ranges, std::size_t size) {
@@ -63,7 +76,7 @@ std::vector<std::uint32_t> expand(const json& ranges, std::size_t size) {
 }
 
 bool is_given(const json& object, const char* key) {
-  return object.contains(key) && !object[key].is_null();
+  return !field(object, key).is_null();
 }
 
 model::Detail detail_of(const json& value) {
@@ -80,34 +93,34 @@ model::Detail detail_of(const json& value) {
 
 model::Arrival arrival_of(const json& value, std::size_t targets) {
   model::Arrival arrival;
-  for (const json& part : value.at("key")) {
+  for (const json& part : field(value, "key")) {
     require(part.is_number_integer());
     arrival.key.push_back(part);
   }
-  for (const json& change : value.at("status")) {
+  for (const json& change : field(value, "status")) {
     arrival.standings.emplace_back(index_below(change.at(0), targets),
                                    index_below(change.at(1), 8));
   }
-  arrival.effects = value.at("effects");
+  arrival.effects = field(value, "effects");
   arrival.count = count_in(value, "count");
   if (is_given(value, "once")) {
     arrival.once = index_below(value["once"]);
   }
-  arrival.fatal = value.value("fatal", false);
+  arrival.fatal = field(value, "fatal");
   arrival.throttle = count_in(value, "throttle");
-  for (const json& entry : value.value("queue", json::array())) {
+  for (const json& entry : field(value, "queue")) {
     arrival.queue.emplace_back(index_below(entry.at(0)), index_below(entry.at(1), targets));
   }
-  arrival.ends_step = value.value("ends_step", false);
-  arrival.troubled = value.value("troubled", false);
-  arrival.flushes = value.value("flushes", false);
-  for (const json& entry : value.value("files", json::array())) {
+  arrival.ends_step = field(value, "ends_step");
+  arrival.troubled = field(value, "troubled");
+  arrival.flushes = field(value, "flushes");
+  for (const json& entry : field(value, "files")) {
     arrival.files.emplace_back(index_below(entry.at(0)), entry.at(1));
   }
   if (is_given(value, "tally")) {
     const json& tally = value["tally"];
     arrival.tally = {count_in(tally, "failed"), count_in(tally, "failed_if_exceeded"),
-                     count_in(tally, "left"), tally.at("breaks"), count_in(tally, "size")};
+                     count_in(tally, "left"), field(tally, "breaks"), count_in(tally, "size")};
     if (is_given(tally, "percentage")) {
       arrival.tally->percentage = tally["percentage"].get<double>();
     }
@@ -129,7 +142,7 @@ model::Report report_of(std::string_view kind, const json& message, std::size_t 
         {counter(0), counter(1), counter(2), counter(3), counter(4), counter(5), counter(6)}};
   }
   if (kind == "claim") {
-    model::Claim claim{count_in(value, "round"), count_in(value, "count"), value.at("closing")};
+    model::Claim claim{count_in(value, "round"), count_in(value, "count"), field(value, "closing")};
     if (is_given(value, "hosts")) {
       claim.hosts = expand(value["hosts"], targets);
     }
@@ -142,8 +155,8 @@ model::Report report_of(std::string_view kind, const json& message, std::size_t 
     return model::Turned{index_below(value, targets)};
   }
   if (kind == "recap") {
-    return model::Recap{expand(value.at("unmatched"), targets), expand(value.at("spared"), targets),
-                        value.at("stats")};
+    return model::Recap{expand(field(value, "unmatched"), targets),
+                        expand(field(value, "spared"), targets), field(value, "stats")};
   }
   if (kind == "abort") {
     return model::Abort{value};
@@ -159,7 +172,7 @@ Message from_batch(std::string_view kind, const json& message, std::size_t targe
   if (kind == "end") {
     return model::TaskFinished{index_below(message.at(1), targets), index_below(message.at(2)),
                                named<model::Outcome>(message.at(3), outcome_names),
-                               message.size() > 4 ? detail_of(message[4]) : model::Detail{}};
+                               detail_of(message.at(4))};
   }
   if (kind == "task") {
     return model::TaskSeen{0,
@@ -168,22 +181,22 @@ Message from_batch(std::string_view kind, const json& message, std::size_t targe
                            message.at(3),
                            message.at(4),
                            message.at(5),
-                           message.size() > 6 && message[6].get<bool>()};
+                           message.at(6)};
   }
   if (kind == "notify") {
     return model::HandlerNotified{index_below(message.at(1), targets), index_below(message.at(2))};
   }
   if (kind == "answer") {
-    return Answer{index_below(message.at(1).at("id")), message[1].at("parcel")};
+    return Answer{count_in(message.at(1), "id"), field(message[1], "parcel")};
   }
   return report_of(kind, message, targets);
 }
 
 model::Inventory inventory_of(const json& value) {
   model::Inventory inventory;
-  value.at("hosts").get_to(inventory.hosts);
+  field(value, "hosts").get_to(inventory.hosts);
   std::size_t members = 0;
-  for (const auto& [name, ranges] : value.at("groups").items()) {
+  for (const auto& [name, ranges] : field(value, "groups").items()) {
     members += (inventory.groups[name] = expand(ranges, inventory.hosts.size())).size();
     require(members <= most_group_members);
   }
@@ -194,22 +207,21 @@ model::Inventory inventory_of(const json& value) {
 }
 
 model::Survey survey_of(const json& value) {
-  model::Survey survey{{}, value.at("recognised"), count_in(value, "forks"), {}};
-  survey.tasks = count_in(value, "tasks");
-  for (const json& hazard : value.at("hazards")) {
-    survey.hazards.push_back({named<model::HazardKind>(hazard.at("kind"), hazard_names),
-                              hazard.at("where"), hazard.at("what")});
+  model::Survey survey{{}, count_in(value, "forks"), count_in(value, "tasks")};
+  for (const json& hazard : field(value, "hazards")) {
+    survey.hazards.push_back({named<model::HazardKind>(field(hazard, "kind"), hazard_names),
+                              field(hazard, "where"), field(hazard, "what")});
   }
   return survey;
 }
 
 model::Examination examination_of(const json& value) {
-  model::Examination found{.recognised = value.at("recognised"), .forks = count_in(value, "forks")};
-  value.at("digests").get_to(found.digests);
-  value.at("unreadable").get_to(found.unreadable);
-  value.at("opened").get_to(found.opened_vaults);
-  value.at("closed").get_to(found.closed_vaults);
-  for (const auto& [host, ping] : value.at("pings").items()) {
+  model::Examination found{.forks = count_in(value, "forks")};
+  field(value, "digests").get_to(found.digests);
+  field(value, "unreadable").get_to(found.unreadable);
+  field(value, "opened").get_to(found.opened_vaults);
+  field(value, "closed").get_to(found.closed_vaults);
+  for (const auto& [host, ping] : field(value, "pings").items()) {
     found.pings[host] = {ping.at(0), ping.at(1)};
   }
   return found;
@@ -226,16 +238,19 @@ Message from_launcher(std::string_view kind, const json& value) {
   }
   if (kind == "request") {
     return Request{
-        count_in(value, "id"),      named<Request::Kind>(value.at("kind"), request_names),
-        value.value("key", ""),     value.value("text", ""),
-        value.value("echo", false), value.value("piped", false)};
+        count_in(value, "id"), named<Request::Kind>(field(value, "topic"), request_names),
+        field(value, "key"),   field(value, "text"),
+        field(value, "echo"),  field(value, "piped")};
   }
   if (kind == "probe") {
-    return model::Probe{value.at("cores"), size_of(value.at("memory")),
-                        size_of(value.at("descriptors")), value.at("speed"), value.at("view")};
+    return model::Probe{field(value, "cores"), size_of(field(value, "memory")),
+                        size_of(field(value, "descriptors")), field(value, "speed"),
+                        field(value, "view")};
   }
   if (kind == "ansible") {
-    return Version{value};
+    return model::Ansible{field(value, "version"),
+                          named<model::RunnerMode>(field(value, "mode"), model::runner_mode_names),
+                          field(value, "reason")};
   }
   if (kind == "parsed") {
     return Parsed{value};
@@ -256,7 +271,7 @@ Message from_launcher(std::string_view kind, const json& value) {
     return Refusal{value};
   }
   if (kind == "seen") {
-    return ProjectSeen{value.at("listing"), value.at("edited")};
+    return ProjectSeen{field(value, "listing"), field(value, "edited")};
   }
   if (kind == "listed") {
     const auto& listing = value.get_ref<const std::string&>();
@@ -280,6 +295,7 @@ bool take_number(std::string_view& text, std::uint32_t& number) {
 
 // Nearly all lines are a start or a bare result, and need no JSON parser.
 std::optional<Message> plain_event(std::string_view body, std::size_t targets) {
+  constexpr std::string_view no_detail = R"(",{}])";
   const bool is_start = skip(body, R"( ["start",)");
   model::HostId host = 0;
   model::TaskId task = 0;
@@ -288,8 +304,9 @@ std::optional<Message> plain_event(std::string_view body, std::size_t targets) {
     return {};
   }
   if (is_start && body == "]") return model::TaskStarted{host, task};
-  if (is_start || !skip(body, ",\"") || !body.ends_with("\"]")) return {};
-  const auto* name = std::ranges::find(outcome_names, body.substr(0, body.size() - 2));
+  if (is_start || !skip(body, ",\"") || !body.ends_with(no_detail)) return {};
+  const auto* name =
+      std::ranges::find(outcome_names, body.substr(0, body.size() - no_detail.size()));
   if (name == outcome_names.end()) return {};
   return model::TaskFinished{host, task, static_cast<model::Outcome>(name - outcome_names.begin())};
 }
@@ -305,11 +322,12 @@ Line decode(std::string_view line, std::size_t targets) {
     const char* end = channel.data() + channel.size();
     const auto parsed = std::from_chars(channel.data(), end, attempt);
     if (parsed.ec != std::errc{} || parsed.ptr != end) {
-      return decoded;
+      return {{}, Garbage{"a line names no channel"}};
     }
     if (auto event = plain_event(body, targets)) return {attempt, std::move(*event)};
     decoded.attempt = attempt;
   }
+  std::string kind;
   try {
     const auto starts_value = [](char byte) { return byte == ',' || byte == '[' || byte == '{'; };
     require(body.size() < most_values ||
@@ -319,11 +337,14 @@ Line decode(std::string_view line, std::size_t targets) {
       require(depth < 16);
       return true;
     });
-    const auto& kind = message.at(0).get_ref<const std::string&>();
+    kind = message.at(0).get_ref<const std::string&>().substr(0, longest_kind);
     decoded.message =
         decoded.attempt ? from_batch(kind, message, targets) : from_launcher(kind, message.at(1));
+  } catch (const MissingKey& key) {
+    decoded.message = Garbage{fmt::format("the message '{}' lacks '{}'", kind, key.what())};
   } catch (const std::exception&) {
-    decoded.message = Garbage{};
+    decoded.message = Garbage{kind.empty() ? "a line is not a message"
+                                           : fmt::format("the message '{}' is malformed", kind)};
   }
   return decoded;
 }

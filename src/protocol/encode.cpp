@@ -39,8 +39,9 @@ json json_of(const model::Release& release) {
           {"flushes", release.flushes},
           {"fatal", release.fatal},
           {"files", release.files},
-          {"verdict",
-           {{"exceeded", verdict.exceeded}, {"breaks", verdict.breaks}, {"stops", verdict.stops}}}};
+          {"exceeded", verdict.exceeded},
+          {"breaks", verdict.breaks},
+          {"stops", verdict.stops}};
 }
 
 }  // namespace
@@ -50,9 +51,6 @@ std::string encode(const Opening& opening) {
   if (const auto& given = opening.shipment) {
     shipment = {{"key", given->key}, {"tops", given->tops}, {"project", given->project}};
   }
-  const json adapter = {{"accelerate", opening.accelerate},
-                        {"mitogen", opening.mitogen},
-                        {"task_timeout", opening.task_timeout}};
   return line_of("-", "open",
                  {{"project", opening.project},
                   {"program", opening.program},
@@ -61,7 +59,9 @@ std::string encode(const Opening& opening) {
                   {"lease", opening.lease},
                   {"lists_files", opening.lists_files},
                   {"shipment", shipment},
-                  {"adapter", adapter}});
+                  {"accelerate", opening.accelerate},
+                  {"mitogen", opening.mitogen},
+                  {"task_timeout", opening.task_timeout}});
 }
 
 std::string encode(const Beat& beat) {

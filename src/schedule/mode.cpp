@@ -27,22 +27,29 @@ const model::Hazard* first_except(const model::Survey& survey,
   return found == survey.hazards.end() ? nullptr : &*found;
 }
 
+bool is_basic(const model::Survey& survey) {
+  return survey.ansible.mode == model::RunnerMode::basic;
+}
+
+std::string why_basic(const model::Ansible& ansible) {
+  return fmt::format("ansible-core {} has only the basic mode, since {}", ansible.version,
+                     ansible.reason);
+}
+
 // Why the batches cannot be coordinated; empty if they can, or need not be.
-std::string obstacle(const model::Survey& survey, Split split) {
+std::string obstacle(const model::Survey& survey) {
   if (const auto* hazard = first_of(survey, HazardKind::whole)) {
     return fmt::format("{} cannot be shared between batches", cite(*hazard));
   }
-  const auto* hazard = first_except(survey, {});
-  if (survey.recognised || (hazard == nullptr && split != Split::lockstep)) {
-    return {};
-  }
-  return fmt::format("{} needs batches to meet, which clushible cannot do on ansible-core {}",
-                     hazard != nullptr ? cite(*hazard) : "--split lockstep", survey.ansible);
+  return is_basic(survey) ? why_basic(survey.ansible) : "";
 }
 
 void choose_mode(const model::Survey& survey, const Options& options, std::size_t targets,
                  Decision& decision) {
   const Split split = options.split.value_or(Split::exact);
+  if (is_basic(survey) && (split == Split::none || split == Split::independent)) {
+    decision.notices.push_back({false, why_basic(survey.ansible)});
+  }
   if (split == Split::none) {
     decision.mode = Mode::whole;
   } else if (split == Split::independent) {
@@ -54,7 +61,7 @@ void choose_mode(const model::Survey& survey, const Options& options, std::size_
                                cite(hazard))});
       }
     }
-  } else if (const std::string why = obstacle(survey, split); !why.empty()) {
+  } else if (const std::string why = obstacle(survey); !why.empty()) {
     decision.mode = Mode::whole;
     if (!options.split && targets > largest_whole_run) {
       decision.refusal = fmt::format(
@@ -70,7 +77,7 @@ void choose_mode(const model::Survey& survey, const Options& options, std::size_
   } else if (first_except(survey, {}) != nullptr) {
     decision.mode = Mode::coordinated;
   } else {
-    decision.mode = survey.recognised ? Mode::independent : Mode::separate;
+    decision.mode = Mode::independent;
   }
 }
 
@@ -109,6 +116,11 @@ Decision decide(const model::Survey& survey, const Options& options, std::size_t
     decision.unrepeatable = cite(*hazard);
   }
   const auto* hazard = first_except(survey, {HazardKind::order, HazardKind::throttle});
+  const model::Hazard unread{HazardKind::whole, "", "a playbook that the basic mode cannot read"};
+  if (is_basic(survey)) {
+    hazard = &unread;
+    decision.unrepeatable = unread.what;
+  }
   if (hazard != nullptr && options.canary > 0 && options.canary < targets) {
     decision.refusal = fmt::format(
         "--canary runs the playbook twice, which would change the meaning of {}; use `serial: [{}, "

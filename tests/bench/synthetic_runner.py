@@ -19,7 +19,7 @@ def say(channel, *message):
 def script_of_a_host(attempt):
     results = [OUTCOMES[task % len(OUTCOMES)] for task in range(TASKS)]
     text = "".join(
-        f'{attempt} ["start",H,{task}]\n{attempt} ["end",H,{task},"{outcome}"]\n'
+        f'{attempt} ["start",H,{task}]\n{attempt} ["end",H,{task},"{outcome}",{{}}]\n'
         for task, outcome in enumerate(results)
     )
     skipped, changed = results.count("skipped"), results.count("changed")
@@ -35,7 +35,7 @@ def main():
     while b'- ["open",' not in lines.readline():
         pass
     say("-", "probe", dict(cores=4, memory=64 << 30, descriptors=4096, speed=1, view=""))
-    say("z", "ansible", "2.14.0")
+    say("z", "ansible", dict(version="2.14.0", mode="full", reason=""))
     say("z", "parsed", [])
     output.flush()
     scripts = {}
@@ -44,14 +44,16 @@ def main():
         kind, value = json.loads(body)
         if kind == "describe":
             names = [f"n{number}" for number in range(1, HOSTS + 1)]
-            say("z", "inventory", {"hosts": names, "groups": {}})
+            say("z", "inventory", {"hosts": names, "groups": {}, "limit": None})
         elif kind == "survey":
-            say("z", "survey", {"hazards": [], "recognised": True})
+            say("z", "survey", {"hazards": [], "tasks": TASKS, "forks": 0})
         elif kind == "batch":
             attempt = value["attempt"]
             scripts[str(attempt)] = script_of_a_host(attempt)
             for task in range(TASKS):
-                say(attempt, "task", f"task {task}", f"site.yml:{task}", "ping", "all", False)
+                say(
+                    attempt, "task", f"task {task}", f"site.yml:{task}", "ping", "all", False, False
+                )
             say(attempt, "claim", dict(round=0, count=32, closing=False, hosts=value["limit"]))
         elif kind == "grant":
             for host in value["hosts"]:
@@ -60,7 +62,7 @@ def main():
                 say(channel, "recap", {"unmatched": [], "spared": [], "stats": ""})
                 say(channel, "closed")
             else:
-                say(channel, "claim", dict(round=0, count=32, closing=False))
+                say(channel, "claim", dict(round=0, count=32, closing=False, hosts=None))
         output.flush()
 
 

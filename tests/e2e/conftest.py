@@ -4,19 +4,10 @@ $CLUSHIBLE is the binary (default build/clushible). $CLUSHIBLE_TEST_ANSIBLES lis
 colons, further ansible-playbook programs for the tests that take the `ansible` fixture.
 """
 
-import os
-import shutil
-from pathlib import Path
-
 import pytest
 from harness import Cluster, Project
-from harness.cluster import SYSTEM_PATH
-from harness.tree import find_binary
-
-ANSIBLES = [
-    shutil.which("ansible-playbook", path=SYSTEM_PATH),
-    *filter(None, os.environ.get("CLUSHIBLE_TEST_ANSIBLES", "").split(":")),
-]
+from harness.cluster import PREFIX
+from harness.tree import ANSIBLES, TOP, find_binary, name_of
 
 
 @pytest.fixture(scope="session")
@@ -25,8 +16,8 @@ def binary():
 
 
 @pytest.fixture
-def cluster():
-    cluster = Cluster()
+def cluster(tmp_path, binary):
+    cluster = Cluster([tmp_path, binary, TOP, PREFIX or TOP, *ANSIBLES])
     yield cluster
     cluster.close()
 
@@ -38,7 +29,7 @@ def project(tmp_path, cluster, binary):
     project.close()
 
 
-@pytest.fixture(params=ANSIBLES, ids=lambda program: Path(program).parents[1].name)
+@pytest.fixture(params=ANSIBLES, ids=name_of)
 def ansible(request, project):
     """Repeats a test for each ansible-playbook, which `project` then uses."""
     project.ansible = request.param

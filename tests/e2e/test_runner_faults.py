@@ -20,6 +20,9 @@ def start_held(project, cluster, step, count, *flags, in_flight=4):
     return run
 
 
+REQUEST = '["request",{"id":0,"topic":"pull","key":"","text":"","echo":false,"piped":false}]'
+
+
 def test_a_runner_that_is_down_gives_a_warning(project, cluster):
     one_step(project, 4)
     cluster.runners(1)
@@ -192,9 +195,7 @@ def test_a_flooding_runner_costs_bounded_memory_and_only_itself(project, cluster
     assert len(result.stderr) < 20_000
 
 
-@pytest.mark.parametrize(
-    "message", ['["beat",1]', '["request",{"id":0,"kind":"pull"}]'], ids=["beats", "requests"]
-)
+@pytest.mark.parametrize("message", ['["beat",1]', REQUEST], ids=["beats", "requests"])
 def test_a_runner_that_floods_with_valid_lines_holds_nobody_up(project, cluster, message):
     flood = f"echo; echo 'clushible launcher, protocol 1'; exec yes -- '- {message}'\n"
     command = f'sh -c "$SSH_ORIGINAL_COMMAND" <{project.write("flood", flood)}'
@@ -206,7 +207,7 @@ def test_a_runner_that_floods_with_valid_lines_holds_nobody_up(project, cluster,
     assert "runner svc2: it floods the connection" in result.stderr
 
 
-@pytest.mark.parametrize("place", ["serve", "mind"])
+@pytest.mark.parametrize("place", ["serve", "supervise_batch"])
 def test_a_fork_that_fails_costs_only_its_attempt(project, place):
     scarce = f"""
         import errno, os, traceback

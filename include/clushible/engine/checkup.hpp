@@ -17,7 +17,7 @@ struct Examined {
   std::string name;
   bool logged_in = false;
   std::optional<model::Probe> probe;
-  std::string version;         // of its Ansible
+  model::Ansible ansible;
   std::string playbook_error;  // it was then examined without the playbook
   std::optional<model::Examination> examination;
   std::string obstacle;  // why there is no examination

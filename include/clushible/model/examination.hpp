@@ -19,7 +19,6 @@ struct Examination {
   std::vector<std::string> unreadable;
   std::vector<std::string> opened_vaults, closed_vaults;  // files
   std::map<std::string, Ping> pings;                      // by target
-  bool recognised = true;                                 // as in `Survey`
   std::uint32_t forks = 0;
 };
 

@@ -1,8 +1,10 @@
 // What runners find out before any task runs: about themselves, and about the playbook.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace clushible::model {
@@ -36,12 +38,25 @@ struct Hazard {
   std::string what;
 };
 
+// How much of Ansible's private API a runner can rely on.
+enum class RunnerMode : std::uint8_t {
+  full,
+  unaccelerated,
+  basic,  // none: it cannot survey a playbook, or share a run with other batches
+};
+constexpr std::array<std::string_view, 3> runner_mode_names{"full", "unaccelerated", "basic"};
+
+struct Ansible {
+  std::string version;
+  RunnerMode mode = RunnerMode::full;
+  std::string reason;  // why the mode is not the full one
+};
+
 struct Survey {
   std::vector<Hazard> hazards;
-  bool recognised = true;   // whether the adapter knows this Ansible well enough to coordinate
   std::uint32_t forks = 0;  // from the site's Ansible settings; zero if they say nothing
-  std::string ansible;      // its version
   std::uint32_t tasks = 0;  // about how many a target has
+  Ansible ansible;          // of the runner that made it
 };
 
 // "2.14" of Ansible's "2.14.3".

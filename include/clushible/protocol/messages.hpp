@@ -2,6 +2,7 @@
 // array. The channel is `-` for the launcher, `z` for the zygote, or the number of an attempt.
 //
 // Decoding trusts nothing: every host is in range, and whatever else is wrong gives `Garbage`.
+// tests/fixtures/transcript.txt has one of each message, and both ends are tested against it.
 #pragma once
 
 #include <cstddef>
@@ -20,15 +21,13 @@
 
 namespace clushible::protocol {
 
-struct Garbage {};
+struct Garbage {
+  std::string reason;  // it quotes nothing of the line but its kind
+};
 
 // The launcher's clock. Its echo extends the lease from that moment.
 struct Beat {
   double sent = 0;
-};
-
-struct Version {
-  std::string ansible;
 };
 
 // The runner's Ansible has read the inventory and the playbook.
@@ -83,7 +82,7 @@ struct Answer {
 
 // In events, a task's number counts the TaskSeen of that attempt.
 using Message =
-    std::variant<Garbage, Beat, Version, Parsed, Snapshot, Refusal, Stopped, Request, Answer,
+    std::variant<Garbage, Beat, model::Ansible, Parsed, Snapshot, Refusal, Stopped, Request, Answer,
                  ProjectSeen, model::Probe, model::Inventory, model::Survey, model::Report,
                  model::TaskSeen, model::TaskStarted, model::TaskFinished, model::HandlerNotified,
                  model::Examination, model::ProjectListed>;
@@ -106,7 +105,7 @@ struct Opening {
 };
 
 // The line of a launcher that lacks the shipment.
-constexpr std::string_view archive_request = R"(- ["archive", null])";
+constexpr std::string_view archive_request = R"(- ["archive",null])";
 
 using Reply = std::variant<std::nullptr_t, bool, std::string, std::vector<std::string>>;
 

@@ -1,6 +1,6 @@
 """A case is a playbook for the project beside this file, with settings in its opening comments:
 
-# quick: yes         runs in CI
+# quick: yes         CI also runs it on the newer Ansible
 # args: --check      for Ansible, in both runs
 # ours: --nsets 6    for clushible only
 # targets: n1,n2     instead of n1 to n6

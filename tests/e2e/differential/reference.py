@@ -22,8 +22,10 @@ def release_of(ansible):
 
 def run_reference(case, ansible, env, directory):
     project = case.lay_out(directory)
+    # Included files run in the order in which their results came, which only one fork fixes.
+    forks = "1" if "include" in case.playbook and "throttle" not in case.playbook else "6"
     process = subprocess.run(
-        [ansible, "--limit", case.targets, "--forks", "6", *case.words("args"), "site.yml"],
+        [ansible, "--limit", case.targets, "--forks", forks, *case.words("args"), "site.yml"],
         cwd=project,
         env={**env, "ANSIBLE_CALLBACKS_ENABLED": "reference"},
         stdin=subprocess.DEVNULL,

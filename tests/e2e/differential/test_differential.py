@@ -1,6 +1,8 @@
 """A split run gives the recap, side effects and order of one real `ansible-playbook --limit`.
 
-CLUSHIBLE_TEST_FULL=1       every case instead of the quick share, in every mode
+The system's Ansible runs every written case in the exact mode, and any other a share of them.
+
+CLUSHIBLE_TEST_FULL=1       every case, in every mode, on every Ansible
 CLUSHIBLE_TEST_SEEDS=N      how many generated playbooks that includes (30)
 CLUSHIBLE_TEST_CACHE=DIR    keeps the reference runs for next time
 
@@ -11,7 +13,7 @@ import os
 import pathlib
 
 import pytest
-from harness.tree import MITOGEN
+from harness.tree import ANSIBLES, name_of
 
 from .case import written_cases
 from .generate import generated_case
@@ -26,14 +28,32 @@ MODES = {
 }
 
 
-def selection():
+def selection(ansible):
     written = written_cases()
     if os.environ.get("CLUSHIBLE_TEST_FULL"):
         seeds = range(int(os.environ.get("CLUSHIBLE_TEST_SEEDS", 30)))
         return [(case, mode) for mode in MODES for case in [*written, *map(generated_case, seeds)]]
-    quick = [(case, "exact") for case in written if case.setting("quick")]
+    exact = [(case, "exact") for case in written if ansible == ANSIBLES[0] or case.setting("quick")]
     others = enumerate(mode for mode in MODES if mode != "exact")
-    return quick + [(generated_case(seed), mode) for seed, mode in others]
+    return exact + [(generated_case(seed), mode) for seed, mode in others]
+
+
+def is_comparable(case, mode, ansible):
+    """Not where the reference itself is out of order, or Mitogen differs; see docs/split.md."""
+    since = case.setting(f"{mode} since") or case.setting("since", "0")
+    if release_of(ansible) < tuple(map(int, since.split("."))):
+        return False
+    if mode == "mitogen" and not os.environ.get("CLUSHIBLE_TEST_FULL"):
+        return ansible == ANSIBLES[0]
+    return not (mode == "mitogen" and case.setting("mitogen"))
+
+
+COMPARISONS = [
+    pytest.param(ansible, case, mode, id=f"{name_of(ansible)}-{case.name}-{mode}")
+    for ansible in ANSIBLES
+    for case, mode in selection(ansible)
+    if is_comparable(case, mode, ansible)
+]
 
 
 @pytest.fixture(scope="session")
@@ -55,17 +75,8 @@ def split_faults(case, expected, report):
     return []
 
 
-@pytest.mark.parametrize(
-    "case, mode", [pytest.param(*pair, id=f"{pair[0].name}-{pair[1]}") for pair in selection()]
-)
+@pytest.mark.parametrize("ansible, case, mode", COMPARISONS, indirect=["ansible"])
 def test_same(case, mode, ansible, project, cluster, cache, tmp_path):
-    since = case.setting(f"{mode} since") or case.setting("since", "0")
-    if release_of(ansible) < tuple(map(int, since.split("."))):
-        pytest.skip("this Ansible lets hosts run ahead of others' handlers; see docs/split.md")
-    if mode == "mitogen" and not (MITOGEN.exists() and ansible.startswith("/usr/bin/")):
-        pytest.skip("this Ansible has no Mitogen")
-    if mode == "mitogen" and case.setting("mitogen"):
-        pytest.skip(f"Mitogen differs: {case.setting('mitogen')}")
     expected = reference(case, ansible, project.env, tmp_path / "reference", cache)
 
     case.lay_out(project.directory)

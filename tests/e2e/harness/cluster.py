@@ -19,6 +19,7 @@ from pathlib import Path
 
 import psutil
 
+from .namespaces import with_own_tmp
 from .waiting import wait_until
 
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
@@ -56,6 +57,8 @@ class Server:
         for directory in (self.home, self.tmp):
             directory.mkdir(parents=True)
         self.log = self.directory / "sshd.log"
+        is_runner = name != "nodes"
+        self._prefix = with_own_tmp(self.directory / "tmp", cluster.shared) if is_runner else []
         self.env = {
             "HOME": self.home,
             "TMPDIR": self.tmp,
@@ -99,7 +102,7 @@ class Server:
             config.write_text("\n".join(lines + self.settings) + "\n")
             pid_file.unlink(missing_ok=True)
             self._sshd = subprocess.Popen(
-                [openssh("sshd"), "-D", "-f", config, "-E", self.log],
+                [*self._prefix, openssh("sshd"), "-D", "-f", config, "-E", self.log],
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,
             )
@@ -167,12 +170,14 @@ def _send(processes, number):
 class Cluster:
     """Servers by name, and the client's set-up for reaching them. Starts with none."""
 
-    def __init__(self):
+    def __init__(self, shared=()):
+        """Each runner has its own /tmp and /var/tmp, but for the folders that hold `shared`."""
         if os.geteuid() == 0:
             # root's sshd needs it, and leaves it empty. Debian's has another than OpenSSH's own.
             os.makedirs("/var/empty" if PREFIX else "/run/sshd", exist_ok=True)
         # Short, because sockets are made below it.
         self.directory = Path(tempfile.mkdtemp(prefix="cl", dir="/tmp"))
+        self.shared = [self.directory, *shared]
         self.servers = {}
         self.key = self.directory / "id"
         self.host_key = make_key(self.directory / "host_key")

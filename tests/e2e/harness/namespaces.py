@@ -1,8 +1,10 @@
-"""Containers and hardened machines deny ordinary users a namespace of their own."""
+"""Mount namespaces. Containers and hardened machines deny them to ordinary users."""
 
 import functools
 import os
+import shlex
 import subprocess
+from pathlib import Path
 
 UNSHARE_MOUNTS = "unshare --mount" if os.geteuid() == 0 else "unshare --map-root-user --mount"
 
@@ -10,3 +12,22 @@ UNSHARE_MOUNTS = "unshare --mount" if os.geteuid() == 0 else "unshare --map-root
 @functools.cache
 def can_unshare():
     return subprocess.run([*UNSHARE_MOUNTS.split(), "true"], capture_output=True).returncode == 0
+
+
+def with_own_tmp(directory, shared):
+    """Words before a command that give it `directory` as /tmp. Only for root, as sshd must stay."""
+    if os.geteuid() != 0 or not can_unshare():
+        return []
+    steps = []
+    for top in (Path("/var/tmp"), Path("/tmp")):
+        own = directory / top.parent.name / "top"
+        own.mkdir(parents=True)
+        own.chmod(0o1777)
+        inside = (path for path in map(Path.resolve, map(Path, shared)) if top in path.parents)
+        for name in {path.relative_to(top).parts[0] for path in inside}:
+            if (top / name).is_dir():
+                (own / name).mkdir()
+                steps.append(["mount", "--bind", top / name, own / name])
+        steps.append(["mount", "--rbind", own, top])
+    script = " && ".join(shlex.join(map(str, step)) for step in steps)
+    return ["unshare", "--mount", "sh", "-c", f'{script} && exec "$@"', "sh"]

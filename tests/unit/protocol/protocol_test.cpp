@@ -33,7 +33,8 @@ TEST_CASE("an endless banner or line overflows") {
 }
 
 TEST_CASE("events are read however they are spaced") {
-  for (const char* text : {R"(7 ["end",3,12,"changed"])", R"(7 [ "end", 3, 12, "changed", {} ])"}) {
+  for (const char* text :
+       {R"(7 ["end",3,12,"changed",{}])", R"(7 [ "end", 3, 12, "changed", {} ])"}) {
     const Line line = decode(text, 4);
     const auto& result = std::get<model::TaskFinished>(line.message);
     CHECK(line.attempt == 7);

@@ -11,7 +11,7 @@ using schedule::Split;
 namespace {
 
 model::Survey with(HazardKind kind, const std::string& what) {
-  return {{{kind, "site.yml:7", what}}, true, 0, "2.14.3"};
+  return {{{kind, "site.yml:7", what}}};
 }
 
 }  // namespace
@@ -36,12 +36,20 @@ TEST_CASE("what cannot be coordinated runs whole, and above 500 targets only whe
   CHECK(decide(survey, {.split = Split::exact}, 501).refusal.empty());
 }
 
-TEST_CASE("an Ansible that is not recognised splits only what needs no meeting") {
-  auto survey = with(HazardKind::order, "a later play");
-  survey.recognised = false;
-  CHECK(decide(survey, {}, 9).mode == Mode::whole);
-  survey.hazards.clear();
-  CHECK(decide(survey, {}, 9).mode == Mode::separate);
+TEST_CASE("the basic mode splits only when asked to, and says so") {
+  const model::Survey survey{.ansible = {"2.30.1", model::RunnerMode::basic, "X._y is missing"}};
+  const auto decision = decide(survey, {}, 9);
+  CHECK(decision.mode == Mode::whole);
+  CHECK(decision.notices.at(0).text ==
+        "running as one batch: ansible-core 2.30.1 has only the basic mode, since X._y is missing; "
+        "--split independent splits it anyway");
+  CHECK_FALSE(decision.unrepeatable.empty());
+  CHECK_FALSE(decide(survey, {.canary = 2}, 9).refusal.empty());
+  CHECK(decide(survey, {.split = Split::lockstep}, 9).mode == Mode::whole);
+
+  const auto split = decide(survey, {.split = Split::independent}, 9);
+  CHECK(split.mode == Mode::separate);
+  CHECK(split.notices.size() == 1);
 }
 
 TEST_CASE("--split independent warns of each hazard") {

@@ -1,0 +1,38 @@
+"""The payload of a module is built once for a runner."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+
+from ansible import constants
+
+from ..seam import api
+
+
+class PayloadLock:
+    """Lets the batches of a runner build each module's payload once between them."""
+
+    def __init__(self, name: str) -> None:
+        self.path = os.path.join(constants.DEFAULT_LOCAL_TMP, name.replace("/", "_") + ".lock")
+
+    def __enter__(self) -> None:
+        self.descriptor = os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600)
+        fcntl.flock(self.descriptor, fcntl.LOCK_EX)
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self.descriptor)
+
+
+class PayloadLocks(dict):  # type: ignore[type-arg]
+    def __contains__(self, _: object) -> bool:
+        return True
+
+    def __missing__(self, name: str) -> PayloadLock:
+        return PayloadLock(name)
+
+
+def install() -> None:
+    """Later releases take such locks themselves."""
+    if api.RELEASE < (2, 19):
+        api.module_common.action_write_locks.value.action_write_locks = PayloadLocks()

@@ -1,0 +1,48 @@
+"""Installs the accelerators: in the zygote what can be done once, and the rest in each batch."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Callable
+
+from ansible.plugins import loader as plugins
+
+from ..project.project import Project
+from ..seam import api, values
+from . import mitogen, payloads, ssh
+from .templates import Templates
+from .worker_cache import WorkerCache
+
+WARMING_TEMPLATE = "{{ none is match('') | bool | default(1) }}"
+
+
+def configure(project: Project) -> None:
+    ssh.configure(project)
+    if project.order.mitogen:
+        mitogen.install()
+    if project.accelerate:
+        payloads.install()
+
+
+def tune_batch(project: Project, before_fork: list[Callable[[], None]]) -> None:
+    api.Strategy.init.wrap(mitogen.unpin)
+    if project.accelerate:
+        from .searches import Searches  # it uses entries of the table as it loads
+
+        cache = WorkerCache()
+        Templates(cache).install()
+        Searches(cache).install()
+        before_fork.append(cache.receive)
+
+
+def warm(project: Project, actions: set[str]) -> None:
+    """Loads in the zygote what every worker would otherwise load again."""
+    if not project.accelerate:
+        return
+    with contextlib.suppress(Exception):
+        values.evaluate(values.trusted(WARMING_TEMPLATE), project.loader, {})
+    plugins.shell_loader.get("sh", class_only=True)
+    for action in actions | {"normal", "gather_facts", "setup"}:
+        with contextlib.suppress(Exception):
+            plugins.action_loader.get(action, class_only=True)
+            plugins.action_loader.get(f"ansible.legacy.{action}", class_only=True)

@@ -1,0 +1,1 @@
+"""The basic mode: Ansible's command line and a callback plugin, and no private API."""

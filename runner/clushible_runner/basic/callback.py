@@ -1,0 +1,135 @@
+"""The basic mode's callbacks. They run inside ansible-playbook, on any release."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import time
+from typing import Any, NoReturn
+
+from ansible import constants
+from ansible.plugins.callback import CallbackBase
+
+from .. import processes, scratch
+from ..events import detail
+from ..events.reporter import COUNTERS, Reporter
+from ..seam.callbacks import data_of, host_of, place_of, short_action, task_of, variables_of
+from ..wire.lease import Lease
+from ..wire.link import Link, request
+from ..wire.messages import Request
+from .notes import BrokeOff, CallbackPath, Recorded, RoundBegan, Totals
+
+
+def connect(job: dict[str, Any]) -> Link:
+    scratch.remove_also(job["launcher"], constants.DEFAULT_LOCAL_TMP)
+    link = Link(job["directory"], "")
+    os.register_at_fork(after_in_child=link.abandon)
+    return link
+
+
+class Recorder(CallbackBase):  # type: ignore[misc]
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "aggregate"
+    CALLBACK_NAME = "clushible_events"
+
+    def __init__(self, job: dict[str, Any]) -> None:
+        super().__init__()
+        self.link = connect(job)
+        if job.get("only_path"):
+            self.link.send(CallbackPath(list(constants.DEFAULT_CALLBACK_PLUGIN_PATH)))
+            os._exit(0)
+
+    def v2_runner_on_ok(self, result: Any) -> None:
+        message = detail.plain(data_of(result).get("msg", ""))
+        self.link.send(Recorded(host_of(result).name, "ok", message))
+
+    def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
+        outcome = "unreachable" if data_of(result).get("unreachable") else "failed"
+        message = detail.message_of(data_of(result), True, False)
+        self.link.send(Recorded(host_of(result).name, outcome, message))
+
+    def v2_runner_on_unreachable(self, result: Any) -> None:
+        self.v2_runner_on_failed(result)
+
+
+class BasicReporter(Reporter):
+    def __init__(self, job: dict[str, Any]) -> None:
+        with open(job["hosts"]) as file:
+            super().__init__(connect(job), json.load(file), job["log"])
+        self.job = job
+        self.lease = Lease(job["launcher"])
+        self.plays_left: list[str] = []  # their places
+        self.current_play: Any = None
+        self.started: dict[str, float] = {}
+        self.rescues: dict[str, Any] = {}  # each host's last failure that led to one
+        self.hides_stats = False
+
+    def stop(self, reason: str) -> NoReturn:
+        """An exception in a callback would only give a warning."""
+        self.link.send(BrokeOff(reason))
+        processes.die()
+
+    def identity(self, task: Any) -> Any:
+        return place_of(task), str(task.action)
+
+    def was_rescued(self, host: Any, task: Any) -> bool:
+        failure = variables_of(self.current_play, host).get("ansible_failed_result")
+        before, self.rescues[host.name] = self.rescues.get(host.name), failure
+        return failure is not before
+
+    def finish(self, result: Any, outcome: str, failed: bool = False) -> None:
+        seconds = time.monotonic() - self.started.pop(host_of(result).name, float("inf"))
+        if outcome == "failed" and 0 < self.job["timeout"] <= seconds:
+            outcome = "timed_out"
+        if short_action(task_of(result)) == "set_stats" and detail.is_hidden(data_of(result)):
+            self.hides_stats = True
+        super().finish(result, outcome, failed)
+        self.link.flush()
+
+    def refuse_prompt(self, what: str) -> None:
+        if request(self.job["launcher"], Request("terminal")):
+            self.stop(f"{what} cannot be asked in the basic mode; give the value with -e")
+
+    def v2_playbook_on_start(self, playbook: Any) -> None:
+        with contextlib.suppress(AttributeError):
+            self.plays_left = [place_of(play) for play in playbook.get_plays()]
+
+    def v2_playbook_on_vars_prompt(self, varname: str, *_: Any, **__: Any) -> None:
+        self.refuse_prompt(f"the variable '{varname}'")
+
+    def v2_playbook_on_play_start(self, play: Any) -> None:
+        super().v2_playbook_on_play_start(play)
+        self.current_play = play
+        # A place can come twice, and the play counts as the last only if that is certain.
+        is_last = self.plays_left[-1:] == [place_of(play)] != []
+        is_last = is_last and self.plays_left.count(place_of(play)) == 1
+        names = variables_of(play).get("ansible_play_batch", ())
+        self.link.send(RoundBegan([self.ids[name] for name in names if name in self.ids], is_last))
+
+    def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
+        if os.path.exists(os.path.join(self.job["directory"], "halt")):
+            self.stop("")
+        if short_action(task) == "pause" and not {"seconds", "minutes"} & set(task.args):
+            self.refuse_prompt(f"the pause at {detail.shown_place(task)}")
+
+    def v2_playbook_on_handler_task_start(self, task: Any) -> None:
+        self.v2_playbook_on_task_start(task)
+
+    def v2_runner_on_start(self, host: Any, task: Any) -> None:
+        if self.lease.overdue() > 0:
+            processes.die()
+        if host.name not in self.ids:
+            self.stop(f"Ansible selected '{host.name}', which is not a target")
+        self.started[host.name] = time.monotonic()
+        super().v2_runner_on_start(host, task)
+        self.link.flush()
+
+    def v2_playbook_on_no_hosts_remaining(self) -> None:
+        self.link.send(BrokeOff(""))
+
+    def v2_playbook_on_stats(self, stats: Any) -> None:
+        recaps = {number: stats.summarize(name) for name, number in self.ids.items()}
+        counters = [(host, [recap[name] for name in COUNTERS]) for host, recap in recaps.items()]
+        shown = "" if self.hides_stats else detail.shown_stats(stats.custom)
+        self.link.send(Totals(counters, shown))

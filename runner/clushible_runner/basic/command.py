@@ -1,0 +1,82 @@
+"""One call of the site's ansible-playbook with our callback, and the lines that this sends."""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+import shlex
+import socket
+import subprocess
+import sys
+import tempfile
+from typing import Any, Iterator
+
+from ..wire.link import read_lines
+from ..wire.settings import Settings
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+LIBRARY = os.path.dirname(os.path.dirname(HERE))
+PLUGINS = os.path.join(HERE, "callback_plugins")
+KEPT_ERRORS = 1 << 16
+# Ansible has no terminal here, so each question becomes a program that asks the controller.
+PASSWORDS = {
+    "--ask-vault-pass": ("--vault-password-file", "Vault password: "),
+    "--ask-become-pass": ("--become-password-file", "BECOME password: "),
+    "--ask-pass": ("--connection-password-file", "SSH password: "),
+}
+ASK = "import sys; sys.path.append(sys.argv[1]); from clushible_runner.basic import password; "
+ASK += "password.main(*sys.argv[2:])"
+
+
+def without_questions(settings: Settings) -> list[str]:
+    """The arguments after the playbook."""
+    words = []
+    for word in settings.order.arguments[1:]:
+        if word in PASSWORDS:
+            flag, prompt = PASSWORDS[word]
+            path = os.path.join(settings.directory, flag.lstrip("-"))
+            command = [sys.executable, "-ISc", ASK, LIBRARY, settings.directory, prompt]
+            with open(os.open(path, os.O_CREAT | os.O_WRONLY, 0o700), "w") as script:
+                script.write(f"#!/bin/sh\nexec {shlex.join(command)}\n")
+            word = f"{flag}={path}"
+        words.append(word)
+    return words
+
+
+class Call:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.directory = tempfile.mkdtemp(prefix="", dir=settings.directory)
+        self.errors = ""
+        self.status = 0
+
+    def write(self, name: str, text: str) -> str:
+        path = os.path.join(self.directory, name)
+        with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(text)
+        return path
+
+    def run(self, words: list[str], variables: dict[str, str], **job: Any) -> Iterator[bytes]:
+        """Yields the callback's lines as they come. `variables` are for Ansible's start only."""
+        job.update(directory=self.directory, launcher=self.settings.directory, library=LIBRARY)
+        job.update(environment={name: os.environ.get(name) for name in variables})
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(os.path.join(self.directory, "socket"))
+            listener.listen(1)
+            process = subprocess.Popen(
+                [*self.settings.command, *words],
+                env={**os.environ, **variables, "CLUSHIBLE_JOB": json.dumps(job)},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=(errors := tempfile.TemporaryFile(dir=self.directory)),
+            )
+            while not select.select([listener], [], [], 0.05)[0] and process.poll() is None:
+                pass
+            if select.select([listener], [], [], 0)[0]:
+                with listener.accept()[0] as connection:
+                    yield from filter(None, read_lines(connection))
+        self.status = process.wait()
+        with errors:
+            errors.seek(max(0, errors.seek(0, os.SEEK_END) - KEPT_ERRORS))
+            self.errors = errors.read().decode(errors="replace").strip()

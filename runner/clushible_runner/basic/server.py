@@ -1,0 +1,154 @@
+"""Stands in for the zygote. It asks Ansible what it must know through small playbooks."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import signal
+import sys
+from typing import Any
+
+from .. import processes, scratch
+from ..wire import messages
+from ..wire.link import Link
+from ..wire.settings import Settings
+from .batch import Batch, limit_file
+from .command import PLUGINS, Call, without_questions
+from .notes import CallbackPath, Recorded
+
+ABOUT = {
+    "version": "{{ ansible_version.full }}",
+    "groups": "{{ groups }}",
+    "forks": "{{ lookup('config', 'DEFAULT_FORKS') }}",
+}
+STOCK_FORKS = 5
+# These choose among the site's tasks, and would leave out ours.
+NOT_FOR_OURS = re.compile(r"--(tags|skip-tags|start-at-task|step|limit)(=|$)|-[tl]$")
+
+
+class Server:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.words = without_questions(settings)
+        self.targets: list[str] = []
+        self.about = self.evaluate(ABOUT)
+        self.callback_path = self.find_callback_path()
+        forks = int(self.about["forks"])
+        self.site_forks = 0 if forks == STOCK_FORKS else forks
+
+    def play(self, call: Call, hosts: str, task: dict[str, Any], *more: str) -> list[Recorded]:
+        """None of the site's callbacks is loaded, since they would record a run."""
+        play = {"hosts": hosts, "gather_facts": False, "strategy": "linear", "tasks": [task]}
+        words = [call.write("ours.yml", json.dumps([play])), *more]
+        given = iter(self.words)
+        for word in given:
+            if not NOT_FOR_OURS.match(word):
+                words.append(word)
+            elif "=" not in word and word != "--step":
+                next(given, None)
+        variables = {
+            "ANSIBLE_CALLBACK_PLUGINS": PLUGINS,
+            "ANSIBLE_CALLBACKS_ENABLED": "clushible_events",
+            "ANSIBLE_STDOUT_CALLBACK": "default",
+            "ANSIBLE_RUN_TAGS": "all",
+            "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": str(self.names_inventory()),
+        }
+        notes = map(messages.decode, call.run(words, variables))
+        return [note for note in notes if isinstance(note, Recorded)]
+
+    def names_inventory(self) -> bool:
+        return any(word.startswith(("--inventory", "-i")) for word in self.words)
+
+    def evaluate(self, value: Any) -> Any:
+        call = Call(self.settings)
+        found = self.play(call, "localhost", {"debug": {"msg": value}, "no_log": False})
+        if found and found[0].outcome == "ok":
+            return found[0].message
+        silence = "Ansible did not load clushible's callback; a wrapper must keep the environment"
+        sys.exit(found[0].message if found else call.errors if call.status else silence)
+
+    def find_callback_path(self) -> list[str]:
+        """The site's own. Our callback is found beside a playbook, and ends Ansible at once."""
+        call = Call(self.settings)
+        os.symlink(PLUGINS, os.path.join(call.directory, "callback_plugins"))
+        words = [
+            call.write("none.yml", "- {hosts: localhost, gather_facts: false}"),
+            "--inventory=localhost,",
+        ]
+        for note in map(messages.decode, list(call.run(words, {}, only_path=True))):
+            if isinstance(note, CallbackPath):
+                return note.directories
+        sys.exit(call.errors or "cannot tell where the site's callback plugins are")
+
+    def check_syntax(self) -> list[str]:
+        call = Call(self.settings)
+        list(call.run([self.settings.order.arguments[0], *self.words, "--syntax-check"], {}))
+        if call.status:
+            sys.exit(call.errors or f"--syntax-check {processes.describe_end(call.status)}")
+        return [" ".join(text.split()) for text in re.split(r"(?m)^(?=\[)", call.errors) if text]
+
+    def describe(self, limit: str) -> messages.Inventory:
+        groups = self.about["groups"]
+        index = {name: number for number, name in enumerate(groups["all"])}
+        members = {
+            name: messages.to_ranges(map(index.__getitem__, groups[name])) for name in groups
+        }
+        selected = None
+        if limit:
+            task = {"debug": {"msg": "{{ ansible_play_hosts_all }}"}, "run_once": True}
+            found = self.play(Call(self.settings), "all:localhost", task, f"--limit={limit}")
+            selected = found[0].message if found and found[0].outcome == "ok" else []
+        return messages.Inventory(list(index), members, selected)
+
+    def take_targets(self, names: list[str]) -> messages.Survey:
+        if odd := sorted(set(names) - {*self.about["groups"]["all"], "localhost"}):
+            sys.exit(f"this runner's inventory lacks some of the targets: {', '.join(odd[:5])}")
+        self.targets = names
+        return messages.Survey([], 0, self.site_forks)
+
+    def examine(self, sample: list[str]) -> messages.Examined:
+        call, examined = Call(self.settings), messages.Examined(self.site_forks)
+        examined.pings = dict.fromkeys(sample, ("failed", "Ansible gave no result"))
+        task = {"ping": {}, "timeout": max(1, round(self.settings.order.task_timeout))}
+        for note in self.play(call, "all", task, limit_file(call, sample)) if sample else ():
+            examined.pings[note.host] = note.outcome, note.message
+        return examined
+
+    def start(self, order: messages.Start, zygote_link: Link) -> None:
+        link = Link(self.settings.directory, str(order.attempt))
+        try:
+            if os.fork() == 0:
+                try:
+                    zygote_link.abandon()
+                    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                    batch = Batch(self.settings, link, order, self.targets)
+                    batch.run(self.words, self.callback_path)
+                finally:
+                    os._exit(0)
+        except OSError as error:
+            link.send(messages.Fault(f"cannot start a process on the runner: {error.strerror}"))
+        link.abandon()
+
+
+def main(directory: str, reason: str) -> None:
+    settings = Settings.load(directory)
+    if settings.order.mitogen:
+        sys.exit(f"--mitogen does not work in the basic mode, which this runner has: {reason}")
+    processes.adopt_orphans()
+    link, server = Link(directory, "z"), Server(settings)
+    link.send(messages.Version(server.about["version"], "basic", reason))
+    link.send(messages.Parsed(server.check_syntax()))
+    for message in link.messages():
+        if isinstance(message, messages.Describe):
+            link.send(server.describe(message.limit))
+        elif isinstance(message, messages.Targets):
+            link.send(server.take_targets(message.names))
+        elif isinstance(message, messages.Examine):
+            link.send(server.examine(message.sample))
+        elif isinstance(message, messages.Start):
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+            server.start(message, link)
+    # The launcher was killed, so its last duties are ours.
+    processes.kill_descendants(os.getpid())
+    scratch.remove(directory)

@@ -1,0 +1,213 @@
+"""One attempt at a batch: Ansible's own playbook executor, in a fork of the zygote."""
+
+from __future__ import annotations
+
+import collections
+import os
+import threading
+import time
+import traceback
+from typing import Any, Callable
+
+from ansible import constants
+from ansible.errors import AnsibleError
+
+from .. import processes
+from ..accelerators import tuning
+from ..events import detail
+from ..executor.dispatch import Dispatcher, Halted
+from ..executor.inline import Inline
+from ..project import inventory, temporary
+from ..project.project import Project
+from ..seam import api, results
+from ..seam.callbacks import short_action
+from ..seam.table import around
+from ..survey.hazards import Findings
+from ..wire import messages
+from ..wire.lease import Lease
+from ..wire.link import Link
+from ..wire.messages import from_ranges, to_ranges
+from .callback import BatchReporter
+from .driver import Parts
+from .effects import Effects
+from .hosts import Hosts
+from .hostvars import RemoteVariables
+from .meetings import Meetings
+from .progress import Progress
+from .rounds import Rounds
+
+WATCH_SECONDS = 0.2
+
+
+class Batch:
+    def __init__(
+        self, project: Project, findings: Findings, link: Link, order: messages.Start
+    ) -> None:
+        self.project = project
+        self.link = link
+        self.lease = Lease(project.directory)
+        self.hosts = hosts = Hosts(project)
+        self.limit = hosts.names_of(from_ranges(order.limit))
+        self.grants: collections.deque[messages.Grant] = collections.deque()
+        os.register_at_fork(after_in_child=link.abandon)
+
+        inventory.limit_to(project.inventory, self.limit)
+        options = api.Variables.options_vars(project.variables)
+        options.update(ansible_limit=",".join(self.limit), ansible_forks=order.forks)
+        if not project.accelerate:
+            own = os.path.join(constants.DEFAULT_LOCAL_TMP, str(order.attempt))
+            temporary.use_temporary_directory(own)
+        temporary.keep_sockets_in(project.directory)
+        project.prompts.scope = "first play"
+        self.playbook_executor = api.PlaybookExecutor.itself(**project.arguments)
+        self.tqm = tqm = api.PlaybookExecutor.tqm(self.playbook_executor)
+        api.TaskQueue.forks.set(tqm, order.forks)
+
+        inline = Inline(findings.words) if project.accelerate else None
+        self.dispatcher = dispatcher = Dispatcher(tqm, order, inline)
+        log = project.settings.log_of(order)
+        self.reporter = BatchReporter(link, hosts.ids, log, tqm, dispatcher.executor.evicted)
+        self.progress = Progress(project)
+        self.rounds = None
+        if order.mode != "alone":
+            effects = Effects(project, tqm, hosts, dispatcher, order.attempt)
+            remote = RemoteVariables(project, findings.reach, hosts, dispatcher, order.wave)
+            meetings = Meetings(link, tqm, hosts, dispatcher, effects, remote)
+            parts = Parts(
+                project, findings, link, hosts, dispatcher, self.reporter, meetings, self.grants
+            )
+            self.rounds = Rounds(parts, self.progress, order)
+
+    def install(self) -> None:
+        dispatcher = self.dispatcher
+        dispatcher.install()
+        dispatcher.before_wait.append(self.link.flush)
+        dispatcher.before_fork += [self.link.flush, self.check_lease]
+        dispatcher.before_task.append(self.before_task)
+        dispatcher.after_task.append(self.after_task)
+        tuning.tune_batch(self.project, dispatcher.before_fork)
+        api.Strategy.execute_meta.wrap(self.meta)
+        if self.rounds:
+            self.rounds.install()
+        self.progress.install()
+        if api.Strategy.add_notification.value:
+            around(api.Iterator.itself, api.Strategy.add_notification.name, self.notify)
+        self.reporter.install(self.project.accelerate)
+
+    def notify(self, original: Any, iterator: Any, host: str, notification: str) -> None:
+        """Newer releases tell callbacks of a notification only when the handlers are flushed."""
+        original(iterator, host, notification)
+        strategy = self.dispatcher.strategy
+        for handler in strategy.search_handlers_by_notification(notification, iterator):
+            self.reporter.v2_playbook_on_notify(handler, self.project.inventory.get_host(host))
+
+    def meta(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """`clear_host_errors` brings back no host whose task may still be running on it."""
+        done = original(*args, **kwargs)
+        for host in self.reporter.evictions_counted:
+            api.TaskQueue.unreachable_hosts(self.tqm)[host] = True
+        return done
+
+    def before_task(self, host: Any, task: Any) -> None:
+        self.check_lease()
+        if short_action(task) == "pause":
+            self.project.prompts.prepare_pause(host, task)
+
+    def after_task(self, _: str, result: Any) -> None:
+        for stats in results.hidden_stats(result):
+            detail.mark_hidden(stats)
+
+    def check_lease(self) -> None:
+        if self.lease.overdue() > 0:
+            processes.die()
+
+    def crash(self) -> None:
+        error = detail.cut(traceback.format_exc(limit=-3).strip(), 2000)
+        self.link.send(messages.Fault(f"ansible-playbook crashed: {error}"))
+
+    def vital(self, work: Callable[..., None], *arguments: Any) -> None:
+        """Runs the work of a thread without which the batch would wait for ever."""
+        try:
+            work(*arguments)
+        except Exception:
+            try:
+                self.crash()
+            finally:
+                processes.die()
+
+    def hear(self, message: messages.Message) -> None:
+        meetings = self.rounds.parts.meetings if self.rounds else None
+        if isinstance(message, messages.Halt):
+            self.dispatcher.halted = True
+        elif isinstance(message, messages.Grant):
+            self.grants.append(message)
+        elif meetings and isinstance(message, messages.Release):
+            meetings.releases.append(message)
+        elif meetings and isinstance(message, messages.Turn):
+            meetings.turns.add(message.host)
+        elif meetings and isinstance(message, messages.Query):
+            self.link.send(messages.Answer(message.id, meetings.remote.answer(message.question)))
+        self.dispatcher.wake.set()
+
+    def listen(self) -> None:
+        for message in self.link.messages():
+            self.hear(message)
+        processes.die()
+
+    def watch(self) -> None:
+        while True:
+            self.check_lease()
+            if self.project.order.task_timeout > 0:
+                self.dispatcher.executor.cancel_overdue(self.project.order.task_timeout)
+            self.link.flush()
+            time.sleep(WATCH_SECONDS)
+
+    def was_failed_with_others(self, host: str) -> bool:
+        """Ansible still lists a host that any_errors_fatal failed and a rescue then saved."""
+        return host in api.TaskQueue.failed_hosts(self.tqm) and bool(
+            self.progress.broke_off
+            or (self.rounds and self.rounds.is_broken)
+            or self.dispatcher.iterator.is_failed(self.project.inventory.get_host(host))
+        )
+
+    def finish(self) -> None:
+        behind, matched = self.progress.left_behind(), self.progress.matched
+        for host in self.hosts.own:
+            if host in behind or self.was_failed_with_others(host):
+                self.reporter.end_host(host, "stopped")
+            else:
+                self.reporter.end_host(host, "finished" if host in matched else "unmatched")
+        rest = [host for host in self.limit if host not in behind and host not in self.hosts.own]
+        unmatched = self.hosts.ids_of(host for host in rest if host not in matched)
+        spared = self.hosts.ids_of(host for host in rest if host in matched)
+        stats = detail.shown_stats(self.reporter.stats.custom)
+        self.link.send(messages.Recap(to_ranges(unmatched), to_ranges(spared), stats))
+
+    def claim_all(self) -> None:
+        """A batch that goes its own way starts with all its hosts, or with none."""
+        self.link.send(messages.Claim(0, len(self.limit), closing=True))
+        self.dispatcher.wait_until(lambda: self.grants or self.dispatcher.halted)
+        if self.grants:
+            self.hosts.take(self.grants.popleft().hosts)
+        if len(self.hosts.own) < len(self.limit):
+            raise Halted()
+
+    def run(self) -> int:
+        try:
+            self.install()
+            api.strategy.results_thread_main.wrap(self.vital)
+            for work in (self.listen, self.watch):
+                threading.Thread(target=self.vital, args=[work], daemon=True).start()
+            try:
+                if not self.rounds:
+                    self.claim_all()
+                self.playbook_executor.run()
+            except Halted:
+                pass
+            except AnsibleError as error:
+                self.link.send(messages.Abort(detail.cut(str(error), detail.LONGEST_MESSAGE)))
+            self.finish()
+            return 0
+        except Exception:
+            self.crash()
+            return 1

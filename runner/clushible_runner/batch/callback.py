@@ -1,0 +1,68 @@
+"""The reporter as the full mode has it: it also knows rescues, evictions and how a host ended."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping
+
+from ansible import constants
+
+from ..events.reporter import COUNTERS, Reporter
+from ..executor.jobs import Eviction
+from ..seam import api
+from ..seam.callbacks import host_of
+from ..wire.link import Link
+from ..wire.messages import Done
+
+
+class BatchReporter(Reporter):
+    def __init__(
+        self, link: Link, ids: dict[str, int], log: str, tqm: Any, evicted: Mapping[str, Eviction]
+    ) -> None:
+        super().__init__(link, ids, log)
+        self.tqm = tqm
+        self.stats = api.TaskQueue.stats(tqm)
+        self.evicted = evicted
+        self.rescued: dict[str, int] = {}
+        self.evictions_counted: dict[str, int] = {}  # by Ansible, as unreachable
+        self.finished: set[str] = set()
+        self.has_company = False  # of a callback that is not Ansible's default
+
+    def install(self, accelerate: bool) -> None:
+        self.tqm.load_callbacks()
+        plugins = api.TaskQueue.callback_plugins(self.tqm)
+        loaded = list(plugins)
+        if api.RELEASE >= (2, 19):
+            api.Callback.init_callback_methods(self)
+        else:
+            loaded.append(api.TaskQueue.stdout_callback(self.tqm))
+        for plugin in loaded:
+            if type(plugin).__module__ != "ansible.plugins.callback.default":
+                self.has_company = True
+            elif accelerate and not constants.DEFAULT_LOG_PATH:
+                plugin.disabled = True  # all that it does is print, and nobody reads that
+        api.PluginLoader.load_name.set(self, self.CALLBACK_NAME)
+        plugins.append(self)
+
+    def identity(self, task: Any) -> Any:
+        return api.Task.uuid(task)
+
+    def was_rescued(self, host: Any, task: Any) -> bool:
+        before = self.rescued.get(host.name, 0)
+        self.rescued[host.name] = self.stats.rescued.get(host.name, 0)
+        return self.rescued[host.name] > before
+
+    def v2_runner_on_unreachable(self, result: Any) -> None:
+        host = host_of(result).name
+        if host not in self.evicted:
+            return super().v2_runner_on_unreachable(result)
+        self.evictions_counted[host] = self.evictions_counted.get(host, 0) + 1
+        if self.evicted[host].state == "timed_out" and self.evictions_counted[host] == 1:
+            self.finish(result, "timed_out", failed=True)
+
+    def end_host(self, host: str, ending: str) -> None:
+        if host not in self.finished:
+            self.finished.add(host)
+            recap = self.stats.summarize(host)
+            recap["unreachable"] -= self.evictions_counted.get(host, 0)
+            ending, reason = self.evicted.get(host, (ending, ""))
+            self.link.post(Done(self.ids[host], ending, reason, [recap[n] for n in COUNTERS]))

@@ -1,0 +1,244 @@
+"""Carries out the actions of the coordination's state machine on one run of Ansible's strategy.
+
+The strategy asks `pick` for its next hosts and task. The machine runs until it has some.
+"""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+from typing import Any, Callable, Sequence
+
+from ansible.errors import AnsibleError
+
+from ..coordination import actions
+from ..coordination.actions import Intent, Loaded, News, Next, Ran, Script, Status, Task
+from ..events import detail
+from ..executor.dispatch import Dispatcher
+from ..project.project import Project
+from ..seam import api, results
+from ..seam.callbacks import meta_of, short_action
+from ..survey.hazards import INCLUDES, Findings
+from ..survey.playbook import meetings_among
+from ..wire.link import Link
+from ..wire.messages import Grant, TaskFinished
+from .callback import BatchReporter
+from .hosts import Hosts
+from .hostvars import WAY_OUT
+from .includes import Included
+from .keywords import Keywords
+from .meetings import Meetings
+
+
+@dataclasses.dataclass
+class Parts:
+    """What lasts from round to round."""
+
+    project: Project
+    findings: Findings
+    link: Link
+    hosts: Hosts
+    dispatcher: Dispatcher
+    reporter: BatchReporter
+    meetings: Meetings
+    grants: collections.deque[Grant]
+
+
+class Driver:
+    def __init__(self, parts: Parts, play_number: int) -> None:
+        self.parts = parts
+        self.hosts, self.dispatcher = parts.hosts, parts.dispatcher
+        self.findings = parts.findings
+        self.play_number = play_number
+        self.strategy, self.iterator = self.dispatcher.strategy, self.dispatcher.iterator
+        self.tqm = api.Strategy.tqm(self.strategy)
+        self.keywords = Keywords(self.strategy, self.iterator)
+        self.known: dict[str, Task] = {}
+        self.peeked: dict[int, tuple[Any, Any]] = {}  # the iterator's state and task
+        self.hosts_left: list[Any] = []  # what the strategy takes the play's hosts to be
+
+        # What the strategy is running to its end, and what that has given.
+        self.running: actions.Run | None = None
+        self.done: list[Any] = []
+        self.included: list[Included] = []
+
+        self.performers: dict[type, Callable[..., Any]] = {
+            actions.Collect: self.collect,
+            actions.Wait: self.wait,
+            actions.Ask: parts.link.send,
+            actions.Peek: self.peek,
+            actions.Advance: self.advance,
+            actions.Finish: self.finish,
+            actions.Evaluate: self.evaluate,
+            actions.Meet: parts.meetings.meet,
+            actions.Open: self.open,
+            actions.GetStatus: self.status,
+            actions.Fail: self.fail,
+            actions.FailFatally: self.fail_fatally,
+            actions.Refuse: self.refuse,
+        }
+
+    def pick(self, script: Script[None]) -> list[tuple[Any, Any]]:
+        """The hosts and the task of the strategy's next step; nothing at the script's end."""
+        answer: Any = self.conclude() if self.running else None
+        while True:
+            try:
+                action = script.send(answer)
+            except StopIteration:
+                return []
+            if not isinstance(action, (actions.Start, actions.Run)):
+                answer = self.performers[type(action)](*action)
+                continue
+            self.running = action if isinstance(action, actions.Run) else None
+            if action.hosts:
+                self.hosts_left[:] = map(self.host, action.hosts)
+                return [(self.host(host), self.peeked[host][1]) for host in action.hosts]
+            answer = self.conclude()
+
+    def host(self, number: int) -> Any:
+        return self.parts.project.inventory.get_host(self.hosts.names[number])
+
+    def describe(self, task: Any, is_hazard: bool = False) -> Task:
+        is_flush = meta_of(task) == "flush_handlers"
+        described = self.known[api.Task.uuid(task)] = Task(
+            api.Task.uuid(task),
+            is_hazard or self.findings.needs_meeting(task, self.play_number),
+            short_action(task) in INCLUDES,
+            isinstance(task, api.Handler.itself),
+            is_flush,
+            bool(task.implicit),
+        )
+        return described
+
+    def recall(self, task: Any) -> Task:
+        return self.known.get(api.Task.uuid(task)) or self.describe(task)
+
+    def handlers(self) -> list[Task]:
+        blocks = api.Iterator.play(self.iterator).handlers
+        return [self.recall(handler) for block in blocks for handler in block.block]
+
+    def collect(self) -> News:
+        self.dispatcher.stop_if_halted()
+        if self.dispatcher.results:
+            self.strategy.update_active_connections(self.dispatcher.process_results())
+        grant = self.parts.grants.popleft() if self.parts.grants else None
+        if not grant:
+            return News((), False, False, self.dispatcher.free())
+        self.hosts.take(grant.hosts)
+        return News(grant.hosts, True, grant.last, self.dispatcher.free())
+
+    def wait(self, or_free_fork: bool) -> None:
+        dispatcher, grants = self.dispatcher, self.parts.grants
+        dispatcher.wait_until(
+            lambda: dispatcher.results or grants or dispatcher.halted, or_free_fork
+        )
+
+    def is_needless(self, host: Any, state: Any, task: Task) -> bool:
+        """Newer releases leave out such a flush themselves."""
+        return (
+            task.is_implicit
+            and task.is_flush
+            and not getattr(state, "handler_notifications", ())
+            and not any(handler.is_host_notified(host) for handler in self.iterator.handlers)
+        )
+
+    def peek(self, hosts: Sequence[int]) -> dict[int, Next | None]:
+        busy = api.Strategy.blocked_hosts(self.strategy)
+        unreachable = api.TaskQueue.unreachable_hosts(self.tqm)
+        found: dict[int, Next | None] = {}
+        for number in hosts:
+            name = self.hosts.names[number]
+            if name in busy:
+                continue
+            host, state, task = self.host(number), None, None
+            if name not in unreachable:
+                state, task = self.iterator.get_next_task_for_host(host, peek=True)
+            self.peeked[number], found[number] = (state, task), None
+            if task is not None:
+                known = self.recall(task)
+                found[number] = Next(known, self.is_needless(host, state, known))
+        return found
+
+    def advance(self, hosts: Sequence[int]) -> None:
+        for host in hosts:
+            self.iterator.set_state_for_host(self.hosts.names[host], self.peeked[host][0])
+
+    def finish(self, host: int) -> None:
+        """A failure does not show in the state of a host that is still in an `always`."""
+        if self.play_number == self.findings.last_play:
+            state = self.peeked[host][0] or self.iterator.get_host_state(self.host(host))
+            name = self.hosts.names[host]
+            is_failed = api.Iterator.check_failed_state(self.iterator, state) or (
+                name in api.TaskQueue.failed_hosts(self.tqm)
+                and self.iterator.is_failed(self.host(host))
+            )
+            self.parts.reporter.end_host(name, "stopped" if is_failed else "finished")
+
+    def evaluate(self, hosts: Sequence[int]) -> Intent:
+        keywords = self.keywords
+        pairs = {host: (self.host(host), self.peeked[host][1]) for host in hosts}
+        hosts = [host for host in hosts if not keywords.passes_over(*pairs[host])]
+        if not hosts:
+            return Intent(())
+        first = pairs[hosts[0]]
+        with self.parts.meetings.remote.reading(self.findings.words(first[1]), settled=False):
+            once = next((host for host in hosts if keywords.is_once(*pairs[host])), None)
+            throttle = keywords.throttle(*first) if once is None else 0
+            return Intent(hosts, once, keywords.is_fatal(*first, once is not None), throttle)
+
+    def open(
+        self, hosts: Sequence[int], passed_over: Sequence[int], is_once: bool, is_throttled: bool
+    ) -> None:
+        task = self.peeked[[*hosts, *passed_over][0]][1]
+        if is_once and isinstance(task, api.Handler.itself):
+            if api.Linear.clear_hosts.value:
+                task.clear_hosts()
+            for host in passed_over:
+                number = self.parts.reporter.number(task)
+                self.parts.link.post(TaskFinished(host, number, "skipped", {}))
+        self.parts.meetings.is_throttled = is_throttled
+        self.parts.meetings.remote.open(self.findings.words(task))
+
+    def loaded(self, file: Included, is_shared: bool) -> Loaded:
+        unforeseen = (
+            meetings_among(self.parts.project, self.findings, file.tasks) if is_shared else []
+        )
+        tasks = [self.describe(task, task in unforeseen) for task in file.tasks]
+        hosts = frozenset(self.hosts.ids_of(file.hosts))
+        return Loaded(file.signature, hosts, tasks, [*map(self.recall, file.handlers)])
+
+    def conclude(self) -> Ran:
+        run, done, included = self.running, self.done, self.included
+        assert run
+        self.running, self.done, self.included = None, [], []
+        failed = []
+        if run.is_shared:
+            failed = self.keywords.failed_among(done, [*map(self.host, run.bystanders)])
+            for result in done:
+                self.parts.meetings.effects.note_result(result)
+        return Ran(
+            len(done),
+            frozenset(self.hosts.ids_of(host.name for host in failed)),
+            any(map(results.is_unreachable, done)),
+            [self.loaded(file, run.is_shared) for file in included],
+            self.handlers() if included else (),
+        )
+
+    def status(self) -> Status:
+        lists = api.TaskQueue.failed_hosts(self.tqm), api.TaskQueue.unreachable_hosts(self.tqm)
+        return Status(*(frozenset(self.hosts.ids_of(names)) for names in lists))
+
+    def fail(self, hosts: Sequence[int]) -> None:
+        for host in hosts:
+            self.keywords.fail(self.host(host))
+
+    def fail_fatally(self, hosts: Sequence[int], failed: frozenset[int]) -> bool:
+        return any([self.keywords.fail_fatally(self.host(h), h in failed) for h in hosts])
+
+    def refuse(self, host: int) -> None:
+        task = self.peeked[host][1]
+        what = ", ".join(hazard.what for hazard in self.findings.of(task)) or "an include"
+        raise AnsibleError(
+            f"{detail.shown_place(task)}: stopped before this task, because its {what} was not "
+            f"foreseen and needs all batches to meet; {WAY_OUT}"
+        )

@@ -1,0 +1,252 @@
+"""`hostvars` of hosts that other batches run, fetched by name and only when they are read.
+
+What is fetched lasts until the next meeting. A read at any other time than a shared step could
+see a host at another task than one run would, so it stops the run.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from typing import Any, Iterator
+
+from ansible.errors import AnsibleError
+
+from ..events import detail
+from ..executor.dispatch import Dispatcher
+from ..project.project import Project
+from ..seam import api, values
+from ..survey.reach import BY_NAME, FILE, PLAY_HOSTS, Reach, template_words, words_of
+from ..wire.link import request
+from ..wire.messages import Request
+from .hosts import Hosts
+
+WAY_OUT = "use --split lockstep, which meets at every task, or --split none"
+EVERYTHING, ALL_FACTS = "*", "ansible_facts"
+# A task that reads more hosts than this is taken to read them all.
+HOSTS_ASKED_SINGLY = 2
+
+
+class Facts:
+    """Before Ansible's fact cache, which may be on disk and must not get parts of others' facts."""
+
+    def __init__(self, cache: Any, hosts: Hosts) -> None:
+        self.cache = cache
+        self.hosts = hosts
+        self.fetched: dict[str, Any] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.cache, name)
+
+    def __reduce__(self) -> Any:
+        """With `jinja2_native`, a worker's result can hold `hostvars` itself."""
+        return dict, ({**self.cache, **self.fetched},)
+
+    def home(self, host: str) -> Any:
+        return self.fetched if self.hosts.is_elsewhere(host) else self.cache
+
+    def get(self, host: str, *default: Any) -> Any:
+        home = self.home(host)
+        return home.get(host, *default) if home is self.cache else home.get(host, {})
+
+    def __getitem__(self, host: str) -> Any:
+        return self.home(host)[host]
+
+    def __setitem__(self, host: str, facts: Any) -> None:
+        self.home(host)[host] = facts
+
+    def set(self, host: str, facts: Any) -> None:
+        home = self.home(host)
+        home.set(host, facts) if home is self.cache else home.update({host: facts})
+
+    def pop(self, host: str, *default: Any) -> Any:
+        return self.home(host).pop(host, *default)
+
+
+class RemoteVariables:
+    def __init__(
+        self, project: Project, reach: Reach, hosts: Hosts, dispatcher: Dispatcher, wave: int
+    ) -> None:
+        self.project = project
+        self.hosts = hosts
+        self.wave = wave
+        self.meetings = 0
+        self.task: Any = None  # the last that was submitted
+        dispatcher.before_task.append(lambda _, task: setattr(self, "task", task))
+        self.manager = project.variables
+        self.reach = reach
+        self.facts = Facts(api.Variables.fact_cache(self.manager), hosts)
+        api.Variables.fact_cache.set(self.manager, self.facts)
+        self.words: set[str] | None = set()  # of the task that may read; None while none may
+        self.settled = True  # whether the other batches are known to have come as far
+        self.names: dict[str | None, set[str]] = {}  # fetched, of one host or of all
+        self.covered: set[str] = set()
+        self.version = 0
+        self.fixed: dict[str, bool] = {}
+
+    def install(self) -> None:
+        one_host = api.HostVarsVars
+        api.HostVars.getitem.wrap(self.open_host)
+        for entry in (one_host.getitem, one_host.contains):
+            entry.wrap(self.read_one)
+        for entry in (one_host.iter, one_host.len, one_host.repr):
+            entry.wrap(self.read_all)
+        api.DataLoader.path_dwim_relative_stack.wrap(self.find_file)
+
+    def caches(self) -> tuple[Any, Any]:
+        """Of include_vars, and of set_fact and register."""
+        return (
+            api.Variables.vars_cache(self.manager),
+            api.Variables.nonpersistent_fact_cache(self.manager),
+        )
+
+    def refuse_read(self, host: str, name: str) -> None:
+        # Some actions look at the facts of their delegate, and find out themselves without them.
+        if self.task and self.task.delegate_to and name == ALL_FACTS:
+            return
+        self.stop_at_read("another host's variables", f"hostvars['{host}']")
+
+    def stop_at_read(self, what: str, source: str) -> None:
+        place = detail.shown_place(self.task) if self.task else "the playbook"
+        text = f"{place}: stopped at a read of {what} that was not foreseen"
+        request(self.project.directory, Request("abort", text=f"{text}; {WAY_OUT}"))
+        raise AnsibleError(f"{text}: {source}")
+
+    def find_file(self, original: Any, loader: Any, paths: Any, *args: Any, **kwargs: Any) -> Any:
+        """A read of the play's hosts cannot be caught, but a template that nobody has seen can."""
+        path = original(loader, paths, *args, **kwargs)
+        if self.words is None and args[:1] == ("templates",) and path not in self.reach.templates:
+            for word in PLAY_HOSTS & self.reach.closure(template_words(path), tuple(paths)):
+                self.stop_at_read(word, path)
+        return path
+
+    def forget(self) -> None:
+        self.meetings += 1
+        for cache in self.caches():
+            for host in self.covered:
+                cache.pop(host, None)
+        self.facts.fetched, self.names, self.covered = {}, {}, set()
+
+    @contextlib.contextmanager
+    def reading(self, words: set[str], settled: bool) -> Iterator[None]:
+        before = self.words, self.settled
+        self.words, self.settled = words, settled
+        try:
+            yield
+        finally:
+            self.words, self.settled = before
+
+    def open_host(self, original: Any, hostvars: Any, name: Any) -> Any:
+        variables = original(hostvars, name)
+        if type(variables) is api.HostVarsVars.itself and self.hosts.is_elsewhere(name):
+            variables.clushible = [str(name), self.version]
+        return variables
+
+    def read_one(self, original: Any, variables: Any, name: Any) -> Any:
+        if isinstance(name, str) and not name.startswith("__"):
+            self.prepare(variables, str(name))
+        return original(variables, name)
+
+    def read_all(self, original: Any, variables: Any) -> Any:
+        self.prepare(variables, EVERYTHING)
+        variables.clushible = None  # complete, so it may be kept as a value
+        return original(variables)
+
+    def prepare(self, variables: Any, name: str) -> None:
+        if not getattr(variables, "clushible", None) or self.is_fixed(name):
+            return
+        host = variables.clushible[0]
+        if self.words is None or not self.settled:
+            self.refuse_read(host, name)
+            return
+        wanted = self.expand(self.facts_read() if name == ALL_FACTS else {name})
+        seen: set[str] = set()
+        while wanted - seen:
+            self.fetch(host, wanted)
+            if variables.clushible[1] != self.version:
+                variables.clushible[1] = self.version
+                fresh = api.Variables.hostvars(self.manager).raw_get(host)
+                api.HostVarsVars.vars.set(variables, fresh)
+                if api.HostVarsVars.templar.value:
+                    getattr(variables, api.HostVarsVars.templar.name).available_variables = fresh
+            # The values may be templates over further variables of that host.
+            known = api.HostVarsVars.vars(variables)
+            raw = [known.get(word) for word in wanted - seen if word != ALL_FACTS]
+            seen |= wanted
+            wanted = wanted | self.expand(words_of(raw))
+
+    def is_fixed(self, name: str) -> bool:
+        if name not in self.fixed:
+            self.fixed[name] = self.reach.is_fixed(name)
+        return self.fixed[name]
+
+    def facts_read(self) -> set[str]:
+        """The members of `ansible_facts` that the task names, if it is known to read no others."""
+        words = self.words or set()
+        if ALL_FACTS in words or not words & {"hostvars", f"hostvars.{ALL_FACTS}"}:
+            return {ALL_FACTS}
+        return {word for word in words if word.startswith(ALL_FACTS + ".")} or {ALL_FACTS}
+
+    def expand(self, words: set[str]) -> set[str]:
+        """The keys in Ansible's caches that these words can stand for."""
+        keys = set()
+        for word in words:
+            member = word.partition(ALL_FACTS + ".")[2]
+            if word in BY_NAME or word.startswith((FILE, "hostvars")):
+                keys.add(EVERYTHING)
+            keys |= {member, f"ansible_{member}"} if member else {word}
+        return keys
+
+    def fetch(self, host: str, wanted: set[str]) -> None:
+        known = self.names.get(None, set()) | self.names.get(host, set())
+        missing = set() if EVERYTHING in known else wanted - known
+        if missing:
+            single = host in self.names or len(self.names) < HOSTS_ASKED_SINGLY
+            scope = host if single and None not in self.names else None
+            self.pull(scope, missing)
+            self.names.setdefault(scope, set()).update(missing)
+            self.version += 1
+        if host not in self.covered:
+            raise AnsibleError(f"the variables of '{host}' were lost with its runner")
+
+    def pull(self, host: str | None, names: set[str]) -> None:
+        text = json.dumps({"host": host, "names": sorted(names)})
+        question = Request("pull", f"{self.wave}/{self.meetings}", text)
+        for parcel in request(self.project.directory, question):
+            self.merge(values.unpack(parcel, self.project.loader))
+
+    def merge(self, answer: dict[str, Any]) -> None:
+        for host, parts in answer.items():
+            if host not in self.hosts.own:
+                self.covered.add(host)
+                for cache, part in zip((self.facts.fetched, *self.caches()), parts):
+                    cache[host] = {**cache.get(host, {}), **part}
+
+    def answer(self, text: str) -> str:
+        """What another batch asks of this one's hosts. It runs beside the main thread."""
+        question = json.loads(text)
+        names = set(question["names"])
+
+        def part(variables: Any, whole: bool = False) -> dict[str, Any]:
+            copy = dict(variables or {})
+            if whole or EVERYTHING in names:
+                return copy
+            return {name: copy[name] for name in names if name in copy}
+
+        answer = {}
+        for host in list(self.hosts.own):
+            if question["host"] in (None, host):
+                facts = None
+                with contextlib.suppress(KeyError):
+                    facts = self.facts.cache.get(host)
+                others = (part(cache.get(host)) for cache in self.caches())
+                answer[host] = (part(facts, ALL_FACTS in names), *others)
+        return values.pack(answer)
+
+    def open(self, words: set[str]) -> None:
+        """A delegate's variables are not read through `hostvars`, so they are fetched ahead."""
+        self.words = words
+        names = self.expand({n for n in self.reach.connection_inputs() if f"hostvars.{n}" in words})
+        if names:
+            self.names[None] = set()
+            self.pull(None, names)

@@ -1,0 +1,64 @@
+"""Sees what each include loads, so that those tasks can be given their places."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import json
+from typing import Any, Callable
+
+from ..events import detail
+from ..project.project import Project
+from ..seam import api
+
+
+@dataclasses.dataclass
+class Included:
+    signature: str
+    hosts: list[str]
+    tasks: list[Any]
+    handlers: list[Any]
+
+
+class Includes:
+    def __init__(self, project: Project, listener: Callable[[Included], None]) -> None:
+        self.project = project
+        self.listener = listener
+        self.loading: Any = None
+
+    def install(self) -> None:
+        api.Strategy.copy_included_file.wrap(self.copy_include)
+        api.Strategy.load_included_file.wrap(self.load_file)
+        api.IncludeRole.get_block_list.wrap(self.load_role)
+
+    def copy_include(self, original: Any, strategy: Any, file: Any) -> Any:
+        self.loading = file
+        return original(strategy, file)
+
+    def signature_of(self, file: Any) -> str:
+        """The same on every runner, though each has its own `omit` and copy of a shipment."""
+        parts = api.IncludedFile.filename, api.IncludedFile.args, api.IncludedFile.vars
+        identity = detail.plain([part(file) for part in parts])
+        text = json.dumps(identity, sort_keys=True, ensure_ascii=False)
+        if api.RELEASE < (2, 19):
+            text = text.replace(api.Variables.omit_token(self.project.variables), "")
+        text = text.replace((self.project.order.shipment or {}).get("copy", ""), "")
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+    def note(self, file: Any, blocks: list[Any], handlers: list[Any]) -> None:
+        hosts = [host.name for host in api.IncludedFile.hosts(file)]
+        tasks = [task for block in blocks for task in block.get_tasks()]
+        added = [handler for block in handlers for handler in block.block]
+        self.listener(Included(self.signature_of(file), hosts, tasks, added))
+
+    def load_file(self, original: Any, strategy: Any, file: Any, **arguments: Any) -> Any:
+        blocks = original(strategy, file, **arguments)
+        self.note(file, blocks, [])
+        return blocks
+
+    def load_role(self, original: Any, include: Any, *args: Any, **kwargs: Any) -> Any:
+        file, self.loading = self.loading, None
+        blocks, handlers = original(include, *args, **kwargs)
+        if file and api.IncludedFile.is_role(file):
+            self.note(file, blocks, handlers)
+        return blocks, handlers

@@ -1,0 +1,35 @@
+"""A batch starts only hosts that it has been granted. It has one claim open at a time."""
+
+from __future__ import annotations
+
+from ..wire.messages import Claim, to_ranges
+from .actions import Ask, Collect, Hosts, News, Script, Wait
+
+
+class Claims:
+    def __init__(self, number: int, hosts: Hosts) -> None:
+        self.number = number
+        self.untold: Hosts | None = hosts  # the round's, until the first claim has named them
+        self.is_open = False
+        self.has_all = False
+
+    def ask(self, count: int, closing: bool) -> Script[None]:
+        if not self.is_open and not self.has_all:
+            hosts = None if self.untold is None else to_ranges(self.untold)
+            self.is_open, self.untold = True, None
+            yield Ask(Claim(self.number, count, closing, hosts))
+
+    def collect(self) -> Script[News]:
+        news: News = yield Collect()
+        if news.is_answered:
+            self.is_open, self.has_all = False, news.is_last
+        return news
+
+
+def claim_all(number: int, hosts: Hosts) -> Script[None]:
+    """For the free strategies, which must know their hosts from the start."""
+    claims = Claims(number, hosts)
+    while not claims.has_all:
+        yield from claims.ask(len(hosts), closing=True)
+        yield Wait(or_free_fork=False)
+        yield from claims.collect()

@@ -1,0 +1,69 @@
+"""Where each task stands in the order of one linear run, as a key that every batch agrees on.
+
+A task of the play is (index,). One that an include loaded is the include's key, the file's rank
+and its index there. A handler is the flush's key and its rank among the handlers. Keys compare as
+tuples. A gate at a key holds every host whose next task is at that key or beyond.
+"""
+
+from __future__ import annotations
+
+import bisect
+from typing import Sequence, Tuple
+
+from .actions import Task
+
+Key = Tuple[int, ...]
+FIRST, LAST = -1, 1 << 30
+
+
+class Positions:
+    def __init__(self) -> None:
+        self.places: dict[str, list[tuple[Key, frozenset[int] | None]]] = {}  # None: any host
+        self.handler_ranks: dict[str, Key] = {}
+        self.gates: list[Key] = []
+        self.shared: set[Key] = set()  # the gates at which all batches meet
+        self.passed: Key = ()
+
+    def add(self, key: Key, task: Task, hosts: frozenset[int] | None) -> None:
+        self.places.setdefault(task.id, []).append((key, hosts))
+
+    def rank_handlers(self, origin: Key, handlers: Sequence[Task]) -> None:
+        new = [handler for handler in handlers if handler.id not in self.handler_ranks]
+        for index, handler in enumerate(new):
+            self.handler_ranks[handler.id] = (*origin, FIRST, index)
+
+    def handler_key(self, flush: Key, handler: Task) -> Key:
+        return (*flush, 0, *self.handler_ranks[handler.id])
+
+    def key_of(self, task: Task, host: int, last: Key, flush: Key) -> Key:
+        """Of the task that `host` runs after `last`; a role can put one task in several places."""
+        later = [
+            key
+            for key, hosts in self.places.get(task.id, ())
+            if key > last and (hosts is None or host in hosts)
+        ]
+        if later:
+            return min(later)
+        if task.is_handler and task.id in self.handler_ranks:
+            return max(self.handler_key(flush, task), (*last, 0))
+        return (*last, 0)
+
+    def add_gate(self, key: Key, shared: bool) -> None:
+        if key <= self.passed:
+            return
+        index = bisect.bisect_left(self.gates, key)
+        if self.gates[index : index + 1] != [key]:
+            self.gates.insert(index, key)
+        if shared:
+            self.shared.add(key)
+
+    def share_all(self) -> None:
+        for places in self.places.values():
+            for key, _ in places:
+                self.add_gate(key, shared=True)
+
+    def next_gate(self) -> Key:
+        return self.gates[0] if self.gates else (LAST,)
+
+    def pass_gate(self) -> None:
+        self.passed = self.gates.pop(0)

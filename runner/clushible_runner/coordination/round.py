@@ -1,0 +1,190 @@
+"""One round of a linear play, in place of Ansible's lockstep: it chooses what runs next.
+
+A round is a play, or one `serial` batch of it. Only this batch's own hosts ever move. They go on
+freely up to the next gate. A shared gate is a step that the whole fleet takes together. At a local
+gate the batch only waits for its own hosts, so that an include is loaded once for all of them.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Sequence
+
+from .actions import Advance, Finish, Hosts, Next, Peek, Ran, Refuse, Run, Script, Start, Task, Wait
+from .claims import Claims
+from .positions import FIRST, LAST, Key, Positions
+from .step import SharedStep
+
+
+class Plan(NamedTuple):
+    number: int
+    hosts: Hosts  # of all batches, in the play's order
+    own: Hosts  # those that this batch got in earlier rounds
+    tasks: Sequence[Task]
+    handlers: Sequence[Task] = ()
+    meets: bool = True  # false if the survey found no hazard in the playbook
+    lockstep: bool = False
+    flows: bool = True  # false: the batch's own hosts wait for each other at every task
+    most_claimed: int = 1  # a granted host is lost with its runner, so only those sure to start
+    max_fail_percentage: float | None = None
+    size: int = 0  # of which that is a share
+
+
+class Round:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.order = {host: position for position, host in enumerate(plan.hosts)}
+        self.claims = Claims(plan.number, plan.hosts)
+        self.positions = Positions()
+        self.handlers = plan.handlers
+        self.lockstep = plan.lockstep or plan.max_fail_percentage is not None
+        self.is_broken = False  # no later play runs
+        self.is_stopped = False  # and this round ends here
+
+        # Of each own host: the last task that it took, and the last flush.
+        self.last: dict[int, Key] = {}
+        self.flush: dict[int, Key] = {}
+        self.next: dict[int, Next] = {}
+        self.moving: set[int] = set()  # whose next task is not known yet
+        self.waiting: dict[Key, list[int]] = {}
+        self.unforeseen: set[Key] = set()  # hazards at which the other batches will not wait
+
+        self.positions.rank_handlers((), plan.handlers)
+        self.add_tasks((), plan.tasks, None, plan.meets)
+        self.welcome(plan.own)
+
+    def add_gate_for(self, key: Key, task: Task, may_meet: bool) -> None:
+        if may_meet and (task.is_hazard or self.lockstep):
+            self.positions.add_gate(key, shared=True)
+        elif task.is_hazard and not task.is_implicit:
+            self.unforeseen.add(key)
+        elif task.is_include or not self.plan.flows:
+            self.positions.add_gate(key, shared=False)
+
+    def add_tasks(
+        self, prefix: Key, tasks: Sequence[Task], hosts: frozenset[int] | None, may_meet: bool
+    ) -> None:
+        for index, task in enumerate(tasks):
+            self.positions.add((*prefix, index), task, hosts)
+            self.add_gate_for((*prefix, index), task, may_meet)
+
+    def add_files(self, key: Key, ran: Ran, fleet_order: Sequence[str] = ()) -> None:
+        """Places what a step included. The fleet's order of files is known if it was shared."""
+        ranks = {signature: rank for rank, signature in enumerate(fleet_order)}
+        for rank, file in enumerate(ran.loaded):
+            prefix = (*key, ranks[file.signature] if ranks else rank)
+            self.add_tasks(prefix, file.tasks, file.hosts, may_meet=bool(ranks))
+            self.positions.rank_handlers(prefix, file.handlers)
+        if ran.loaded:
+            self.handlers = ran.handlers
+            self.positions.rank_handlers(key, ran.handlers)
+        for rank in range(len(ranks)):
+            self.positions.add_gate((*key, rank, FIRST), shared=True)
+        if ranks:
+            self.positions.add_gate((*key, LAST), shared=True)
+
+    def add_handler_gates(self, flush: Key) -> None:
+        for handler in self.handlers:
+            self.add_gate_for(self.positions.handler_key(flush, handler), handler, may_meet=True)
+        self.positions.add_gate((*flush, LAST), shared=True)
+
+    def welcome(self, hosts: Hosts) -> None:
+        for host in hosts:
+            self.last[host] = self.flush[host] = ()
+            self.moving.add(host)
+
+    def sort_in(self) -> Script[None]:
+        found: dict[int, Next | None] = yield Peek(tuple(self.moving))
+        for host, upcoming in found.items():
+            self.moving.remove(host)
+            if upcoming is None:
+                if not self.positions.gates:
+                    yield Finish(host)
+                continue
+            key = self.positions.key_of(upcoming.task, host, self.last[host], self.flush[host])
+            if upcoming.task.is_handler and key not in self.positions.shared:
+                self.add_gate_for(key, upcoming.task, may_meet=False)
+            self.next[host] = upcoming
+            self.waiting.setdefault(key, []).append(host)
+
+    def waiting_at(self, key: Key) -> list[int]:
+        return sorted(self.waiting.get(key, ()), key=self.order.__getitem__)
+
+    def advance(self, key: Key, hosts: Hosts) -> Script[None]:
+        for host in hosts:
+            self.last[host] = key
+            if self.next[host].task.is_flush:
+                self.flush[host] = key
+        self.moving.update(hosts)
+        if rest := [host for host in self.waiting.pop(key, ()) if host not in self.moving]:
+            self.waiting[key] = rest
+        yield Advance(hosts)
+
+    def run_here(self, key: Key, hosts: Hosts, to_end: bool) -> Script[None]:
+        yield from self.advance(key, hosts)
+        if hosts and key in self.unforeseen:
+            yield Refuse(hosts[0])
+        elif hosts and to_end:
+            self.add_files(key, (yield Run(hosts)))
+        elif hosts:
+            yield Start(hosts)
+
+    def run_freely(self, key: Key, free: int) -> Script[None]:
+        hosts = self.waiting_at(key)
+        is_include = self.next[hosts[0]].task.is_include
+        if needless := [host for host in hosts if self.next[host].is_needless]:
+            yield from self.advance(key, needless)
+            hosts = self.waiting_at(key)
+        yield from self.run_here(key, hosts if is_include else hosts[:free], to_end=is_include)
+
+    def run_shared(self, key: Key) -> Script[None]:
+        hosts = self.waiting_at(key)
+        step = SharedStep(self.plan.number, self.order, list(self.last))
+        yield from step.arrive(key, hosts)
+        if step.key == key:
+            self.positions.pass_gate()
+            yield from self.advance(key, hosts)
+        if not step.release.count:
+            return
+        chosen = yield from step.open()
+        bystanders = [host for rest in self.waiting.values() for host in rest]
+        ran: Ran = yield Run(chosen, True, list(filter(step.is_reached, bystanders)))
+        after = yield from step.close(ran, any(self.next[host].task.is_flush for host in hosts))
+        self.add_files(step.key, ran, after.files)
+        if after.flushes:
+            self.add_handler_gates(step.key)
+        plan = self.plan
+        verdict = yield from step.judge(
+            ran, after, plan.max_fail_percentage, plan.size, self.is_broken
+        )
+        if verdict:
+            self.is_broken, self.is_stopped = verdict.breaks, verdict.stops
+        if verdict and verdict.breaks:
+            self.lockstep = True
+            self.positions.share_all()
+        # The step may have changed any host's next task.
+        self.waiting.clear()
+        self.moving.update(self.last)
+
+    def run(self) -> Script[None]:
+        positions = self.positions
+        yield from self.claims.ask(self.plan.most_claimed, closing=bool(positions.gates))
+        while not self.is_stopped:
+            news = yield from self.claims.collect()
+            self.welcome(news.granted)
+            yield from self.sort_in()
+            gate = positions.next_gate()
+            lowest = min(self.waiting, default=gate)
+            if lowest < gate and news.free > 0:
+                yield from self.run_freely(lowest, news.free)
+            elif lowest < gate or self.moving or not self.claims.has_all:
+                if news.free > 0:
+                    count = min(news.free, self.plan.most_claimed)
+                    yield from self.claims.ask(count, closing=bool(positions.gates))
+                yield Wait(or_free_fork=news.free <= 0)
+            elif not positions.gates:
+                return
+            elif gate in positions.shared:
+                yield from self.run_shared(gate)
+            else:
+                positions.pass_gate()
+                yield from self.run_here(gate, self.waiting_at(gate), to_end=True)

@@ -1,0 +1,86 @@
+"""One task that the whole fleet takes together: meet, run, meet again, and obey the verdict."""
+
+from __future__ import annotations
+
+from typing import Mapping
+
+from ..wire.messages import Arrival, Release, Tally
+from .actions import Evaluate, Fail, FailFatally, GetStatus, Hosts, Intent, Meet, Open, Ran, Script
+from .actions import Status
+from .positions import FIRST, Key
+
+
+class SharedStep:
+    """Its methods are called in order. `order` gives each host's position in the round."""
+
+    def __init__(self, number: int, order: Mapping[int, int], own: Hosts) -> None:
+        self.number = number
+        self.order = order
+        self.own = own
+        self.key: Key = ()
+        self.release = Release([])
+        self.present: Hosts = ()
+        self.left: Hosts = ()  # this batch's hosts that were reachable when the step began
+
+    def arrive(self, key: Key, hosts: Hosts) -> Script[None]:
+        """The step then has the lowest key of all batches, which may lie in another's include."""
+        intent: Intent = (yield Evaluate(hosts)) if hosts else Intent(())
+        self.release = yield Meet(
+            Arrival(
+                [self.number, *key],
+                count=len(intent.hosts),
+                once=None if intent.once is None else self.order[intent.once],
+                fatal=intent.fatal,
+                throttle=intent.throttle,
+                queue=[[self.order[host], host] for host in intent.hosts if intent.throttle],
+            )
+        )
+        self.key = tuple(self.release.key[1:])
+        self.present = intent.hosts if self.key == key else ()
+        status: Status = yield GetStatus()
+        self.left = [host for host in self.own if host not in status.unreachable]
+
+    def is_reached(self, host: int) -> bool:
+        """Ansible goes through the hosts until it meets one for which the task runs once."""
+        return self.release.last is None or self.order[host] <= self.release.last
+
+    def open(self) -> Script[Hosts]:
+        chosen = list(filter(self.is_reached, self.present))
+        if self.present:
+            is_once = self.release.last is not None
+            yield Open(chosen, self.present[len(chosen) :], is_once, self.release.throttled)
+        return chosen
+
+    def close(self, ran: Ran, flushes: bool) -> Script[Release]:
+        files = [(min(self.order[host] for host in f.hosts), f.signature) for f in ran.loaded]
+        after: Release = yield Meet(
+            Arrival(
+                [self.number, *self.key, FIRST],
+                ends_step=True,
+                count=ran.results,
+                troubled=bool(ran.failed) or ran.is_unreachable,
+                files=files,
+                flushes=flushes and bool(self.present),
+            )
+        )
+        return after
+
+    def judge(
+        self, ran: Ran, after: Release, percentage: float | None, size: int, is_broken: bool
+    ) -> Script[Release | None]:
+        """The verdict of any_errors_fatal and max_fail_percentage, if either has a say."""
+        percentage = percentage if after.count else None
+        status: Status = yield GetStatus()
+        if not (after.fatal or is_broken or (percentage is not None and status.failed)):
+            return None
+        if after.fatal:
+            is_broken = (yield FailFatally(self.left, ran.failed)) or is_broken
+            status = yield GetStatus()
+        counted = status.failed.intersection(self.own)
+        others = [host for host in self.left if host not in ran.failed]
+        worst = len(counted.union(others))
+        tally = Tally(len(counted), worst, len(self.left), is_broken, size, percentage)
+        verdict: Release = yield Meet(Arrival([self.number, *self.key, FIRST, 0], tally=tally))
+        if verdict.exceeded:
+            yield Fail(others)
+        return verdict

@@ -1,0 +1,1 @@
+"""Ansible's results as events for the controller, in either mode."""

@@ -1,0 +1,99 @@
+"""Runs a task in one of Ansible's worker processes."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import pickle
+import signal
+from multiprocessing.reduction import ForkingPickler
+from typing import Any, Callable
+
+from .. import processes
+from ..seam import api
+from .jobs import Executor, Job
+from .pipes import Pipe, Pipes
+
+
+def queue_over(pipes: Pipes) -> Any:
+    """Ansible's queue of results, with its messages but our transport."""
+    theirs = api.task_queue.FinalQueue.value
+
+    class Transport(theirs.__base__):  # type: ignore[misc,name-defined]
+        def __init__(self, **_: Any) -> None:
+            pass
+
+        def put(self, message: Any, **_: Any) -> None:
+            pipes.send(bytes(ForkingPickler.dumps(message)))
+
+        def get(self) -> Any:
+            return pickle.loads(pipes.receive())
+
+        def close(self) -> None:
+            pass
+
+    return type("FinalQueue", (theirs, Transport), {})()
+
+
+def lead_group(original: Any, worker: Any) -> Any:
+    """So that what a worker started can be found after its death."""
+    os.setpgid(0, 0)
+    return original(worker)
+
+
+class Workers:
+    def __init__(self, executor: Executor, tqm: Any) -> None:
+        self.executor = executor
+        self.pipes = Pipes(self.bury)
+        self.starting: Job | None = None
+        self.error: OSError | None = None
+        api.TaskQueue.final_q(tqm).close()
+        api.TaskQueue.final_q.set(tqm, queue_over(self.pipes))
+        api.TaskQueue.has_dead_workers.replace(lambda _: False)
+        api.Worker.start.wrap(self.fork)
+        if not api.Worker.detach.value:
+            api.Worker.run.wrap(lead_group)
+
+    def start(self, job: Job, queue_task: Callable[[], None]) -> None:
+        """Ansible makes the worker, and says nothing if that fails."""
+        self.starting, self.error = job, OSError(errno.EMFILE, "no descriptor or memory is left")
+        queue_task()
+        if self.error:
+            raise self.error
+
+    def fork(self, original: Any, worker: Any) -> None:
+        job = self.starting
+        assert job
+        try:
+            with self.pipes.forking((job, worker)) as pipe:
+                original(worker)
+                pid = worker.pid
+                job.stop = lambda: self.kill(pid, pipe)
+        except OSError as error:
+            self.error = error
+            raise
+        self.error = None
+
+    def kill(self, pid: int, pipe: Pipe) -> None:
+        processes.send(pid, signal.SIGSTOP)
+        processes.kill_descendants(pid)
+        processes.send(pid, signal.SIGKILL)
+        processes.send(-pid, signal.SIGKILL)
+        self.pipes.abandon(pipe)
+
+    def take(self, result: Any) -> None:
+        """On the thread that reads the pipes, as is `bury`."""
+        self.executor.finish(self.pipes.sender[0], result)
+
+    def bury(self, owner: tuple[Job, Any]) -> None:
+        job, worker = owner
+        if self.executor.running.get(job.host) is not job:
+            return
+        how = "ended without a result"
+        with contextlib.suppress(ValueError):  # Ansible has closed it already
+            processes.send(-worker.pid, signal.SIGKILL)
+            worker.join(0 if job.eviction else 1)
+            if worker.exitcode:
+                how = processes.describe_end(worker.exitcode)
+        self.executor.fail(job, f"its worker on the runner {how}")

@@ -1,0 +1,107 @@
+"""Runs a task without a fork if it is skipped or never leaves the runner.
+
+Ansible's own executor does the work, on copies. The moment that it would touch anything else,
+the try is abandoned without a trace and a worker does the task.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Callable
+
+from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, test_loader
+
+from ..seam import api, results, tasks
+from ..seam.callbacks import short_action
+
+LOCAL_ACTIONS = {"debug", "set_fact", "assert", "fail", "include_vars", "set_stats"}
+if not results.IS_UNIFIED:  # from then on it changes the inventory while it runs
+    LOCAL_ACTIONS.add("group_by")
+INCLUDES = {"include_tasks", "include_role"}
+PURE_LOOKUPS = {"items", "list", "dict", "nested", "together", "indexed_items", "subelements"}
+PURE_LOOKUPS |= {"sequence", "vars", "varnames", "env"}
+# A change in place would outlive the task, and `random` must be evaluated only once.
+MUTATORS = (
+    "append extend insert remove pop popitem clear update setdefault add discard sort reverse"
+)
+IMPURE_WORDS = {f"call:{name}" for name in MUTATORS.split()} | {"shuffle", "random"}
+IMPURE_WORDS |= {"__setitem__", "__delitem__"}
+
+
+class NeedsWorker(BaseException):
+    """Passes through Ansible's handlers of Exception."""
+
+
+class Inline:
+    def __init__(self, words_of: Callable[[Any], set[str]]) -> None:
+        self.words_of = words_of
+        self.impure = set(IMPURE_WORDS)
+        self.active = False
+        self.is_local = False
+        self.verdicts: dict[tuple[str, int], bool] = {}
+        api.Task.post_validate.wrap(self.validate)
+        api.PluginLoader.get.wrap(self.look_up, lookup_loader)
+        for loader in (filter_loader, test_loader):
+            self.forbid_foreign(loader)
+
+    def forbid_foreign(self, loader: Any) -> None:
+        """A site's filter may keep state, which a fork would drop."""
+        for directory in (*api.PluginLoader.extra_dirs(loader), *(loader.config or ())):
+            if os.path.isdir(directory) and os.listdir(directory):
+                for plugin in loader.all():
+                    if tasks.file_of(plugin).startswith(str(directory)):
+                        name = str(api.PluginLoader.load_name(plugin))
+                        self.impure.add(name.rpartition(".")[2])
+
+    def validate(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        if self.active and not self.is_local:
+            raise NeedsWorker()
+        return original(*args, **kwargs)
+
+    def look_up(self, original: Any, name: str, *args: Any, **kwargs: Any) -> Any:
+        plugin = original(name, *args, **kwargs)
+        is_pure = name.rpartition(".")[2] in PURE_LOOKUPS and tasks.is_builtin(plugin)
+        if self.active and not is_pure:
+            raise NeedsWorker()
+        return plugin
+
+    def is_local_action(self, task: Any) -> bool:
+        action = short_action(task)
+        if action in INCLUDES:
+            return True
+        if action not in LOCAL_ACTIONS or task.until or task.retries not in (None, 3):
+            return False
+        found = action_loader.get(task.action, class_only=True, collection_list=task.collections)
+        return tasks.is_builtin(found) and not (task.async_val or task.timeout)
+
+    def may_try(self, task: Any) -> bool:
+        key = (api.Task.uuid(task), id(api.Task.parent(task)))
+        if key not in self.verdicts:
+            self.verdicts[key] = (
+                bool(task.when or self.is_local_action(task))
+                and not (task.loop_control and task.loop_control.pause)
+                and not task.debugger
+                and not self.words_of(task) & self.impure
+            )
+        return self.verdicts[key]
+
+    def run(self, strategy: Any, host: Any, task: Any, variables: Any, play_context: Any) -> Any:
+        """The task's result, or None if it needs a worker."""
+        if not self.may_try(task):
+            return None
+        copy, items = tasks.shallow_copy(task), tasks.ItemEvents()
+        copy.args = dict(task.args)
+        if task.loop_control:
+            copy.loop_control = task.loop_control.copy()
+        self.active, self.is_local = True, self.is_local_action(task)
+        try:
+            result = tasks.execute(strategy, host, copy, variables.copy(), play_context, items)
+        except (NeedsWorker, Exception):
+            return None
+        finally:
+            self.active = False
+
+        api.Task.parent.set(copy, api.Task.parent(task))
+        api.Strategy.tqm(strategy).send_callback("v2_runner_on_start", host, task)
+        items.send_to_callbacks(strategy, host, task)
+        return result

@@ -1,0 +1,106 @@
+"""Starts the one ansible-playbook of this runner, with the zygote on its path."""
+
+from __future__ import annotations
+
+import locale
+import os
+import shutil
+import subprocess
+import sys
+
+from ..wire.messages import Open
+from ..wire.settings import Settings
+
+BASIC = "import sys; sys.path.append(sys.argv[1]); from clushible_runner.basic import server; "
+BASIC += "server.main(*sys.argv[2:])"
+
+
+class Unusable(Exception):
+    """This runner cannot do the work; the message says why."""
+
+
+def has_utf8(name: str) -> bool:
+    try:
+        locale.setlocale(locale.LC_ALL, name)
+    except locale.Error:
+        return False
+    return locale.nl_langinfo(locale.CODESET) == "UTF-8"
+
+
+def locale_settings() -> dict[str, str]:
+    """Ansible refuses any other encoding than UTF-8, and cron sets none."""
+    if has_utf8(""):
+        return {}
+    return {"LC_ALL": next(filter(has_utf8, ("C.UTF-8", "en_US.UTF-8")), "C.UTF-8")}
+
+
+def program(name: str) -> list[str]:
+    path = shutil.which(name)
+    if not path:
+        raise Unusable(f"cannot find '{name}' there; install Ansible or set --playbook-cmd")
+    with open(path, "rb") as script:
+        words = os.fsdecode(script.readline(4096)).split()
+    # Under -E or -I, Python would not look at PYTHONPATH.
+    if words and words[0].startswith("#!") and "python" in words[0]:
+        if any(word.startswith("-") and set(word) & set("EI") for word in words[1:]):
+            return [words[0][2:], "-s", path]
+    return [path]
+
+
+def prepare(order: Open, directory: str, logs: str) -> Settings:
+    try:
+        os.chdir(order.project)
+    except OSError as error:
+        raise Unusable(
+            f"cannot enter the project directory '{order.project}': {error.strerror}; "
+            "mount it there or set --project-dir"
+        ) from None
+    if not order.arguments[0]:  # `doctor` goes on without a playbook
+        order.arguments[0] = os.path.join(directory, "none.yml")
+        with open(order.arguments[0], "w") as file:
+            file.write("- hosts: all\n")
+    vault = order.vault_file
+    vault_is_remote = bool(vault) and not os.access(os.path.expanduser(vault), os.R_OK)
+    if vault:
+        flags = ["--ask-vault-pass"] if vault_is_remote else ["--vault-password-file", vault]
+        order.arguments += flags
+    settings = Settings(order, directory, logs, program(order.program), vault_is_remote)
+    settings.save()
+    return settings
+
+
+def spawn(settings: Settings, words: list[str], **variables: str) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        words,
+        env={**os.environ, **locale_settings(), "PWD": settings.order.project, **variables},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    )
+
+
+def start_zygote(settings: Settings) -> subprocess.Popen[bytes]:
+    # The zygote takes this limit away. Without it, Ansible stops at the missing file.
+    limit = f"--limit=@{settings.directory}/no-zygote"
+    path = [os.path.join(settings.directory, "lib"), os.environ.get("PYTHONPATH", "")]
+    words = [*settings.command, *settings.order.arguments, limit]
+    return spawn(settings, words, PYTHONPATH=os.pathsep.join(filter(None, path)))
+
+
+def why_basic(settings: Settings, errors: str) -> str:
+    """Why an ansible-playbook that has ended could not be the zygote; empty for other causes."""
+    declined = os.path.join(settings.directory, "declined")
+    if os.path.exists(declined):
+        with open(declined) as file:
+            reason = file.read()
+        os.unlink(declined)
+        return reason
+    if f"{settings.directory}/no-zygote" in errors.replace("\n", ""):
+        return "clushible was not loaded into it, as when a wrapper replaces PYTHONPATH"
+    return ""
+
+
+def start_basic(settings: Settings, reason: str) -> subprocess.Popen[bytes]:
+    library = os.path.join(settings.directory, "lib")
+    return spawn(settings, [sys.executable, "-ISc", BASIC, library, settings.directory, reason])

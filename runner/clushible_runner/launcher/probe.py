@@ -1,0 +1,79 @@
+"""What this runner has to offer. The controller turns the figures into a capacity."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import resource
+import time
+from typing import Iterator
+
+from ..wire.messages import Probe
+
+
+def read(path: str) -> str:
+    with contextlib.suppress(OSError), open(path, errors="replace") as file:
+        return file.read()
+    return ""
+
+
+def control_groups(controller: str) -> Iterator[str]:
+    """This process's directory in the controller's hierarchy, and those above it."""
+    for line in read("/proc/self/cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if controllers and controller not in controllers.split(","):
+            continue
+        parts = path.rstrip("/").split("/")
+        for depth in range(len(parts), 0, -1):
+            yield f"/sys/fs/cgroup/{controller if controllers else ''}" + "/".join(parts[:depth])
+
+
+def cores() -> float:
+    found = float(len(os.sched_getaffinity(0)))
+    for group in control_groups("cpu"):
+        words = read(f"{group}/cpu.max").split() or [
+            read(f"{group}/cpu.cfs_{name}_us").strip() for name in ("quota", "period")
+        ]
+        if all(word.isdigit() for word in words):
+            found = min(found, int(words[0]) / int(words[1]))
+    return found
+
+
+def free_memory() -> int:
+    fields = dict(line.split(":") for line in read("/proc/meminfo").splitlines())
+    found = int(fields.get("MemAvailable", "1048576").split()[0]) * 1024
+    for group in control_groups("memory"):
+        limit = (read(f"{group}/memory.max") or read(f"{group}/memory.limit_in_bytes")).strip()
+        if limit.isdigit():
+            usage = dict(line.split() for line in read(f"{group}/memory.stat").splitlines())
+            found = min(found, int(limit) - int(usage.get("anon", usage.get("total_rss", 0))))
+    return max(found, 0)
+
+
+def descriptors() -> int:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = max(soft, min(hard, 16384))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return wanted
+
+
+def speed() -> float:
+    """Millions of small Python steps in a second of one core's time."""
+    best = 1.0
+    for _ in range(5):
+        start = time.thread_time()
+        {str(number): number for number in range(5000)}
+        best = min(best, time.thread_time() - start)
+    return 0.005 / max(best, 1e-6)
+
+
+def view() -> str:
+    """Equal on runners that see the same files everywhere: one machine, with the same mounts."""
+    mounts = sorted(line.split()[2:5] for line in read("/proc/self/mountinfo").splitlines())
+    boot = read("/proc/sys/kernel/random/boot_id")
+    return hashlib.sha256(ascii((boot, mounts)).encode()).hexdigest()[:16]
+
+
+def probe() -> Probe:
+    return Probe(cores(), free_memory(), descriptors(), speed(), view())

@@ -1,0 +1,1 @@
+"""What the zygote sets up and reads once, and every batch inherits."""

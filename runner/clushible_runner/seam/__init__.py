@@ -1,0 +1,5 @@
+"""The only code that names Ansible's private API. `table.txt` lists all that is relied on.
+
+Importing this package imports nothing of Ansible. `api`, `results`, `tasks` and `values` may be
+imported once `check.judge` has passed; `callbacks` needs no check.
+"""

@@ -1,0 +1,58 @@
+"""For maintainers: what a release has changed of all that the table lists. See review-ansible."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from . import check
+from .table import HERE, Function, Release, entries_for, release_of
+
+HEADING = """\
+# A fingerprint of each function of table.txt in each tested release.
+# Written by `runner/review-ansible --record`.
+"""
+
+
+def record(release: Release) -> None:
+    columns = {known: check.recorded(known) for known in check.tested()}
+    functions = [entry for entry in entries_for(release) if isinstance(entry, Function)]
+    columns[release] = {str(entry): check.fingerprint(entry.function) for entry in functions}
+    releases = sorted(columns)
+    names = {str(e) for known in releases for e in entries_for(known) if isinstance(e, Function)}
+    lines = [[check.spell(known) for known in releases]]
+    lines += [
+        [columns[known].get(name, "-") for known in releases] + [name] for name in sorted(names)
+    ]
+    with open(os.path.join(HERE, "tested.txt"), "w") as file:
+        file.write(HEADING)
+        file.writelines(" ".join(word.ljust(8) for word in line).rstrip() + "\n" for line in lines)
+
+
+def report(release: Release) -> int:
+    verdict = check.judge()
+    print(f"ansible-core {check.version()} gets the {verdict.mode} mode")
+    found = check.faults(verdict.like or release, compares_code=True)
+    for entry, fault in found:
+        print(f"{entry} {fault}\n    {entry.purpose}; without it: no {entry.loss}")
+        if isinstance(entry, Function) and fault.startswith("is not as"):
+            code = entry.function.__code__
+            print(f"    {code.co_filename}:{code.co_firstlineno}")
+    print(f"{len(found)} entries differ from {check.spell(verdict.like)} as it was tested")
+    return 1 if found else 0
+
+
+def main() -> int:
+    release = release_of(check.version())
+    if sys.argv[1:] != ["--record"]:
+        return report(release)
+    found = check.faults(release, compares_code=False)
+    for entry, fault in found:
+        print(f"{entry} {fault}; mend table.txt and the code that uses it first")
+    if not found:
+        record(release)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,45 @@
+"""Templating, and carrying Ansible's values from one runner to another."""
+
+from __future__ import annotations
+
+import base64
+import io
+import pickle
+from typing import Any
+
+from . import api
+
+HAS_TRUST = api.RELEASE >= (2, 19)  # only text that is marked as trusted is a template
+
+
+def evaluate(value: Any, loader: Any, variables: Any) -> Any:
+    return api.Templar.itself(loader=loader, variables=variables).template(value)
+
+
+def trusted(text: str) -> Any:
+    return api.template.trust_as_template(text) if HAS_TRUST else text
+
+
+def load_trusted(loader: Any, path: str) -> Any:
+    return loader.load_from_file(path, **({"trusted_as_template": True} if HAS_TRUST else {}))
+
+
+def pack(value: Any) -> str:
+    """A value for another runner, with its marks of trust and without the vault's secrets."""
+    vault = api.vault.VaultLib.value
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, item: Any) -> str | None:
+            return "vault" if isinstance(item, vault) else None
+
+    buffer = io.BytesIO()
+    Packer(buffer, 4).dump(value)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def unpack(text: str, loader: Any) -> Any:
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, _: Any) -> Any:
+            return api.DataLoader.vault(loader)
+
+    return Unpacker(io.BytesIO(base64.b64decode(text))).load()

@@ -1,0 +1,126 @@
+"""Collects the variables of a project, wherever they are defined, for `reach`."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import glob
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, module_loader
+
+from ..project.project import Project
+from ..seam import api
+from ..seam.callbacks import short_action
+from ..seam.tasks import registered_names
+from . import includes
+from .reach import CONNECTION, PLAY_HOSTS, UNREADABLE, Reach, is_template, spelled, text_of
+
+KEY = re.compile(r"""(?<=['"])\w+(?=['"])|\b\w+(?==)""")
+
+
+def read_variables(project: Project, paths: list[str]) -> list[Any]:
+    found = []
+    for top in paths:
+        below = [os.path.join(base, name) for base, _, names in os.walk(top) for name in names]
+        for path in below or [top]:
+            try:
+                found.append(project.loader.load_from_file(path))
+            except Exception:
+                continue  # Ansible says what is wrong with it if a host needs it
+    return [variables for variables in found if isinstance(variables, Mapping)]
+
+
+def collect_from_inventory(project: Project, reach: Reach, plays: list[Any]) -> None:
+    inventory = project.inventory
+    for item in (*inventory.groups.values(), *inventory.hosts.values()):
+        reach.define(item.vars, in_inventory=True)
+    bases = set(map(project.directory_of, plays))
+    bases |= {path if os.path.isdir(path) else os.path.dirname(path) for path in project.sources()}
+    homes = [os.path.join(base, kind) for base in bases for kind in ("group_vars", "host_vars")]
+    for variables in read_variables(project, list(filter(os.path.isdir, homes))):
+        reach.define(variables, in_inventory=True)
+    reach.define(project.variables.extra_vars)
+
+
+def collect_from_play(project: Project, reach: Reach, play: Any, hosts: list[str]) -> None:
+    reach.define(play.vars)
+    # One host's variables show what plugins and computed names of files bring in.
+    with contextlib.suppress(Exception):
+        host = project.inventory.get_host(hosts[0]) if hosts else None
+        variables = project.variables.get_vars(play=play, host=host)
+        reach.define({name: variables[name] for name in variables if name != "vars"})
+    base = project.loader.get_basedir()
+    for entry in play.get_vars_files():
+        for name in entry if isinstance(entry, list) else [entry]:
+            paths = includes.matches(name, [os.path.join(base, "vars"), base])
+            for variables in read_variables(project, list(filter(os.path.isfile, paths))):
+                reach.define(variables)
+
+
+@functools.lru_cache(maxsize=None)
+def keys_in_source(action: str, collections: tuple[str, ...]) -> set[str]:
+    """Nothing, unless the action returns facts. Those of Ansible's other modules have a prefix."""
+    keys = set()
+    for loader in (action_loader, module_loader):
+        with contextlib.suppress(Exception):
+            path = loader.find_plugin(action, collection_list=list(collections) or None)
+            is_prefixed = path.startswith(api.HOME) and not path.endswith("_facts.py")
+            if not is_prefixed and "ansible_facts" in text_of(path):
+                keys.update(KEY.findall(text_of(path)))
+    return keys
+
+
+def facts_of(task: Any) -> set[str]:
+    """Names that a module's facts may have, and so hide an inventory variable."""
+    keys = keys_in_source(str(task.action), tuple(task.collections or ()))
+    keys = keys and keys | set(KEY.findall(spelled(task.args)))
+    return {key for key in keys if not CONNECTION.match(key)}
+
+
+def collect_from_task(project: Project, reach: Reach, task: Any, seen_roles: set[int]) -> None:
+    parent = task
+    while parent is not None:
+        reach.define(parent.vars)
+        parent = api.Task.parent(parent)
+    role = api.Task.role(task)
+    if role and id(role) not in seen_roles:
+        seen_roles.add(id(role))
+        for variables in (role.get_default_vars(), role.get_vars(), role.get_role_params()):
+            reach.define(variables)
+
+    action = short_action(task)
+    reach.assigned.update(registered_names(task))
+    if action == "set_fact":
+        reach.assigned.update(map(str, task.args))
+        reach.assigns_any |= any(is_template(n) or str(n).endswith("_params") for n in task.args)
+    elif action == "include_vars":
+        name = includes.file_named_by(task, project)
+        paths = includes.matches(name, includes.directories_for(task, project, "vars"))
+        if is_template(name):
+            paths = [path for path in paths if os.path.isfile(path) or "dir" in task.args]
+        reach.assigns_any |= is_template(name) or not paths
+        for variables in read_variables(project, paths):
+            variables = {task.args["name"]: variables} if task.args.get("name") else variables
+            reach.define(variables)
+            reach.assigned.update(map(str, variables))
+    elif action == "add_host":
+        reach.assigned.update(map(str, task.args))
+    elif action == "include_tasks":
+        reach.assigns_any |= includes.as_pattern(includes.file_named_by(task, project)) == "*"
+    else:
+        reach.assigned |= facts_of(task)
+
+
+def collect_from_plugins(reach: Reach) -> None:
+    """A plugin of the site's that mentions other hosts is taken to read them."""
+    for loader in (action_loader, lookup_loader, filter_loader):
+        for directory in (*api.PluginLoader.extra_dirs(loader), *(loader.config or ())):
+            for path in glob.glob(os.path.join(glob.escape(str(directory)), "*.py")):
+                words = {word for word in ("hostvars", *PLAY_HOSTS) if word in text_of(path)}
+                if words:
+                    words |= UNREADABLE
+                    reach.definitions.setdefault(os.path.basename(path)[:-3], set()).update(words)

@@ -1,0 +1,156 @@
+"""What about a task lets hosts observe each other. The survey and the batches ask the same way."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+from typing import Any
+
+from ansible.plugins.loader import action_loader
+
+from ..events import detail
+from ..seam import api
+from ..seam.callbacks import meta_of, place_of, short_action
+from .reach import ANY_TEMPLATE, FILE, UNREADABLE, Reach, is_template, words_of
+
+INCLUDES = {"include", "include_tasks", "include_role"}
+METAS_OF_ONE_HOST = {"noop", "reset_connection", "end_host", "end_role"}
+METAS_OF_ONE_HOST |= {"role_complete", "flush_handlers"}
+LOCAL_NAMES = {"localhost", "127.0.0.1", "::1"}
+EXPRESSIONS = ("when", "changed_when", "failed_when", "until")
+TEMPLATED = ["action", "args", "name", "loop", "delegate_to", "environment", "module_defaults"]
+TEMPLATED += ["become", "become_user", "remote_user", "notify", "retries", "delay", "run_once"]
+TEMPLATED += ["ignore_errors", "check_mode", "no_log", "throttle", "connection", "timeout"]
+
+
+class Cause(enum.Enum):
+    """Each has one of the controller's `model::HazardKind`, and its words for the user."""
+
+    LATER_PLAY = "order", "a later play"
+    SERIAL = "serial", "serial"
+    THROTTLE = "throttle", "throttle"
+    ANY_ERRORS_FATAL = "limit", "any_errors_fatal"
+    MAX_FAIL_PERCENTAGE = "limit", "max_fail_percentage"
+    RUN_ONCE = "once", "run_once"
+    BYPASSES_HOST_LOOP = "once", "{}"
+    COMPUTED_ACTION = "once", "an action that is chosen at run time"
+    READ = "reads", "{}"
+    GROUP_BY = "shares", "group_by"
+    SET_STATS = "shares", "set_stats"
+    DELEGATE_FACTS = "shares", "delegate_facts"
+    PROJECT_FILE = "shares", "a file that {} writes on the runner"
+    LOCAL_FILE = "files", "a file that {} writes on the runner"
+    PASSWORD_FILE = "files", "the file of a password lookup"
+    COMPUTED_INCLUDE = "include", "an include that is only known at run time"
+    REFRESH_INVENTORY = "whole", "meta: refresh_inventory"
+    PUBLIC_ROLE = "whole", "a public include_role that not every host may run"
+    STRATEGY = "whole", "the strategy '{}'"
+    UNDER_FREE = "whole", "{} under a free strategy"
+    SURVEY_FAILED = "whole", "a playbook that the survey fails on ({})"
+    LOCALHOST_PLAY = "skipped", "hosts: localhost"
+
+
+@dataclasses.dataclass(frozen=True)
+class Hazard:
+    cause: Cause
+    where: str
+    subject: str = ""  # what the cause's words leave open
+
+    @property
+    def kind(self) -> str:
+        return str(self.cause.value[0])
+
+    @property
+    def what(self) -> str:
+        return str(self.cause.value[1]).format(self.subject)
+
+
+def goes_once(task: Any, name: Any) -> bool:
+    """Whether the action itself runs for the first host only."""
+    meta = meta_of(task)
+    if meta:
+        return meta not in METAS_OF_ONE_HOST
+    if is_template(name):
+        return False
+    action = action_loader.get(name, class_only=True, collection_list=task.collections)
+    return bool(getattr(action, "BYPASS_HOST_LOOP", False))
+
+
+class Findings:
+    """The survey's result. Tasks are known by their place, which every process agrees on."""
+
+    def __init__(self) -> None:
+        self.reach = Reach()
+        self.hazards: list[Hazard] = []
+        self.leads_to_hazard: set[str] = set()  # includes, and readers of others' local files
+        self.surveyed: set[str] = {""}
+        self.plays_with_hazardous_handlers: set[int] = set()
+        self.is_complete = True
+        self.last_play = -1  # of those that may select a target
+        self.actions: set[str] = set()
+        self.tasks = 0.0  # about how many a target has
+
+    def report(self) -> list[dict[str, str]]:
+        return [
+            {"kind": hazard.kind, "where": detail.within_project(hazard.where), "what": hazard.what}
+            for hazard in dict.fromkeys(self.hazards)
+        ]
+
+    def needs_meeting(self, task: Any, play_number: int) -> bool:
+        if meta_of(task) == "flush_handlers" and play_number in self.plays_with_hazardous_handlers:
+            return True
+        return bool(self.of(task)) or (not task.implicit and place_of(task) in self.leads_to_hazard)
+
+    def words(self, task: Any) -> set[str]:
+        action = short_action(task)
+        words = words_of([getattr(task, name) for name in TEMPLATED])
+        words |= words_of([getattr(task, name) for name in EXPRESSIONS], bare=True)
+        words |= {action, str(task.loop_with)} | self.reach.connection_words()
+        if task.loop_control:
+            words |= words_of(task.loop_control.label)
+            words |= words_of(getattr(task.loop_control, "break_when", None), bare=True)
+        if action in ("assert", "debug"):
+            words |= words_of([task.args.get("that"), task.args.get("var")], bare=True)
+        if action.endswith("template") or task.loop_with == "template":
+            source = task.args.get("src")
+            is_plain = isinstance(source, str) and not is_template(source)
+            words.add(FILE + (source if is_plain else ANY_TEMPLATE))
+            if "variable_start_string" in task.args or "block_start_string" in task.args:
+                words |= UNREADABLE
+        if task.delegate_to and task.delegate_to not in LOCAL_NAMES:
+            # The delegate is reached with its own variables, which a task may have set.
+            words |= {f"hostvars.{name}" for name in self.reach.connection_inputs()}
+        loader = api.Task.loader(task)
+        search_path = (*task.get_search_path(), loader.get_basedir() if loader else ".")
+        return self.reach.closure(words, search_path)
+
+    def of(self, task: Any) -> list[Hazard]:
+        if task.implicit:
+            return []
+        action, meta = short_action(task), meta_of(task)
+        found = []
+
+        def add(cause: Cause, subject: str = "") -> None:
+            found.append(Hazard(cause, place_of(task), subject))
+
+        if meta == "refresh_inventory":
+            add(Cause.REFRESH_INVENTORY)
+        elif goes_once(task, task.action):
+            add(Cause.BYPASSES_HOST_LOOP, f"meta: {meta}" if meta else action)
+        elif task.run_once and not meta:
+            add(Cause.RUN_ONCE)
+        elif is_template(task.action):
+            add(Cause.COMPUTED_ACTION)
+        if task.any_errors_fatal:
+            add(Cause.ANY_ERRORS_FATAL)
+        if task.throttle and not meta:
+            add(Cause.THROTTLE)
+        if action in ("group_by", "set_stats"):
+            add(Cause.GROUP_BY if action == "group_by" else Cause.SET_STATS)
+        if task.delegate_to and task.delegate_facts:
+            add(Cause.DELEGATE_FACTS)
+        if action == "include_role" and task.public and (task.when or task.loop):
+            add(Cause.PUBLIC_ROLE)
+        if read := self.reach.shared_read(self.words(task)):
+            add(Cause.READ, read)
+        return found

@@ -1,0 +1,72 @@
+"""A process's line to the controller, through the launcher's socket."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import threading
+from typing import Any, Iterator
+
+from .messages import Message, Request, decode, encode
+
+
+def read_lines(source: socket.socket) -> Iterator[bytes]:
+    """Until the other end is gone. It holds no lock, so another thread may fork."""
+    pieces: list[bytes] = []
+    while True:
+        try:
+            data = source.recv(1 << 18)
+        except OSError:
+            return
+        if not data:
+            return
+        *ends, rest = data.split(b"\n")
+        for end in ends:
+            yield b"".join([*pieces, end])
+            pieces = []
+        pieces.append(rest)
+
+
+class Link:
+    def __init__(self, directory: str, channel: str) -> None:
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.connect(os.path.join(directory, "socket"))
+        self.lines = [channel]
+        self.lock = threading.Lock()
+        self.flush()
+
+    def post(self, message: Message) -> None:
+        """Queues a message until the next flush."""
+        self.lines.append(encode(message))
+
+    def flush(self) -> None:
+        with self.lock:
+            count = len(self.lines)
+            if count:
+                text = "\n".join(self.lines[:count]) + "\n"
+                del self.lines[:count]
+                self.socket.sendall(text.encode(errors="replace"))
+
+    def send(self, message: Message) -> None:
+        self.post(message)
+        self.flush()
+
+    def messages(self) -> Iterator[Message]:
+        return map(decode, read_lines(self.socket))
+
+    def abandon(self) -> None:
+        """In a forked child, which must not hold the parent's line open."""
+        descriptor = self.socket.detach()
+        if descriptor >= 0:
+            os.close(descriptor)
+
+
+def request(directory: str, question: Request) -> Any:
+    """Asks the controller and waits; any process may. Equal questions get equal answers."""
+    link = Link(directory, "?")
+    with link.socket:
+        link.send(question)
+        for answer in read_lines(link.socket):
+            return json.loads(answer)
+    os._exit(1)

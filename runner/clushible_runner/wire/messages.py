@@ -1,0 +1,364 @@
+"""The protocol's messages, as in include/clushible/protocol/messages.hpp.
+
+A message is a JSON array: its kind, and then its fields in order or one object with all of them.
+Both ends are tested against tests/fixtures/transcript.txt. Hosts are indexes into the targets.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Iterable, List
+
+Ranges = List[List[int]]  # of hosts, each with its first and its last
+KINDS: dict[str, type[Message]] = {}  # of what the controller sends
+
+
+class ProtocolError(Exception):
+    pass
+
+
+class Message:
+    kind: ClassVar[str]
+    is_keyed: ClassVar[bool]
+
+    def __init_subclass__(cls, kind: str, keyed: bool = False, heard: bool = False) -> None:
+        cls.kind, cls.is_keyed = kind, keyed
+        if heard:
+            KINDS[kind] = cls
+
+
+to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, default=vars).encode
+
+
+def encode(message: Message) -> str:
+    fields = vars(message)
+    return to_json([message.kind, fields] if message.is_keyed else [message.kind, *fields.values()])
+
+
+def build(form: Any, name: str, values: Any) -> Any:
+    names = [part.name for part in dataclasses.fields(form)]
+    for key in names:
+        if not isinstance(values, dict) or key not in values:
+            raise ProtocolError(f"the message '{name}' lacks '{key}'")
+    return form(*(values[key] for key in names))
+
+
+def decode(line: bytes | str) -> Message:
+    kind, *values = json.loads(line)
+    form: Any = KINDS.get(kind)
+    if not form:
+        raise ProtocolError(f"'{kind}' is no message to a runner")
+    names = [part.name for part in dataclasses.fields(form)]
+    message: Message = build(form, kind, values[0] if form.is_keyed else dict(zip(names, values)))
+    return message
+
+
+def to_ranges(numbers: Iterable[int]) -> Ranges:
+    ranges: Ranges = []
+    for number in sorted(numbers):
+        if ranges and ranges[-1][1] == number - 1:
+            ranges[-1][1] = number
+        else:
+            ranges.append([number, number])
+    return ranges
+
+
+def from_ranges(ranges: Ranges) -> list[int]:
+    return [number for first, last in ranges for number in range(first, last + 1)]
+
+
+# The launcher
+
+
+@dataclass
+class Open(Message, kind="open", keyed=True, heard=True):
+    project: str
+    program: str
+    vault_file: str
+    arguments: list[str]
+    lease: float  # in seconds, as is the timeout
+    task_timeout: float
+    accelerate: bool
+    mitogen: bool
+    lists_files: bool
+    shipment: dict[str, Any] | None
+
+
+@dataclass
+class Beat(Message, kind="beat", heard=True):
+    sent: float
+
+
+@dataclass
+class Archive(Message, kind="archive", heard=True):
+    """The shipment in base64; without it, the request for it."""
+
+    content: str | None
+
+
+@dataclass
+class Probe(Message, kind="probe", keyed=True):
+    cores: float
+    memory: int
+    descriptors: int
+    speed: float
+    view: str
+
+
+@dataclass
+class Request(Message, kind="request", keyed=True):
+    topic: str
+    key: str = ""
+    text: str = ""
+    echo: bool = False
+    piped: bool = False
+    id: int = 0  # given by the launcher
+
+
+@dataclass
+class Reply(Message, kind="reply", keyed=True, heard=True):
+    id: int
+    value: Any
+
+
+@dataclass
+class Refusal(Message, kind="refusal"):
+    text: str
+
+
+@dataclass
+class Stopped(Message, kind="stopped"):
+    reason: str
+
+
+@dataclass
+class ProjectListed(Message, kind="listed"):
+    listing: str
+
+
+@dataclass
+class ProjectSeen(Message, kind="seen", keyed=True):
+    listing: str
+    edited: list[str]
+
+
+@dataclass
+class Closed(Message, kind="closed"):
+    pass
+
+
+# The zygote
+
+
+@dataclass
+class Version(Message, kind="ansible", keyed=True):
+    version: str
+    mode: str
+    reason: str  # why the mode is not the full one
+
+
+@dataclass
+class Parsed(Message, kind="parsed"):
+    warnings: list[str]
+
+
+@dataclass
+class Snapshot(Message, kind="snapshot"):
+    parcel: str
+
+
+@dataclass
+class Describe(Message, kind="describe", heard=True):
+    limit: str
+
+
+@dataclass
+class Inventory(Message, kind="inventory", keyed=True):
+    hosts: list[str]
+    groups: dict[str, Ranges]
+    limit: list[str] | None
+
+
+@dataclass
+class Targets(Message, kind="survey", heard=True):
+    names: list[str]
+
+
+@dataclass
+class Survey(Message, kind="survey", keyed=True):
+    hazards: list[dict[str, str]]
+    tasks: int
+    forks: int
+
+
+@dataclass
+class Examine(Message, kind="examine", heard=True):
+    sample: list[str]
+
+
+@dataclass
+class Examined(Message, kind="examined", keyed=True):
+    forks: int
+    pings: dict[str, tuple[str, str]] = field(default_factory=dict)
+    digests: dict[str, str] = field(default_factory=dict)
+    unreadable: list[str] = field(default_factory=list)
+    opened: list[str] = field(default_factory=list)
+    closed: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Start(Message, kind="batch", keyed=True, heard=True):
+    run: str
+    attempt: int
+    mode: str
+    wave: int
+    forks: int
+    sure_forks: int  # the others need a core to spare
+    limit: Ranges
+
+
+# A batch and the scheduler
+
+
+@dataclass
+class Claim(Message, kind="claim", keyed=True):
+    round: int
+    count: int
+    closing: bool  # none of the batch's hosts can finish before it has all
+    hosts: Ranges | None = None  # of the whole round, in the first claim on it
+
+
+@dataclass
+class Grant(Message, kind="grant", keyed=True, heard=True):
+    hosts: list[int]
+    last: bool
+
+
+@dataclass
+class Tally:
+    failed: int
+    failed_if_exceeded: int
+    left: int
+    breaks: bool
+    size: int
+    percentage: float | None
+
+
+@dataclass
+class Arrival(Message, kind="arrive", keyed=True):
+    key: list[int]
+    status: list[list[int]] = field(default_factory=list)
+    effects: str = ""
+    count: int = 0
+    once: int | None = None
+    fatal: bool = False
+    throttle: int = 0
+    queue: list[list[int]] = field(default_factory=list)
+    ends_step: bool = False
+    troubled: bool = False
+    flushes: bool = False
+    files: list[tuple[int, str]] = field(default_factory=list)
+    tally: Tally | None = None
+
+
+@dataclass
+class Release(Message, kind="release", keyed=True, heard=True):
+    key: list[int]
+    status: list[list[int]] = field(default_factory=list)
+    effects: list[str] = field(default_factory=list)
+    count: int = 0
+    last: int | None = None
+    throttled: bool = False
+    flushes: bool = False
+    fatal: bool = False
+    files: list[str] = field(default_factory=list)
+    exceeded: bool = False
+    breaks: bool = False
+    stops: bool = False
+
+
+@dataclass
+class Turn(Message, kind="turn", heard=True):
+    host: int
+
+
+@dataclass
+class Turned(Message, kind="turned"):
+    host: int
+
+
+@dataclass
+class Query(Message, kind="query", keyed=True, heard=True):
+    id: int
+    question: str
+
+
+@dataclass
+class Answer(Message, kind="answer", keyed=True):
+    id: int
+    parcel: str
+
+
+@dataclass
+class Halt(Message, kind="halt", heard=True):
+    pass
+
+
+@dataclass
+class Done(Message, kind="done"):
+    host: int
+    ending: str
+    reason: str
+    counters: list[int]
+
+
+@dataclass
+class Recap(Message, kind="recap", keyed=True):
+    unmatched: Ranges
+    spared: Ranges
+    stats: str
+
+
+@dataclass
+class Abort(Message, kind="abort"):
+    reason: str
+
+
+@dataclass
+class Fault(Message, kind="fault"):
+    reason: str
+
+
+# A batch's events. A task's number counts the batch's TaskSeen.
+
+
+@dataclass
+class TaskSeen(Message, kind="task"):
+    name: str
+    place: str
+    action: str
+    play: str
+    is_handler: bool
+    notifies: bool
+
+
+@dataclass
+class TaskStarted(Message, kind="start"):
+    host: int
+    task: int
+
+
+@dataclass
+class TaskFinished(Message, kind="end"):
+    host: int
+    task: int
+    outcome: str
+    detail: dict[str, Any]
+
+
+@dataclass
+class HandlerNotified(Message, kind="notify"):
+    host: int
+    handler: int

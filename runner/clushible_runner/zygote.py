@@ -1,0 +1,184 @@
+"""The runner's one ansible-playbook: it starts up, parses once, and forks for each batch."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import os
+import pickle
+import signal
+import sys
+import traceback
+from typing import Any, Callable, NoReturn
+
+from ansible import constants
+from ansible.errors import AnsibleError
+
+from . import processes, scratch
+from .accelerators import tuning
+from .batch.attempt import Batch
+from .project import inventory, shipped_paths, temporary
+from .project.project import Project, site_forks
+from .project.prompts import Prompts
+from .seam import api
+from .seam.table import parameters_of
+from .survey.hazards import Findings
+from .survey.playbook import survey
+from .wire import messages
+from .wire.link import Link
+from .wire.settings import Settings
+
+
+def describe_status(status: int) -> str:
+    code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    return processes.describe_end(code)
+
+
+def in_child(work: Callable[[], Any]) -> Any:
+    """The result of `work`, whose changes to the parsed playbook are thrown away."""
+    reader, writer = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        try:
+            try:
+                outcome = (work(), "")
+            except AnsibleError as error:
+                outcome = (None, str(error))
+            except Exception:
+                outcome = (None, f"cannot examine the project: {traceback.format_exc(limit=-3)}")
+            with open(writer, "wb") as pipe:
+                pickle.dump(outcome, pipe)
+        finally:
+            os._exit(0)
+    os.close(writer)
+    with open(reader, "rb") as pipe:
+        told = pipe.read()
+    status = os.waitpid(pid, 0)[1]
+    if status or not told:
+        raise AnsibleError(f"the process that examines the project {describe_status(status)}")
+    value, problem = pickle.loads(told)
+    if problem:
+        raise AnsibleError(problem)
+    return value
+
+
+def fork_for(link: Link) -> int | None:
+    """None if the runner has no room for another process, which costs only this attempt."""
+    try:
+        return os.fork()
+    except OSError as error:
+        link.send(messages.Fault(f"cannot start a process on the runner: {error.strerror}"))
+        return None
+
+
+def run_batch(project: Project, findings: Findings, link: Link, order: messages.Start) -> NoReturn:
+    try:
+        batch = Batch(project, findings, link, order)
+    except Exception:
+        link.send(messages.Fault(f"cannot set up the batch: {traceback.format_exc(limit=-1)}"))
+        os._exit(1)
+    status = batch.run()
+    if status or not batch.reporter.has_company:
+        os._exit(status)
+    sys.exit()  # the slower way out, on which a site's callback flushes and its threads finish
+
+
+def supervise_batch(
+    project: Project, findings: Findings, link: Link, order: messages.Start
+) -> NoReturn:
+    """Runs a batch in a child, and outlives it to say how it ended and to end its workers."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    processes.adopt_orphans()
+    batch = fork_for(link)
+    if batch == 0:
+        run_batch(project, findings, link, order)
+    try:
+        pid = status = 0
+        while batch and pid != batch:
+            pid, status = os.wait()
+        if status:
+            processes.kill_descendants(os.getpid())
+            link.lines.append("")  # ends a record that was cut short
+            link.send(messages.Fault(f"ansible-playbook {describe_status(status)}"))
+    finally:
+        os._exit(0)
+
+
+def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Findings:
+    project.targets = targets
+    inventory.limit_to(project.inventory, targets)
+    findings: Findings = in_child(lambda: survey(project))
+    project.accelerate = project.accelerate and findings.is_complete
+    link.send(messages.Survey(findings.report(), round(findings.tasks), site_forks()))
+    tuning.warm(project, findings.actions)
+    # Raw output can hold secrets, and nobody reads it.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    atexit.unregister(api.paths.cleanup_tmp_file.value)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    gc.freeze()
+    return findings
+
+
+def examine(project: Project, sample: list[str]) -> messages.Message:
+    from . import doctor
+
+    examined: messages.Examined = in_child(lambda: doctor.read_project(project))
+    examined.pings = in_child(lambda: doctor.ping(project, sample))
+    return examined
+
+
+def serve(project: Project, link: Link) -> NoReturn:
+    findings = Findings()
+    for message in link.messages():
+        if isinstance(message, messages.Describe):
+            link.send(inventory.describe(project.inventory, message.limit))
+        elif isinstance(message, messages.Targets):
+            findings = survey_and_warm(project, link, message.names)
+        elif isinstance(message, messages.Examine):
+            link.send(examine(project, message.sample))
+        elif isinstance(message, messages.Start):
+            # Opened first, so that the controller hears it close however early the child dies.
+            own = Link(project.directory, str(message.attempt))
+            if fork_for(own) == 0:
+                link.abandon()
+                supervise_batch(project, findings, own, message)
+            own.abandon()
+    # The launcher was killed, so its last duties are ours.
+    processes.kill_descendants(os.getpid())
+    scratch.remove(project.directory)
+    os._exit(1)
+
+
+def warnings_so_far() -> list[str]:
+    shown = api.Display.warns(api.Display.itself())
+    return [*(" ".join(text.split()) for text in shown), *getattr(constants.config, "WARNINGS", ())]
+
+
+def install(directory: str) -> None:
+    settings = Settings.load(directory)
+    processes.adopt_orphans()
+    temporary.use_private_directory(directory)
+    link = Link(directory, "z")
+    link.send(messages.Version(api.VERSION, api.MODE, api.REASON))
+    prompts = Prompts(directory, settings.vault_is_remote)
+    prompts.install()
+    inventory.read_once(directory, link)
+    inventory.refuse_missing_sources()
+    shipped_paths.install(settings.order.shipment)
+    construct, clear_facts = api.PlaybookExecutor.init.value, api.Variables.clear_facts.value
+
+    def take_over(_: Any, *ordered: Any, **arguments: Any) -> NoReturn:
+        arguments.update(zip(parameters_of(construct), ordered))
+        api.PlaybookExecutor.init.replace(construct)
+        api.Variables.clear_facts.replace(clear_facts)
+        project = Project(settings, prompts, arguments)
+        tuning.configure(project)
+        project.parse()
+        api.Playbook.load.replace(staticmethod(lambda *args, **kwargs: project.playbook))
+        link.send(messages.Parsed(warnings_so_far()))
+        serve(project, link)
+
+    # Under --flush-cache, each batch clears the facts of the hosts that it is granted.
+    api.Variables.clear_facts.replace(lambda *_: None)
+    api.CLI.get_host_list.replace(staticmethod(lambda *args, **kwargs: []))
+    api.PlaybookExecutor.init.replace(take_over)

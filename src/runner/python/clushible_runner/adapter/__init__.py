@@ -1,1 +1,0 @@
-"""All that touches Ansible. Each part checks for what it needs in `compat`."""

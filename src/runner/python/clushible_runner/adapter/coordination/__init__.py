@@ -1,1 +1,0 @@
-"""What makes the batches of a run behave as one ansible-playbook."""

@@ -1,0 +1,32 @@
+"""Copies of an installed Ansible with its source changed, as a later release might change it."""
+
+import re
+import shutil
+from pathlib import Path
+
+SYSTEM_ANSIBLE = Path("/usr/lib/python3/dist-packages/ansible")
+PRIVATE_NAMES = (
+    "_queue_task _process_pending_results _hosts_cache _failed_hosts _final_q _tqm _uuid _role "
+    "_parent _stats _callback_plugins _fact_cache _subset _get_next_task_lockstep"
+)
+
+
+def altered_ansible(directory, version=None, renamed="", edits=()):
+    """Returns its ansible-playbook. `edits` are a file, a text in it, and the new text."""
+    copy = directory / "ansible"
+    shutil.copytree(SYSTEM_ANSIBLE, copy)
+    if version:
+        (copy / "release.py").write_text(f"__version__ = __author__ = __codename__ = '{version}'\n")
+    names = re.compile(rf"\b({'|'.join(renamed.split())})\b")
+    for path in copy.rglob("*.py") if renamed else ():
+        text = path.read_text()
+        if names.search(text):
+            path.write_text(names.sub(r"\1_renamed", text))
+    for name, old, new in edits:
+        text = (copy / name).read_text()
+        assert old in text
+        (copy / name).write_text(text.replace(old, new))
+    program = directory / "ansible-playbook"
+    program.write_text("#!/usr/bin/python3\nfrom ansible.cli.playbook import main\nmain()\n")
+    program.chmod(0o755)
+    return str(program)

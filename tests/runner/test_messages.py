@@ -1,0 +1,48 @@
+"""The runner's end of the transcript that tests/unit/protocol reads too."""
+
+import dataclasses
+import json
+from pathlib import Path
+
+import pytest
+from clushible_runner.wire import messages
+
+TRANSCRIPT = Path(__file__).parents[1] / "fixtures/transcript.txt"
+LINES = [line.split(" ", 2) for line in TRANSCRIPT.read_text().splitlines()]
+HEARD = [body for way, _, body in LINES if way == ">"]
+SAID = [body for way, _, body in LINES if way == "<"]
+FORMS = [form for form in messages.Message.__subclasses__() if form.__module__ == messages.__name__]
+
+
+def built(body):
+    kind, *values = json.loads(body)
+    form = [form for form in FORMS if form.kind == kind][-1]
+    return form(**values[0]) if form.is_keyed else form(*values)
+
+
+@pytest.mark.parametrize("body", HEARD)
+def test_what_the_controller_says_is_read_whole(body):
+    message, (_, value) = messages.decode(body), json.loads(body)
+    fields = vars(message)
+    assert (fields if message.is_keyed else next(iter(fields.values()), None)) == value
+
+
+@pytest.mark.parametrize("body", [body for body in HEARD if messages.decode(body).is_keyed])
+def test_a_missing_key_is_named(body):
+    kind, value = json.loads(body)
+    for key in value:
+        rest = {name: value[name] for name in value if name != key}
+        with pytest.raises(messages.ProtocolError, match=f"the message '{kind}' lacks '{key}'"):
+            messages.decode(json.dumps([kind, rest]))
+
+
+@pytest.mark.parametrize("body", SAID)
+def test_what_a_runner_says_is_written_alike(body):
+    assert messages.encode(built(body)) == body
+
+
+def test_the_transcript_has_every_message():
+    seen = {type(message) for message in (*map(messages.decode, HEARD), *map(built, SAID))}
+    assert seen == set(FORMS)
+    tally = next(json.loads(body)[1]["tally"] for body in SAID if '"tally"' in body)
+    assert list(tally) == [field.name for field in dataclasses.fields(messages.Tally)]

@@ -1,0 +1,111 @@
+// The controller's end of the transcript that tests/runner reads too.
+#include <doctest/doctest.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <ostream>
+#include <set>
+
+#include "clushible/protocol/messages.hpp"
+
+namespace {
+
+namespace model = clushible::model;
+namespace protocol = clushible::protocol;
+
+std::vector<std::string> transcript(char way) {
+  std::ifstream file(CLUSHIBLE_TESTS_DIR "/fixtures/transcript.txt");
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(file, line);) {
+    if (line.front() == way && line.substr(2) != protocol::archive_request) {
+      lines.push_back(line.substr(2));
+    }
+  }
+  return lines;
+}
+
+template <typename Message>
+Message first_heard(std::string_view kind) {
+  for (const std::string& line : transcript('<')) {
+    if (line.substr(line.find('"') + 1).starts_with(kind)) {
+      return std::get<Message>(protocol::decode(line, 4).message);
+    }
+  }
+  throw std::out_of_range("not in the transcript");
+}
+
+}  // namespace
+
+TEST_CASE("the controller says what the transcript has") {
+  using protocol::encode;
+  const model::Release release{.key = {0, 1},
+                               .standings = {{0, 1}},
+                               .effects = {"e"},
+                               .count = 2,
+                               .last = 0,
+                               .throttled = true,
+                               .files = {"f"},
+                               .verdict = {.exceeded = true, .breaks = true}};
+  const std::vector<std::string> said{
+      encode(protocol::Opening{.project = "/p",
+                               .program = "ansible-playbook",
+                               .arguments = {"site.yml"},
+                               .lease = 60,
+                               .task_timeout = 7,
+                               .lists_files = true}),
+      protocol::encode_archive("dGFy"),
+      encode(protocol::Beat{1.5}),
+      protocol::encode_reply(0, std::string("secret")),
+      protocol::encode_describe("web"),
+      protocol::encode_examine({"a"}),
+      protocol::encode_survey({"a", "b", "c", "d"}),
+      encode("id", 0, model::Start{model::Part::coordinated, 1, 8, {3, 0, 1}, 4}),
+      encode("id", 0, model::Grant{{1, 0}, true}),
+      encode("id", 0, release),
+      encode("id", 0, model::Turn{1}),
+      protocol::encode_query(0, 5, "{}"),
+      encode("id", 0, model::Halt{}),
+  };
+  const auto expected = transcript('>');
+  REQUIRE(said.size() == expected.size());
+  for (std::size_t at = 0; at < said.size(); ++at) CHECK(said[at] == expected[at] + '\n');
+}
+
+TEST_CASE("the transcript has every message of a runner, and none is garbage") {
+  std::set<std::size_t> kinds, reports;
+  for (const std::string& line : transcript('<')) {
+    CAPTURE(line);
+    const protocol::Message message = protocol::decode(line, 4).message;
+    CHECK_FALSE(std::holds_alternative<protocol::Garbage>(message));
+    kinds.insert(message.index());
+    if (const auto* report = std::get_if<model::Report>(&message)) reports.insert(report->index());
+  }
+  CHECK(kinds.size() == std::variant_size_v<protocol::Message> - 1);
+  CHECK(reports.size() == std::variant_size_v<model::Report>);
+}
+
+TEST_CASE("a runner's values arrive in their fields") {
+  CHECK(first_heard<model::Ansible>("ansible").mode == model::RunnerMode::basic);
+  CHECK(first_heard<protocol::Request>("request").kind == protocol::Request::Kind::ask);
+  CHECK(first_heard<model::Survey>("survey").tasks == 3);
+  const auto arrival = std::get<model::Arrival>(first_heard<model::Report>("arrive"));
+  CHECK(arrival.once == 0U);
+  CHECK((arrival.fatal && arrival.troubled && !arrival.ends_step));
+  CHECK(arrival.tally.value_or(model::Tally{}).failed_if_exceeded == 2);
+}
+
+TEST_CASE("a missing key is named") {
+  for (const std::string& line : transcript('<')) {
+    const auto message = nlohmann::json::parse(line.substr(2));
+    if (message.size() != 2 || !message[1].is_object()) continue;
+    for (const auto& entry : message[1].items()) {
+      auto damaged = message;
+      damaged[1].erase(entry.key());
+      const auto decoded = protocol::decode(line.substr(0, 2) + damaged.dump(), 4);
+      CAPTURE(line);
+      REQUIRE(std::holds_alternative<protocol::Garbage>(decoded.message));
+      CHECK(std::get<protocol::Garbage>(decoded.message).reason ==
+            "the message '" + message[0].get<std::string>() + "' lacks '" + entry.key() + "'");
+    }
+  }
+}
