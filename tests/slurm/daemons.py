@@ -1,6 +1,7 @@
 """A slurmctld and three slurmd, alone on the loopback of a network namespace of their own."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -45,7 +46,7 @@ class Slurm:
     def __init__(self):
         self.directory = Path(tempfile.mkdtemp(prefix="slurm", dir="/tmp"))
         self.programs = self.directory / "bin"
-        self._processes = []
+        self._processes = {}
 
     def start(self):
         config = self.directory / "slurm.conf"
@@ -55,7 +56,7 @@ class Slurm:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
-        self._processes.append(holder)
+        self._processes["namespace"] = holder
         assert holder.stdout.readline(), "cannot make a network namespace; run this as root"
 
         self.programs.mkdir()
@@ -66,9 +67,26 @@ class Slurm:
             script = f'#!/bin/sh\nexport SLURM_CONF={config}\nexec {enter} {real} "$@"\n'
             (self.programs / name).write_text(script)
             (self.programs / name).chmod(0o755)
-        for name, *args in [("slurmctld",), *(("slurmd", "-N", node) for node in NODES)]:
-            self._processes.append(subprocess.Popen([self.programs / name, "-D", *args]))
+        self._processes["slurmctld"] = subprocess.Popen([self.programs / "slurmctld", "-D"])
+        for node in NODES:
+            self._start_node(node)
         self._wait_until_idle()
+
+    def _start_node(self, node, *flags):
+        argv = [self.programs / "slurmd", "-D", "-N", node, *flags]
+        self._processes[node] = subprocess.Popen(argv)
+
+    def reboot(self, node):
+        """Its slurmd starts again, and reports that the node has just booted."""
+
+        def boot():
+            return re.search(r"BootTime=\S+", self.call("scontrol", "show", "node", node))[0]
+
+        before = boot()
+        self._processes[node].terminate()
+        self._processes[node].wait()
+        self._start_node(node, "-b")
+        wait_until(lambda: boot() != before, "the node's registration")
 
     def call(self, name, *args):
         argv = [self.programs / name, *args]
@@ -95,7 +113,7 @@ class Slurm:
         wait_until(idle, "idle Slurm nodes")
 
     def close(self):
-        for process in reversed(self._processes):
+        for process in reversed(self._processes.values()):
             process.terminate()
             process.wait()
         shutil.rmtree(self.directory, ignore_errors=True)
