@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import gc
 import os
 import pickle
@@ -109,7 +110,11 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
     inventory.limit_to(project.inventory, targets)
     findings: Findings = in_child(lambda: survey(project))
     project.accelerate = project.accelerate and findings.is_complete
-    link.send(messages.Survey(findings.report(), round(findings.tasks), site_forks()))
+    link.send(
+        messages.Survey(
+            findings.report(), round(findings.tasks), site_forks(), findings.may_delegate
+        )
+    )
     tuning.warm(project, findings.actions)
     # Raw output can hold secrets, and nobody reads it.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
@@ -127,6 +132,30 @@ def examine(project: Project, sample: list[str]) -> messages.Message:
     return examined
 
 
+def probe_hosts(project: Project, link: Link, order: messages.ProbeHosts) -> None:
+    """In a child that answers by itself, so that no batch waits for a dead host."""
+    from .host_probe import logins
+
+    with contextlib.suppress(ChildProcessError):  # of earlier probes
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    answer = messages.HostsProbed(order.id, {})
+    try:
+        if os.fork():
+            return
+    except OSError:
+        return link.send(answer)
+    try:
+        link.abandon()
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        answer.answers = logins.probe(project, order)
+    finally:
+        with contextlib.suppress(OSError):
+            Link(project.directory, "!").send(answer)
+        processes.kill_descendants(os.getpid())
+        os._exit(0)
+
+
 def serve(project: Project, link: Link) -> NoReturn:
     findings = Findings()
     for message in link.messages():
@@ -136,6 +165,8 @@ def serve(project: Project, link: Link) -> NoReturn:
             findings = survey_and_warm(project, link, message.names)
         elif isinstance(message, messages.Examine):
             link.send(examine(project, message.sample))
+        elif isinstance(message, messages.ProbeHosts):
+            probe_hosts(project, link, message)
         elif isinstance(message, messages.Start):
             # Opened first, so that the controller hears it close however early the child dies.
             own = Link(project.directory, str(message.attempt))

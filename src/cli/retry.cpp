@@ -19,6 +19,7 @@ config::Settings replay_on(const std::vector<std::string>& flags, const config::
   settings.selection.targets = std::move(hosts);
   settings.selection.hostfiles.clear();
   settings.selection.all = false;
+  settings.guard.stale = config::load_flags(now.line).guard.stale;  // not the config file's
   return settings;
 }
 

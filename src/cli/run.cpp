@@ -10,6 +10,7 @@
 #include "clushible/rollout/aftermath.hpp"
 #include "clushible/rollout/preparation.hpp"
 #include "clushible/rollout/rollout.hpp"
+#include "clushible/rollout/target_filter.hpp"
 #include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
@@ -18,8 +19,14 @@ namespace {
 int preview_run(const config::Settings& settings) {
   rollout::Observer observer(settings);
   rollout::Preparation preparation(settings, observer);
-  const schedule::Job job = preparation.plan();
+  rollout::TargetFilter filter(settings, preparation, observer);
+  if (filter.runnable().empty()) {
+    sys::print("nothing to do: --stale or --skip-down leaves no target\n");
+    return 0;
+  }
+  schedule::Job job = preparation.plan(filter.targets());
   rollout::accept(job, observer);
+  filter.leave_out_down(job);
   sys::print(rollout::describe_batches(settings, preparation, job));
   return 0;
 }
@@ -49,7 +56,7 @@ int run_when_allowed(const config::Settings& settings, const model::RunState* ch
     return 0;
   }
   rollout::Observer observer(settings);
-  rollout::roll_out(settings, observer, windows, check);
+  if (!rollout::roll_out(settings, observer, windows, check)) return 0;
   rollout::audit_run(settings, observer);
   const int status = observer.finish();
   rollout::call_hook(settings, observer);

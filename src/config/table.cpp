@@ -197,6 +197,22 @@ Options fault_options(Settings& s) {
   };
 }
 
+Options fleet_options(Settings& s) {
+  return {
+    {"clushible.stale", "--stale DURATION", seconds(s.guard.stale),
+     "Run only the targets that need it. They are those without a success for this long, or that "
+     "have since failed, rebooted, or got other project files or options. If there are none, nothing "
+     "is printed or recorded. 'off' runs all.", once | recent},
+    {"clushible.skip_down", "--skip-down", flag(s.guard.skip_down),
+     "Leave out the targets that do not answer. They are unreachable, which spoils the exit status "
+     "only if none answered.", recent},
+    {"clushible.wait_for_hosts", "--wait-for-hosts DURATION", seconds(s.guard.wait_for_hosts),
+     "Before the start, wait up to this long for all targets to accept a login.", recent},
+    {"clushible.record_boots", "--record-boots", flag(s.engine.records_boots),
+     "Ask each host for its boot id as it ends. Without it, --stale goes by the uptime.", recent},
+  };
+}
+
 Options wave_options(Settings& s) {
   return {
     {"clushible.waves", "--waves GROUPS", list(s.guard.waves),
@@ -456,6 +472,7 @@ std::vector<Option> option_table(Settings& settings) {
   add("Passed to Ansible", passed_options(settings), "", for_surveys);
   add("Runners and batches", split_options(settings), "", for_surveys);
   add("Failures and deadlines", fault_options(settings));
+  add("Stale, dead and booting hosts", fleet_options(settings));
   add("Waves", wave_options(settings));
   add("Unattended runs", unattended_options(settings));
   add("Output", output_options(settings));

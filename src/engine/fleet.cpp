@@ -7,6 +7,7 @@
 
 #include "briefing.hpp"
 #include "conductor.hpp"
+#include "host_endings.hpp"
 #include "pump.hpp"
 #include "questions.hpp"
 
@@ -25,7 +26,7 @@ class Fleet::Loop {
  public:
   Loop(Setup setup, Watcher watcher)
       : setup_(std::move(setup)),
-        watcher_(std::move(watcher)),
+        watcher_(with_endings(std::move(watcher))),
         roster_(pump_.loop(), setup_,
                 {[this](RunnerId runner, protocol::Line line) { hear(runner, std::move(line)); },
                  [this](RunnerId runner, const Loss& loss, base::Millis safe_at) {
@@ -34,6 +35,7 @@ class Fleet::Loop {
                  watcher_.inform}),
         briefing_(roster_, setup_, watcher_),
         questions_(roster_, setup_.runner, watcher_),
+        prober_(roster_),
         last_turn_(roster_.now()) {}
 
   const model::Inventory& inventory() {
@@ -59,6 +61,21 @@ class Fleet::Loop {
           "data out of them");
     }
     return *project_;
+  }
+
+  model::HostProbes probe_hosts(const std::vector<std::string>& hosts,
+                                const schedule::Options& options) {
+    model::HostProbes found;
+    prober_.probe_all(hosts, options, [&](const std::string& host, model::HostProbe probe) {
+      found[host] = std::move(probe);
+    });
+    prepare([&] { return !prober_.is_busy(); });
+    return found;
+  }
+
+  void pause(base::Millis span) {
+    const base::Millis end = roster_.now() + span;
+    prepare([&] { return roster_.now() >= end; });
   }
 
   const model::Survey& survey(const std::vector<std::string>& targets) {
@@ -95,6 +112,7 @@ class Fleet::Loop {
     job.rejoin = setup_.engine.runner_timeout;
     has_waves_left_ = job.holds_hosts;
     auto fleet = runners(job.options, patience);
+    endings_.emplace(roster_, prober_, watcher_, job.targets, setup_.engine.records_boots);
     Conductor& conductor =
         conductor_.emplace(roster_, watcher_, std::move(start), std::move(job), std::move(fleet));
     for (RunnerId runner = 0; runner < roster_.members().size(); ++runner) welcome(runner);
@@ -102,7 +120,8 @@ class Fleet::Loop {
     if (has_waves_left_) conductor.begin();
     tick();
     drive([&] {
-      return conductor.refusal() || (conductor.scheduler().finished() && !has_waves_left_);
+      return conductor.refusal() ||
+             (is_cancelled_ ? conductor.scheduler().finished() : is_resting() && !has_waves_left_);
     });
     if (const auto& refusal = conductor.refusal()) {
       throw base::Error("Ansible stopped before any task: {}", *refusal);
@@ -120,6 +139,16 @@ class Fleet::Loop {
   }
 
  private:
+  Watcher with_endings(Watcher watcher) {
+    watcher.event = [this, tell = watcher.event](const model::Event& event) {
+      tell(event);
+      if (endings_) endings_->hear(event);
+    };
+    return watcher;
+  }
+
+  bool is_resting() { return conductor_->scheduler().finished() && !prober_.is_busy(); }
+
   std::optional<schedule::Capacity> capacity_of(const Member& member) const {
     if (!member.session || !member.probe || !briefing_.survey()) return {};
     return schedule::capacity_of(member.name, *member.probe, options_, briefing_.survey()->forks);
@@ -143,7 +172,7 @@ class Fleet::Loop {
 
   void cancel(model::HostState state, const std::string& reason) {
     conductor_->scheduler().cancel(state, reason);
-    has_waves_left_ = false;
+    is_cancelled_ = true;
   }
 
   // Tells the scheduler and the watcher what has become known of a runner.
@@ -176,6 +205,8 @@ class Fleet::Loop {
       if (watcher_.seen) watcher_.seen(roster_[runner].name, seen->listing, seen->edited);
     } else if (auto* project = std::get_if<model::ProjectListed>(&line.message)) {
       roster_[runner].project = std::move(*project);
+    } else if (auto* probed = std::get_if<protocol::HostsProbed>(&line.message)) {
+      prober_.hear(runner, std::move(*probed));
     } else if (!roster_[runner].ready) {
       briefing_.hear(runner, std::move(line.message));
       welcome(runner);
@@ -185,6 +216,7 @@ class Fleet::Loop {
   void lose(RunnerId runner, const Loss& loss, base::Millis safe_at) {
     briefing_.lose(runner, loss);
     questions_.lose(runner);
+    prober_.lose(runner);
     if (conductor_) conductor_->lose(runner, loss.reason, safe_at);
   }
 
@@ -218,7 +250,7 @@ class Fleet::Loop {
         conductor_->scheduler().stop(schedule::Stop::close, *reason);
       }
       tell_project(now - conducting_since_ > patience_with_first_runner);
-      if (has_waves_left_ && conductor_->scheduler().finished()) {
+      if (has_waves_left_ && !is_cancelled_ && is_resting()) {
         has_waves_left_ = !watcher_.between_waves(conductor_->scheduler(), now);
       }
       conductor_->advance(true);
@@ -240,6 +272,7 @@ class Fleet::Loop {
       for (const int signal : pump_.take_signals()) obey(signal);
       if (now >= next_tick_) tick();
       if (conductor_) conductor_->advance(false);
+      prober_.advance(conductor_ && conductor_->scheduler().finished());
       if (now >= settled_at && is_done()) return;
       pump_.turn(std::max(next_tick_ - now, 1ms));
     }
@@ -257,12 +290,15 @@ class Fleet::Loop {
   Roster roster_;
   Briefing briefing_;
   Questions questions_;
+  HostProber prober_;
+  std::optional<HostEndings> endings_;
   std::optional<Conductor> conductor_;
   schedule::Options options_;
   base::Millis last_turn_, next_tick_{0}, conducting_since_{0};
   std::optional<model::ProjectListed> project_;
   bool needs_sharing_ = false, needs_one_release_ = false, has_told_project_ = false,
        has_waves_left_ = false;
+  bool is_cancelled_ = false;
   int signal_ = 0;
 };
 
@@ -279,6 +315,15 @@ const model::Inventory& Fleet::inventory() {
 
 const model::ProjectListed& Fleet::project() {
   return loop_->project();
+}
+
+model::HostProbes Fleet::probe_hosts(const std::vector<std::string>& hosts,
+                                     const schedule::Options& options) {
+  return loop_->probe_hosts(hosts, options);
+}
+
+void Fleet::pause(base::Millis span) {
+  loop_->pause(span);
 }
 
 const model::Survey& Fleet::survey(const std::vector<std::string>& targets) {

@@ -56,6 +56,20 @@ sys::Descriptor open_shared(int directory, const char* name, int flags) {
 
 }  // namespace
 
+std::unordered_map<std::string, off_t> places_of_names(const Claim& claim) {
+  std::unordered_map<std::string, off_t> places;
+  std::size_t end = encode({claim.holder}).size();
+  for (const auto& host : claim.hosts.members()) {
+    places.emplace(host, end + 1);
+    end += 1 + host.size();
+  }
+  return places;
+}
+
+void strike_out(int file, off_t place) {
+  std::ignore = ::pwrite(file, "\n", 1, place);
+}
+
 LockDirectory::LockDirectory(const std::filesystem::path& state_dir) : path_(state_dir / "locks") {
   std::error_code ignored;
   std::filesystem::create_directories(state_dir, ignored);

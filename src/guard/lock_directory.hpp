@@ -17,6 +17,11 @@ struct Claim {
   nodeset::NodeSet hosts;
 };
 
+// Where each host's name starts in the claim's file.
+std::unordered_map<std::string, off_t> places_of_names(const Claim& claim);
+// Makes that name one that no host has. It changes one byte, so it needs no gate.
+void strike_out(int file, off_t place);
+
 // Holds the gate for as long as it lives.
 class LockDirectory {
  public:

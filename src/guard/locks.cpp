@@ -57,6 +57,8 @@ Locks::Locks(const std::filesystem::path& state_dir, const Holder& holder,
     wanted.holder.since = std::time(nullptr);
     std::tie(path_, file_) = directory.add(wanted);
     skipped_ = std::move(conflicts);
+    taken_ = wanted.hosts;
+    places_ = places_of_names(wanted);
     return {};
   };
 
@@ -77,6 +79,13 @@ Locks::Locks(const std::filesystem::path& state_dir, const Holder& holder,
     announced = who;
     std::this_thread::sleep_for(base::Millis(200));
   }
+}
+
+void Locks::release(const std::vector<std::string>& hosts) {
+  for (const std::string& host : hosts) {
+    if (const auto place = places_.extract(host)) strike_out(file_.get(), place.mapped());
+  }
+  if (!hosts.empty()) ::fdatasync(file_.get());  // for other clients of an NFS server
 }
 
 Locks::~Locks() {

@@ -18,7 +18,7 @@ bool may_have_changed_host(const Visit& failure) {
 
 bool is_new_boot(const Visit& converged, const Present& present) {
   if (!converged.boot.empty()) return !present.boot.empty() && present.boot != converged.boot;
-  return present.uptime && present.unix_ms - present.uptime->count() > converged.unix_ms;
+  return present.booted_ms > converged.unix_ms;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "clushible/base/clock.hpp"
 #include "clushible/base/digest.hpp"
 #include "clushible/model/names.hpp"
 #include "clushible/protocol/messages.hpp"
@@ -208,11 +209,23 @@ model::Inventory inventory_of(const json& value) {
 
 model::Survey survey_of(const json& value) {
   model::Survey survey{{}, count_in(value, "forks"), count_in(value, "tasks")};
+  survey.may_delegate = field(value, "may_delegate");
   for (const json& hazard : field(value, "hazards")) {
     survey.hazards.push_back({named<model::HazardKind>(field(hazard, "kind"), hazard_names),
                               field(hazard, "where"), field(hazard, "what")});
   }
   return survey;
+}
+
+HostsProbed probes_of(const json& value) {
+  HostsProbed probed{count_in(value, "id")};
+  const std::int64_t now = base::unix_ms_now();
+  for (const auto& [host, answer] : field(value, "answers").items()) {
+    const auto& text = answer.at(1).get_ref<const std::string&>();
+    probed.hosts[host] = answer.at(0).get<bool>() ? model::probe_from_output(text, now)
+                                                  : model::probe_from_error(text);
+  }
+  return probed;
 }
 
 model::Examination examination_of(const json& value) {
@@ -272,6 +285,9 @@ Message from_launcher(std::string_view kind, const json& value) {
   }
   if (kind == "seen") {
     return ProjectSeen{field(value, "listing"), field(value, "edited")};
+  }
+  if (kind == "hosts probed") {
+    return probes_of(value);
   }
   if (kind == "listed") {
     const auto& listing = value.get_ref<const std::string&>();

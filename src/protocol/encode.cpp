@@ -93,6 +93,15 @@ std::string encode(std::string_view run, model::AttemptId attempt, const model::
       order);
 }
 
+std::string encode(const ProbeHosts& order) {
+  return line_of("z", "probe hosts",
+                 {{"id", order.id},
+                  {"hosts", order.hosts},
+                  {"command", model::probe_command},
+                  {"fresh", order.is_fresh},
+                  {"limit", std::chrono::duration<double>(order.limit).count()}});
+}
+
 std::string encode_archive(const std::string& base64) {
   return R"(- ["archive",")" + base64 + "\"]\n";
 }

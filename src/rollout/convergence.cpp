@@ -89,7 +89,8 @@ void Convergence::apply(Preparation& preparation, model::RunStarted start, sched
   job.hosts.assign(drifted_.begin(), drifted_.end());
   start.id += "-apply";  // it only names the logs on the runners
   try {
-    preparation.replan(job, false);
+    preparation.restart(false);
+    preparation.resurvey(job);
     preparation.fleet().run(std::move(start), std::move(job));
   } catch (const base::Error& error) {
     leave_drift(error.what());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/overloaded.hpp"
@@ -146,6 +147,16 @@ void Observer::print_report() {
   } catch (const base::Error& error) {
     say(LogLevel::error, error.what());
   }
+}
+
+void Observer::finish_idle(const model::RunStarted& start, const std::string& version) {
+  config::Settings metrics = settings_;
+  std::erase_if(metrics.report.files, std::not_fn(report::needs_history));
+  model::RunState idle;
+  idle.apply({{}, start});
+  idle.apply({{}, model::ProjectListed{version}});
+  idle.apply({moment_.now, model::RunEnded{}});
+  for (const auto& error : write_reports(metrics, idle, context())) say(LogLevel::error, error);
 }
 
 int Observer::finish() {

@@ -84,30 +84,42 @@ void Preparation::decide(schedule::Job& job) {
   }
 }
 
-schedule::Job Preparation::plan() {
-  schedule::Job job{.options = settings_.schedule};
+std::vector<std::string> Preparation::select() {
   // Group sources may run commands for seconds, and the loop stands still meanwhile.
   const model::Inventory& inventory = fleet_->inventory();
-  job.targets = selector_.targets([&]() -> const model::Inventory& { return inventory; });
+  auto targets = selector_.targets([&]() -> const model::Inventory& { return inventory; });
+  const nodeset::NodeSet all(targets);
+  selected_ = all.size();
+  if (!settings_.guard.waves.empty()) {
+    waves_ = selection::select_waves(settings_.guard.waves, all, selector_.groups());
+  }
+  options_ = settings_.schedule;
+  options_.placement = guard::resolve_placement(
+      settings_.guard, all, nodeset::NodeSet(runners_.names()), selector_.groups());
+  options_.runner_forks = guard::resolve_runner_forks(settings_.guard, selector_.groups());
+  return targets;
+}
+
+model::HostProbes Preparation::probe(const std::vector<std::string>& hosts) {
+  return fleet_->probe_hosts(hosts, options_);
+}
+
+schedule::Job Preparation::plan(std::vector<std::string> targets) {
+  schedule::Job job{
+      .options = options_, .targets = std::move(targets), .holds_hosts = !waves_.empty()};
   job.hosts.resize(job.targets.size());
   std::iota(job.hosts.begin(), job.hosts.end(), 0);
-  if (!settings_.guard.waves.empty()) {
-    waves_ = selection::select_waves(settings_.guard.waves, nodeset::NodeSet(job.targets),
-                                     selector_.groups());
-    job.holds_hosts = true;
-  }
-  job.options.placement =
-      guard::resolve_placement(settings_.guard, nodeset::NodeSet(job.targets),
-                               nodeset::NodeSet(runners_.names()), selector_.groups());
-  job.options.runner_forks = guard::resolve_runner_forks(settings_.guard, selector_.groups());
   decide(job);
   return job;
 }
 
-void Preparation::replan(schedule::Job& job, bool check) {
+void Preparation::restart(bool check) {
   if (!delivery_.options.shipment) delivery_ = deliver(settings_);
   reach_runners(check);
   fleet_->inventory();
+}
+
+void Preparation::resurvey(schedule::Job& job) {
   decide(job);
   if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
 }

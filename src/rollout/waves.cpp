@@ -110,7 +110,7 @@ void Waves::end_playbook() {
 bool Waves::await_after() {
   if (after_ && !await(*after_, "--after-wave")) return false;
   after_.reset();
-  done_(hosts_);
+  done_();
   stage_ = Stage::between;
   return true;
 }

@@ -47,6 +47,7 @@ void feed(const config::Settings& settings, HostId hosts, TaskId tasks) {
   }
   for (HostId id = 0; id < hosts; ++id) {
     observer.event({now, HostEnded{id, id % 100 == 0 ? HostState::failed : HostState::changed}});
+    observer.event({now, BootSeen{id, fmt::format("{:036}", id)}});
   }
   observer.finish();
 }

@@ -5,6 +5,7 @@ The build must be optimised, and configured with -DCLUSHIBLE_TESTS=ON.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -53,6 +54,14 @@ def main(build):
         measure("record 1,000 runs of 2,500 hosts", feed, 2500, 2, 1000, *state)
         measure("list them", clushible, "runs", *state)
         measure("one host across them", clushible, "history", "node01234", *state)
+
+        state = ["--state-dir", Path(scratch, "fleet")]
+        measure("record 20 runs of 25,000 hosts", feed, 25_000, 2, 20, *state)
+        measure("hosts", clushible, "hosts", *state)
+        measure("hosts --json", clushible, "hosts", "--json", *state)
+        measure("@fleet:failed", clushible, "nodeset", "-f", "@fleet:failed", *state)
+        shutil.rmtree(Path(scratch, "fleet/fleet"))
+        measure("hosts, from the journals alone", clushible, "hosts", *state)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,9 @@ def main():
             names = [f"n{number}" for number in range(1, HOSTS + 1)]
             say("z", "inventory", {"hosts": names, "groups": {}, "limit": None})
         elif kind == "survey":
-            say("z", "survey", {"hazards": [], "tasks": TASKS, "forks": 0})
+            say("z", "survey", {"hazards": [], "tasks": TASKS, "forks": 0, "may_delegate": False})
+        elif kind == "probe hosts":
+            say("z", "hosts probed", {"id": value["id"], "answers": {}})
         elif kind == "batch":
             attempt = value["attempt"]
             scripts[str(attempt)] = script_of_a_host(attempt)

@@ -107,3 +107,14 @@ def test_a_syntax_error_is_ansibles_own(project):
     project.playbook("- hosts: all\n  tasks:\n    - nosuch_module:\n")
     result = project.run("-w", "node1")
     assert result.status == 1 and "nosuch_module" in result.stderr
+
+
+def test_targets_are_probed_through_a_playbook(project, cluster):
+    project.inventory(2, ssh=True)
+    cluster.down("node2")
+    project.playbook(json.dumps([play({"raw": "true"})]))
+    flags = ["-w", "node[1-2]", "--stale", "1h", "--skip-down"]
+    result = project.run(*flags)
+    assert (result.status, result.states) == (0, {"changed": "node1", "unreachable": "node2"})
+    assert '"boot":"' in project.command("hosts", "--json", "-w", "node1").stdout
+    assert project.run(*flags).report is None

@@ -28,7 +28,7 @@ LAYERS = """
     launcher events coordination
     basic project executor
     survey accelerators
-    batch doctor
+    batch doctor host_probe
     zygote
 """
 LEVEL = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}

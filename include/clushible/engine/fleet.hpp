@@ -16,6 +16,7 @@
 
 #include "clushible/connection/options.hpp"
 #include "clushible/engine/options.hpp"
+#include "clushible/model/host_probe.hpp"
 #include "clushible/model/inventory.hpp"
 #include "clushible/runner/options.hpp"
 #include "clushible/schedule/scheduler.hpp"
@@ -45,6 +46,8 @@ struct Watcher {
   // For a job that holds its hosts: asked at each tick at which none is at work, until it says
   // that the run is over or the run is cancelled.
   std::function<bool(schedule::Scheduler&, base::Millis now)> between_waves;
+  // Ansible has ended the host in good order, and its boot is recorded. It may be left out.
+  std::function<void(model::HostId)> host_done;
 };
 
 struct Interrupted {
@@ -63,6 +66,11 @@ class Fleet {
   const model::Inventory& inventory();
   // The project's files, after `inventory`. A run tells of them as an event, without this wait.
   const model::ProjectListed& project();
+  // Logs in to all of them at once, after `inventory`.
+  model::HostProbes probe_hosts(const std::vector<std::string>& hosts,
+                                const schedule::Options& options);
+  // Keeps the runners, and --run-timeout, going meanwhile.
+  void pause(base::Millis span);
   // Once, after `inventory`.
   const model::Survey& survey(const std::vector<std::string>& targets);
 

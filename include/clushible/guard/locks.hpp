@@ -2,13 +2,14 @@
 //
 // A run's locks are one file that lists its hosts, and count while the kernel's lock on that file
 // is held, so they die with their owner. A run takes all its hosts in one step and holds none while
-// it waits, so runs cannot deadlock.
+// it waits, so runs cannot deadlock. It lets one go by striking its name out, in place.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "clushible/guard/options.hpp"
@@ -47,11 +48,17 @@ class Locks {
   ~Locks();
 
   const std::vector<Conflict>& skipped() const { return skipped_; }
+  const nodeset::NodeSet& taken() const { return taken_; }
+
+  // Lets other runs have these hosts. It never waits; a host that it fails on stays locked.
+  void release(const std::vector<std::string>& hosts);
 
  private:
   std::filesystem::path path_;
   sys::Descriptor file_;
   std::vector<Conflict> skipped_;
+  nodeset::NodeSet taken_;
+  std::unordered_map<std::string, off_t> places_;  // in the file, of the names that still count
 };
 
 }  // namespace clushible::guard

@@ -46,6 +46,8 @@ struct Options {
   bool converge = false;
   std::optional<schedule::Share> tolerate_unreachable;
   std::optional<base::Millis> stale;  // the age at which a host's last success no longer counts
+  bool skip_down = false;
+  base::Millis wait_for_hosts{0};
 
   std::vector<std::string> waves;       // lists of groups
   std::string before_wave, after_wave;  // shell commands

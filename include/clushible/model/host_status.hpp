@@ -26,7 +26,7 @@ struct Present {
   std::int64_t unix_ms = 0;
   std::optional<Version> version;
   std::string boot;
-  std::optional<base::Millis> uptime;  // for a host that was converged at an unknown boot
+  std::int64_t booted_ms = 0;  // for a host that was converged at an unknown boot
 };
 
 enum class Staleness : std::uint8_t { never_converged, failed, rebooted, version, age };

@@ -54,9 +54,10 @@ struct Ansible {
 
 struct Survey {
   std::vector<Hazard> hazards;
-  std::uint32_t forks = 0;  // from the site's Ansible settings; zero if they say nothing
-  std::uint32_t tasks = 0;  // about how many a target has
-  Ansible ansible;          // of the runner that made it
+  std::uint32_t forks = 0;   // from the site's Ansible settings; zero if they say nothing
+  std::uint32_t tasks = 0;   // about how many a target has
+  Ansible ansible;           // of the runner that made it
+  bool may_delegate = true;  // a task of one host may run on another, other than localhost
 };
 
 // "2.14" of Ansible's "2.14.3".

@@ -15,6 +15,7 @@
 
 #include "clushible/model/examination.hpp"
 #include "clushible/model/exchange.hpp"
+#include "clushible/model/host_probe.hpp"
 #include "clushible/model/inventory.hpp"
 #include "clushible/model/shipment.hpp"
 #include "clushible/model/survey.hpp"
@@ -80,12 +81,26 @@ struct Answer {
   std::string parcel;
 };
 
+// Asks the zygote to run `model::probe_command` on some targets.
+struct ProbeHosts {
+  std::uint32_t id = 0;
+  std::vector<std::string> hosts;
+  bool is_fresh = false;  // with new logins, and not over connections that are open
+  base::Millis limit{0};  // for each host; zero leaves it to Ansible's timeout
+};
+
+// It has no entry for a host that could not be tried.
+struct HostsProbed {
+  std::uint32_t id = 0;
+  model::HostProbes hosts;
+};
+
 // In events, a task's number counts the TaskSeen of that attempt.
 using Message =
     std::variant<Garbage, Beat, model::Ansible, Parsed, Snapshot, Refusal, Stopped, Request, Answer,
                  ProjectSeen, model::Probe, model::Inventory, model::Survey, model::Report,
                  model::TaskSeen, model::TaskStarted, model::TaskFinished, model::HandlerNotified,
-                 model::Examination, model::ProjectListed>;
+                 model::Examination, model::ProjectListed, HostsProbed>;
 
 struct Line {
   std::optional<model::AttemptId> attempt;
@@ -111,6 +126,7 @@ using Reply = std::variant<std::nullptr_t, bool, std::string, std::vector<std::s
 
 std::string encode(const Opening& opening);
 std::string encode(const Beat& beat);
+std::string encode(const ProbeHosts& order);
 std::string encode(std::string_view run, model::AttemptId attempt, const model::Order& order);
 std::string encode_archive(const std::string& base64);
 std::string encode_describe(const std::string& limit);

@@ -30,6 +30,9 @@ class Observer {
   // Several times a second, with the time as events count it.
   void tick(base::Millis now);
 
+  // Hands the journal to the system, where other runs see it.
+  void flush() { recorder_.flush(); }
+
   // To standard error and the log file. `info` shows with -v, and `debug` with -vv.
   void say(config::LogLevel level, std::string_view text);
 
@@ -47,6 +50,9 @@ class Observer {
   // Adds the run to the fleet's state, prints the report, writes the --report files, prunes old
   // runs and returns the exit status.
   int finish();
+  // In place of a run, when --stale finds nothing to do: only Prometheus files are written, so
+  // that their age shows that cron is alive.
+  void finish_idle(const model::RunStarted& start, const std::string& version);
 
  private:
   void announce(const model::Event& event);

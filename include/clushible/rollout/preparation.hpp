@@ -26,10 +26,19 @@ class Preparation {
   Preparation(const config::Settings& settings, Observer& observer)
       : Preparation(settings, observer, watcher_for(observer)) {}
 
-  // Waits for a runner to have read the project. Every target is among the job's hosts.
-  schedule::Job plan();
-  // For the same targets, on runners that have read the project afresh. Throws a refusal.
-  void replan(schedule::Job& job, bool check);
+  // Waits for a runner to have read the project, and gives the targets.
+  std::vector<std::string> select();
+  std::size_t selected() const { return selected_; }
+  // After `select`, from runners that may serve them.
+  model::HostProbes probe(const std::vector<std::string>& hosts);
+  // For some of the selected targets. Each is among the job's hosts.
+  schedule::Job plan(std::vector<std::string> targets);
+  schedule::Job plan() { return plan(select()); }
+
+  // Has the runners read the project afresh.
+  void restart(bool check);
+  // After that, for the same targets. Throws a refusal.
+  void resurvey(schedule::Job& job);
 
   engine::Fleet& fleet() { return *fleet_; }
   // Lets the runners go. Signals have their usual effect again.
@@ -52,6 +61,8 @@ class Preparation {
   std::unique_ptr<engine::Fleet> fleet_;
   model::Survey survey_;
   std::vector<selection::Wave> waves_;
+  schedule::Options options_;  // with the placement rules resolved
+  std::size_t selected_ = 0;
 };
 
 // Throws the job's refusal, or else gives the observer its notices.

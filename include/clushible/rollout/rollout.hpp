@@ -7,7 +7,8 @@
 namespace clushible::rollout {
 
 // Throws only before a host is touched. `check` is the run that `apply` carries out, or null.
-void roll_out(const config::Settings& settings, Observer& observer, const guard::Windows& windows,
+// Returns false if --stale has found nothing to do, and then there is no run.
+bool roll_out(const config::Settings& settings, Observer& observer, const guard::Windows& windows,
               const model::RunState* check);
 
 }  // namespace clushible::rollout

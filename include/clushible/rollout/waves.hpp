@@ -18,9 +18,9 @@ namespace clushible::rollout {
 
 class Waves {
  public:
-  using Done = std::function<void(const std::vector<model::HostId>&)>;
+  using Done = std::function<void()>;
 
-  // `done` hears of a wave's hosts after its after-command. The first two must outlive this.
+  // `done` is called after each after-command. The first two must outlive this.
   Waves(const config::Settings& settings, Observer& observer, std::vector<selection::Wave> groups,
         Done done);
 

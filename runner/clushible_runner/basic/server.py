@@ -23,6 +23,7 @@ ABOUT = {
     "forks": "{{ lookup('config', 'DEFAULT_FORKS') }}",
 }
 STOCK_FORKS = 5
+PROBE_FORKS = 50
 # These choose among the site's tasks, and would leave out ours.
 NOT_FOR_OURS = re.compile(r"--(tags|skip-tags|start-at-task|step|limit)(=|$)|-[tl]$")
 
@@ -115,6 +116,24 @@ class Server:
             examined.pings[note.host] = note.outcome, note.message
         return examined
 
+    def probe(self, order: messages.ProbeHosts) -> messages.HostsProbed:
+        """A host's boot is not worth a further start of Ansible when it ends."""
+        probed, call = messages.HostsProbed(order.id, {}), Call(self.settings)
+        if not order.fresh:
+            return probed
+        login = {"raw": order.command, "register": "probed", "failed_when": False}
+        task = {
+            "block": [login, {"debug": {"msg": "{{ probed.stdout }}"}}],
+            "when": "(ansible_connection | default('ssh')).split('.')[-1] in ['ssh', 'smart']",
+            "vars": {"ansible_become": False},
+            "check_mode": False,
+        }
+        forks = f"--forks={min(len(order.hosts), PROBE_FORKS)}"
+        for note in self.play(call, "all", task, limit_file(call, order.hosts), forks):
+            if note.outcome != "failed":
+                probed.answers[note.host] = note.outcome == "ok", str(note.message)
+        return probed
+
     def start(self, order: messages.Start, zygote_link: Link) -> None:
         link = Link(self.settings.directory, str(order.attempt))
         try:
@@ -146,6 +165,8 @@ def main(directory: str, reason: str) -> None:
             link.send(server.take_targets(message.names))
         elif isinstance(message, messages.Examine):
             link.send(server.examine(message.sample))
+        elif isinstance(message, messages.ProbeHosts):
+            link.send(server.probe(message))
         elif isinstance(message, messages.Start):
             signal.signal(signal.SIGCHLD, signal.SIG_IGN)
             server.start(message, link)

@@ -68,7 +68,7 @@ def configured_paths() -> Iterator[tuple[str, str]]:
     if "collections_paths" in given:
         given.setdefault("collections_path", given["collections_paths"])
     wanted = {**DEFAULT_PATHS, "inventory": "/etc/ansible/hosts"}
-    wanted.update((key, "") for key in given if key.endswith("_plugins"))
+    wanted.update((key, "") for key in given if key.endswith("plugins"))
     yield "config", config
     for key, default in wanted.items():
         variable = os.getenv(f"ANSIBLE_{key.upper()}", "")

@@ -2,6 +2,7 @@
 
 A line is a channel, a space and a JSON array. The channel is `-` for the launcher, `z` for the
 zygote, or the number of an attempt. The launcher reads only its own and holds no policy.
+A process here connects as `?` to ask the controller, or as `!` to speak for the zygote.
 """
 
 from __future__ import annotations
@@ -167,11 +168,13 @@ class Launcher:
         for line in lines:
             if peer.channel == b"?":
                 self.request(peer, line)
+            elif peer.channel == b"!":
+                self.output.outgoing += b"z " + line + b"\n"
             elif peer.channel:
                 self.output.outgoing += peer.channel + b" " + line + b"\n"
             else:
                 peer.channel = line
-                if line != b"?":
+                if line not in (b"?", b"!"):
                     self.channels[line] = peer
                     peer.outgoing += self.mail.pop(line, b"")
 

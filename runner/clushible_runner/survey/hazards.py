@@ -86,6 +86,7 @@ class Findings:
         self.surveyed: set[str] = {""}
         self.plays_with_hazardous_handlers: set[int] = set()
         self.is_complete = True
+        self.may_delegate = False  # one host's task may run on another, other than localhost
         self.last_play = -1  # of those that may select a target
         self.actions: set[str] = set()
         self.tasks = 0.0  # about how many a target has

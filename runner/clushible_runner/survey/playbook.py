@@ -128,7 +128,7 @@ def survey(project: Project) -> Findings:
     except Exception as error:
         # One batch needs no findings, and gives the right result.
         findings = Findings()
-        findings.is_complete = False
+        findings.is_complete, findings.may_delegate = False, True
         findings.hazards.append(Hazard(Cause.SURVEY_FAILED, "", type(error).__name__))
         return findings
 
@@ -164,6 +164,10 @@ def examine_plays(project: Project) -> Findings:
             findings.actions.add(action)
             findings.surveyed.add(place_of(entry.task))
             findings.reach.assigns_any |= entry.is_opaque
+            findings.may_delegate |= entry.is_opaque or entry.task.delegate_to not in (
+                None,
+                *LOCAL_NAMES,
+            )
             may_grow |= entry.is_opaque or action in ("add_host", "group_by")
             tasks.append((entry.task, bool(hosts) and set(hosts or ()) <= LOCAL_NAMES))
     definitions.collect_from_plugins(findings.reach)

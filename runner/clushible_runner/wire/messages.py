@@ -191,6 +191,23 @@ class Survey(Message, kind="survey", keyed=True):
     hazards: list[dict[str, str]]
     tasks: int
     forks: int
+    may_delegate: bool = True
+
+
+@dataclass
+class ProbeHosts(Message, kind="probe hosts", keyed=True, heard=True):
+    id: int
+    hosts: list[str]
+    command: str
+    fresh: bool  # with new logins, and not over connections that are open
+    limit: float  # in seconds for each host; zero leaves it to Ansible's timeout
+
+
+@dataclass
+class HostsProbed(Message, kind="hosts probed", keyed=True):
+    id: int
+    # Whether the command ran, and its output or else ssh's complaint.
+    answers: dict[str, tuple[bool, str]]
 
 
 @dataclass

@@ -39,3 +39,21 @@ def test_a_site_can_let_a_group_read_the_journals(project, marks):
     assert access(private)[0] == 0o600
     refused = project.run("-w", "node2", "--journal-group", "no-such-group")
     assert refused.status == 1 and "node2" not in marks.touched()
+
+
+def test_a_finished_host_is_free_and_not_stale_while_its_run_goes_on(project, marks):
+    holder = project.start("-w", "node[1-2]", "-e", "hold=node2")
+    holder.wait_until(lambda: len(marks.touched()) == 2, "the first task")
+    cron = ["-w", "node[1-2]", "-e", "hold=node2", "--stale", "1h", "--on-locked", "skip"]
+    assert project.run(*cron).report is None
+    waiter = project.start("-w", "node1", "--on-locked", "wait")
+    assert waiter.wait(60).states == {"changed": "node1"}
+    assert "node2 is held by" in project.run("-w", "node2").stderr
+
+
+def test_a_host_that_another_may_delegate_to_stays_locked(project, marks):
+    project.playbook(marks.text + "    - {raw: 'true', delegate_to: node1}\n")
+    holder = project.start("-w", "node[1-2]", "-e", "hold=node2")
+    finished = ["hosts", "--state", "changed", "--nodeset"]
+    holder.wait_until(lambda: project.command(*finished).stdout == "node1\n", "the end of node1")
+    assert "node1 is held by" in project.run("-w", "node1").stderr

@@ -31,12 +31,15 @@ def test_the_cron_entry_converges_and_then_the_audit_is_silent(project, cluster,
         done = subprocess.run(argv, cwd=project.directory, env=env, capture_output=True, text=True)
         return done.returncode, done.stdout + done.stderr
 
-    entry = re.search(r"^0,30 .* root (.*)$", (TOP / "etc/clushible.cron").read_text(), re.M)
+    entry = re.search(r"^\* .* root (.*)$", (TOP / "etc/clushible.cron").read_text(), re.M)
     here = ["-c", "../cron/clushible.toml", "--project-dir=.", f"--log-file={tmp_path}/log"]
-    here += [f"--report={tmp_path}/m.prom", "--random-delay=0", "--outside-window=run"]
+    here += [f"--report={tmp_path}/m.prom", "--outside-window=run"]
     assert call(*shlex.split(entry[1]), *here) == (0, "")
     assert (nodes / "r2n3/etc/motd").read_text() == "r2n3 (example, 6 compute nodes)\n"
-    assert (tmp_path / "m.prom").exists()
+    (tmp_path / "m.prom").unlink()
+    assert call(*shlex.split(entry[1]), *here) == (0, "")
+    assert len(list(project.state.glob("runs/*.journal"))) == 1
+    assert 'state="changed"} 6' in (tmp_path / "m.prom").read_text()
 
     audit = ["../drift-audit/audit", tmp_path, "--tags=motd"]
     assert call(*audit) == (0, "")

@@ -25,7 +25,7 @@ def test_beside_cron_an_admin_is_told_who_holds_a_host(project, marks):
 
 
 def test_skip_runs_the_free_hosts(project, marks):
-    start_holding(project, marks, "node[1-2]")
+    start_holding(project, marks, "node[1-2]", "-e", "hold=node1,node2")
     some = project.run("-w", "node[2-3]", "--on-locked", "skip")
     assert (some.status, some.states) == (0, {"changed": "node3", "locked": "node2"})
     assert "held by" in some.stdout

@@ -135,4 +135,11 @@ TEST_CASE_FIXTURE(SharedState, "25,000 hosts take one descriptor") {
   CHECK_THROWS_WITH(lock("n[24999-25010]"), doctest::Contains("n[24999-25000] are held"));
 }
 
+TEST_CASE_FIXTURE(SharedState, "a host that is let go is free at once, and no other is") {
+  Locks first = lock("a,n[1-12]");
+  first.release({"a", "n1", "n12", "stranger"});
+  const Locks second = lock("a,n[1-12]", OnLocked::skip);
+  CHECK(fold(second.taken()) == "a,n[1,12]");
+}
+
 }  // namespace clushible::guard

@@ -86,12 +86,12 @@ TEST_CASE_FIXTURE(Timeline, "a host is stale after a boot, another version, a fa
     run({.boot = "boot-2"});
     CHECK_FALSE(has_rebooted(n1()));
   }
-  SUBCASE("uptime stands in for an unknown boot") {
+  SUBCASE("the time of the boot stands in for an unknown id") {
     run({.boot = ""});
     at = present();
-    at.uptime = 2s;
+    at.booted_ms = now - 1;
     CHECK_FALSE(why(at));
-    at.uptime = 500ms;
+    at.booted_ms = now + 1;
     CHECK(why(at) == Staleness::rebooted);
   }
   SUBCASE("version") {

@@ -65,6 +65,7 @@ TEST_CASE("the controller says what the transcript has") {
       encode("id", 0, model::Turn{1}),
       protocol::encode_query(0, 5, "{}"),
       encode("id", 0, model::Halt{}),
+      encode(protocol::ProbeHosts{7, {"a", "b"}, false, std::chrono::seconds(3)}),
   };
   const auto expected = transcript('>');
   REQUIRE(said.size() == expected.size());
@@ -88,6 +89,7 @@ TEST_CASE("a runner's values arrive in their fields") {
   CHECK(first_heard<model::Ansible>("ansible").mode == model::RunnerMode::basic);
   CHECK(first_heard<protocol::Request>("request").kind == protocol::Request::Kind::ask);
   CHECK(first_heard<model::Survey>("survey").tasks == 3);
+  CHECK(first_heard<protocol::HostsProbed>("hosts probed").hosts.at("b").is_down());
   const auto arrival = std::get<model::Arrival>(first_heard<model::Report>("arrive"));
   CHECK(arrival.once == 0U);
   CHECK((arrival.fatal && arrival.troubled && !arrival.ends_step));

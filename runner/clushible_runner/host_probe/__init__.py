@@ -1,0 +1,1 @@
+"""Runs one short command on many targets at once, without Ansible's workers or Python there."""
