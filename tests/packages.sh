@@ -9,7 +9,7 @@ build=(g++ make cmake ninja-build pkg-config ccache libboost1.81-dev libfmt-dev 
 demo=("${build[@]}" ansible-core openssh-client openssh-server python3-psutil)
 test=("${demo[@]}" doctest-dev python3-pytest python3-pytest-xdist python3-jsonschema git procps
   clustershell genders mandoc zsh ansible-mitogen ansible-lint tzdata)
-test+=(chromium chromium-driver python3-selenium python3-junitparser tmux)
+test+=(chromium chromium-driver python3-selenium python3-junitparser tmux sudo opendoas sshpass)
 lint=(clang-format clang-tidy-16 black flake8 mypy shellcheck)
 package=("${build[@]}" dpkg-dev file rpm)
 fresh=(debootstrap git)

@@ -1,1 +1,1 @@
-"""What runs on a runner: the launcher, and the adapter inside ansible-playbook."""
+"""What runs on a runner: the launcher, and the zygote inside ansible-playbook."""

@@ -110,6 +110,7 @@ void Conductor::hear(RunnerId runner, model::AttemptId attempt, protocol::Messag
                  [&](model::HandlerNotified& what) {
                    if (admit(what.host, what.handler)) watcher_.event({roster_.now(), what});
                  },
+                 [&](protocol::Remark& remark) { watcher_.inform(remark.text); },
                  [&](protocol::Answer& answer) { pulls_.answer(attempt, std::move(answer)); },
                  [&](protocol::Garbage& garbage) { distrust(attempt, stream, garbage.reason); },
                  [&](const auto&) { distrust(attempt, stream, "a message is not a batch's"); },

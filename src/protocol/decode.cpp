@@ -187,6 +187,9 @@ Message from_batch(std::string_view kind, const json& message, std::size_t targe
   if (kind == "notify") {
     return model::HandlerNotified{index_below(message.at(1), targets), index_below(message.at(2))};
   }
+  if (kind == "remark") {
+    return Remark{message.at(1)};
+  }
   if (kind == "answer") {
     return Answer{count_in(message.at(1), "id"), field(message[1], "parcel")};
   }

@@ -12,7 +12,7 @@ import pathlib
 import signal
 import sys
 
-from fleet import lab, measures
+from fleet import lab, measures, peers
 from fleet.contenders import CONTENDERS, Programs
 from fleet.scenarios import RACES
 
@@ -22,6 +22,8 @@ MEASURES = {
     "scaling": measures.scaling,
     "sharing": measures.sharing,
     "startup": measures.startup,
+    "peers": peers.everyone,
+    "neighbours": peers.neighbours,
 }
 
 
@@ -55,6 +57,7 @@ def parse_arguments():
     add("-r", "--repeats", type=positive, default=3, help="runs behind each median (3)")
     add("--clushible", type=pathlib.Path, default=TOP / "build/clushible", help="the binary")
     add("--ansible", default="/usr/bin/ansible-playbook", help="the runners' ansible-playbook")
+    add("--mitogen", type=pathlib.Path, help="a folder with another Mitogen's two packages")
     add("--history", action="store_true", help="let clushible learn from its earlier repeats")
     add("--json", type=pathlib.Path, help="write every run's figures to this file")
     add("flags", nargs="*", help="after --, further flags for clushible")
@@ -62,8 +65,13 @@ def parse_arguments():
     if os.geteuid() != 0:
         parser.error("needs root, for namespaces and control groups")
     options.workloads = options.workloads or list(MEASURES)
+    other = options.mitogen and options.mitogen.resolve()
+    chosen = other and {
+        "PYTHONPATH": str(other),
+        "ANSIBLE_STRATEGY_PLUGINS": str(other / "ansible_mitogen/plugins/strategy"),
+    }
     options.programs = Programs(
-        options.clushible.resolve(), options.ansible, options.flags, options.history
+        options.clushible.resolve(), options.ansible, options.flags, options.history, chosen or {}
     )
     if not options.contenders:
         mitogen = options.programs.has_mitogen

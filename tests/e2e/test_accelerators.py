@@ -21,19 +21,27 @@ def spy_on_ssh(project):
 
 
 @pytest.mark.parametrize(
-    "setting, flags, is_pipelined",
-    [("", [], True), ("pipelining = false", [], False), ("", ["--no-accelerate"], False)],
+    "setting, flags, way",
+    [
+        ("", [], "server"),
+        ("", ["--no-accelerate"], "copied"),
+        ("", ["-e", "clushible_fork_server=no"], "copied"),
+        ("pipelining = true", ["-e", "clushible_fork_server=no"], "piped"),
+    ],
 )
-def test_pipelining_is_on_unless_the_site_says_otherwise(project, setting, flags, is_pipelined):
+def test_without_the_fork_server_the_sites_own_settings_hold(project, setting, flags, way):
     project.inventory(1, ssh=True)
     project.playbook(PING)
     project.write("ansible.cfg", f"[defaults]\ninventory = inventory.ini\n[connection]\n{setting}")
     log = spy_on_ssh(project)
     assert project.run("-w", "node1", *flags).states == {"ok": "node1"}
-    assert ("AnsiballZ_ping.py" not in log.read_text()) == is_pipelined
+    assert ("AnsiballZ_ping.py" in log.read_text()) == (way == "copied")
+    assert ("exec(p)" in log.read_text()) == (way == "server")
 
 
-def test_only_a_changed_file_gets_a_directory_on_the_node(project, cluster, ansible):
+def test_files_that_are_unchanged_take_one_ssh_and_none_leaves_a_directory(
+    project, cluster, ansible
+):
     project.inventory(1, ssh=True)
     project.write("motd.j2", "{{ item }}")
     dest = "{{ playbook_dir }}/{{ item }}"
@@ -50,7 +58,7 @@ def test_only_a_changed_file_gets_a_directory_on_the_node(project, cluster, ansi
 
     log.write_text("")
     assert project.run("-w", "node1", "--skip-tags", "refused").states == {"ok": "node1"}
-    assert "mkdir" not in log.read_text()
+    assert len(log.read_text().splitlines()) == 1
 
 
 def test_a_node_with_requiretty_works_and_a_dead_one_says_why(project, cluster, ansible):

@@ -15,5 +15,6 @@ def test_an_overload_admits_no_more_than_one_worker_within_a_connection_timeout(
     crowding.last_change -= 6
     assert not crowding.is_crowded()
     crowding.note_change()
+    crowding.last_look -= 1
     load = b"9 9 9 1/100001 5"
     assert not crowding.is_crowded()

@@ -21,13 +21,14 @@ DOCUMENTED = {
     "ansible.plugins.callback",
     "ansible.plugins.loader",
 }
-# Keys of module arguments and results, and the one private function of the standard library.
-NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_+")
+# Keys of module arguments and results, and two private functions of the standard library.
+NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_run_exitfuncs|_+")
 LAYERS = """
-    wire processes scratch seam
+    wire processes scratch seam forkserver
     launcher events coordination
     basic project executor
-    survey accelerators
+    survey targets
+    accelerators
     batch doctor host_probe
     zygote
 """
@@ -93,7 +94,8 @@ def test_the_code_uses_just_what_the_table_lists():
     text = "".join((TOP / path).read_text() for path in MODULES)
     listed = {(entry.owner.alias, entry.name.strip("_")) for entry in ENTRIES}
     owners = {(alias, "itself") for alias, _ in listed}
-    assert set(re.findall(r"\bapi\.(\w+)\.(\w+)", text)) - {("ALIAS", "name")} <= listed | owners
+    used = set(re.findall(r"\bapi\.(\w+)\.(\w+)", text))
+    assert used - listed - owners == set()
     words = set(re.findall(r"\w+", text))
     unused = {
         str(e) for e in ENTRIES if e.name.strip("_") not in words and "irror" not in e.purpose
@@ -112,7 +114,8 @@ def our_imports(path, tree):
     for name in imported_by(path, tree):
         if name.startswith("."):
             parts = name.split(".")[1:]
-            candidates = (Path(*parts[:size]).with_suffix(".py") for size in (len(parts), -1))
+            stems = ("/".join(parts), "/".join(parts[:-1]), "/".join([*parts, "__init__"]))
+            candidates = (Path(f"{stem}.py") for stem in stems)
             yield next(candidate for candidate in candidates if candidate in MODULES)
 
 

@@ -75,6 +75,11 @@ struct Request {
   bool piped = false;  // standard input may stand in for a terminal
 };
 
+// What a batch has to say under -v.
+struct Remark {
+  std::string text;
+};
+
 // A batch's part of a pull.
 struct Answer {
   std::uint64_t id = 0;
@@ -97,8 +102,8 @@ struct HostsProbed {
 
 // In events, a task's number counts the TaskSeen of that attempt.
 using Message =
-    std::variant<Garbage, Beat, model::Ansible, Parsed, Snapshot, Refusal, Stopped, Request, Answer,
-                 ProjectSeen, model::Probe, model::Inventory, model::Survey, model::Report,
+    std::variant<Garbage, Remark, Beat, model::Ansible, Parsed, Snapshot, Refusal, Stopped, Request,
+                 Answer, ProjectSeen, model::Probe, model::Inventory, model::Survey, model::Report,
                  model::TaskSeen, model::TaskStarted, model::TaskFinished, model::HandlerNotified,
                  model::Examination, model::ProjectListed, HostsProbed>;
 

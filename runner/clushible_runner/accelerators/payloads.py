@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+from typing import Any, Callable
 
 from ansible import constants
 
@@ -32,7 +33,29 @@ class PayloadLocks(dict):  # type: ignore[type-arg]
         return PayloadLock(name)
 
 
+class Trees:
+    """Ansible parses the files that all modules share anew for each module."""
+
+    def __init__(self) -> None:
+        self.seen: dict[bytes, Any] = {}
+
+    def parse(self, source: Any, parse: Callable[[], Any]) -> Any:
+        """A tree is large, and is kept only for a file that has come twice."""
+        tree = self.seen.get(source) or parse()
+        self.seen[source] = tree if source in self.seen else None
+        return tree
+
+    def compile(self, source: Any, *args: Any) -> Any:
+        return self.parse(source, lambda: compile(source, *args))
+
+    def compile_module(self, original: Any, name: str, source: Any) -> Any:
+        return self.parse(source, lambda: original(name, source))
+
+
 def install() -> None:
     """Later releases take such locks themselves."""
-    if api.RELEASE < (2, 19):
+    if api.RELEASE >= (2, 19):
+        api.module_common.compile_module_ast.wrap(Trees().compile_module)
+    else:
+        api.module_common.itself.compile = Trees().compile
         api.module_common.action_write_locks.value.action_write_locks = PayloadLocks()

@@ -12,8 +12,6 @@ from ..seam import api, tasks
 
 # Both use the directory only by joining a name to it.
 ACTIONS = {os.path.join(api.HOME, "plugins/action", name) for name in ("copy.py", "template.py")}
-# Known by its file, since Mitogen's connection and those of sites call their transport "ssh" too.
-SSH = os.path.join(api.HOME, "plugins/connection/ssh.py")
 
 
 def postpone(original: Any, action: Any) -> Any:
@@ -21,12 +19,7 @@ def postpone(original: Any, action: Any) -> Any:
         return original(action)
     connection = api.Action.connection(action)
     shell = api.Connection.shell(connection)
-    is_ssh = tasks.file_of(connection) == SSH
-    if (
-        not is_ssh
-        or shell.SHELL_FAMILY != "sh"
-        or not api.Action.is_pipelining_enabled(action, "new")
-    ):
+    if tasks.file_of(connection) != tasks.SSH or shell.SHELL_FAMILY != "sh":
         return original(action)
 
     def join_path(first: str | None, *rest: str) -> Any:

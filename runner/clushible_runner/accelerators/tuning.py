@@ -7,9 +7,12 @@ from typing import Callable
 
 from ansible.plugins import loader as plugins
 
+from ..executor.dispatch import Dispatcher
 from ..project.project import Project
 from ..seam import api, values
-from . import mitogen, payloads, ssh
+from . import mitogen, payloads, ssh, staging
+from .facts import Facts
+from .hostvars import HostVariables
 from .templates import Templates
 from .worker_cache import WorkerCache
 
@@ -17,22 +20,30 @@ WARMING_TEMPLATE = "{{ none is match('') | bool | default(1) }}"
 
 
 def configure(project: Project) -> None:
-    ssh.configure(project)
+    ssh.install(project.directory)
     if project.order.mitogen:
         mitogen.install()
     if project.accelerate:
         payloads.install()
+        staging.install()
 
 
-def tune_batch(project: Project, before_fork: list[Callable[[], None]]) -> None:
+def tune_batch(project: Project, dispatcher: Dispatcher) -> Callable[[str], None]:
+    """Returns what must be called when a host's variables are changed behind Ansible's back."""
+    hostvars = HostVariables(project.inventory, project.variables)
     api.Strategy.init.wrap(mitogen.unpin)
     if project.accelerate:
         from .searches import Searches  # it uses entries of the table as it loads
 
         cache = WorkerCache()
         Templates(cache).install()
-        Searches(cache).install()
-        before_fork.append(cache.receive)
+        searches = Searches(cache)
+        searches.install()
+        Facts().install()
+        hostvars.install(cache, searches.has_only_stock_vars)
+        dispatcher.before_task.append(hostvars.begin_task)
+        dispatcher.before_fork.append(cache.receive)
+    return hostvars.forget
 
 
 def warm(project: Project, actions: set[str]) -> None:

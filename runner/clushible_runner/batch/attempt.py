@@ -23,6 +23,7 @@ from ..seam import api, results
 from ..seam.callbacks import short_action
 from ..seam.table import around
 from ..survey.hazards import Findings
+from ..targets.service import Targets
 from ..wire import messages
 from ..wire.lease import Lease
 from ..wire.link import Link
@@ -68,6 +69,9 @@ class Batch:
         log = project.settings.log_of(order)
         self.reporter = BatchReporter(link, hosts.ids, log, tqm, dispatcher.executor.evicted)
         self.progress = Progress(project)
+        self.targets = None
+        if project.accelerate:
+            self.targets = Targets(dispatcher, project.order.lease, self.remark)
         self.rounds = None
         if order.mode != "alone":
             effects = Effects(project, tqm, hosts, dispatcher, order.attempt)
@@ -85,11 +89,15 @@ class Batch:
         dispatcher.before_fork += [self.link.flush, self.check_lease]
         dispatcher.before_task.append(self.before_task)
         dispatcher.after_task.append(self.after_task)
-        tuning.tune_batch(self.project, dispatcher.before_fork)
+        forget_variables = tuning.tune_batch(self.project, dispatcher)
         api.Strategy.execute_meta.wrap(self.meta)
         if self.rounds:
+            self.rounds.parts.meetings.remote.on_change = forget_variables
             self.rounds.install()
         self.progress.install()
+        if self.targets:
+            self.reporter.after_host.append(self.targets.finish)
+            self.progress.after_serial_batch.append(self.targets.finish_all)
         if api.Strategy.add_notification.value:
             around(api.Iterator.itself, api.Strategy.add_notification.name, self.notify)
         self.reporter.install(self.project.accelerate)
@@ -116,6 +124,9 @@ class Batch:
     def after_task(self, _: str, result: Any) -> None:
         for stats in results.hidden_stats(result):
             detail.mark_hidden(stats)
+
+    def remark(self, text: str) -> None:
+        self.link.send(messages.Remark(detail.cut(text, 300)))
 
     def check_lease(self) -> None:
         if self.lease.overdue() > 0:
@@ -159,6 +170,8 @@ class Batch:
             self.check_lease()
             if self.project.order.task_timeout > 0:
                 self.dispatcher.executor.cancel_overdue(self.project.order.task_timeout)
+            if self.targets:
+                self.targets.pool.close_idle()
             self.link.flush()
             time.sleep(WATCH_SECONDS)
 

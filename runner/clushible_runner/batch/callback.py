@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping
+from typing import Any, Callable, Mapping
 
 from ansible import constants
 
@@ -25,6 +25,7 @@ class BatchReporter(Reporter):
         self.rescued: dict[str, int] = {}
         self.evictions_counted: dict[str, int] = {}  # by Ansible, as unreachable
         self.finished: set[str] = set()
+        self.after_host: list[Callable[[str], None]] = []
         self.has_company = False  # of a callback that is not Ansible's default
 
     def install(self, accelerate: bool) -> None:
@@ -62,6 +63,8 @@ class BatchReporter(Reporter):
     def end_host(self, host: str, ending: str) -> None:
         if host not in self.finished:
             self.finished.add(host)
+            for listener in self.after_host:
+                listener(host)
             recap = self.stats.summarize(host)
             recap["unreachable"] -= self.evictions_counted.get(host, 0)
             ending, reason = self.evicted.get(host, (ending, ""))

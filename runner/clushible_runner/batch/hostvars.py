@@ -7,8 +7,9 @@ see a host at another task than one run would, so it stops the run.
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 from ansible.errors import AnsibleError
 
@@ -23,8 +24,9 @@ from .hosts import Hosts
 
 WAY_OUT = "use --split lockstep, which meets at every task, or --split none"
 EVERYTHING, ALL_FACTS = "*", "ansible_facts"
-# A task that reads more hosts than this is taken to read them all.
-HOSTS_ASKED_SINGLY = 2
+# A task that reads more hosts than this is taken to go on, and gets ever more with each question.
+HOSTS_ASKED_SINGLY = 8
+MOST_HOSTS_ASKED = 256
 
 
 class Facts:
@@ -79,8 +81,10 @@ class RemoteVariables:
         api.Variables.fact_cache.set(self.manager, self.facts)
         self.words: set[str] | None = set()  # of the task that may read; None while none may
         self.settled = True  # whether the other batches are known to have come as far
-        self.names: dict[str | None, set[str]] = {}  # fetched, of one host or of all
+        self.names: dict[str, set[str]] = {}  # fetched, by host
+        self.on_change: Callable[[str], None] = lambda host: None
         self.covered: set[str] = set()
+        self.complete: set[tuple[str, str]] = set()  # with all that their templates read
         self.version = 0
         self.fixed: dict[str, bool] = {}
 
@@ -122,8 +126,10 @@ class RemoteVariables:
 
     def forget(self) -> None:
         self.meetings += 1
-        for cache in self.caches():
-            for host in self.covered:
+        self.complete = set()
+        for host in self.covered:
+            self.on_change(host)
+            for cache in self.caches():
                 cache.pop(host, None)
         self.facts.fetched, self.names, self.covered = {}, {}, set()
 
@@ -159,6 +165,8 @@ class RemoteVariables:
         if self.words is None or not self.settled:
             self.refuse_read(host, name)
             return
+        if (host, name) in self.complete and variables.clushible[1] == self.version:
+            return
         wanted = self.expand(self.facts_read() if name == ALL_FACTS else {name})
         seen: set[str] = set()
         while wanted - seen:
@@ -174,6 +182,7 @@ class RemoteVariables:
             raw = [known.get(word) for word in wanted - seen if word != ALL_FACTS]
             seen |= wanted
             wanted = wanted | self.expand(words_of(raw))
+        self.complete.add((host, name))
 
     def is_fixed(self, name: str) -> bool:
         if name not in self.fixed:
@@ -197,20 +206,27 @@ class RemoteVariables:
             keys |= {member, f"ansible_{member}"} if member else {word}
         return keys
 
+    def lacks(self, host: str, wanted: set[str]) -> bool:
+        known = self.names.get(host, set())
+        return EVERYTHING not in known and not wanted <= known
+
     def fetch(self, host: str, wanted: set[str]) -> None:
-        known = self.names.get(None, set()) | self.names.get(host, set())
-        missing = set() if EVERYTHING in known else wanted - known
-        if missing:
-            single = host in self.names or len(self.names) < HOSTS_ASKED_SINGLY
-            scope = host if single and None not in self.names else None
-            self.pull(scope, missing)
-            self.names.setdefault(scope, set()).update(missing)
+        if self.lacks(host, wanted):
+            hosts, names, at = [host], self.hosts.names, self.hosts.ids[host]
+            count = sum(not self.lacks(other, wanted) for other in self.names)
+            if count >= HOSTS_ASKED_SINGLY:
+                following = filter(self.hosts.is_elsewhere, names[at:] + names[:at])
+                lacking = (other for other in following if self.lacks(other, wanted))
+                hosts = list(itertools.islice(lacking, min(count // 2, MOST_HOSTS_ASKED)))
+            self.pull(hosts, wanted)
+            for other in hosts:
+                self.names.setdefault(other, set()).update(wanted)
             self.version += 1
         if host not in self.covered:
             raise AnsibleError(f"the variables of '{host}' were lost with its runner")
 
-    def pull(self, host: str | None, names: set[str]) -> None:
-        text = json.dumps({"host": host, "names": sorted(names)})
+    def pull(self, hosts: list[str] | None, names: set[str]) -> None:
+        text = json.dumps({"hosts": hosts, "names": sorted(names)})
         question = Request("pull", f"{self.wave}/{self.meetings}", text)
         for parcel in request(self.project.directory, question):
             self.merge(values.unpack(parcel, self.project.loader))
@@ -219,6 +235,7 @@ class RemoteVariables:
         for host, parts in answer.items():
             if host not in self.hosts.own:
                 self.covered.add(host)
+                self.on_change(host)
                 for cache, part in zip((self.facts.fetched, *self.caches()), parts):
                     cache[host] = {**cache.get(host, {}), **part}
 
@@ -234,8 +251,8 @@ class RemoteVariables:
             return {name: copy[name] for name in names if name in copy}
 
         answer = {}
-        for host in list(self.hosts.own):
-            if question["host"] in (None, host):
+        for host in question["hosts"] or list(self.hosts.own):
+            if host in self.hosts.own:
                 facts = None
                 with contextlib.suppress(KeyError):
                     facts = self.facts.cache.get(host)
@@ -248,5 +265,4 @@ class RemoteVariables:
         self.words = words
         names = self.expand({n for n in self.reach.connection_inputs() if f"hostvars.{n}" in words})
         if names:
-            self.names[None] = set()
             self.pull(None, names)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 from ..project.project import Project
 from ..seam import api
@@ -15,6 +15,7 @@ class Progress:
         self.broke_off = False
         self.matched: set[str] = set()
         self.rounds: list[list[str]] = []  # of the current play, not yet finished
+        self.after_serial_batch: list[Callable[[], None]] = []
 
     def install(self) -> None:
         api.PlaybookExecutor.get_serialized_batches.wrap(self.begin_play)
@@ -35,6 +36,8 @@ class Progress:
             self.rounds = []
             raise
         del self.rounds[0]
+        for listener in self.after_serial_batch if self.rounds else ():
+            listener()
         self.broke_off = bool(result & tqm.RUN_FAILED_BREAK_PLAY)
         return result
 

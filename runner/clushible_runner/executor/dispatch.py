@@ -17,6 +17,8 @@ from .crowding import Crowding
 from .forked import Workers
 from .inline import Inline
 from .jobs import Executor, Job
+from .threaded import Threaded
+from .threads import Baton
 
 # A worker outlives its result for a moment, and must not hold up the next one.
 SPARE_SLOTS = 16
@@ -37,6 +39,8 @@ class Dispatcher:
         self.executor = Executor(self.deliver)
         self.workers = Workers(self.executor, tqm)
         self.inline = inline
+        self.baton = Baton()
+        self.threaded = inline and Threaded(self.executor, self.baton, inline.is_pure)
         self.wake = threading.Event()  # set whenever something that is waited for may have come
         self.results: collections.deque[Any] = collections.deque()
         self.current: Any = None  # the result that the strategy is working on
@@ -72,12 +76,20 @@ class Dispatcher:
 
         if isinstance(strategy, api.Linear.itself):
             api.TaskQueue.workers(tqm).extend([None] * SPARE_SLOTS)
+        else:
+            api.Strategy.process_pending_results.wrap(self.let_threads_run, strategy)
         original(strategy, tqm)
         api.Linear.run.wrap(self.run_play, strategy)
         self.strategy, self.results = strategy, Results()
         api.Strategy.results.set(strategy, self.results)
         if results.IS_UNIFIED:
             api.Strategy.rpc_queue.set(strategy, Calls())
+
+    def let_threads_run(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """The other strategies poll for results, and never wait for them."""
+        with self.baton.given_up(self.baton):
+            pass
+        return original(*args, **kwargs)
 
     def run_play(self, original: Any, iterator: Any, *arguments: Any) -> Any:
         self.iterator = iterator
@@ -106,7 +118,8 @@ class Dispatcher:
             for listener in self.before_wait:
                 listener()
             is_held_back = or_free and len(self.executor.running) < self.forks
-            self.wake.wait(CROWDED_PAUSE_SECONDS if is_held_back else None)
+            with self.baton.given_up(self.baton):
+                self.wake.wait(CROWDED_PAUSE_SECONDS if is_held_back else None)
 
     def free(self) -> int:
         busy = len(self.executor.running)
@@ -117,7 +130,10 @@ class Dispatcher:
         if self.halted:
             raise Halted()
 
-    def submit(self, original: Any, strategy: Any, host: Any, task: Any, *context: Any) -> None:
+    def submit(
+        self, original: Any, strategy: Any, host: Any, task: Any, task_vars: Any, play_context: Any
+    ) -> None:
+        context = task_vars, play_context
         self.wait_until(lambda: self.halted, or_free=True)
         for listener in self.before_task:
             listener(host, task)
@@ -126,8 +142,11 @@ class Dispatcher:
 
         def start(job: Job) -> None:
             nonlocal has_worker
-            result = self.inline and self.inline.run(strategy, host, task, *context)
-            if result:
+            inline, threaded = self.inline, self.threaded
+            may_connect = threaded and inline and not inline.is_local_action(task)
+            if threaded and may_connect and threaded.start(job, strategy, host, task, *context):
+                return
+            if result := inline and inline.run(strategy, host, task, *context):
                 self.executor.finish(job, result)
             else:
                 self.fork(job, functools.partial(original, strategy, host, task, *context))

@@ -46,6 +46,8 @@ class Workers:
     def __init__(self, executor: Executor, tqm: Any) -> None:
         self.executor = executor
         self.pipes = Pipes(self.bury)
+        self.tqm = tqm
+        self.ended: set[Any] = set()
         self.starting: Job | None = None
         self.error: OSError | None = None
         api.TaskQueue.final_q(tqm).close()
@@ -57,10 +59,24 @@ class Workers:
 
     def start(self, job: Job, queue_task: Callable[[], None]) -> None:
         """Ansible makes the worker, and says nothing if that fails."""
+        self.free_slots()
         self.starting, self.error = job, OSError(errno.EMFILE, "no descriptor or memory is left")
+        # Making a worker empties the loader's list of decrypted files, which threads still need.
+        decrypted = api.DataLoader.tempfiles(self.tqm.get_loader())
         queue_task()
+        api.DataLoader.tempfiles.set(self.tqm.get_loader(), decrypted)
         if self.error:
             raise self.error
+
+    def free_slots(self) -> None:
+        """Ansible keeps a dead worker, and its descriptors, until it needs that very slot."""
+        slots = api.TaskQueue.workers(self.tqm)
+        for worker in list(self.ended):
+            if worker not in slots:
+                self.ended.remove(worker)
+            elif not worker.is_alive():
+                slots[slots.index(worker)] = None
+                self.ended.remove(worker)
 
     def fork(self, original: Any, worker: Any) -> None:
         job = self.starting
@@ -88,6 +104,7 @@ class Workers:
 
     def bury(self, owner: tuple[Job, Any]) -> None:
         job, worker = owner
+        self.ended.add(worker)
         if self.executor.running.get(job.host) is not job:
             return
         how = "ended without a result"

@@ -13,6 +13,7 @@ from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, 
 
 from ..seam import api, results, tasks
 from ..seam.callbacks import short_action
+from .threads import NeedsWorker
 
 LOCAL_ACTIONS = {"debug", "set_fact", "assert", "fail", "include_vars", "set_stats"}
 if not results.IS_UNIFIED:  # from then on it changes the inventory while it runs
@@ -26,10 +27,6 @@ MUTATORS = (
 )
 IMPURE_WORDS = {f"call:{name}" for name in MUTATORS.split()} | {"shuffle", "random"}
 IMPURE_WORDS |= {"__setitem__", "__delitem__"}
-
-
-class NeedsWorker(BaseException):
-    """Passes through Ansible's handlers of Exception."""
 
 
 class Inline:
@@ -74,26 +71,21 @@ class Inline:
         found = action_loader.get(task.action, class_only=True, collection_list=task.collections)
         return tasks.is_builtin(found) and not (task.async_val or task.timeout)
 
-    def may_try(self, task: Any) -> bool:
+    def is_pure(self, task: Any) -> bool:
+        """Whether it leaves nothing behind in the process that runs it."""
         key = (api.Task.uuid(task), id(api.Task.parent(task)))
         if key not in self.verdicts:
-            self.verdicts[key] = (
-                bool(task.when or self.is_local_action(task))
-                and not (task.loop_control and task.loop_control.pause)
-                and not task.debugger
-                and not self.words_of(task) & self.impure
-            )
+            pauses = task.debugger or (task.loop_control and task.loop_control.pause)
+            self.verdicts[key] = not pauses and not self.words_of(task) & self.impure
         return self.verdicts[key]
 
     def run(self, strategy: Any, host: Any, task: Any, variables: Any, play_context: Any) -> Any:
         """The task's result, or None if it needs a worker."""
-        if not self.may_try(task):
+        self.is_local = self.is_local_action(task)
+        if not ((self.is_local or task.when) and self.is_pure(task)):
             return None
-        copy, items = tasks.shallow_copy(task), tasks.ItemEvents()
-        copy.args = dict(task.args)
-        if task.loop_control:
-            copy.loop_control = task.loop_control.copy()
-        self.active, self.is_local = True, self.is_local_action(task)
+        copy, items = tasks.working_copy(task), tasks.ItemEvents()
+        self.active = True
         try:
             result = tasks.execute(strategy, host, copy, variables.copy(), play_context, items)
         except (NeedsWorker, Exception):

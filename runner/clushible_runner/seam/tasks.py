@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from typing import Any
 
 from ansible.plugins import loader as plugins
 
 from . import api, results
 from .table import parameters_of
+
+# Known by its file, since Mitogen's connection and those of sites call themselves "ssh" too.
+SSH = os.path.join(api.HOME, "plugins/connection/ssh.py")
 
 
 def registered_names(task: Any) -> list[str]:
@@ -26,6 +30,15 @@ def shallow_copy(item: Any) -> Any:
     return copy
 
 
+def working_copy(task: Any) -> Any:
+    """For `execute`, which changes its arguments and its loop's controls in place."""
+    copy = shallow_copy(task)
+    copy.args = dict(task.args)
+    if task.loop_control:
+        copy.loop_control = task.loop_control.copy()
+    return copy
+
+
 def file_of(plugin: Any) -> str:
     """Empty for one that no plugin loader made."""
     return str(api.PluginLoader.original_path(plugin, ""))
@@ -33,6 +46,13 @@ def file_of(plugin: Any) -> str:
 
 def is_builtin(plugin: Any) -> bool:
     return file_of(plugin).startswith(api.HOME)
+
+
+def ssh_plugins() -> set[Any]:
+    """The classes of Ansible's own ssh connection. It can be loaded once for each of its names."""
+    names = ("ssh", "ansible.builtin.ssh")
+    found = (plugins.connection_loader.get(name, class_only=True) for name in names)
+    return {plugin for plugin in found if file_of(plugin) == SSH}
 
 
 def variables_for(strategy: Any, play: Any, host: Any, task: Any) -> Any:
@@ -65,7 +85,8 @@ class ItemEvents:
         self.events.append((method, parts[0]))
 
     def send_to_callbacks(self, strategy: Any, host: Any, task: Any) -> None:
-        for method, result in self.events:
+        events, self.events = self.events, []
+        for method, result in events:
             if api.RELEASE < (2, 19):  # it has only the names of its host and task
                 item = shallow_copy(task)
                 item.from_attrs(api.Result.task_fields(result))

@@ -344,6 +344,13 @@ class Abort(Message, kind="abort"):
 
 
 @dataclass
+class Remark(Message, kind="remark"):
+    """For `-v`."""
+
+    text: str
+
+
+@dataclass
 class Fault(Message, kind="fault"):
     reason: str
 

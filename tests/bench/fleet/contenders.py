@@ -13,7 +13,7 @@ import shlex
 import shutil
 import subprocess
 
-from .lab import BenchError
+from .lab import WORKLOADS, BenchError
 
 COUNTERS = ("ok", "changed", "unreachable", "failed", "skipped", "rescued", "ignored")
 RECAP_LINE = re.compile(r"^(\S+)\s+: " + r"\s+".join(rf"{name}=(\d+)" for name in COUNTERS), re.M)
@@ -29,12 +29,13 @@ class Programs:
     ansible: str
     flags: list
     history: bool
+    mitogen: dict  # the environment that selects another Mitogen than the system's
 
     @functools.cached_property
     def has_mitogen(self):
         trial = subprocess.run(
-            [pathlib.Path(self.ansible).with_name("ansible"), "localhost", "-m", "debug"],
-            env={**os.environ, "LC_ALL": "C.UTF-8", **MITOGEN},
+            [self.ansible, "-i", "localhost,", "-t", "none", WORKLOADS / "waits.yml"],
+            env={**os.environ, "LC_ALL": "C.UTF-8", **MITOGEN, **self.mitogen},
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )
@@ -52,6 +53,7 @@ class Job:
     controller_mb: float = 0  # set by clushible's run
 
     def ansible_over_ssh(self, runner, hosts, forks, env):
+        env = {**env, **self.programs.mitogen} if "mitogen_linear" in env.values() else env
         words = ["env", *(f"{name}={value}" for name, value in env.items()), self.programs.ansible]
         words += ["-i", "inventory.ini", "-f", str(forks), "-l", ",".join(hosts), self.playbook]
         command = f"cd {shlex.quote(str(self.project))} && {shlex.join(words)}"
@@ -149,9 +151,12 @@ CONTENDERS = {
     "original-pipelining": Original("the same with pipelining", PIPELINING),
     "original-mitogen": Original("the same with Mitogen", MITOGEN),
     "single": Single("one ansible-playbook as it comes, with 5 forks", forks=5),
-    "single-tuned": Single("the same with pipelining and forks to suit the workload", PIPELINING),
+    "single-forks": Single("the same with forks to suit the workload"),
+    "single-mitogen": Single("the same with Mitogen", MITOGEN),
+    "single-tuned": Single("those forks, with pipelining", PIPELINING),
     "single-free": Single("tuned, and strategy free", {**PIPELINING, "ANSIBLE_STRATEGY": "free"}),
     "clushible": Clushible("default settings"),
+    "clushible-sudo": Clushible("--become", ("--become",)),
     "clushible-plain": Clushible("--no-accelerate", ("--no-accelerate",)),
     "clushible-mitogen": Clushible("--mitogen", ("--mitogen", "--timeout", MITOGEN_TIMEOUT)),
 }

@@ -43,8 +43,7 @@ def prepare(lab, scenario, options):
 
 def converge(lab, scenario, options):
     job = prepare(lab, dataclasses.replace(scenario, caps=(None,), best_forks=16), options)
-    fastest = "original-mitogen" if options.programs.has_mitogen else "single-tuned"
-    job.ansible_over_ssh(job.runners[0], job.nodes, job.best_forks, CONTENDERS[fastest].env)
+    CONTENDERS["clushible"].run(job)
 
 
 def measure(lab, scenario, contender, options):

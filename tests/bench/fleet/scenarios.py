@@ -25,6 +25,7 @@ RACES = {
     "logic": Scenario("logic.yml", 96, (35,) * 4, best_forks=8),
     "uneven": Scenario("logic.yml", 96, (45, 45, 45, 5), best_forks=8),
     "converge": Scenario("converge.yml", 32, (None,) * 2, best_forks=16, converged=True),
+    "modules": Scenario("modules.yml", 16, (None,), best_forks=16, converged=True),
     "site": Scenario("site.yml", 32, (25,) * 4, best_forks=16, converged=True),
 }
 SCALING = {count: Scenario("logic.yml", 96, (35,) * count) for count in (1, 2, 4)}

@@ -58,7 +58,7 @@ class Server:
             directory.mkdir(parents=True)
         self.log = self.directory / "sshd.log"
         is_runner = name != "nodes"
-        self._prefix = with_own_tmp(self.directory / "tmp", cluster.shared) if is_runner else []
+        self.prefix = with_own_tmp(self.directory / "tmp", cluster.shared) if is_runner else []
         self.env = {
             "HOME": self.home,
             "TMPDIR": self.tmp,
@@ -102,7 +102,7 @@ class Server:
             config.write_text("\n".join(lines + self.settings) + "\n")
             pid_file.unlink(missing_ok=True)
             self._sshd = subprocess.Popen(
-                [*self._prefix, openssh("sshd"), "-D", "-f", config, "-E", self.log],
+                [*self.prefix, openssh("sshd"), "-D", "-f", config, "-E", self.log],
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,
             )

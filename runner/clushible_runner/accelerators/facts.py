@@ -1,0 +1,57 @@
+"""Turns a host's facts into variables once. Ansible copies and marks them all at every task."""
+
+from __future__ import annotations
+
+import collections
+from typing import Any
+
+from ..seam import api
+
+MOST_HOSTS = 512
+
+
+class Facts:
+    """A conversion is known by the identity of what it was given, until the host gets new facts."""
+
+    def __init__(self) -> None:
+        self.hosts: collections.OrderedDict[str, dict[Any, Any]] = collections.OrderedDict()
+        self.known: dict[Any, Any] | None = None  # of the host whose variables are being made
+
+    def install(self) -> None:
+        api.Variables.get_vars.wrap(self.get_variables)
+        api.Variables.set_host_facts.wrap(self.forget)
+        api.Variables.clear_facts.wrap(self.forget)
+        mark = (
+            api.variables.deprecate_top_level_fact
+            if api.RELEASE >= (2, 19)
+            else api.variables.wrap_var
+        )
+        for entry in (api.variables.namespace_facts, api.variables.clean_facts, mark):
+            entry.wrap(self.convert)
+
+    def forget(self, original: Any, manager: Any, host: str, *args: Any) -> Any:
+        self.hosts.pop(host, None)
+        return original(manager, host, *args)
+
+    def get_variables(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """Only for a task. A host that is read through `hostvars` may be one of thousands."""
+        before, self.known = self.known, None
+        if kwargs.get("host") and kwargs.get("task"):
+            name = kwargs["host"].name
+            self.known = self.hosts[name] = self.hosts.pop(name, {})
+            if len(self.hosts) > MOST_HOSTS:
+                self.hosts.popitem(last=False)
+        try:
+            return original(*args, **kwargs)
+        finally:
+            self.known = before
+
+    def convert(self, original: Any, value: Any) -> Any:
+        if self.known is None or (isinstance(value, dict) and len(value) < 2):
+            return original(value)
+        key = original, id(value)
+        if key not in self.known:
+            if len(self.known) > 4096:  # a fact cache that makes a new dictionary each time
+                self.known.clear()
+            self.known[key] = value, original(value)
+        return self.known[key][1]

@@ -1,0 +1,143 @@
+"""A process with what sshd would give it: a session of its own, and a terminal or pipes."""
+
+import fcntl
+import os
+import signal
+import termios
+import time
+
+from .channel import Gone, read_some, readable
+
+if False:
+    from typing import Callable, Dict, List, Optional, Tuple
+
+    from .channel import Channel
+
+MOST_DESCRIPTORS = 128
+POLL_SECONDS = 0.05
+HANG_UP_SECONDS = 1
+
+
+def execute(words, environment=None):
+    # type: (List[str], Optional[Dict[str, str]]) -> int
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # which Python ignores
+        signal.signal(number, signal.SIG_DFL)
+    os.execve(words[0], words, os.environ if environment is None else environment)
+
+
+class Child(object):
+    def __init__(self, work, terminal):
+        # type: (Callable[[], int], Optional[str]) -> None
+        """`terminal` is the value of TERM, which may be empty; None gives pipes."""
+        self.has_terminal = terminal is not None
+        self.status = None  # type: Optional[int]
+        if self.has_terminal:
+            self.input, theirs = os.openpty()
+            self.outputs, streams = [self.input], [theirs] * 3
+        else:
+            pipes = [os.pipe() for _ in range(3)]
+            self.input, self.outputs = pipes[0][1], [pipes[1][0], pipes[2][0]]
+            streams = [pipes[0][0], pipes[1][1], pipes[2][1]]
+        self.open = set([self.input] + self.outputs)
+        self.pid = os.fork()
+        if self.pid == 0:
+            status = 127
+            try:
+                self.enter(streams, terminal)
+                status = work()
+            finally:
+                os._exit(status)
+        for descriptor in set(streams):
+            os.close(descriptor)
+
+    def enter(self, streams, terminal):
+        # type: (List[int], Optional[str]) -> None
+        os.setsid()
+        if callable(signal.getsignal(signal.SIGHUP)):
+            signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        if terminal is not None:
+            fcntl.ioctl(streams[0], termios.TIOCSCTTY, 0)
+            if "SSH_CONNECTION" in os.environ:  # sudo drops all three
+                os.environ["SSH_TTY"] = os.ttyname(streams[0])
+                os.environ.update({"TERM": terminal} if terminal else {})
+        for number, descriptor in enumerate(streams):
+            os.dup2(descriptor, number)
+        os.closerange(3, MOST_DESCRIPTORS)
+
+    def close(self, descriptors):
+        # type: (List[int]) -> None
+        for descriptor in self.open.intersection(descriptors):
+            self.open.remove(descriptor)
+            os.close(descriptor)
+
+    def has_ended(self):
+        # type: () -> bool
+        if self.status is None:
+            pid, status = os.waitpid(self.pid, os.WNOHANG)
+            if pid:
+                is_killed = os.WIFSIGNALED(status)
+                self.status = 128 + os.WTERMSIG(status) if is_killed else os.WEXITSTATUS(status)
+        return self.status is not None
+
+    def signal(self, number):
+        # type: (int) -> bool
+        try:
+            os.killpg(self.pid, number)
+        except OSError:
+            return False
+        return True
+
+    def hang_up(self):
+        # type: () -> None
+        """What has left its process group, as daemons and async jobs do, lives on."""
+        self.close(list(self.open))
+        deadline, number = time.time() + HANG_UP_SECONDS, int(signal.SIGHUP)
+        while self.signal(number) and time.time() < deadline:
+            number = 0
+            time.sleep(0.005)
+            self.has_ended()
+        self.signal(signal.SIGKILL)
+
+    def collect(self, channel, patience):
+        # type: (Channel, float) -> Tuple[bytes, bytes]
+        """Its outputs. As with sshd, a terminal ends with the process, and pipes when closed."""
+        pieces = dict((output, []) for output in self.outputs)  # type: Dict[int, List[bytes]]
+        if not self.has_terminal:
+            self.close([self.input])
+        left, silent, pause = list(self.outputs), 0.0, 0.0002
+        while True:
+            has_ended = (self.has_terminal or not left) and self.has_ended()
+            if has_ended and not left:
+                break
+            pause = POLL_SECONDS if left else min(2 * pause, POLL_SECONDS)
+            ready = readable(left + [channel.reader], 0 if has_ended else pause)
+            if has_ended and not ready:
+                break
+            silent += 0 if ready else pause  # not by the clock, which a task may set
+            if silent > patience:
+                raise Gone()
+            for descriptor in ready:
+                if descriptor == channel.reader:
+                    channel.receive(patience)
+                    channel.send("pong")
+                    silent = 0
+                    continue
+                pieces[descriptor].append(read_some(descriptor))
+                if not pieces[descriptor][-1]:
+                    left.remove(descriptor)
+                    pause = 0.0001
+        self.close(list(self.open))
+        streams = [b"".join(pieces[output]) for output in self.outputs]
+        return streams[0], b"".join(streams[1:])
+
+
+def run(work, terminal, channel, patience):
+    # type: (Callable[[], int], Optional[str], Channel, float) -> Tuple[int, bytes, bytes]
+    """The status and the outputs. If the runner goes away meanwhile, the process is ended."""
+    child = Child(work, terminal)
+    try:
+        output, errors = child.collect(channel, patience)
+    except BaseException:
+        child.hang_up()
+        raise
+    return child.status or 0, output, errors

@@ -1,0 +1,94 @@
+"""Further servers on this node: under `become`, or with another Python or start-up environment.
+
+One is started by the command that Ansible would run. It then talks to this server over a socket,
+so that nothing of a task passes through sudo, which may log its input. Each proves itself to the
+other with a token that serves once.
+"""
+
+import binascii
+import os
+import socket
+
+from .channel import Channel, Gone, read_some, readable, write_all
+from .child import Child, execute
+
+if False:
+    from typing import Any, Optional
+
+    from .channel import Header
+
+TOKEN_BYTES = 32
+
+
+class Helper(object):
+    def __init__(self, child, connection):
+        # type: (Child, Any) -> None
+        self.child = child
+        self.connection = connection
+        self.channel = Channel(connection.fileno(), connection.fileno())
+
+    def close(self):
+        # type: () -> None
+        """It ends what it is running, and then itself. Only it may have the right to."""
+        self.connection.shutdown(socket.SHUT_WR)
+        while readable([self.channel.reader], 2) and read_some(self.channel.reader):
+            pass
+        self.connection.close()
+        self.child.hang_up()
+
+
+def accept(listener, expected, seconds):
+    # type: (Any, bytes, float) -> Any
+    connection = listener.accept()[0]
+    try:
+        if Channel(connection.fileno(), -1).read(TOKEN_BYTES, seconds) == expected:
+            return connection
+    except Gone:
+        pass
+    connection.close()
+    return None
+
+
+def start(header, program, runner):
+    # type: (Header, bytes, Channel) -> Optional[Helper]
+    """Until it has connected, the runner sees its output and answers a password prompt."""
+    theirs, ours = (binascii.hexlify(os.urandom(TOKEN_BYTES // 2)) for _ in range(2))
+    listener = socket.socket(socket.AF_UNIX)
+    try:
+        listener.bind(b"\0" + header["address"].encode("ascii"))
+        listener.listen(8)
+    except socket.error:
+        return None
+    command = header["command"].encode("utf-8")
+    child = Child(lambda: execute(["/bin/sh", "-c", command]), header["terminal"])
+    outputs, said, helper = list(child.outputs), b"", None
+    try:
+        while outputs and not helper:
+            ready = readable(outputs + [listener.fileno(), runner.reader], header["patience"])
+            if not ready:
+                raise Gone()
+            for output in set(ready).intersection(outputs):
+                piece = read_some(output)
+                runner.send("output", piece)
+                said += piece
+                if not piece:
+                    outputs.remove(output)
+                elif header["ready"].encode("ascii") in said:
+                    write_all(child.input, theirs + b" " + ours + b"\n")
+                    said = b""
+            if runner.reader in ready:
+                message, body = runner.receive(header["patience"])
+                if message["op"] == "give up":
+                    break
+                write_all(child.input, body)
+                runner.send("pong")
+            connection = listener.fileno() in ready and accept(listener, theirs, 2)
+            if connection:
+                connection.sendall(ours + program)
+                helper = Helper(child, connection)
+                helper.channel.receive(header["patience"])  # its greeting
+    finally:
+        listener.close()
+        if not helper:
+            child.hang_up()
+    return helper

@@ -1,0 +1,192 @@
+"""Leads an action's modules, commands and files to the fork server where that is exact.
+
+Anything else goes Ansible's own way with the site's own settings, and `-v` says why.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import os
+import sys
+from typing import Any, Callable, Iterator
+
+from ansible import constants
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ..executor import threads
+from ..seam import api, modules, tasks
+from ..seam.callbacks import short_action
+from . import login
+from .login import Unfit, Unserved
+from .module_call import ModuleCall, Prepared, outputs_of, terminal_of
+from .payload import File, Payload
+from .pool import Pool, Target
+from .session import Broken
+from .transfer import Download, is_plain_path, pieces_of
+
+SH = os.path.join(api.HOME, "plugins/shell/sh.py")
+# They test the connection itself, or rely on the login shell.
+OWN_CONNECTION = {"raw", "reboot", "wait_for_connection"}
+UNCOMPRESSED = {"module_compression": "ZIP_STORED"}
+STAND_IN = b"clushible"
+
+host: contextvars.ContextVar[str] = contextvars.ContextVar("host", default="")
+current_call: contextvars.ContextVar[ModuleCall | None] = contextvars.ContextVar(
+    "call", default=None
+)
+
+
+def is_servable(action: Any) -> bool:
+    connection = api.Action.connection(action)
+    return (
+        tasks.file_of(connection) == tasks.SSH
+        and tasks.file_of(api.Connection.shell(connection)) == SH
+        and short_action(api.Action.task(action)) not in OWN_CONNECTION
+        and not constants.DEFAULT_KEEP_REMOTE_FILES
+    )
+
+
+@contextlib.contextmanager
+def calling(call: ModuleCall | None) -> Iterator[None]:
+    token = current_call.set(call)
+    try:
+        yield
+    finally:
+        current_call.reset(token)
+
+
+@contextlib.contextmanager
+def reporting_loss(connection: Any) -> Iterator[None]:
+    """Nothing is sent again once it may have started."""
+    try:
+        yield
+    except Broken as broken:
+        raise login.unreachable(connection, str(broken)) from None
+
+
+class Hooks:
+    def __init__(self, pool: Pool, lease: float, explain: Callable[[str, str], None]) -> None:
+        self.pool = pool
+        self.lease = max(lease, 10)
+        self.explain = explain  # gets a host and why it goes the stock way
+        self.payloads: dict[tuple[str, str], tuple[modules.Wrapped, Payload] | None] = {}
+        self.files: dict[str, File] = {}
+        self.unserved: set[str] = set()  # hosts whose server has failed them
+
+    def install(self) -> None:
+        api.Action.execute_module.wrap(self.execute_module)
+        api.Action.is_pipelining_enabled.wrap(self.is_pipelining_enabled)
+        api.action.modify_module.wrap(self.build_module)
+        for plugin in tasks.ssh_plugins():
+            api.Ssh.exec_command.wrap(self.execute_command, plugin)
+            api.Ssh.put_file.wrap(self.put_file, plugin)
+            api.Ssh.fetch_file.wrap(self.fetch_file, plugin)
+            api.Ssh.reset.wrap(self.reset, plugin)
+            api.Ssh.run.wrap(threads.while_waiting, plugin)
+            api.Ssh.file_transport_command.wrap(threads.while_waiting, plugin)
+
+    def is_wanted(self, variables: Any) -> bool:
+        is_on = boolean(variables.get("clushible_fork_server", True), strict=False)
+        return bool(is_on and host.get() and "ansible_mitogen" not in sys.modules)
+
+    # Modules
+
+    def execute_module(self, original: Any, action: Any, *args: Any, **kwargs: Any) -> Any:
+        given = modules.arguments_of(api.Action.execute_module, args, kwargs)
+        is_wanted = self.is_wanted(given.get("task_vars") or {}) and host.get() not in self.unserved
+        if is_wanted and is_servable(action) and not given.get("wrap_async"):
+            call = ModuleCall(self.pool, host.get(), action, self.lease)
+            try:
+                with calling(call), reporting_loss(call.connection):
+                    return original(action, *args, **kwargs)
+            except Unserved as why:
+                self.explain(call.host, str(why))
+                if not isinstance(why, Unfit):
+                    self.unserved.add(call.host)
+        threads.prefer_worker()
+        with calling(None):
+            return original(action, *args, **kwargs)
+
+    def is_pipelining_enabled(self, original: Any, action: Any, style: str, *args: Any) -> Any:
+        return style == "new" if current_call.get() else original(action, style, *args)
+
+    def build_module(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """Ansible builds each module once. After that, only its arguments are encoded."""
+        call = current_call.get()
+        if not call:
+            return original(*args, **kwargs)
+        given = modules.arguments_of(api.action.modify_module, args, kwargs)
+        key = given["module_name"], given["module_path"]
+        if key not in self.payloads:
+            wrapped = modules.take_apart(
+                original(**{**given, **UNCOMPRESSED}), given["module_path"]
+            )
+            payload = wrapped and Payload(wrapped.archive, wrapped.name, self.files)
+            self.payloads[key] = (wrapped, payload) if wrapped and payload else None
+        known = self.payloads[key]
+        if not known or not known[1].is_usable or modules.sets_descriptor_limit(given):
+            raise Unfit(f"{given['module_name']} is not a plain Python module")
+        shebang = modules.shebang_for(known[0], given)
+        interpreter = shebang[2:].strip()
+        call.name_directory(interpreter)
+        if not api.Action.is_become_unprivileged(call.action):
+            directory = call.directory or api.Connection.shell(call.connection).tmpdir
+            given["module_args"]["_ansible_tmpdir"] = directory
+        try:
+            arguments, details = modules.encode_arguments(known[0], given)
+        except TypeError:
+            raise Unfit("its arguments are not JSON") from None
+        environment = given.get("environment") or {}
+        call.prepared = Prepared(known[1], interpreter, arguments, details, environment)
+        return modules.built_with(known[0], shebang, STAND_IN)
+
+    # Commands and files
+
+    def target_for(self, connection: Any) -> Target | None:
+        """Only a module starts a server."""
+        if host.get() not in self.pool.targets or tasks.file_of(connection) != tasks.SSH:
+            return None
+        return self.pool.find(host.get(), login.way_of(connection))
+
+    def execute_command(
+        self, original: Any, connection: Any, cmd: str, in_data: Any = None, sudoable: bool = True
+    ) -> Any:
+        if login.is_capturing.get():
+            raise login.Captured(cmd)
+        if (call := current_call.get()) and in_data is STAND_IN:
+            return call.run()
+        # Without this shell around it, a command is for the login shell.
+        is_wrapped = cmd.startswith(f"{api.Connection.play_context(connection).executable} -c ")
+        is_plain = is_wrapped and not in_data and not (sudoable and connection.become)
+        if not (is_plain and (target := self.target_for(connection))):
+            return original(connection, cmd, in_data=in_data, sudoable=sudoable)
+        terminal = terminal_of(connection, is_pipelined=not sudoable)
+        request = {"op": "command", "terminal": terminal, "patience": self.lease}
+        target.may_have_changed = True
+        with reporting_loss(connection):
+            return outputs_of(target.session.ask(request, os.fsencode(cmd)))
+
+    def put_file(self, original: Any, connection: Any, in_path: Any, out_path: Any) -> Any:
+        """What the server declines is left to Ansible, for its own words on the error."""
+        target = self.target_for(connection)
+        if target and os.access(in_path, os.R_OK) and is_plain_path(out_path):
+            with open(in_path, "rb") as file, reporting_loss(connection):
+                mode = os.fstat(file.fileno()).st_mode & 0o777
+                request = {"op": "put", "path": out_path, "mode": mode, "patience": self.lease}
+                if target.session.ask(request, more=pieces_of(file)).header["op"] == "done":
+                    return 0, b"", b""
+        return original(connection, in_path, out_path)
+
+    def fetch_file(self, original: Any, connection: Any, in_path: Any, out_path: Any) -> Any:
+        target = self.target_for(connection)
+        if target and is_plain_path(in_path):
+            with Download(out_path) as download, reporting_loss(connection):
+                reply = target.session.ask({"op": "fetch", "path": in_path}, hear=download.hear)
+            if reply.header["op"] == "done" and download.file:
+                return 0, b"", b""
+        return original(connection, in_path, out_path)
+
+    def reset(self, original: Any, connection: Any) -> Any:
+        self.pool.release(host.get())
+        return original(connection)

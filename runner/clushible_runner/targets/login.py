@@ -1,0 +1,154 @@
+"""Starts a node's servers with the commands that Ansible's ssh and become plugins would run."""
+
+from __future__ import annotations
+
+import contextvars
+import os
+import secrets
+import time
+from typing import Any, Callable
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+
+from ..forkserver.channel import frame
+from ..seam import api
+from . import program
+from .session import NoServer, Reply, Session
+
+# Of the options of Ansible's ssh plugin, those that decide whom it logs in as, and where.
+WAY = "host port remote_user ssh_executable ssh_args ssh_common_args ssh_extra_args control_path"
+WAY += " private_key_file host_key_checking"
+SSH_FAILED = 255
+
+
+class Unserved(BaseException):
+    """The fork server cannot do this exactly, and has started nothing. It says why."""
+
+
+class Captured(BaseException):
+    """Carries the command that Ansible was about to give to ssh."""
+
+
+class Unfit(Unserved):
+    """Just this call cannot be served."""
+
+
+is_capturing = contextvars.ContextVar("capturing", default=False)
+
+
+def password_of(connection: Any) -> Any:
+    return connection.get_option("password") or api.Connection.play_context(connection).password
+
+
+def way_of(connection: Any) -> Any:
+    context = api.Connection.play_context(connection)
+    options = [connection.get_option(name) for name in WAY.split()]
+    return options, context.remote_addr, context.executable, password_of(connection)
+
+
+def wrapped_command(action: Any, command: str, becomes: bool) -> str:
+    """With the task's shell and become method around it."""
+    token = is_capturing.set(True)
+    try:
+        api.Action.low_level_execute_command(action, command, sudoable=becomes)
+    except Captured as captured:
+        return str(captured.args[0])
+    finally:
+        is_capturing.reset(token)
+    raise Unfit("its action runs commands in a way of its own")
+
+
+def ssh_words(connection: Any) -> list[bytes]:
+    address = api.Connection.play_context(connection).remote_addr
+    connection.host = connection.get_option("host") or address
+    binary = connection.get_option("ssh_executable")
+    words: list[bytes] = api.Ssh.build_command(connection, binary, "ssh", connection.host)
+    if words[0] == b"sshpass":
+        for descriptor in connection.sshpass_pipe:
+            os.close(descriptor)
+        connection.sshpass_pipe = None
+    return words[words.index(os.fsencode(binary)) :]
+
+
+def log_in(action: Any, interpreter: str, watch: Callable[[Session], None]) -> Session:
+    """`watch` gets the session as soon as it can be hung up."""
+    connection = api.Action.connection(action)
+    ssh, has_password = ssh_words(connection), password_of(connection)
+    if has_password:
+        if b"controlpersist" not in b" ".join(ssh).lower():
+            raise Unserved("a login by password needs ControlPersist")
+        # Ansible gives the password, and the master that it leaves serves us.
+        connection.exec_command("true", sudoable=False)
+        ssh.insert(1, b"-oBatchMode=yes")
+    command = wrapped_command(action, program.first_command(interpreter), becomes=False)
+    try:
+        session = Session(ssh, command, 2 * max(connection.get_option("timeout") or 0, 10))
+    except OSError as error:
+        raise Unserved(f"cannot start ssh: {error.strerror}") from None
+    watch(session)
+    try:
+        session.greet()
+    except NoServer as failure:
+        tries_again = has_password or int(connection.get_option("reconnection_retries"))
+        if failure.status == SSH_FAILED and not tries_again:
+            raise unreachable(connection, str(failure).rstrip()) from None
+        raise Unserved(f"it did not start, and ssh ended with status {failure.status}") from None
+    return session
+
+
+def unreachable(connection: Any, why: str) -> Exception:
+    why = (
+        "<error censored due to no log>" if api.Connection.play_context(connection).no_log else why
+    )
+    failure: Exception = AnsibleConnectionFailure(f"Failed to connect to the host via ssh: {why}")
+    return failure
+
+
+class BecomeDialogue:
+    """Answers the password prompt, by the become plugin's own tests of the output."""
+
+    def __init__(self, connection: Any, session: Session) -> None:
+        self.become = connection.become
+        self.context = api.Connection.play_context(connection)
+        self.session = session
+        self.deadline = time.monotonic() + 2 + (connection.get_option("timeout") or 0)
+        self.output = b""
+        self.has_answered = False
+        self.is_wrong = False
+
+    def hear(self, reply: Reply) -> None:
+        become = self.become
+        self.output = (self.output + reply.body)[-(1 << 16) :]
+        if not become or self.is_wrong:
+            return
+        lines = self.output.splitlines(True)
+        is_prompt = become.expect_prompt() and any(map(become.check_password_prompt, lines))
+        if self.has_answered and (is_prompt or become.check_incorrect_password(self.output)):
+            self.is_wrong = True
+        if self.is_wrong or time.monotonic() > self.deadline:
+            self.session.send(frame({"op": "give up"}))
+        elif is_prompt:
+            password = become.get_option("become_pass", playcontext=self.context)
+            self.session.send(frame({"op": "input"}, f"{password}\n".encode()))
+            self.output, self.has_answered = b"", True
+
+
+def start_helper(
+    action: Any, session: Session, header: dict[str, Any], python: str, only_to_become: bool
+) -> bool:
+    """`python` is its command, with any environment. False if there is nobody to become."""
+    address, become = f"clushible-{secrets.token_hex(8)}", api.Action.connection(action).become
+    if become:
+        become.success = ""
+    command = wrapped_command(action, program.helper_command(python, address), becomes=True)
+    if only_to_become and not become.success:
+        return False
+    header = {**header, "op": "helper", "address": address, "ready": program.READY}
+    dialogue = BecomeDialogue(api.Action.connection(action), session)
+    reply = session.ask({**header, "command": command}, hear=dialogue.hear)
+    if dialogue.is_wrong:
+        # Not left to Ansible, whose try would count against the account again.
+        raise AnsibleError(f"Incorrect {become.name} password")
+    if reply.header["op"] != "done":
+        raise Unserved(str(reply.header.get("reason")))
+    return True

@@ -1,0 +1,53 @@
+"""The fork server as one program, and the short commands that read and start it on a node."""
+
+from __future__ import annotations
+
+import functools
+import os
+import shlex
+
+from .. import forkserver
+
+FILES = ("channel", "child", "freshness", "modules", "helpers", "server")  # in order of import
+GREETING = b"\nclushible fork server\n"
+READY = "clushible-helper-is-ready"
+
+LOADER = """
+import sys, types
+sys.modules["clushible"] = package = types.ModuleType("clushible")
+package.__path__ = []
+for name, source in {files!r}:
+    module = sys.modules["clushible." + name] = types.ModuleType("clushible." + name)
+    module.__package__ = "clushible"
+    setattr(package, name, module)
+    exec(compile(source, "<clushible " + name + ">", "exec"), module.__dict__)
+module.main(p, s, b"" if s else {greeting!r})
+"""
+# The working directory is taken off the path before anything is imported.
+START = "import sys;sys.path[:]=filter(None,sys.path);"
+FIRST = START + "import io;s=0;p=io.open(0,'rb',closefd=False).read({size});exec(p)"
+HELPER = START + (
+    "import os,socket;os.write(1,b'{ready[0]}'+b'{ready[1]}\\n');"
+    "a,b=sys.stdin.readline().encode().split();s=socket.socket(socket.AF_UNIX);"
+    "s.connect(b'\\0'+b'{address}');s.sendall(a);f=s.makefile('rb');"
+    "f.read(len(b))==b or sys.exit(1);p=f.read({size});exec(p)"
+)
+
+
+@functools.lru_cache(maxsize=None)
+def program() -> bytes:
+    files = []
+    for name in FILES:
+        with open(os.path.join(forkserver.__path__[0], f"{name}.py"), encoding="ascii") as file:
+            files.append((name, file.read()))
+    return LOADER.format(files=files, greeting=GREETING).encode()
+
+
+def first_command(interpreter: str) -> str:
+    return f"{interpreter} -c {shlex.quote(FIRST.format(size=len(program())))}"
+
+
+def helper_command(python: str, address: str) -> str:
+    # In two halves, so that an error which quotes the command does not look like the sign.
+    code = HELPER.format(ready=(READY[:9], READY[9:]), address=address, size=len(program()))
+    return f"{python} -c {shlex.quote(code)}"

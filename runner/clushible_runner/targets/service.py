@@ -1,0 +1,76 @@
+"""Joins the fork servers to a batch: which host a task is for, and when its connection ends."""
+
+from __future__ import annotations
+
+import resource
+from typing import Any, Callable
+
+from ..executor.dispatch import Dispatcher
+from ..seam import api
+from ..seam.callbacks import meta_of, short_action
+from . import hooks
+from .pool import Pool
+
+# A session is an ssh and its master, which take far less than the worker that a fork stands for.
+SESSIONS_FOR_EACH_FORK = 4
+DESCRIPTORS_FOR_EACH_FORK = 4
+SPARE_DESCRIPTORS = 128
+
+
+def most_sessions(forks: int) -> int:
+    descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0] - SPARE_DESCRIPTORS
+    room = descriptors - DESCRIPTORS_FOR_EACH_FORK * forks
+    return max(forks, min(SESSIONS_FOR_EACH_FORK * forks, room))
+
+
+class Targets:
+    def __init__(self, dispatcher: Dispatcher, lease: float, remark: Callable[[str], None]) -> None:
+        self.executor = dispatcher.executor
+        self.pool = Pool(most_sessions(dispatcher.forks), self.executor.running)
+        self.hooks = hooks.Hooks(self.pool, lease, self.explain)
+        self.remark = remark
+        self.explained: set[str] = set()
+        self.forked: set[str] = set()  # hosts whose task has a worker
+        self.hooks.install()
+        api.Strategy.execute_meta.wrap(self.meta)
+        dispatcher.before_task.append(self.before_task)
+        dispatcher.before_fork.append(lambda: self.forked.add(hooks.host.get()))
+        dispatcher.after_task.append(self.after_task)
+        assert dispatcher.threaded
+        dispatcher.threaded.is_served = self.is_served
+        dispatcher.threaded.hang_up = self.pool.hang_up
+
+    def explain(self, host: str, why: str) -> None:
+        if why not in self.explained:
+            self.explained.add(why)
+            self.remark(f"{host}: no fork server, since {why}")
+
+    def is_served(self, host: str, variables: Any) -> bool:
+        return host not in self.hooks.unserved and self.hooks.is_wanted(variables)
+
+    def before_task(self, host: Any, task: Any) -> None:
+        hooks.host.set(host.name)
+        if short_action(task) in ("reboot", "wait_for_connection"):
+            self.pool.release(host.name)
+            self.hooks.unserved.discard(host.name)
+
+    def after_task(self, host: str, _: Any) -> None:
+        if host in self.executor.evicted:
+            self.pool.hang_up(host)
+        else:
+            self.pool.end_task(host, may_have_changed=host in self.forked)
+        self.forked.discard(host)
+
+    def meta(self, original: Any, strategy: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
+        if meta_of(task) == "reset_connection":
+            hooks.host.set((kwargs.get("target_host") or args[2]).name)
+        return original(strategy, task, *args, **kwargs)
+
+    def finish_all(self) -> None:
+        for host in list(self.pool.targets):
+            self.finish(host)
+
+    def finish(self, host: str) -> None:
+        """The host has nothing more to do, or not soon."""
+        if host not in self.executor.running:
+            self.pool.release(host, master="stop")

@@ -1,0 +1,92 @@
+"""What becomes of a command on the node, and of the connection, when either end stops."""
+
+import json
+import signal
+
+import pytest
+from harness import wait_until
+from harness.scripted import play
+
+# It signs in, and runs until the file `go` appears.
+HOLD = "echo $$ >> {0}/began; while [ ! -e {0}/go ]; do sleep 0.1; done"
+
+
+def holding(project, *before):
+    project.inventory(1, ssh=True)
+    project.playbook(json.dumps([play(*before, {"shell": HOLD.format(project.directory)})]))
+    began = project / "began"
+    return lambda: began.read_text().split() if began.exists() else []
+
+
+def running(server):
+    return [process for process in server.processes() if "began" in " ".join(process.cmdline())]
+
+
+def test_a_timeout_ends_the_command_before_the_next_try(project):
+    began = holding(project)
+    run = project.start("-w", "node1", "--task-timeout", 5, "--retries", 1)
+    run.wait_until(lambda: len(began()) == 2, "the second try")
+    assert int(began()[0]) not in [process.pid for process in project.cluster["nodes"].processes()]
+    assert run.wait().states == {"timed_out": "node1"}
+    project.cluster["nodes"].wait_for_clean()
+
+
+@pytest.mark.parametrize("fault", ["cancel", "runner"])
+def test_the_command_is_hung_up_and_a_daemon_lives_on(project, cluster, fault):
+    began = holding(project, {"shell": "setsid sleep 77 >/dev/null 2>&1 </dev/null & sleep 0.2"})
+    run = project.start("-w", "node1", "--runners", cluster.runners(1))
+    run.wait_until(began, "the command")
+    run.signal(signal.SIGTERM) if fault == "cancel" else cluster["svc1"].kill()
+    run.wait()
+    wait_until(lambda: not running(cluster["nodes"]), "the end of the command")
+    assert ["sleep", "77"] in [process.cmdline() for process in cluster["nodes"].processes()]
+
+
+@pytest.mark.parametrize("fault", ["restart", "freeze"])
+def test_a_node_that_dies_in_a_module_is_unreachable_and_it_is_not_run_again(project, fault):
+    began = holding(project)
+    run = project.start("-w", "node1")
+    run.wait_until(began, "the command")
+    getattr(project.cluster["nodes"], fault)()
+    assert (run.wait().states, len(began())) == ({"unreachable": "node1"}, 1)
+
+
+def test_a_node_that_has_rebooted_between_tasks_is_logged_in_to_again(project, cluster):
+    project.inventory(1, ssh=True)
+    wait = {"raw": HOLD.format(project.directory), "delegate_to": "localhost"}
+    wait["vars"] = {"ansible_connection": "local"}
+    project.playbook(json.dumps([play({"ping": None}, wait, {"ping": None})]))
+    run = project.start("-w", "node1")
+    run.wait_until((project / "began").exists, "the pause")
+    cluster["nodes"].restart()
+    (project / "go").touch()
+    assert run.wait().states == {"changed": "node1"}
+
+
+@pytest.mark.parametrize("serial", [0, 2])
+def test_a_finished_host_holds_no_connection(project, cluster, serial):
+    project.inventory(8, ssh=True)
+    last = {"shell": HOLD.format(project.directory), "when": "inventory_hostname == 'node8'"}
+    project.playbook(json.dumps([play({"ping": None}, last, serial=serial)]))
+    stock = "ansible_ssh_args='-oControlMaster=auto -oControlPersist=1200s'"
+    run = project.start("-w", "node[1-8]", "--runners", cluster.runners(1), "-f", 2, "-e", stock)
+    run.wait_until((project / "began").exists, "the last host")
+
+    def masters():
+        return [p for p in cluster["svc1"].processes() if "[mux]" in " ".join(p.cmdline())]
+
+    run.wait_until(lambda: 0 < len(masters()) <= 2, "the end of the others' connections")
+    (project / "go").touch()
+    assert run.wait().status == 0
+
+
+def test_a_sites_long_control_path_fits_as_in_plain_ansible(project, cluster):
+    name = "n" * 40
+    project.inventory(name, ssh=True)
+    cluster.configure(name, "HostKeyAlias [127.0.0.1]:1")
+    project.playbook(json.dumps([play({"ping": None})]))
+    path = f"ansible_control_path=%(directory)s/{name}-%%p"
+    stock = "ansible_ssh_args='-oControlMaster=auto -oControlPersist=9s'"
+    flags = ["--runners", cluster.runners(1), "-e", path, "-e", stock]
+    assert project.run("-w", name, *flags).states == {"ok": name}
+    assert (cluster["svc1"].home / ".ansible/cp").exists()
