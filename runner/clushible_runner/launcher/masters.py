@@ -7,23 +7,26 @@ from __future__ import annotations
 
 import contextlib
 import re
-import socket
-import struct
+import subprocess
 
 from .. import processes
 
-# What `ssh -O stop` says: a greeting in version 4, then "stop listening", each after its length.
-STOP = struct.pack(">6I", 8, 1, 4, 8, 0x10000009, 0)
-GREETING_BYTES = 12
+AT_ONCE = 32
 
 
 def dismiss(pids: list[int]) -> None:
-    for pid in pids:
-        title = re.match(rb"ssh: (.+) \[mux\]", processes.command_line(pid))
-        if title:
-            with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as master:
-                master.settimeout(1)
-                master.connect(title[1])
-                master.sendall(STOP)
-                with master.makefile("rb") as answer:
-                    answer.read(GREETING_BYTES + 1)
+    titles = (re.match(rb"ssh: (.+) \[mux\]", processes.command_line(pid)) for pid in pids)
+    sockets = [title[1].replace(b"%", b"%%") for title in titles if title]
+    nowhere = subprocess.DEVNULL
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        for first in range(0, len(sockets), AT_ONCE):
+            commands = [
+                [b"ssh", b"-F", b"/dev/null", b"-O", b"stop", b"-S", path, b"master"]
+                for path in sockets[first : first + AT_ONCE]
+            ]
+            asking = [
+                subprocess.Popen(words, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+                for words in commands
+            ]
+            for process in asking:
+                process.wait(2)
