@@ -12,6 +12,7 @@ from ansible import constants
 from ansible.errors import AnsibleError
 
 from .events import detail
+from .events.text import text_of
 from .project import inventory, temporary
 from .project.project import Project, site_forks
 from .seam import api, results
@@ -105,7 +106,7 @@ def ping_as(project: Project, keywords: Mapping[str, Any], hosts: list[str]) -> 
 
     def hear(method: str, result: Any = None, *_: Any, **__: Any) -> None:
         if method in OUTCOMES:
-            message = detail.message_of(results.data_of(result), OUTCOMES[method] != "ok", False)
+            message = detail.message_of(results.data_of(result), OUTCOMES[method] != "ok", None)
             answers[results.host_of(result).name] = (OUTCOMES[method], message)
 
     seconds = max(1, round(project.order.task_timeout))
@@ -120,7 +121,7 @@ def ping_as(project: Project, keywords: Mapping[str, Any], hosts: list[str]) -> 
     try:
         manager.run(api.Play.load.value(source, project.variables, project.loader))
     except AnsibleError as error:
-        problem = detail.cut(str(error), detail.LONGEST_MESSAGE)
+        problem = text_of(str(error))
     finally:
         manager.cleanup()
     return {host: answers.get(host, ("failed", problem)) for host in hosts}

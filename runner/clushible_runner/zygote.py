@@ -18,6 +18,7 @@ from ansible.errors import AnsibleError
 from . import processes, scratch
 from .accelerators import tuning
 from .batch.attempt import Batch
+from .events.notices import NOTICES, start_listening
 from .project import inventory, shipped_paths, temporary
 from .project.project import Project, site_forks
 from .project.prompts import Prompts
@@ -161,6 +162,10 @@ def serve(project: Project, link: Link) -> NoReturn:
     for message in link.messages():
         if isinstance(message, messages.Describe):
             link.send(inventory.describe(project.inventory, message.limit))
+        elif isinstance(message, messages.Targets) and project.order.inquiry["listing"]:
+            from .basic import listing
+
+            link.send(listing.answer(project.settings, message.names))
         elif isinstance(message, messages.Targets):
             findings = survey_and_warm(project, link, message.names)
         elif isinstance(message, messages.Examine):
@@ -181,14 +186,14 @@ def serve(project: Project, link: Link) -> NoReturn:
 
 
 def warnings_so_far() -> list[str]:
-    shown = api.Display.warns(api.Display.itself())
-    return [*(" ".join(text.split()) for text in shown), *getattr(constants.config, "WARNINGS", ())]
+    return [*NOTICES.take(), *getattr(constants.config, "WARNINGS", ())]
 
 
 def install(directory: str) -> None:
     settings = Settings.load(directory)
     processes.adopt_orphans()
     temporary.use_private_directory(directory)
+    start_listening(directory)
     link = Link(directory, "z")
     link.send(messages.Version(api.VERSION, api.MODE, api.REASON))
     prompts = Prompts(directory, settings.vault_is_remote)

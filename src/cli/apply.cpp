@@ -28,6 +28,10 @@ model::RunState check_to_apply(const config::Settings& now) {
     throw base::Error("run {} was no check; name one that 'clushible runs' marks with (check)",
                       check.run().id);
   }
+  if (!check.run().module.empty()) {
+    throw base::Error("check {} was of one module; run its command without --check",
+                      check.run().id);
+  }
   return check;
 }
 

@@ -5,17 +5,19 @@ namespace clushible::cli {
 std::vector<Command> commands() {
   // clang-format off
   return {
-    {"", "-w NODES [OPTION...] [PLAYBOOK] [-- ANSIBLE-OPTION...]", Operands::playbook,
+    {"", "-w NODES [OPTION...] [PLAYBOOK|-m MODULE] [-- ANSIBLE-OPTION...]", Operands::playbook,
      "Run an Ansible playbook on many hosts, split over runners, with one report", run_playbook},
     {"retry", "[RUN] [--state STATE] [OPTION...]", Operands::one,
      "Run again the hosts that an earlier run did not bring to their end", retry_run},
     {"apply", "[CHECK-RUN] [OPTION...]", Operands::one,
      "Apply what a check run showed, unless the project has changed since", apply_check},
+    {"facts", "-w NODES [--json] [OPTION...] NAME...", Operands::many,
+     "Print each distinct value of some facts under its node set", print_facts},
     {"hosts", "[-w NODES] [--state STATE] [--drifted] [--stale DURATION] [--nodeset|--json]",
      Operands::none, "Show each host as the runs have left it", list_hosts},
     {"lint", "[-w NODES] [PLAYBOOK]", Operands::playbook,
      "List where hosts observe each other, and how a run would be split", lint_playbook},
-    {"show", "[RUN] [--host NODES] [--state STATE] [--task TEXT] [--nodeset]", Operands::one,
+    {"show", "[RUN] [--host NODES] [--state STATE] [--task TEXT] [--full|--nodeset]", Operands::one,
      "Print the report of an earlier run; by default your latest", show_run},
     {"status", "[RUN]", Operands::one, "Show the progress of runs in progress", show_status},
     {"runs", "[--last N]", Operands::none, "List the recorded runs, the newest first", list_runs},

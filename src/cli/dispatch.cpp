@@ -55,7 +55,9 @@ int dispatch(const std::vector<std::string>& words) {
     sys::print(config::config_template());
   } else {
     check_operands(command, line, names);
-    const auto settings = command.reads_files ? config::load(line) : flags;
+    auto settings = command.reads_files ? config::load(line) : flags;
+    // `lint` and `doctor` ask the runners their own questions.
+    if (command.name == "lint" || command.name == "doctor") settings.runner.inquiry = {};
     for (const auto& warning : settings.warnings) sys::warn(warning);
     for (const auto& warning : config::flag_warnings(line)) sys::warn(warning);
     for (const auto& note : config::flag_notes(settings)) sys::say("note: " + note);

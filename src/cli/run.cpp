@@ -69,7 +69,9 @@ int run_playbook(const config::Settings& settings) {
   return run_checked(settings, nullptr);
 }
 
-int run_checked(const config::Settings& settings, const model::RunState* check) {
+int run_checked(const config::Settings& given, const model::RunState* check) {
+  const config::Settings settings = with_inquiry(given);
+  if (!settings.runner.inquiry.listing.empty()) return print_listing(settings);
   if (settings.partition_only || settings.dry_run) return preview_run(settings);
   try {
     return run_when_allowed(settings, check);

@@ -12,6 +12,7 @@
 #include "clushible/nodeset/parse.hpp"
 #include "clushible/report/formats.hpp"
 #include "clushible/report/table.hpp"
+#include "clushible/report/whole_results.hpp"
 #include "clushible/rollout/reporting.hpp"
 #include "clushible/selection/recorded.hpp"
 #include "clushible/selection/sources.hpp"
@@ -20,13 +21,35 @@
 namespace clushible::cli {
 namespace {
 
+void for_each_result(const model::RunState& state, const report::Context& context, auto&& visit) {
+  context.read_journal([&](const model::Event& event) {
+    const auto* result = std::get_if<model::TaskFinished>(&event.what);
+    if (result != nullptr && result->host < state.hosts().size() &&
+        result->task < state.tasks().size()) {
+      visit(*result);
+    }
+  });
+}
+
 // By TaskId; empty if every task is wanted.
-std::vector<bool> tasks_named(const model::RunState& state, const std::string& text) {
+std::vector<bool> tasks_named(const model::RunState& state, const report::Context& context,
+                              const std::string& text) {
   std::vector<bool> wanted;
   if (text.empty()) return wanted;
   const auto part = base::lower_case(text);
+  const auto fits = [&](const std::string& name) {
+    return base::lower_case(name).find(part) != std::string::npos;
+  };
+  bool names_differ = false;
   for (const auto& task : state.tasks()) {
-    wanted.push_back(base::lower_case(task.name).find(part) != std::string::npos);
+    wanted.push_back(fits(task.name) || fits(task.shown_name));
+    names_differ = names_differ || task.shown_name != task.pattern ||
+                   task.shown_name.find("<...>") != std::string::npos;
+  }
+  if (names_differ) {
+    for_each_result(state, context, [&](const model::TaskFinished& result) {
+      if (!wanted[result.task]) wanted[result.task] = fits(result.detail.shown_name);
+    });
   }
   if (std::ranges::count(wanted, true) == 0) {
     throw base::Error("no task of run {} has '{}' in its name", state.run().id, text);
@@ -46,14 +69,19 @@ nodeset::NodeSet hosts_named(const config::Settings& settings, const model::RunS
 }
 
 std::vector<model::HostId> hosts_shown(const config::Settings& settings,
-                                       const journal::Recorded& run,
+                                       const journal::Recorded& run, const report::Context& context,
                                        const std::vector<bool>& tasks) {
   const auto& state = run.state;
   const auto states = selection::states_listed(settings.view.states);
   std::vector<bool> touched(state.hosts().size(), tasks.empty());
   if (!tasks.empty()) {
-    for (const auto& [finding, hosts] : state.findings().groups()) {
-      for (const auto id : hosts) touched[id] = touched[id] || tasks[finding->task];
+    for (const auto& group : state.findings().groups()) {
+      for (const auto id : group.hosts) touched[id] = touched[id] || tasks[group.finding->task];
+    }
+    if (settings.view.full) {
+      for_each_result(state, context, [&](const model::TaskFinished& result) {
+        if (tasks[result.task] && !result.detail.result.empty()) touched[result.host] = true;
+      });
     }
   }
   const auto named = hosts_named(settings, state);
@@ -90,9 +118,11 @@ Narrowed narrowed(const std::filesystem::path& path, const model::RunState& whol
     if (result != nullptr && state.hosts().size() == 1 && state.in_focus(result->task)) {
       const auto& host = state.hosts()[0];
       const auto began = host.task == result->task ? host.since : event->at;
-      part.steps.push_back({base::format_duration(began), base::format_duration(event->at - began),
-                            paint(tone(result->outcome), name(result->outcome)),
-                            base::one_line(state.tasks()[result->task].name)});
+      const auto& shown = result->detail.shown_name;
+      part.steps.push_back(
+          {base::format_duration(began), base::format_duration(event->at - began),
+           paint(tone(result->outcome), name(result->outcome)),
+           base::one_line(shown.empty() ? state.tasks()[result->task].name : shown)});
     }
     state.apply(*event);
   });
@@ -109,14 +139,17 @@ int show_run(const config::Settings& settings) {
   auto run = journal::replay(path);
   auto context = rollout::context_for(settings);
   context.live = run.live;
+  context.read_journal = [&](const auto& sink) { journal::Reader(path).read(sink); };
+  context.has_whole_results = settings.view.full;
   if (path != journal::Store(settings.journal).journal_of(run.state.run().id)) context.run = path;
   auto layout = rollout::layout_for(settings, STDOUT_FILENO);
 
   const auto& view = settings.view;
   std::string steps;
   if (!view.hosts.empty() || !view.states.empty() || !view.task.empty()) {
-    const auto tasks = tasks_named(run.state, view.task);
-    auto part = narrowed(path, run.state, hosts_shown(settings, run, tasks), tasks, layout.paint);
+    const auto tasks = tasks_named(run.state, context, view.task);
+    auto part =
+        narrowed(path, run.state, hosts_shown(settings, run, context, tasks), tasks, layout.paint);
     context.whole_run = false;
     layout.whole = layout.whole || !view.hosts.empty() || !view.task.empty();
     if (part.steps.size() > 1) steps = report::table(part.steps) + '\n';
@@ -128,6 +161,11 @@ int show_run(const config::Settings& settings) {
     sys::print(base::one_line(nodeset::fold(run.state.run().targets)) + '\n');
   } else if (run.state.hosts().empty()) {
     sys::say(fmt::format("no host of run {} fits", run.state.run().id));
+  } else if (view.full) {
+    const auto results = report::results_text(run.state, context, layout);
+    sys::print(steps + results + (results.empty() ? "" : "\n") +
+               report::whole_results_text(run.state, context, layout.paint) + '\n' +
+               report::recap_text(run.state, context, layout.paint));
   } else if (!settings.report.quiet || run.state.exit_status() != 0) {
     sys::print(steps + report::text(run.state, context, layout));
   }

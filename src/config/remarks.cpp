@@ -17,6 +17,18 @@ const Option& option_with(const std::vector<Option>& table, std::string_view lon
   return *std::ranges::find(table, long_flag, &Option::long_flag);
 }
 
+// `facts` only reads, with a module of its own, and leaves no journal.
+bool changes_hosts(const Option& option) {
+  const std::set<std::string_view> flags{"--playbook",       "--tags",         "--skip-tags",
+                                         "--check",          "--diff",         "--start-at-task",
+                                         "--force-handlers", "--stale",        "--canary",
+                                         "--max-failures",   "--journal-group"};
+  const bool is_log = option.key().find("logging") != std::string_view::npos;
+  return flags.contains(option.long_flag()) || option.heading == "Waves" ||
+         (option.heading == "Unattended runs" && !is_log) ||
+         (option.heading == "Results and questions" && option.long_flag() != "--raw");
+}
+
 }  // namespace
 
 bool heeds(const std::string& command, const Option& option) {
@@ -28,6 +40,7 @@ bool heeds(const std::string& command, const Option& option) {
     const bool kept = !option.keys.empty() && !option.is(once) && !option.is(secret);
     return (general || kept) && option.key() != "clushible.cluster";
   }
+  if (command == "facts" && changes_hosts(option)) return false;
   const std::map<std::string_view, Trait> audiences{
       {"lint", for_lint},        {"doctor", for_doctor},   {"show", for_show},
       {"status", for_listings},  {"runs", for_listings},   {"history", for_listings},

@@ -131,12 +131,32 @@ Options passed_options(Settings& s) {
     pass("", "--flush-cache", Shape::flag, "Clear the fact cache first."),
     pass("", "(-v) (--verbose)", Shape::counter, "Ansible's own verbosity."),
     refuse("--step", "batches cannot ask before each task; use --start-at-task, --tags or --canary"),
-    refuse("--list-hosts", "use --partition-only to see the targets"),
-    refuse("--syntax-check", "every run checks the syntax first; use 'clushible lint' for that alone"),
-    refuse("--list-tasks", plain),
-    refuse("--list-tags", plain),
     refuse("(--version)", plain),
     refuse("(-h) (--help)", plain),
+  };
+}
+
+Options inquiry_options(Settings& s) {
+  auto& inquiry = s.runner.inquiry;
+  const auto lists = [&](std::string_view flag, std::string_view help) {
+    return Option{"", flag, passed(inquiry.listing, std::string(flag), Shape::flag), help, ansible | once};
+  };
+  return {
+    {"", "-m --module-name MODULE", text(inquiry.module),
+     "Run this one module in place of a playbook. Each distinct answer is shown once.", common | recent},
+    {"", "--args ARGS", text(inquiry.arguments),
+     "The arguments of -m, as for 'ansible -a'. Without -m, the module is command.",
+     common | secret | recent},
+    {"clushible.keep_results", "--keep-results WHOSE", choice(inquiry.keep, {"failed", "changed", "all"}),
+     "Whose whole results are stored, for 'show --full' and the HTML report. Those of failures "
+     "always are.", recent},
+    {"", "--raw", flag(inquiry.raw),
+     "Show Ansible's own output as it comes, and pass -v on to it. It can hold secrets, and is "
+     "never stored.", once | recent},
+    lists("--list-hosts", "Print each play's hosts, and run nothing."),
+    lists("--list-tasks", "Print the tasks that would run, and run nothing."),
+    lists("--list-tags", "Print the playbook's tags, and run nothing."),
+    lists("--syntax-check", "Have Ansible read the playbook, and run nothing."),
   };
 }
 
@@ -350,6 +370,7 @@ Options show_options(Settings& s) {
      "Show only hosts in this state, or 'unfinished' for all that retry takes up. Repeatable."},
     {"", "--task TEXT", text(s.view.task),
      "Show only tasks with this in their name, and the hosts on which they changed, failed or printed."},
+    {"", "--full", flag(s.view.full), "Also print the whole results that the run kept.", recent},
     {"", "--nodeset", flag(s.view.bare), "Print only the hosts, as one node set."},
   };
 }
@@ -367,6 +388,10 @@ Options hosts_options(Settings& s) {
     {"", "--nodeset", flag(s.view.bare), "Print only the hosts, as one node set."},
     {"", "--json", flag(s.view.json), "Print all that is known of each host, as JSON."},
   };
+}
+
+Options facts_options(Settings& s) {
+  return {{"", "--json", flag(s.view.json), "Print the values as JSON.", recent}};
 }
 
 Options listing_options(Settings& s) {
@@ -470,6 +495,7 @@ std::vector<Option> option_table(Settings& settings) {
   add("Targets", target_options(settings), "", for_surveys);
   add("Playbook", playbook_options(settings), "", for_surveys);
   add("Passed to Ansible", passed_options(settings), "", for_surveys);
+  add("Results and questions", inquiry_options(settings));
   add("Runners and batches", split_options(settings), "", for_surveys);
   add("Failures and deadlines", fault_options(settings));
   add("Stale, dead and booting hosts", fleet_options(settings));
@@ -481,6 +507,7 @@ std::vector<Option> option_table(Settings& settings) {
   add("General", general_options(settings), "", for_all);
   add("The retry command", retry_options(settings), "retry");
   add("The show command", show_options(settings), "show");
+  add("The facts command", facts_options(settings), "facts");
   add("The hosts command", hosts_options(settings), "hosts");
   add("The status command", status_options(settings), "status");
   add("The runs command", listing_options(settings), "runs");

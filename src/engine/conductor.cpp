@@ -37,7 +37,7 @@ void Conductor::end(int signal) {
 }
 
 bool Conductor::name_task(Stream& stream, model::TaskSeen task) {
-  for (std::string* label : {&task.name, &task.path, &task.action, &task.play}) {
+  for (std::string* label : {&task.name, &task.path, &task.action, &task.play, &task.shown_name}) {
     if (label->size() > longest_label) *label = label->substr(0, longest_label);
   }
   auto found = tasks_.find(task.identity());
@@ -111,6 +111,13 @@ void Conductor::hear(RunnerId runner, model::AttemptId attempt, protocol::Messag
                    if (admit(what.host, what.handler)) watcher_.event({roster_.now(), what});
                  },
                  [&](protocol::Remark& remark) { watcher_.inform(remark.text); },
+                 [&](model::Notice& what) {
+                   watcher_.event({roster_.now(), std::move(what)});
+                 },
+                 [&](protocol::Printed& what) {
+                   if (!watcher_.printed) return;
+                   watcher_.printed(attempt, roster_[runner].name, what.lines);
+                 },
                  [&](protocol::Answer& answer) { pulls_.answer(attempt, std::move(answer)); },
                  [&](protocol::Garbage& garbage) { distrust(attempt, stream, garbage.reason); },
                  [&](const auto&) { distrust(attempt, stream, "a message is not a batch's"); },

@@ -16,7 +16,7 @@ bool get_kind(wire::Input& input, std::size_t kind, What& what, std::index_seque
 }
 
 // False if the payload is not what its kind calls for.
-bool deliver(std::string_view payload, const Sink& sink) {
+bool deliver(std::string_view payload, const Sink& sink, const Filler& filler) {
   constexpr auto kinds = std::variant_size_v<What>;
   wire::Input input(payload);
   std::size_t kind = 0;
@@ -25,28 +25,38 @@ bool deliver(std::string_view payload, const Sink& sink) {
   if (kind >= kinds) return true;
   model::Event event{base::Millis{at}, model::RunEnded{}};
   if (!get_kind(input, kind, event.what, std::make_index_sequence<kinds>())) return false;
+  if (auto* result = std::get_if<model::TaskFinished>(&event.what);
+      result != nullptr && input.left() > 0 && filler) {
+    Repeat repeat;
+    if (!input.get(repeat.offset) || !input.get(repeat.values) || !filler(*result, repeat))
+      return false;
+  }
   sink(event);
   return true;
 }
 
 }  // namespace
 
-void encode(const model::Event& event, std::string& bytes) {
+void encode(const model::Event& event, std::string& bytes, const Repeat* repeat) {
   const auto start = bytes.size();
   wire::Output output(bytes);
   output.put(event.what.index());
   output.put(std::max(event.at, base::Millis{0}).count());
   std::visit([&](const auto& what) { output.put(what); }, event.what);
+  if (repeat != nullptr) {
+    output.put(repeat->offset);
+    output.put(repeat->values);
+  }
   output.seal(start);
 }
 
-Decoded decode(std::string_view records, const Sink& sink, std::size_t most) {
+Decoded decode(std::string_view records, const Sink& sink, std::size_t most, const Filler& filler) {
   wire::Input input(records);
   Decoded done;
   for (std::string_view payload; most > 0; --most) {
     const auto record = input.record(payload);
     if (record == wire::Input::Record::cut) break;
-    done.damaged = record == wire::Input::Record::damaged || !deliver(payload, sink);
+    done.damaged = record == wire::Input::Record::damaged || !deliver(payload, sink, filler);
     if (done.damaged) break;
     done.bytes = records.size() - input.left();
   }

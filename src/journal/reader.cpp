@@ -16,6 +16,20 @@ sys::Descriptor open_journal(const std::filesystem::path& path) {
   return sys::Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
+std::optional<model::TaskFinished> result_at(int file, std::uint64_t offset) {
+  std::optional<model::TaskFinished> found;
+  const Sink keep = [&](const model::Event& event) {
+    if (const auto* result = std::get_if<model::TaskFinished>(&event.what)) found = *result;
+  };
+  for (std::string bytes(4096, '\0');; bytes.resize(bytes.size() * 4)) {
+    const auto got = ::pread(file, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (got <= 0) return found;
+    const auto size = static_cast<std::size_t>(got);
+    const auto done = decode({bytes.data(), size}, keep, 1);
+    if (done.bytes > 0 || done.damaged || size < bytes.size()) return found;
+  }
+}
+
 }  // namespace
 
 void Reader::read(const Sink& sink, std::size_t most) {
@@ -42,7 +56,12 @@ void Reader::read(const Sink& sink, std::size_t most) {
   };
   const Sink counting = [&](const model::Event& event) {
     --most;
+    repeats_.see(event);
     sink(event);
+  };
+  const Filler filler = [&](model::TaskFinished& result, const Repeat& repeat) {
+    return repeats_.fill(result, repeat,
+                         [&](auto offset) { return result_at(file.get(), offset); });
   };
 
   damaged_ = false;
@@ -51,7 +70,7 @@ void Reader::read(const Sink& sink, std::size_t most) {
       if (!has_header(bytes, path_.string())) continue;
       pass(header.size());
     }
-    const auto done = decode(bytes, counting, most);
+    const auto done = decode(bytes, counting, most, filler);
     pass(done.bytes);
     damaged_ = done.damaged;
   }

@@ -31,12 +31,13 @@ Writer::Writer(std::filesystem::path path, std::optional<gid_t> readers)
 
 void Writer::append(const model::Event& event) {
   if (!failure_.empty()) return;
-  encode(event, pending_);
+  repeats_.encode(event, written_ + pending_.size(), pending_);
   if (pending_.size() >= most_pending) flush();
 }
 
 void Writer::flush() {
   if (failure_.empty() && !sys::write_all(file_.get(), pending_)) failure_ = sys::last_error();
+  written_ += pending_.size();
   pending_.clear();
 }
 

@@ -1,9 +1,11 @@
 #include "clushible/model/findings.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 #include "clushible/model/names.hpp"
+#include "clushible/model/task_names.hpp"
 
 namespace clushible::model {
 namespace {
@@ -14,13 +16,7 @@ constexpr std::size_t most_rivals = 16;
 
 // The vectors, strings and hash node around a finding's text.
 constexpr std::size_t finding_overhead = 400;
-
-std::string key_of(const Finding& finding) {
-  // One warning from many tasks is still one warning.
-  auto key = finding.warning ? std::string("warning") : std::to_string(finding.task);
-  key += static_cast<char>(finding.outcome);
-  return key + (finding.omitted ? "omitted" : finding.wording.skeleton());
-}
+constexpr std::size_t name_overhead = 100;
 
 Genre genre_of(Outcome outcome) {
   if (outcome == Outcome::ok || outcome == Outcome::changed) return Genre::output;
@@ -30,9 +26,23 @@ Genre genre_of(Outcome outcome) {
 }  // namespace
 
 Findings::Findings(const RunStarted& run)
-    : finder_(run.targets, run.unix_ms / 1000), by_host_(run.targets.size()) {}
+    : finder_(run.targets, run.unix_ms / 1000),
+      by_host_(run.targets.size()),
+      names_by_host_(run.targets.size()),
+      of_facts_(!run.facts.empty()) {}
 
-std::optional<FindingId> Findings::add(const TaskFinished& result, std::string_view host_name) {
+std::string Findings::key_of(const Finding& finding) const {
+  // One warning from many tasks is still one warning.
+  auto key = finding.warning ? std::string("warning") : std::to_string(finding.task);
+  key += static_cast<char>(finding.outcome);
+  if (of_facts_) {
+    for (const Item& item : finding.wording.text().items) key += item.message;
+  }
+  return key + (finding.omitted ? "omitted" : finding.wording.skeleton());
+}
+
+std::optional<FindingId> Findings::add(const TaskFinished& result, std::string_view host_name,
+                                       const std::string& task_name) {
   const auto& [host, task, outcome, detail] = result;
   for (const auto& warning : detail.warnings) {
     file(host, {.task = task,
@@ -42,8 +52,30 @@ std::optional<FindingId> Findings::add(const TaskFinished& result, std::string_v
   const bool silent = detail.message.empty() && detail.diff.empty() && detail.items.empty();
   if (outcome == Outcome::skipped || (outcome == Outcome::ok && silent)) return std::nullopt;
   const auto genre = genre_of(outcome);
-  return file(host,
-              {.task = task, .outcome = outcome, .wording = {detail, genre, host_name, finder_}});
+  const auto finding_of = [&](const Detail& said) {
+    return Finding{.task = result.task,
+                   .outcome = result.outcome,
+                   .wording = {said, genre, host_name, finder_}};
+  };
+  if (of_facts_ && !fatal(outcome)) {
+    for (const Item& item : detail.items) file(host, finding_of({.items = {item}}));
+    return std::nullopt;
+  }
+  has_whole_failure_ = has_whole_failure_ || (outcome == Outcome::failed && !detail.result.empty());
+  const FindingId id = file(host, finding_of(detail));
+  if (!task_name.empty()) add_name(host, id, task_name);
+  return id;
+}
+
+void Findings::add_name(HostId host, FindingId finding, const std::string& name) {
+  auto known = name_ids_.find(name);
+  if (known == name_ids_.end()) {
+    if (name_bytes_ >= task_budget) return;
+    name_bytes_ += 2 * name.size() + name_overhead;
+    known = name_ids_.emplace(name, static_cast<NameId>(names_.size())).first;
+    names_.push_back(name);
+  }
+  names_by_host_[host].emplace_back(finding, known->second);
 }
 
 FindingId Findings::file(HostId host, Finding finding) {
@@ -93,6 +125,39 @@ bool Findings::afford(const Finding& finding, std::size_t key_bytes) {
 void Findings::forget(HostId host) {
   for (const auto id : by_host_[host]) --findings_[id].hosts;
   by_host_[host].clear();
+  names_by_host_[host].clear();
+}
+
+std::vector<NamedGroup> Findings::split_by_name(
+    const Group& whole, std::vector<std::pair<NameId, HostId>> named) const {
+  std::vector<HostId> nameless = whole.hosts;
+  std::erase_if(nameless, [&](HostId host) {
+    return std::ranges::binary_search(named, host, {}, &std::pair<NameId, HostId>::second);
+  });
+  for (const HostId host : nameless) named.emplace_back(0, host);
+  std::ranges::sort(named);
+  named.erase(std::unique(named.begin(), named.end()), named.end());
+  std::vector<NamedGroup> parts;
+  for (std::size_t i = 0; i < named.size(); ++i) {
+    const auto [name, host] = named[i];
+    if (i == 0 || name != named[i - 1].first) parts.push_back({whole.finding, {}, names_[name]});
+    parts.back().hosts.push_back(host);
+  }
+
+  const auto is_lone = [](const NamedGroup& part) { return part.hosts.size() == 1; };
+  NamedGroup joined{whole.finding};
+  for (const NamedGroup& part : parts) {
+    if (!is_lone(part)) continue;
+    joined.name = joined.hosts.empty() ? part.name : common_pattern(joined.name, part.name);
+    joined.hosts.push_back(part.hosts[0]);
+  }
+  std::ranges::sort(joined.hosts);
+  // A host with several names has run the task several times, as in a looped include.
+  if (joined.hosts.size() > 1 && std::ranges::adjacent_find(joined.hosts) == joined.hosts.end()) {
+    std::erase_if(parts, is_lone);
+    parts.push_back(std::move(joined));
+  }
+  return parts;
 }
 
 std::vector<Group> Findings::groups() const {
@@ -110,6 +175,23 @@ std::vector<Group> Findings::groups() const {
     return std::tuple(finding.task, finding.omitted, -std::int64_t{finding.hosts}, group.hosts[0]);
   });
   return all;
+}
+
+std::vector<NamedGroup> Findings::named_groups() const {
+  std::map<const Finding*, std::vector<std::pair<NameId, HostId>>> named;
+  for (HostId host = 0; host < names_by_host_.size(); ++host) {
+    for (const auto& [id, name] : names_by_host_[host])
+      named[&findings_[id]].emplace_back(name, host);
+  }
+  std::vector<NamedGroup> split;
+  for (Group& group : groups()) {
+    if (const auto names = named.find(group.finding); names != named.end()) {
+      std::ranges::move(split_by_name(group, std::move(names->second)), std::back_inserter(split));
+    } else {
+      split.push_back({group.finding, std::move(group.hosts)});
+    }
+  }
+  return split;
 }
 
 }  // namespace clushible::model

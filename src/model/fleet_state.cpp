@@ -113,6 +113,7 @@ std::string task_selection(const RunStarted& run) {
 
 void FleetState::add(const RunState& run, bool live) {
   const RunStarted& start = run.run();
+  if (!start.module.empty()) return;  // one module says nothing of whether a host has converged
   const std::int64_t began = std::clamp<std::int64_t>(start.unix_ms, 1, latest_unix_ms);
   const RunKey key = base::digest(start.id);
   const std::string selection = task_selection(start);

@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "clushible/model/task_names.hpp"
+
 namespace clushible::model {
 namespace {
 
@@ -30,6 +32,20 @@ void add_time(Task& task, HostId host, base::Millis took) {
     task.slowest = host;
   }
   task.total += took;
+}
+
+// Returns the pattern of this result's name.
+std::string add_name(Task& task, const std::string& name, std::string_view host) {
+  if (name.empty()) return {};
+  auto pattern = name_pattern(name, task.name, host);
+  const bool is_first = task.pattern.empty();
+  task.pattern = is_first ? pattern : common_pattern(task.pattern, pattern);
+  if (is_first) {
+    task.shown_name = name;
+  } else if (task.shown_name != name) {
+    task.shown_name = spell_pattern(task.pattern);
+  }
+  return pattern;
 }
 
 }  // namespace
@@ -159,8 +175,9 @@ void RunState::on(const TaskFinished& event) {
   }
   // A change notifies the handler, which makes up for an earlier try.
   if (event.outcome == Outcome::changed) std::erase(host.unanswered, event.task);
+  const auto pattern = add_name(task, event.detail.shown_name, name(event.host));
   if (!in_focus(event.task)) return;
-  const auto finding = findings_.add(event, name(event.host));
+  const auto finding = findings_.add(event, name(event.host), pattern);
   if (fatal(event.outcome) && !host.failure) host.failure = finding;
 }
 

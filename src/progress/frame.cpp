@@ -152,7 +152,7 @@ Lines failure_lines(const RunState& state, std::size_t most, base::Paint paint) 
     const auto message = brief(complaint(group.first->wording.text()), 200);
     line = fmt::format("  {}: {} [{}]{}{}", brief_hosts(state, group.hosts),
                        paint(tone(key.second), name(key.second)),
-                       brief(state.tasks()[key.first].name, 40),
+                       brief(state.tasks()[key.first].label(), 40),
                        message.empty() ? ""
                        : group.alike   ? ": "
                                        : ", such as: ",
@@ -195,7 +195,8 @@ Lines wait_lines(const RunState& state, base::Millis now, std::size_t most) {
   for (const auto& [task, longest, hosts] : waits(state, now)) {
     if (lines.size() == most) break;
     lines.push_back(fmt::format("  {:>6}  {} [{}]", format_duration(longest),
-                                brief_hosts(state, hosts), brief(state.tasks()[task].name, 200)));
+                                brief_hosts(state, hosts),
+                                brief(state.tasks()[task].label(), 200)));
   }
   return lines;
 }
@@ -250,7 +251,7 @@ std::string plain_line(const RunState& state, Moment moment) {
   if (const auto all = waits(state, moment.now); !all.empty()) {
     line +=
         fmt::format("; {} in [{}] for {}", brief_hosts(state, all[0].hosts),
-                    brief(state.tasks()[all[0].task].name, 60), format_duration(all[0].longest));
+                    brief(state.tasks()[all[0].task].label(), 60), format_duration(all[0].longest));
   }
   return line;
 }
@@ -263,7 +264,7 @@ Lines running_lines(const RunState& state, base::Millis now) {
     }
   };
   for (const auto& [task, longest, hosts] : waits(state, now)) {
-    add(hosts, fmt::format("in [{}] for {}", brief(state.tasks()[task].name, 200),
+    add(hosts, fmt::format("in [{}] for {}", brief(state.tasks()[task].label(), 200),
                            format_duration(longest)));
   }
   std::vector<HostId> between;

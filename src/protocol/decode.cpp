@@ -84,7 +84,9 @@ model::Detail detail_of(const json& value) {
   model::Detail detail{value.value("message", ""),
                        value.value("diff", ""),
                        value.value("warnings", std::vector<std::string>{}),
-                       {}};
+                       {},
+                       value.value("name", ""),
+                       value.value("result", "")};
   for (const json& item : value.value("items", json::array())) {
     detail.items.push_back(
         {item.at(0), named<model::Outcome>(item.at(1), outcome_names), item.at(2)});
@@ -182,7 +184,14 @@ Message from_batch(std::string_view kind, const json& message, std::size_t targe
                            message.at(3),
                            message.at(4),
                            message.at(5),
-                           message.at(6)};
+                           message.at(6),
+                           message.at(7)};
+  }
+  if (kind == "notice") {
+    return model::Notice{true, "Ansible: " + message.at(1).get<std::string>()};
+  }
+  if (kind == "printed") {
+    return Printed{message.at(1)};
   }
   if (kind == "notify") {
     return model::HandlerNotified{index_below(message.at(1), targets), index_below(message.at(2))};
@@ -217,6 +226,7 @@ model::Survey survey_of(const json& value) {
     survey.hazards.push_back({named<model::HazardKind>(field(hazard, "kind"), hazard_names),
                               field(hazard, "where"), field(hazard, "what")});
   }
+  survey.listing = field(value, "listing");
   return survey;
 }
 

@@ -28,6 +28,16 @@ json ranges_of(std::vector<model::HostId> hosts) {
   return ranges;
 }
 
+json json_of(const model::Inquiry& inquiry) {
+  static constexpr std::array keeps{"failed", "changed", "all"};
+  return {{"keep", keeps.at(static_cast<std::size_t>(inquiry.keep))},
+          {"raw", inquiry.raw},
+          {"listing", inquiry.listing},
+          {"module", inquiry.module},
+          {"arguments", inquiry.arguments},
+          {"facts", inquiry.facts}};
+}
+
 json json_of(const model::Release& release) {
   const model::Verdict& verdict = release.verdict;
   return {{"key", release.key},
@@ -59,6 +69,7 @@ std::string encode(const Opening& opening) {
                   {"lease", opening.lease},
                   {"lists_files", opening.lists_files},
                   {"shipment", shipment},
+                  {"inquiry", json_of(opening.inquiry)},
                   {"accelerate", opening.accelerate},
                   {"mitogen", opening.mitogen},
                   {"task_timeout", opening.task_timeout}});

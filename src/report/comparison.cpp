@@ -92,7 +92,7 @@ std::string comparison(const model::RunState& older, const model::RunState& newe
     }
     auto text = paint(tone(host.state), name(host.state));
     if (const auto task = newer.stopped_at(host)) {
-      text += fmt::format(" [{}]", base::one_line(newer.tasks()[*task].name));
+      text += fmt::format(" [{}]", base::one_line(newer.tasks()[*task].label()));
     }
     if (was != host.state) text += fmt::format(", was {}", name(was));
     (succeeded(was)          ? broken

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "clushible/base/clock.hpp"
+#include "clushible/model/task_names.hpp"
 
 namespace clushible::report {
 namespace {
@@ -46,14 +47,15 @@ std::vector<Entry> entries(const model::RunState& state) {
   // Most tasks change the same hosts, and folding thousands of names takes milliseconds.
   std::map<std::vector<HostId>, std::string> folds;
   std::vector<Entry> all;
-  for (auto& [finding, hosts] : state.findings().groups()) {
+  for (auto& [finding, hosts, name] : state.findings().named_groups()) {
     const auto section = section_of(*finding);
     auto& folded = folds[hosts];
     if (folded.empty()) folded = state.folded(hosts);
     auto& [count, largest] = rivals[{finding->task, section, finding->outcome}];
-    largest = std::max(largest, hosts.size());
-    const bool odd = hosts.size() < largest && (section <= Section::change) && !finding->omitted;
-    all.push_back({finding, section, std::move(hosts), folded, count++, odd ? largest : 0});
+    largest = std::max<std::size_t>(largest, finding->hosts);
+    const bool odd = finding->hosts < largest && (section <= Section::change) && !finding->omitted;
+    all.push_back(
+        {finding, section, std::move(hosts), folded, count++, odd ? largest : 0, std::move(name)});
   }
   return all;
 }
@@ -78,8 +80,19 @@ std::vector<Casualty> casualties(const model::RunState& state, bool live) {
 
 std::string title(const model::Task& task) {
   const bool unnamed = task.name == task.action || task.name.ends_with(" : " + task.action);
-  if (!unnamed || task.path.empty()) return task.name;
+  if (!unnamed || task.path.empty()) return task.label();
   return fmt::format("{} at {}", task.name, task.path.substr(task.path.rfind('/') + 1));
+}
+
+std::string shown_title(const model::RunState& state, model::TaskId task,
+                        const std::string& pattern, const std::vector<HostId>& hosts) {
+  const model::Task& it = state.tasks()[task];
+  if (pattern.empty()) return it.shown_name.empty() ? title(it) : it.name;
+  return model::spell_pattern(pattern, hosts.size() == 1 ? state.name(hosts[0]) : "");
+}
+
+std::string unlike_text(std::size_t others, base::Paint paint) {
+  return paint(base::Tone::magenta, fmt::format(" (unlike {} others)", others));
 }
 
 std::string cause(const model::RunState& state, HostId id) {

@@ -11,6 +11,11 @@ std::string event_line(const model::Event& event, const model::RunState& state) 
   line.update(std::visit([](const auto& what) { return as_json(what); }, event.what));
   // The first can hold the values of -e, and a short secret can be guessed from its digest.
   for (const char* key : {"replay", "options", "listing"}) line.erase(key);
+  if (line.contains("detail")) {
+    Json& result = line["detail"]["result"];
+    const auto& text = result.get_ref<const std::string&>();
+    result = text.empty() ? Json() : parsed_or_text(text);
+  }
   const auto name_host = [&](Json& id) {
     id = id.get<model::HostId>() < state.hosts().size() ? Json(state.name(id.get<model::HostId>()))
                                                         : Json();

@@ -5,6 +5,7 @@
 #include "clushible/report/digest.hpp"
 #include "clushible/report/formats.hpp"
 #include "clushible/report/text.hpp"
+#include "clushible/report/whole_results.hpp"
 #include "json_values.hpp"
 
 namespace clushible::report {
@@ -12,11 +13,10 @@ namespace {
 
 using model::HostId;
 
-// Copying and printing JSON recurse, so depth is bounded as it is read.
+constexpr std::size_t page_budget = std::size_t{8} << 20;
+
 Json parsed_stats(const std::string& text) {
-  constexpr int deepest = 100;
-  const auto shallow = [](int depth, auto, auto&) { return depth < deepest; };
-  auto stats = Json::parse(text, shallow, false);
+  auto stats = parsed_or_text(text);
   return stats.is_object() ? stats : Json::object();
 }
 
@@ -54,6 +54,19 @@ class JsonWriter {
             {"attempts", attempts()}};
   }
 
+  Json whole(const std::vector<WholeResult>& results) const {
+    auto list = Json::array();
+    for (const auto& result : results) {
+      list.push_back(with_hosts(result.hosts, state_.folded(result.hosts),
+                                {{"task", result.task},
+                                 {"shown_name", result.name},
+                                 {"outcome", name(result.outcome)},
+                                 {"sample", state_.name(result.sample)},
+                                 {"text", outline(result.json)}}));
+    }
+    return list;
+  }
+
  private:
   std::string kept(const std::string& text) const {
     return for_page_ ? base::abridged(text, std::size_t{64} << 10) : text;
@@ -88,7 +101,10 @@ class JsonWriter {
     object.update(as_json(it.counters));
     object["attempts"] = it.attempts;
     object["seconds"] = seconds(it.duration());
-    if (const auto task = state_.stopped_at(it)) object["task"] = state_.tasks()[*task].name;
+    if (const auto task = state_.stopped_at(it)) {
+      const auto& stopper = state_.tasks()[*task];
+      object["task"] = for_page_ ? stopper.label() : stopper.name;
+    }
     // The whole text is in "results", once.
     if (!succeeded(it.state)) object["message"] = base::abridged(cause(state_, id), 500);
     return object;
@@ -113,15 +129,20 @@ class JsonWriter {
     for (const auto& entry : entries(state_)) {
       const auto& finding = *entry.finding;
       const auto detail = finding.wording.text();
-      list.push_back(with_hosts(entry.hosts, entry.folded,
-                                {{"kind", name(entry.section)},
-                                 {"task", finding.task},
-                                 {"name", state_.tasks()[finding.task].name},
-                                 {"outcome", name(finding.outcome)},
-                                 {"message", kept(detail.message)},
-                                 {"diff", kept(detail.diff)},
-                                 {"items", as_json(detail.items)},
-                                 {"omitted", finding.omitted}}));
+      const auto& task = state_.tasks()[finding.task];
+      list.push_back(with_hosts(
+          entry.hosts, entry.folded,
+          {{"kind", name(entry.section)},
+           {"task", finding.task},
+           {"name", task.name},
+           {"shown_name", entry.name.empty()
+                              ? task.name
+                              : shown_title(state_, finding.task, entry.name, entry.hosts)},
+           {"outcome", name(finding.outcome)},
+           {"message", kept(detail.message)},
+           {"diff", kept(detail.diff)},
+           {"items", as_json(detail.items)},
+           {"omitted", finding.omitted}}));
       if (for_page_) list.back()["unlike"] = entry.unlike;
     }
     return list;
@@ -167,6 +188,7 @@ class JsonWriter {
         if (count > 0) outcomes[std::string(name(outcome))] = count;
       }
       list.push_back({{"name", task.name},
+                      {"shown_name", task.label()},
                       {"path", task.path},
                       {"action", task.action},
                       {"play", task.play},
@@ -216,7 +238,11 @@ std::string json(const model::RunState& state, const Context& context) {
 }
 
 std::string page_data(const model::RunState& state, const Context& context) {
-  auto data = JsonWriter(state, context, true).document();
+  const JsonWriter writer(state, context, true);
+  auto data = writer.document();
+  const auto whole = whole_results(state, context, page_budget);
+  data["whole"] = writer.whole(whole.kept);
+  data["whole_left_out"] = whole.left_out;
   data["live"] = context.live;
   const bool to_retry =
       context.recorded && context.whole_run && !context.live && !state.unfinished().empty();

@@ -17,6 +17,15 @@ inline std::string dumped(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', true, Json::error_handler_t::replace);
 }
 
+// The value that a text spells, or else the text. Copying and printing recurse, so depth is
+// bounded.
+inline Json parsed_or_text(const std::string& text) {
+  constexpr int deepest = 100;
+  const auto shallow = [](int depth, auto, auto&) { return depth < deepest; };
+  auto value = Json::parse(text, shallow, false);
+  return value.is_discarded() ? Json(text) : value;
+}
+
 inline double seconds(base::Millis time) {
   return static_cast<double>(time.count()) / 1000;
 }

@@ -48,7 +48,8 @@ std::string verdict_element(std::string_view element, const model::RunState& sta
                        ? fmt::format("{} of its tasks reported a change", host.counters.changed)
                        : cause(state, id);
   std::string message(name(host.state));
-  if (const auto task = state.stopped_at(host)) message += " [" + state.tasks()[*task].name + "]";
+  if (const auto task = state.stopped_at(host))
+    message += " [" + state.tasks()[*task].label() + "]";
   if (!why.empty()) message += ": " + why;
   if (element == "skipped") return fmt::format(R"(<skipped message="{}"/>)", attribute(message));
   return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", element, name(host.state),

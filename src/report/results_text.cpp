@@ -1,9 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <map>
 
 #include "clushible/base/text.hpp"
+#include "clushible/model/task_names.hpp"
 #include "clushible/report/digest.hpp"
+#include "clushible/report/facts.hpp"
 #include "clushible/report/text.hpp"
 
 namespace clushible::report {
@@ -14,6 +18,7 @@ using base::Tone;
 constexpr std::size_t most_variants = 50;
 constexpr std::size_t longest_text = std::size_t{64} << 10;
 constexpr std::size_t longest_inline = 200;
+constexpr std::array<std::string_view, 4> commands{"command", "shell", "raw", "script"};
 
 Tone diff_tone(std::string_view line) {
   if (line.starts_with("--- ") || line.starts_with("+++ ")) return Tone::faint;
@@ -28,8 +33,16 @@ class ResultsWriter {
 
   std::string write() && {
     const auto all = entries(state_);
-    section(all, Section::output, "Output");
-    section(all, Section::change, state_.run().check ? "Changes that would be made" : "Changes");
+    const auto& run = state_.run();
+    if (!run.facts.empty()) {
+      out_ = facts_text(state_, layout_);
+    } else if (!run.module.empty()) {
+      section(all, Section::output, "");
+      section(all, Section::change, "");
+    } else {
+      section(all, Section::output, "Output");
+      section(all, Section::change, run.check ? "Changes that would be made" : "Changes");
+    }
     section(all, Section::warning, "Warnings");
     section(all, Section::tolerated, "Rescued and ignored errors");
     section(all, Section::failure, "Failures");
@@ -46,7 +59,8 @@ class ResultsWriter {
       const auto task = entry->finding->task;
       for (; entry != all.end() && entry->finding->task == task; ++entry) {
         if (entry->section != wanted) continue;
-        const bool room = layout_.whole || !layout_.collate || entry->rank < most_variants;
+        const bool room =
+            layout_.whole || !layout_.collate || entry->rank < most_variants || is_answer(*entry);
         if (room && !entry->finding->omitted) {
           add(*entry);
         } else {
@@ -57,15 +71,38 @@ class ResultsWriter {
     }
   }
 
-  std::string task_label(model::TaskId id) const {
-    const auto& task = state_.tasks()[id];
-    return fmt::format("[{}{}]", task.handler ? "handler: " : "",
-                       base::one_line(base::abridged(title(task), longest_inline)));
+  bool is_answer(const Entry& entry) const {
+    return !state_.run().module.empty() && entry.section <= Section::change;
   }
 
-  std::string heading(const model::Finding& finding) const {
-    if (finding.warning) return paint_(Tone::magenta, "warning") + " " + task_label(finding.task);
-    return paint_(tone(finding.outcome), name(finding.outcome)) + " " + task_label(finding.task);
+  // By default under the name that stands for all its hosts.
+  std::string task_label(model::TaskId id, const std::string& shown = {}) const {
+    const auto& task = state_.tasks()[id];
+    return fmt::format(
+        "[{}{}]", task.handler ? "handler: " : "",
+        base::one_line(base::abridged(shown.empty() ? title(task) : shown, longest_inline)));
+  }
+
+  std::string heading(const model::Finding& finding, const std::string& shown = {}) const {
+    const auto word = finding.warning ? paint_(Tone::magenta, "warning")
+                                      : paint_(tone(finding.outcome), name(finding.outcome));
+    return word + " " + task_label(finding.task, shown);
+  }
+
+  // As `clush -b` has it, a command's output follows its hosts at once.
+  std::string answer(const Entry& entry, const model::Detail& detail) const {
+    const auto outcome = entry.finding->outcome;
+    const auto word = paint_(tone(outcome), name(outcome));
+    const auto remark = entry.unlike > 0 ? unlike_text(entry.unlike, paint_) : "";
+    const auto text = body(detail);
+    const auto& action = state_.tasks()[entry.finding->task].action;
+    if (std::ranges::count(commands, action) == 0) return word + remark + text;
+    if (text.starts_with(": ")) {
+      const auto end = text.find('\n');
+      return text.substr(2, end - 2) + remark + text.substr(end);
+    }
+    if (!text.starts_with(':')) return paint_(Tone::faint, "(no output)") + remark + text;
+    return word + remark + text;
   }
 
   std::string shown(std::string_view text) const {
@@ -122,17 +159,19 @@ class ResultsWriter {
 
   void add(const Entry& entry) {
     const auto& finding = *entry.finding;
-    auto head = heading(finding);
-    if (entry.unlike > 0) {
-      head += paint_(Tone::magenta, fmt::format(" (unlike {} others)", entry.unlike));
-    }
+    const auto remark = entry.unlike > 0 ? unlike_text(entry.unlike, paint_) : "";
+    const auto shared = shown_title(state_, finding.task, entry.name, entry.hosts);
     const auto& path = state_.tasks()[finding.task].path;
     const bool blamed = entry.section == Section::failure && !path.empty() &&
                         finding.outcome != model::Outcome::unreachable;
     const auto place =
         blamed ? "    " + paint_(Tone::faint, "at " + base::one_line(path)) + '\n' : "";
     block(entry.hosts, entry.folded, [&](std::string_view own_name) {
-      return head + body(finding.wording.text(own_name)) + place;
+      const auto detail = finding.wording.text(own_name);
+      if (is_answer(entry)) return answer(entry, detail);
+      const bool is_own = !layout_.collate && !entry.name.empty();
+      const auto shown = is_own ? model::spell_pattern(entry.name, own_name) : shared;
+      return heading(finding, finding.warning ? "" : shown) + remark + body(detail) + place;
     });
   }
 

@@ -96,13 +96,15 @@ std::string totals_text(const model::RunState& state, const Context& context) {
     if (context.whole_run || !attempt.hosts.empty()) runners.push_back(attempt.runner);
   }
   auto line = fmt::format("{}{} in {}", base::counted(state.hosts().size(), "host"),
-                          run.check ? " checked" : "", format_duration(state.elapsed()));
+                          run.check && run.facts.empty() ? " checked" : "",
+                          format_duration(state.elapsed()));
   if (!runners.empty()) {
     line += fmt::format(", {} on {}", base::counted(runners.size(), "batch"),
                         one_line(nodeset::fold(runners)));
   }
   if (context.live) line += "; still running";
   if (!context.live && context.whole_run) line += fmt::format("; exit {}", state.exit_status());
+  if (!run.facts.empty()) return line + '\n';  // there is no record for a command to name
   auto origin = fmt::format("run {} by {} at {}", run.id, run.user, local_time(run.unix_ms));
   if (!run.cluster.empty()) origin += ", cluster " + run.cluster;
   if (!run.commit.empty()) origin += ", commit " + run.commit.substr(0, 12);
@@ -111,17 +113,24 @@ std::string totals_text(const model::RunState& state, const Context& context) {
 
 std::string next_text(const model::RunState& state, const Context& context) {
   if (context.live) return fmt::format("to watch it: {}\n", command_for("status", state, context));
-  if (!context.whole_run) return {};
   std::string lines;
+  const auto failed = state.hosts_in(model::HostState::failed);
+  if (context.recorded && !context.has_whole_results && !failed.empty() &&
+      state.findings().has_whole_failure()) {
+    lines =
+        fmt::format("for whole results: {} --host {} --full\n", command_for("show", state, context),
+                    one_line(base::shell_quote(state.name(failed.front()))));
+  }
+  if (!context.whole_run) return lines;
   const auto changed = state.hosts_in(model::HostState::changed);
   const auto unfinished = state.unfinished();
-  if (state.run().check && !changed.empty() && context.recorded &&
+  if (state.run().check && !changed.empty() && context.recorded && state.run().module.empty() &&
       !state.project().listing.empty()) {
-    lines = fmt::format("to apply this to {}: {}\n", base::counted(changed.size(), "host"),
-                        command_for("apply", state, context));
+    lines += fmt::format("to apply this to {}: {}\n", base::counted(changed.size(), "host"),
+                         command_for("apply", state, context));
   } else if (state.run().check && !changed.empty() && unfinished.empty()) {
-    lines = fmt::format("to apply: the same command without --check, with -w {}\n",
-                        one_line(base::shell_quote(state.folded(changed))));
+    lines += fmt::format("to apply: the same command without --check, with -w {}\n",
+                         one_line(base::shell_quote(state.folded(changed))));
   }
   if (unfinished.empty()) return lines;
   const auto command = context.recorded ? command_for("retry", state, context)
@@ -148,12 +157,12 @@ std::string owed_handlers_text(const model::RunState& state, base::Paint paint) 
   for (const auto& [handler, hosts] : state.owed_handlers()) {
     lines += fmt::format("{}: handler [{}] was notified but never ran\n",
                          paint(Tone::strong, one_line(state.folded(hosts))),
-                         one_line(state.tasks()[handler].name));
+                         one_line(state.tasks()[handler].label()));
   }
   for (const auto& [task, hosts] : state.unanswered_tasks()) {
     lines += fmt::format("{}: [{}] was cut off, and may have made a change without its handler\n",
                          paint(Tone::strong, one_line(state.folded(hosts))),
-                         one_line(state.tasks()[task].name));
+                         one_line(state.tasks()[task].label()));
   }
   return lines;
 }

@@ -10,6 +10,8 @@
 #include "clushible/base/overloaded.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/journal/history.hpp"
+#include "clushible/journal/reader.hpp"
+#include "clushible/report/facts.hpp"
 #include "clushible/report/formats.hpp"
 #include "clushible/rollout/reporting.hpp"
 #include "clushible/sys/console.hpp"
@@ -27,6 +29,11 @@ const config::Settings& with_reports_checked(const config::Settings& settings) {
   return settings;
 }
 
+// Standard output is taken if the events go there.
+int report_descriptor(const config::Settings& settings) {
+  return settings.report.events == "-" ? STDERR_FILENO : STDOUT_FILENO;
+}
+
 }  // namespace
 
 Observer::Observer(const config::Settings& settings)
@@ -35,6 +42,7 @@ Observer::Observer(const config::Settings& settings)
       paint_(paint_for(settings, STDERR_FILENO)),
       log_(settings.guard.log_file),
       recorder_(settings, [this](const std::string& text) { say(LogLevel::warning, text); }),
+      raw_(report_descriptor(settings)),
       next_shown_(display_.terminal() ? base::Millis{0} : first_plain_line) {}
 
 void Observer::event(const model::Event& event) {
@@ -58,6 +66,10 @@ void Observer::announce(const model::Event& event) {
   };
   const auto on_notice = [&](const model::Notice& notice) {
     if (std::ranges::count(state_.notices(), notice.text, &model::Notice::text) > 0) return;
+    for (const auto& early : early_) {
+      const auto* said = std::get_if<model::Notice>(&early.what);
+      if (said != nullptr && said->text == notice.text) return;
+    }
     // Under --quiet, the report has it if there is to be one.
     tell(notice.warning ? LogLevel::warning : LogLevel::info, notice.text,
          !settings_.report.quiet && settings_.log_level <= LogLevel::warning);
@@ -77,6 +89,10 @@ void Observer::announce(const model::Event& event) {
 void Observer::tick(base::Millis now) {
   moment_.now = now;
   recorder_.flush();
+  if (settings_.runner.inquiry.raw) {
+    raw_.outlet().offer();
+    return;
+  }
   const auto window = display_.window();
   if (!state_.started() || suspended_ || settings_.report.quiet || now < next_shown_) return;
   if (!display_.terminal()) {
@@ -132,15 +148,31 @@ void Observer::show_running() {
 
 report::Context Observer::context() const {
   auto context = context_for(settings_);
-  context.recorded = recorder_.whole();
+  context.recorded = recorder_.whole() && state_.run().facts.empty();
+  if (context.recorded) {
+    context.read_journal = [path = store().journal_of(state_.run().id)](const auto& sink) {
+      journal::Reader(path).read(sink);
+    };
+  }
   return context;
 }
 
 void Observer::print_report() {
-  if (settings_.report.quiet && state_.exit_status() == 0) return;
-  // Standard output is taken if the events go there.
-  const int fd = settings_.report.events == "-" ? STDERR_FILENO : STDOUT_FILENO;
-  const auto text = report::text(state_, context(), layout_for(settings_, fd));
+  raw_.outlet().drain();
+  if (const auto& failure = raw_.outlet().failure(); !failure.empty()) {
+    say(LogLevel::warning, fmt::format("--raw left out the rest: {}", failure));
+  }
+  const int fd = report_descriptor(settings_);
+  const auto layout = layout_for(settings_, fd);
+  std::string text;
+  if (settings_.view.json && !state_.run().facts.empty()) {
+    text = report::facts_json(state_);
+  } else if (!settings_.report.quiet || state_.exit_status() != 0) {
+    text = report::text(state_, context(), layout);
+  } else if (!state_.run().facts.empty()) {
+    text = report::facts_text(state_, layout);
+  }
+  if (text.empty()) return;
   if (fd == STDERR_FILENO) return display_.print(text);
   try {
     sys::print(text);
@@ -168,7 +200,7 @@ int Observer::finish() {
   // The files come first: a pager may hold up the text for ever.
   recorder_.finish(state_);
   const journal::KnownFleet fleet =
-      journal::read_fleet(store(), recorder_.whole() ? &state_ : nullptr);
+      journal::read_fleet(store(), context().recorded ? &state_ : nullptr);
   for (const auto& warning : fleet.warnings) say(LogLevel::warning, warning);
   if (!fleet.unsaved.empty() && recorder_.whole()) {
     say(LogLevel::warning,

@@ -29,6 +29,8 @@ model::RunStarted start_of(const config::Settings& settings) {
   start.summary = config::display_command(settings.line);
   start.playbook = settings.runner.playbook;
   start.options = options_digest(settings.runner);
+  start.module = settings.runner.inquiry.module;
+  start.facts = settings.runner.inquiry.facts;
   start.check = settings.runner.check;
   start.fail_on_change = settings.fail_on_change;
   start.skip_locked = settings.guard.on_locked == guard::OnLocked::skip;
@@ -38,12 +40,15 @@ model::RunStarted start_of(const config::Settings& settings) {
 }  // namespace
 
 engine::Watcher watcher_for(Observer& observer) {
-  return {[&](const model::Event& event) { observer.event(event); },
-          [&](base::Millis now) { observer.tick(now); },
-          [&](std::string_view text) { observer.say(config::LogLevel::info, text); },
-          [&](bool is_asking) { is_asking ? observer.suspend() : observer.resume(); },
-          [&] { observer.show_running(); },
-          [] { return std::nullopt; }};
+  engine::Watcher watcher{
+      [&](const model::Event& event) { observer.event(event); },
+      [&](base::Millis now) { observer.tick(now); },
+      [&](std::string_view text) { observer.say(config::LogLevel::info, text); },
+      [&](bool is_asking) { is_asking ? observer.suspend() : observer.resume(); },
+      [&] { observer.show_running(); },
+      [] { return std::nullopt; }};
+  watcher.printed = [&](auto... what) { observer.printed(what...); };
+  return watcher;
 }
 
 Preparation::Preparation(const config::Settings& settings, Observer& observer,
@@ -111,6 +116,11 @@ schedule::Job Preparation::plan(std::vector<std::string> targets) {
   std::iota(job.hosts.begin(), job.hosts.end(), 0);
   decide(job);
   return job;
+}
+
+std::string Preparation::listing(bool for_targets) {
+  fleet_->inventory();
+  return fleet_->survey(for_targets ? select() : std::vector<std::string>{}).listing;
 }
 
 void Preparation::restart(bool check) {

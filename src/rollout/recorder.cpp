@@ -25,7 +25,10 @@ Recorder::Recorder(const config::Settings& settings, Warn warn)
 
 void Recorder::add(const model::Event& event, const model::RunState& state) {
   const bool first = std::holds_alternative<model::RunStarted>(event.what);
-  if (first && !journal_) journal_.emplace(store_.journal_of(state.run().id), readers_);
+  // A look at facts must not become the latest run, which `retry` and `@last` mean.
+  if (first && !journal_ && state.run().facts.empty()) {
+    journal_.emplace(store_.journal_of(state.run().id), readers_);
+  }
   if (journal_) journal_->append(event);
   if (events_ && !events_failed_) events_->add(report::event_line(event, state));
   // No host may be at work that the journal does not know of.

@@ -26,7 +26,14 @@ std::vector<std::string> playbook_arguments(const Options& options) {
 std::string equivalent_command(const Options& options, const std::vector<std::string>& hosts,
                                unsigned forks) {
   std::vector<std::string> words = playbook_arguments(options);
-  words.insert(words.begin(), options.playbook_cmd);
+  if (const std::string& module = options.inquiry.module; module.empty()) {
+    words.insert(words.begin(), options.playbook_cmd);
+  } else {
+    words[0] = "--module-name=" + module;
+    // As with -e, the values may be secret.
+    if (!options.inquiry.arguments.empty()) words.insert(words.begin() + 1, "--args=...");
+    words.insert(words.begin(), {"ansible", "all"});
+  }
   if (!options.vault_password_file.empty()) {
     words.push_back("--vault-password-file=" + options.vault_password_file);
   }

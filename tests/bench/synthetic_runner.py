@@ -46,7 +46,11 @@ def main():
             names = [f"n{number}" for number in range(1, HOSTS + 1)]
             say("z", "inventory", {"hosts": names, "groups": {}, "limit": None})
         elif kind == "survey":
-            say("z", "survey", {"hazards": [], "tasks": TASKS, "forks": 0, "may_delegate": False})
+            say(
+                "z",
+                "survey",
+                {"hazards": [], "tasks": TASKS, "forks": 0, "listing": "", "may_delegate": False},
+            )
         elif kind == "probe hosts":
             say("z", "hosts probed", {"id": value["id"], "answers": {}})
         elif kind == "batch":
@@ -54,7 +58,15 @@ def main():
             scripts[str(attempt)] = script_of_a_host(attempt)
             for task in range(TASKS):
                 say(
-                    attempt, "task", f"task {task}", f"site.yml:{task}", "ping", "all", False, False
+                    attempt,
+                    "task",
+                    f"task {task}",
+                    f"site.yml:{task}",
+                    "ping",
+                    "all",
+                    False,
+                    False,
+                    "",
                 )
             say(attempt, "claim", dict(round=0, count=32, closing=False, hosts=value["limit"]))
         elif kind == "grant":

@@ -4,8 +4,9 @@ import os
 import shutil
 
 import pytest
-from harness.journal import RUN, Journal
+from harness.journal import OUTCOMES, RUN, Journal
 from harness.namespaces import can_unshare
+from harness.waiting import wait_until
 
 webdriver = pytest.importorskip("selenium.webdriver")
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
@@ -83,4 +84,23 @@ def test_markup_from_nodes_stays_text_and_nothing_is_fetched(browser, project):
     assert browser.title.startswith(text)
     assert page.all("img, [src], [href]") == []
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+    assert browser.get_log("browser") == []
+
+
+def test_a_whole_result_opens_under_its_failure(browser, project):
+    run = Journal(["n1", "n2", "n3"])
+    run.attempt("svc1", range(3))
+    task = run.task("Probe {{ disk }}")
+    for host, said in enumerate(["<b>n1", "<b>n2", "other"]):
+        detail = ("it failed", "", [], [], "Probe sda", f'{{"rc":3,"stdout":"{said}\\nend"}}')
+        run.add("task_finished", host, task, OUTCOMES.index("failed"), detail)
+        run.end(host, "failed")
+    page = Page(browser, project, run)
+
+    assert page.texts("article b") == ["Probe sda"]
+    assert page.texts("summary") == ["Whole result of n[1-2], as on n1", "Whole result of n3"]
+    page.all("summary")[0].click()
+    assert wait_until(lambda: page.texts("details pre")) == ["rc: 3\nstdout: |\n  <b>n1\n  end"]
+    page.search("n3")
+    assert page.texts("summary") == ["Whole result of n3"]
     assert browser.get_log("browser") == []

@@ -24,6 +24,7 @@ DOCUMENTED = {
 # Keys of module arguments and results, and two private functions of the standard library.
 NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_run_exitfuncs|_+")
 LAYERS = """
+    redaction
     wire processes scratch seam forkserver
     launcher events coordination
     basic project executor
@@ -142,4 +143,4 @@ def test_the_basic_mode_uses_no_entry_of_the_table():
     for path, tree in MODULES.items():
         if package_of(path) in ("basic", "events"):
             seam = {str(other) for other in our_imports(path, tree) if package_of(other) == "seam"}
-            assert seam <= {"seam/callbacks.py"}
+            assert seam <= {"seam/callbacks.py", "seam/taps.py"}

@@ -46,6 +46,8 @@ struct Watcher {
   // For a job that holds its hosts: asked at each tick at which none is at work, until it says
   // that the run is over or the run is cancelled.
   std::function<bool(schedule::Scheduler&, base::Millis now)> between_waves;
+  // What a batch's Ansible has printed, under --raw.
+  std::function<void(model::AttemptId, std::string_view runner, std::string_view lines)> printed;
   // Ansible has ended the host in good order, and its boot is recorded. It may be left out.
   std::function<void(model::HostId)> host_done;
 };

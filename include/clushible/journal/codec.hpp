@@ -9,6 +9,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "clushible/model/event.hpp"
 
@@ -16,10 +17,18 @@ namespace clushible::journal {
 
 inline constexpr std::string_view header = "clushible journal 1\n";
 
+// Follows a TaskFinished whose detail is that of an earlier record; see repeats.hpp.
+struct Repeat {
+  std::uint64_t offset = 0;  // of that record in the journal
+  std::vector<std::string> values;
+};
+
 // Adds the event's record to `bytes`.
-void encode(const model::Event& event, std::string& bytes);
+void encode(const model::Event& event, std::string& bytes, const Repeat* repeat = nullptr);
 
 using Sink = std::function<void(const model::Event&)>;
+// Gives the result its detail, or else returns false.
+using Filler = std::function<bool(model::TaskFinished&, const Repeat&)>;
 
 struct Decoded {
   std::size_t bytes = 0;  // taken by whole, sound records
@@ -27,8 +36,9 @@ struct Decoded {
 };
 
 // Gives `sink` the events in `records`, which starts at a record, up to `most` of them. Kinds of
-// event that a later version added are passed over.
-Decoded decode(std::string_view records, const Sink& sink, std::size_t most = SIZE_MAX);
+// event that a later version added are passed over. Without `filler`, a repeat has no detail.
+Decoded decode(std::string_view records, const Sink& sink, std::size_t most = SIZE_MAX,
+               const Filler& filler = {});
 
 // Whether `start` holds all of the header. Throws `base::Error` if it starts a file of another
 // kind or of a newer format; `name` is for that message.

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "clushible/journal/codec.hpp"
+#include "clushible/journal/repeats.hpp"
 #include "clushible/model/run_state.hpp"
 
 namespace clushible::journal {
@@ -26,6 +26,7 @@ class Reader {
 
  private:
   std::filesystem::path path_;
+  RepeatFiller repeats_;
   off_t offset_ = 0;
   bool damaged_ = false;
 };

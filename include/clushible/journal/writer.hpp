@@ -11,7 +11,7 @@
 #include <optional>
 #include <string>
 
-#include "clushible/model/event.hpp"
+#include "clushible/journal/repeats.hpp"
 #include "clushible/sys/descriptor.hpp"
 
 namespace clushible::journal {
@@ -35,6 +35,8 @@ class Writer {
   std::filesystem::path path_;
   sys::Descriptor file_;
   std::string pending_, failure_;
+  std::uint64_t written_ = 0;
+  RepeatFinder repeats_;
 };
 
 }  // namespace clushible::journal

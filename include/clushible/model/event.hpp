@@ -1,8 +1,8 @@
 // All that happens in a run is an event. The journal stores events, the run's state is a fold over
 // them, and progress, reports and history are functions of that state.
 //
-// Events hold no secret: what `no_log` or `diff: false` hides is removed on the runner. Their text
-// comes from users and nodes, and is made safe where it is shown.
+// Events hold no secret: vault values, and what `no_log` or `diff: false` hides, are removed on the
+// runner. Their text comes from users and nodes, and is made safe where it is shown.
 #pragma once
 
 #include <cstdint>
@@ -73,8 +73,10 @@ struct RunStarted {
   bool skip_locked = false;
   std::uint32_t tolerated_unreachable = 0;
   std::vector<std::string> targets;
-  std::uint32_t tasks = 0;  // about how many a target has, from reading the playbook
-  std::string options;      // a digest of those that can change what the playbook does
+  std::uint32_t tasks = 0;         // about how many a target has, from reading the playbook
+  std::string options;             // a digest of those that can change what the playbook does
+  std::string module;              // the one that ran in place of a playbook, if any
+  std::vector<std::string> facts;  // those that `clushible facts` asks for
 };
 
 // Something that the user should know, about the run as a whole.
@@ -124,7 +126,8 @@ struct TaskSeen {
   std::string action;
   std::string play;
   bool handler = false;
-  bool notifies = false;  // a handler, if it changes something
+  bool notifies = false;   // a handler, if it changes something
+  std::string shown_name;  // filled in, for the first host; empty if it is shown as written
 
   // Equal for one task in every batch, however each has numbered it.
   auto identity() const { return std::tie(name, path, play, handler); }
@@ -149,6 +152,8 @@ struct Detail {
   std::string diff;     // unified, with its --- and +++ lines
   std::vector<std::string> warnings;
   std::vector<Item> items;
+  std::string shown_name;  // the task's, filled in for this host; empty if it is shown as written
+  std::string result;      // all of it as a JSON object, if --keep-results takes it in
   bool operator==(const Detail&) const = default;
 };
 

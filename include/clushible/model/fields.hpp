@@ -55,6 +55,8 @@ void fields(Is<RunStarted> auto& it, auto&& visit) {
   visit("targets", it.targets);
   visit("tasks", it.tasks);
   visit("options", it.options);
+  visit("module", it.module);
+  visit("facts", it.facts);
 }
 
 void fields(Is<Notice> auto& it, auto&& visit) {
@@ -98,6 +100,7 @@ void fields(Is<TaskSeen> auto& it, auto&& visit) {
   visit("play", it.play);
   visit("handler", it.handler);
   visit("notifies", it.notifies);
+  visit("shown_name", it.shown_name);
 }
 
 void fields(Is<TaskStarted> auto& it, auto&& visit) {
@@ -116,6 +119,8 @@ void fields(Is<Detail> auto& it, auto&& visit) {
   visit("diff", it.diff);
   visit("warnings", it.warnings);
   visit("items", it.items);
+  visit("shown_name", it.shown_name);
+  visit("result", it.result);
 }
 
 void fields(Is<TaskFinished> auto& it, auto&& visit) {

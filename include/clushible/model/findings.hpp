@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "clushible/model/event.hpp"
@@ -34,6 +35,12 @@ struct Group {
   std::vector<HostId> hosts;
 };
 
+struct NamedGroup {
+  const Finding* finding = nullptr;
+  std::vector<HostId> hosts;
+  std::string name;  // a pattern (task_names.hpp); empty for the task's name as it is written
+};
+
 class Findings {
  public:
   static constexpr std::size_t task_budget = std::size_t{4} << 20;
@@ -43,7 +50,12 @@ class Findings {
   explicit Findings(const RunStarted& run);
 
   // Where the result went, if it was worth reporting.
-  std::optional<FindingId> add(const TaskFinished& result, std::string_view host_name);
+  // `task_name` is a pattern, or empty.
+  std::optional<FindingId> add(const TaskFinished& result, std::string_view host_name,
+                               const std::string& task_name = {});
+
+  // Whether the journal has the whole result of some failure.
+  bool has_whole_failure() const { return has_whole_failure_; }
 
   // Takes the host out of all its findings, as it starts afresh.
   void forget(HostId host);
@@ -53,8 +65,17 @@ class Findings {
 
   // By task, and within a task the largest first. Valid until the next `add`.
   std::vector<Group> groups() const;
+  // Those, split where the task's name is filled in: a group for each name, and one for all names
+  // that only a single host has.
+  std::vector<NamedGroup> named_groups() const;
 
  private:
+  using NameId = std::uint32_t;  // an index into `names_`
+
+  void add_name(HostId host, FindingId finding, const std::string& name);
+  std::vector<NamedGroup> split_by_name(const Group& whole,
+                                        std::vector<std::pair<NameId, HostId>> named) const;
+  std::string key_of(const Finding& finding) const;
   FindingId file(HostId host, Finding finding);
   FindingId find_or_add(Finding finding);
   bool afford(const Finding& finding, std::size_t key_bytes);
@@ -68,6 +89,12 @@ class Findings {
     std::unordered_map<TaskId, std::size_t> tasks;
   };
   Spent on_failures_, on_others_;
+  std::vector<std::string> names_{""};
+  std::unordered_map<std::string, NameId> name_ids_;
+  std::vector<std::vector<std::pair<FindingId, NameId>>> names_by_host_;
+  std::size_t name_bytes_ = 0;
+  bool of_facts_ = false;  // then each item is a finding, and only equal values fold
+  bool has_whole_failure_ = false;
 };
 
 }  // namespace clushible::model

@@ -48,7 +48,9 @@ struct Task : TaskSeen {
   std::uint32_t timed = 0;  // results whose start was seen, and that were not skipped
   base::Millis total{0}, longest{0};
   HostId slowest = 0;
+  std::string pattern;  // what the names of its results have in common; `shown_name` follows it
 
+  const std::string& label() const { return shown_name.empty() ? name : shown_name; }
   base::Millis mean() const { return timed == 0 ? total : total / timed; }
 };
 

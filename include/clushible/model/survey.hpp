@@ -58,6 +58,7 @@ struct Survey {
   std::uint32_t tasks = 0;   // about how many a target has
   Ansible ansible;           // of the runner that made it
   bool may_delegate = true;  // a task of one host may run on another, other than localhost
+  std::string listing;       // what Ansible printed, if it was asked for a listing
 };
 
 // "2.14" of Ansible's "2.14.3".

@@ -16,6 +16,7 @@
 #include "clushible/model/examination.hpp"
 #include "clushible/model/exchange.hpp"
 #include "clushible/model/host_probe.hpp"
+#include "clushible/model/inquiry.hpp"
 #include "clushible/model/inventory.hpp"
 #include "clushible/model/shipment.hpp"
 #include "clushible/model/survey.hpp"
@@ -100,12 +101,17 @@ struct HostsProbed {
   model::HostProbes hosts;
 };
 
+// Whole lines of a batch's own output, under --raw.
+struct Printed {
+  std::string lines;
+};
+
 // In events, a task's number counts the TaskSeen of that attempt.
 using Message =
     std::variant<Garbage, Remark, Beat, model::Ansible, Parsed, Snapshot, Refusal, Stopped, Request,
                  Answer, ProjectSeen, model::Probe, model::Inventory, model::Survey, model::Report,
                  model::TaskSeen, model::TaskStarted, model::TaskFinished, model::HandlerNotified,
-                 model::Examination, model::ProjectListed, HostsProbed>;
+                 model::Examination, model::Notice, Printed, model::ProjectListed, HostsProbed>;
 
 struct Line {
   std::optional<model::AttemptId> attempt;
@@ -122,6 +128,7 @@ struct Opening {
   bool accelerate = true, mitogen = false;
   bool lists_files = false;  // in ProjectSeen
   std::optional<model::Shipment> shipment;
+  model::Inquiry inquiry;
 };
 
 // The line of a launcher that lacks the shipment.

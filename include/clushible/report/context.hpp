@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ struct Context {
   std::vector<std::string> flags;  // what such a command needs to find the journal
   std::optional<std::int64_t> last_success_ms;    // of an earlier run of the same playbook
   const model::PlaybookRecords* fleet = nullptr;  // what all runs of it have left, if known
+  // Gives each event of the journal, which alone has the whole results. Empty if there is none.
+  std::function<void(const std::function<void(const model::Event&)>&)> read_journal;
+  bool has_whole_results = false;  // the report shows them, and need not say where they are
 };
 
 }  // namespace clushible::report

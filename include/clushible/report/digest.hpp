@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "clushible/base/style.hpp"
 #include "clushible/model/run_state.hpp"
 
 namespace clushible::report {
@@ -24,6 +25,7 @@ struct Entry {
   std::string folded;
   std::size_t rank = 0;    // among the entries of its task and outcome, the largest first
   std::size_t unlike = 0;  // the size of the largest of those, if this one is smaller
+  std::string name;        // the pattern of the task's name; empty if that is shown as written
 };
 
 // By task. Valid until the state changes.
@@ -42,6 +44,13 @@ std::vector<Casualty> casualties(const model::RunState& state, bool live);
 
 // A task's name, with its place if it has no name but that of its action.
 std::string title(const model::Task& task);
+
+// The name under which these hosts ran a task.
+std::string shown_title(const model::RunState& state, model::TaskId task,
+                        const std::string& pattern, const std::vector<model::HostId>& hosts);
+
+// " (unlike 399 others)".
+std::string unlike_text(std::size_t others, base::Paint paint);
 
 // Why a host did not succeed, in its own words; empty if it did.
 std::string cause(const model::RunState& state, model::HostId host);

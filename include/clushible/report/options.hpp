@@ -32,6 +32,7 @@ struct View {
   bool drifted = false;               // only hosts on which a check found drift
   std::optional<base::Millis> stale;  // only hosts that have not converged for this long
   bool json = false;
+  bool full = false;  // also the whole results
 };
 
 }  // namespace clushible::report

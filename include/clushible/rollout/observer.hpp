@@ -11,6 +11,7 @@
 #include "clushible/model/run_state.hpp"
 #include "clushible/progress/display.hpp"
 #include "clushible/report/context.hpp"
+#include "clushible/rollout/raw_output.hpp"
 #include "clushible/rollout/recorder.hpp"
 
 namespace clushible::rollout {
@@ -26,6 +27,11 @@ class Observer {
 
   // A line that a command of the site's has printed. It shows unless the run is quiet.
   void relay(std::string_view line);
+
+  // What a batch's Ansible has printed. It takes the place of the progress display.
+  void printed(model::AttemptId attempt, std::string_view runner, std::string_view lines) {
+    raw_.add(attempt, runner, lines);
+  }
 
   // Several times a second, with the time as events count it.
   void tick(base::Millis now);
@@ -65,6 +71,7 @@ class Observer {
   base::Paint paint_;
   guard::LogFile log_;
   Recorder recorder_;
+  RawOutput raw_;
   model::RunState state_;
   std::vector<model::Event> early_;
   progress::Moment moment_;

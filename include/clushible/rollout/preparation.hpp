@@ -40,6 +40,10 @@ class Preparation {
   // After that, for the same targets. Throws a refusal.
   void resurvey(schedule::Job& job);
 
+  // In place of a plan: Ansible's answer to the listing flags, for the targets or else with no
+  // limit.
+  std::string listing(bool for_targets);
+
   engine::Fleet& fleet() { return *fleet_; }
   // Lets the runners go. Signals have their usual effect again.
   void leave() { fleet_.reset(); }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "clushible/base/duration.hpp"
+#include "clushible/model/inquiry.hpp"
 #include "clushible/model/shipment.hpp"
 
 namespace clushible::runner {
@@ -26,6 +27,7 @@ struct Options {
   bool mitogen = false;
   base::Millis task_timeout{0};             // zero: none
   std::optional<model::Shipment> shipment;  // a copy of it then stands in for `project_dir`
+  model::Inquiry inquiry;
 };
 
 }  // namespace clushible::runner

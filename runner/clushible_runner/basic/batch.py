@@ -110,6 +110,7 @@ class Batch:
             hosts=call.write("hosts", json.dumps(self.ids)),
             log=self.settings.log_of(self.order),
             timeout=timeout,
+            inquiry=self.settings.order.inquiry,
         ):
             self.hear(line)
 

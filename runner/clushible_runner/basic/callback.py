@@ -13,7 +13,10 @@ from ansible.plugins.callback import CallbackBase
 
 from .. import processes, scratch
 from ..events import detail
+from ..events.notices import start_listening
 from ..events.reporter import COUNTERS, Reporter
+from ..events.text import plain
+from ..seam import taps
 from ..seam.callbacks import data_of, host_of, place_of, short_action, task_of, variables_of
 from ..wire.lease import Lease
 from ..wire.link import Link, request
@@ -41,12 +44,12 @@ class Recorder(CallbackBase):  # type: ignore[misc]
             os._exit(0)
 
     def v2_runner_on_ok(self, result: Any) -> None:
-        message = detail.plain(data_of(result).get("msg", ""))
+        message = plain(data_of(result).get("msg", ""))
         self.link.send(Recorded(host_of(result).name, "ok", message))
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         outcome = "unreachable" if data_of(result).get("unreachable") else "failed"
-        message = detail.message_of(data_of(result), True, False)
+        message = detail.message_of(data_of(result), True, None)
         self.link.send(Recorded(host_of(result).name, outcome, message))
 
     def v2_runner_on_unreachable(self, result: Any) -> None:
@@ -55,12 +58,12 @@ class Recorder(CallbackBase):  # type: ignore[misc]
 
 class BasicReporter(Reporter):
     def __init__(self, job: dict[str, Any]) -> None:
+        start_listening(job["directory"])
         with open(job["hosts"]) as file:
-            super().__init__(connect(job), json.load(file), job["log"])
+            super().__init__(connect(job), json.load(file), job["log"], job["inquiry"])
         self.job = job
         self.lease = Lease(job["launcher"])
         self.plays_left: list[str] = []  # their places
-        self.current_play: Any = None
         self.started: dict[str, float] = {}
         self.rescues: dict[str, Any] = {}  # each host's last failure that led to one
         self.hides_stats = False
@@ -99,8 +102,12 @@ class BasicReporter(Reporter):
         self.refuse_prompt(f"the variable '{varname}'")
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
+        if not self.current_play:
+            sources = variables_of(play).get("ansible_inventory_sources", [])
+            taps.reopen_vaults(play.get_loader(), sources)
+        if self.inquiry["module"]:  # its playbook is in a temporary directory
+            play.get_loader().set_basedir(os.getcwd())
         super().v2_playbook_on_play_start(play)
-        self.current_play = play
         # A place can come twice, and the play counts as the last only if that is certain.
         is_last = self.plays_left[-1:] == [place_of(play)] != []
         is_last = is_last and self.plays_left.count(place_of(play)) == 1
@@ -108,13 +115,11 @@ class BasicReporter(Reporter):
         self.link.send(RoundBegan([self.ids[name] for name in names if name in self.ids], is_last))
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
+        super().v2_playbook_on_task_start(task)
         if os.path.exists(os.path.join(self.job["directory"], "halt")):
             self.stop("")
         if short_action(task) == "pause" and not {"seconds", "minutes"} & set(task.args):
             self.refuse_prompt(f"the pause at {detail.shown_place(task)}")
-
-    def v2_playbook_on_handler_task_start(self, task: Any) -> None:
-        self.v2_playbook_on_task_start(task)
 
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
         if self.lease.overdue() > 0:

@@ -13,6 +13,7 @@ from .. import processes, scratch
 from ..wire import messages
 from ..wire.link import Link
 from ..wire.settings import Settings
+from . import listing
 from .batch import Batch, limit_file
 from .command import PLUGINS, Call, without_questions
 from .notes import CallbackPath, Recorded
@@ -161,6 +162,8 @@ def main(directory: str, reason: str) -> None:
     for message in link.messages():
         if isinstance(message, messages.Describe):
             link.send(server.describe(message.limit))
+        elif isinstance(message, messages.Targets) and settings.order.inquiry["listing"]:
+            link.send(listing.answer(settings, message.names))
         elif isinstance(message, messages.Targets):
             link.send(server.take_targets(message.names))
         elif isinstance(message, messages.Examine):

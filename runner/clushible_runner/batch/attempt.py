@@ -15,6 +15,7 @@ from ansible.errors import AnsibleError
 from .. import processes
 from ..accelerators import tuning
 from ..events import detail
+from ..events.text import text_of
 from ..executor.dispatch import Dispatcher, Halted
 from ..executor.inline import Inline
 from ..project import inventory, temporary
@@ -67,7 +68,9 @@ class Batch:
         inline = Inline(findings.words) if project.accelerate else None
         self.dispatcher = dispatcher = Dispatcher(tqm, order, inline)
         log = project.settings.log_of(order)
-        self.reporter = BatchReporter(link, hosts.ids, log, tqm, dispatcher.executor.evicted)
+        self.reporter = BatchReporter(
+            link, hosts.ids, log, project.order.inquiry, tqm, dispatcher.executor.evicted
+        )
         self.progress = Progress(project)
         self.targets = None
         if project.accelerate:
@@ -126,14 +129,14 @@ class Batch:
             detail.mark_hidden(stats)
 
     def remark(self, text: str) -> None:
-        self.link.send(messages.Remark(detail.cut(text, 300)))
+        self.link.send(messages.Remark(text_of(text, 300)))
 
     def check_lease(self) -> None:
         if self.lease.overdue() > 0:
             processes.die()
 
     def crash(self) -> None:
-        error = detail.cut(traceback.format_exc(limit=-3).strip(), 2000)
+        error = text_of(traceback.format_exc(limit=-3).strip(), 2000)
         self.link.send(messages.Fault(f"ansible-playbook crashed: {error}"))
 
     def vital(self, work: Callable[..., None], *arguments: Any) -> None:
@@ -218,7 +221,7 @@ class Batch:
             except Halted:
                 pass
             except AnsibleError as error:
-                self.link.send(messages.Abort(detail.cut(str(error), detail.LONGEST_MESSAGE)))
+                self.link.send(messages.Abort(text_of(str(error))))
             self.finish()
             return 0
         except Exception:

@@ -16,9 +16,15 @@ from ..wire.messages import Done
 
 class BatchReporter(Reporter):
     def __init__(
-        self, link: Link, ids: dict[str, int], log: str, tqm: Any, evicted: Mapping[str, Eviction]
+        self,
+        link: Link,
+        ids: dict[str, int],
+        log: str,
+        inquiry: dict[str, Any],
+        tqm: Any,
+        evicted: Mapping[str, Eviction],
     ) -> None:
-        super().__init__(link, ids, log)
+        super().__init__(link, ids, log, inquiry)
         self.tqm = tqm
         self.stats = api.TaskQueue.stats(tqm)
         self.evicted = evicted
@@ -26,6 +32,7 @@ class BatchReporter(Reporter):
         self.evictions_counted: dict[str, int] = {}  # by Ansible, as unreachable
         self.finished: set[str] = set()
         self.after_host: list[Callable[[str], None]] = []
+        self.queued: tuple[Any, Any, Any] = (None, None, None)
         self.has_company = False  # of a callback that is not Ansible's default
 
     def install(self, accelerate: bool) -> None:
@@ -39,10 +46,21 @@ class BatchReporter(Reporter):
         for plugin in loaded:
             if type(plugin).__module__ != "ansible.plugins.callback.default":
                 self.has_company = True
-            elif accelerate and not constants.DEFAULT_LOG_PATH:
+            elif accelerate and not constants.DEFAULT_LOG_PATH and not self.inquiry["raw"]:
                 plugin.disabled = True  # all that it does is print, and nobody reads that
         api.PluginLoader.load_name.set(self, self.CALLBACK_NAME)
         plugins.append(self)
+        api.Strategy.queue_task.wrap(self.keep_variables)
+
+    def keep_variables(self, original: Any, *args: Any) -> Any:
+        """Those of the task that is about to start, which would take long to gather again."""
+        _, host, task, variables, _ = args
+        self.queued = host, task, variables
+        return original(*args)
+
+    def variables(self, host: Any, task: Any) -> Any:
+        is_queued = self.queued[0] is host and self.queued[1] is task
+        return self.queued[2] if is_queued else super().variables(host, task)
 
     def identity(self, task: Any) -> Any:
         return api.Task.uuid(task)

@@ -7,7 +7,7 @@ import hashlib
 import json
 from typing import Any, Callable
 
-from ..events import detail
+from ..events.text import plain
 from ..project.project import Project
 from ..seam import api
 
@@ -38,7 +38,7 @@ class Includes:
     def signature_of(self, file: Any) -> str:
         """The same on every runner, though each has its own `omit` and copy of a shipment."""
         parts = api.IncludedFile.filename, api.IncludedFile.args, api.IncludedFile.vars
-        identity = detail.plain([part(file) for part in parts])
+        identity = plain([part(file) for part in parts])
         text = json.dumps(identity, sort_keys=True, ensure_ascii=False)
         if api.RELEASE < (2, 19):
             text = text.replace(api.Variables.omit_token(self.project.variables), "")

@@ -9,15 +9,15 @@ import difflib
 import io
 import json
 import os
-import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Callable
 
 from ansible import constants
 
+from ..redaction import MASK, SECRETS
 from ..seam.callbacks import place_of
+from .text import as_written, masked, readable, text_of, without_scratch
 
-LONGEST_MESSAGE = 16 << 10
 LONGEST_DIFF = 256 << 10  # both sides of the largest file that Ansible compares by default
 MOST_ITEMS = 100
 MOST_WARNINGS = 10
@@ -25,75 +25,15 @@ HIDDEN = "the output is hidden by no_log"
 NOT_PRINTED = {"changed", "failed", "skipped", "invocation", "warnings", "deprecations"}
 NOT_PRINTED |= {"ansible_loop_var", "ansible_index_var", "ansible_loop", "exception"}
 NOT_PRINTED |= {"failed_when_result", "changed_when_result"}
+USUAL_KEYS = {"changed", "failed", "msg", "rc", "stdout", "stderr", "results"}
 
-
-def plain(value: Any, depth: int = 0) -> Any:
-    """JSON's own types. Anything else is named, not converted: that could decrypt a vault."""
-    if "Vault" in type(value).__name__ or "Encrypted" in type(value).__name__ or depth > 30:
-        return "<hidden>"
-    if value is None or isinstance(value, (str, bool, int, float)):
-        return value
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    if isinstance(value, Mapping):
-        return {str(key): plain(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, (list, tuple, set, frozenset)):
-        return [plain(item, depth + 1) for item in value]
-    if hasattr(value, "event"):
-        return str(value.event.msg)
-    return value.isoformat() if hasattr(value, "isoformat") else f"<{type(value).__name__}>"
-
-
-def cut(text: str, limit: int) -> str:
-    """Keeps both ends, since a program tends to say last why it failed."""
-    if len(text) <= limit:
-        return text
-    head, tail = text[: limit // 2], text[-(limit // 2) :]
-    if "\n" not in head or "\n" not in tail.rstrip():
-        return f"{head}[{len(text) - len(head) - len(tail)} characters cut]{tail}"
-    # Whole lines come out the same for hosts whose names differ in length.
-    head, tail = head[: head.rindex("\n") + 1], tail[tail.index("\n") + 1 :]
-    missing = text.count("\n", len(head), len(text) - len(tail))
-    return f"{head}[{missing} line{'s' * (missing != 1)} cut]\n{tail}"
-
-
-def spelled(text: str) -> str:
-    """Spells out the bytes that were not UTF-8, which Ansible keeps as lone surrogates."""
-    try:
-        return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    except UnicodeEncodeError:
-        return text.encode(errors="backslashreplace").decode()
-
-
-def text_of(value: Any, limit: int = LONGEST_MESSAGE) -> str:
-    value = plain(value)
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return spelled(cut(text, limit))
-
-
-def readable(value: Any) -> str:
-    """As `text_of`, but a structure that is too long for one line gets several."""
-    value = plain(value)
-    text = text_of(value)
-    if isinstance(value, str) or len(text) <= 100:
-        return text
-    if isinstance(value, list) and all(isinstance(line, str) for line in value):
-        return text_of("\n".join(value))
-    return text_of(json.dumps(value, ensure_ascii=False, indent=2, sort_keys=True))
-
-
-def without_scratch(text: str) -> str:
-    """Ansible's temporary directory differs between runners, and is gone when anyone reads this."""
-    scratch = constants.DEFAULT_LOCAL_TMP
-    if scratch not in text:
-        return text
-    return re.sub(re.escape(scratch) + r"(/tmp\w{8}\b)?", "<tmp>", text)
+Printer = Callable[[Any], str]  # of a result that succeeded
 
 
 def within_project(place: str) -> str:
     """A task's file and line, the same wherever the project is checked out."""
     project = os.path.join(os.getcwd(), "")
-    return text_of(place[len(project) :] if place.startswith(project) else place)
+    return as_written(place[len(project) :] if place.startswith(project) else place)
 
 
 def shown_place(task: Any) -> str:
@@ -102,6 +42,10 @@ def shown_place(task: Any) -> str:
 
 def is_hidden(data: Any) -> bool:
     return "censored" in data or bool(data.get("_ansible_no_log"))
+
+
+def is_item(part: Any) -> bool:
+    return isinstance(part, Mapping) and ("ansible_loop_var" in part or is_hidden(part))
 
 
 def mark_hidden(stats: dict[str, Any]) -> None:
@@ -113,45 +57,73 @@ def mark_hidden(stats: dict[str, Any]) -> None:
 def shown_stats(custom: Any) -> str:
     """What `set_stats` gathered for the run and for each host, less the values beside a mark."""
     shown = {
-        owner: {key: "<hidden>" for key in stats if key != "_ansible_no_log"}
+        owner: {key: MASK for key in stats if key != "_ansible_no_log"}
         if "_ansible_no_log" in stats
         else stats
-        for owner, stats in plain(custom).items()
+        for owner, stats in masked(custom).items()
     }
     return text_of(shown, 1 << 24) if shown else ""
 
 
-def failure(data: Any) -> str:
+def streams(data: Any, told: str = "") -> str:
+    """What a command printed, less what is in `told`. Two streams each get their name."""
+    keys = ("stdout", "module_stdout", "stderr", "module_stderr")
+    found = {key[-6:]: text_of(data[key]).strip() for key in keys if data.get(key)}
+    found = {name: text for name, text in found.items() if text not in told}
+    return named_texts(found) if len(found) > 1 else "".join(found.values())
+
+
+def named_texts(texts: dict[str, str]) -> str:
+    return "\n".join(name + (":\n" if "\n" in t else ": ") + t for name, t in texts.items())
+
+
+def condition(task: Any, keyword: str) -> str:
+    """As written, and empty if it is inherited."""
+    source = task.get_ds() if task else None
+    given = source.get(keyword, "") if isinstance(source, dict) else ""
+    parts = [text_of(part, 500) for part in (given if isinstance(given, list) else [given])]
+    return ": " + " and ".join(parts) if any(parts) and given is not True else ""
+
+
+def failure(data: Any, task: Any) -> str:
     parts = [readable(data[key]).strip() for key in ("msg", "reason") if data.get(key)]
+    if isinstance(data.get("message"), str) and (not parts or "ansible_included_var_files" in data):
+        parts.append(text_of(data["message"]).strip())
     if data.get("rc") and len(parts) == 1 and "non-zero return code" in parts[0]:
         parts = [f"non-zero return code {text_of(data['rc'])}"]
+    elif data.get("rc"):
+        parts.append(f"return code {text_of(data['rc'])}")
     if "assertion" in data and parts == ["Assertion failed"]:
         parts = [f"assertion failed: {text_of(data['assertion'])}"]
     verdict = data.get("failed_when_result")
     if isinstance(verdict, str):
         parts.append(text_of(verdict))  # why the condition could not be evaluated
-    elif verdict and not data.get("rc"):
-        parts.append("failed_when is true")
-    # The error output alone if there is any: the rest tends to differ between hosts.
-    keys = ("stderr", "module_stderr", "stdout", "module_stdout")
-    outputs = (text_of(data[key]).strip() for key in keys if data.get(key))
-    output = next(filter(None, outputs), "")
-    if not any(output in part for part in parts):
-        parts.append(output)
+    elif verdict:
+        parts.append("failed_when is true" + condition(task, "failed_when"))
+    if data.get("attempts") and (until := condition(task, "until")):
+        parts.append(f"until is still false at attempt {text_of(data['attempts'])}{until}")
+    parts.append(streams(data, "\n".join(parts)))
     return "\n".join(filter(None, parts))
 
 
+def own_keys(data: Any) -> list[str]:
+    left_out = NOT_PRINTED | {data.get("ansible_loop_var"), data.get("ansible_index_var")}
+    return [name for name in data if name not in left_out and not name.startswith("_ansible")]
+
+
 def printed(data: Any) -> str:
+    """By `debug`."""
     if "msg" in data:
         return readable(data["msg"])
-    left_out = NOT_PRINTED | {data.get("ansible_loop_var"), data.get("ansible_index_var")}
-    names = [name for name in data if name not in left_out and not name.startswith("_ansible")]
-    texts = ((text_of(name), readable(data[name])) for name in names)
-    return "\n".join(name + (":\n" if "\n" in text else ": ") + text for name, text in texts)
+    texts = {
+        text_of(name): MASK if SECRETS.has_name(name) else readable(data[name])
+        for name in own_keys(data)
+    }
+    return named_texts(texts)
 
 
 def lines_of(value: Any) -> list[str]:
-    value = "" if value is None else plain(value)
+    value = "" if value is None else masked(value)
     if not isinstance(value, str):
         value = json.dumps(value, sort_keys=True, indent=4) + "\n"
     # Not `splitlines`, which would also end a line at a form feed or a carriage return.
@@ -186,25 +158,29 @@ def diff_of(data: Any) -> str:
 def warnings_of(data: Any) -> list[str]:
     found = []
     for key, prefix in (("warnings", ""), ("deprecations", "deprecated: ")):
-        given = plain(data.get(key)) or []
+        given = masked(data.get(key)) or []
         for warning in given if isinstance(given, list) else [given]:
             text = warning.get("msg", warning) if isinstance(warning, dict) else warning
             found.append(prefix + without_scratch(text_of(text)))
     return list(dict.fromkeys(found))[:MOST_WARNINGS]
 
 
-def message_of(data: Any, failed: bool, prints: bool) -> str:
+def message_of(data: Any, failed: bool, prints: Printer | None, task: Any = None) -> str:
     if is_hidden(data):
         return HIDDEN if failed else ""
-    return without_scratch(failure(data) if failed else printed(data) if prints else "")
+    return without_scratch(failure(data, task) if failed else prints(data) if prints else "")
 
 
-def item_of(data: Any, outcome: str, prints: bool) -> list[str]:
+def label_of(data: Any) -> str:
     label = data.get("_ansible_item_label", data.get(data.get("ansible_loop_var", "item")))
+    return "(hidden)" if is_hidden(data) else text_of(label, 200)
+
+
+def item_of(data: Any, outcome: str, prints: Printer | None, task: Any) -> list[str]:
     return [
-        "(hidden)" if is_hidden(data) else text_of(label, 200),
+        label_of(data),
         "unreachable" if data.get("unreachable") else outcome,
-        message_of(data, outcome == "failed", prints),
+        message_of(data, outcome == "failed", prints, task),
     ]
 
 
@@ -218,20 +194,16 @@ def shortened(items: list[Any]) -> list[Any]:
     return items[:MOST_ITEMS] + counts
 
 
-def describe(data: Any, failed: bool, prints: bool, diffs: bool, items: list[Any]) -> Any:
+def describe(data: Any, failed: bool, prints: Printer | None, task: Any, items: list[Any]) -> Any:
     """`data` is a result as callbacks get it, and `items` are its loop's, already described."""
     results = data.get("results")
-    loop = [
-        part
-        for part in (results if isinstance(results, list) else ())
-        if isinstance(part, Mapping) and ("ansible_loop_var" in part or is_hidden(part))
-    ]
+    loop = list(filter(is_item, results if isinstance(results, list) else ()))
     visible = [] if is_hidden(data) else [data, *(part for part in loop if not is_hidden(part))]
     # Of a loop whose items were unreachable, Ansible says that all were completed.
     is_told = loop and not is_hidden(data) and data.get("msg") == "All items completed"
     found = {
-        "message": "" if is_told else message_of(data, failed, prints and not loop),
-        "diff": text_of("".join(map(diff_of, visible)), LONGEST_DIFF) if diffs else "",
+        "message": "" if is_told else message_of(data, failed, None if loop else prints, task),
+        "diff": text_of("".join(map(diff_of, visible)), LONGEST_DIFF) if task.diff else "",
         # A loop's warnings are gathered without saying which item gave them.
         "warnings": warnings_of(data) if len(visible) > len(loop) else [],
         "items": shortened(items),

@@ -9,12 +9,17 @@ from typing import Any, TextIO
 
 from ansible.plugins.callback import CallbackBase
 
+from ..redaction import SECRETS
+from ..seam import taps
 from ..seam.callbacks import data_of, host_of, meta_of, short_action, task_of
 from ..wire.link import Link
-from ..wire.messages import HandlerNotified, TaskFinished, TaskSeen, TaskStarted
-from . import detail
+from ..wire.messages import HandlerNotified, Notice, TaskFinished, TaskSeen, TaskStarted
+from . import answers, detail, names, raw, whole
+from .notices import NOTICES
+from .text import text_of
 
 COUNTERS = ("ok", "changed", "unreachable", "failures", "skipped", "rescued", "ignored")
+NOT_RUN = ("skipped", "unreachable", "timed_out")
 
 
 def open_log(path: str) -> TextIO | None:
@@ -24,15 +29,6 @@ def open_log(path: str) -> TextIO | None:
     return None
 
 
-def written_name(task: Any) -> str:
-    """With its role. A templated name may hold a secret, and differs between hosts."""
-    source = task.get_ds()
-    name = source.get("name") if isinstance(source, dict) else task.name
-    shown, own = str(task.get_name()), str(task.name or task.action)
-    role = shown[: -len(own)] if shown.endswith(f" : {own}") else ""
-    return detail.text_of(role + detail.text_of(name or short_action(task), 500))
-
-
 class Reporter(CallbackBase):  # type: ignore[misc]
     """Each mode says how it tells tasks apart, and how it knows of a rescue."""
 
@@ -40,15 +36,23 @@ class Reporter(CallbackBase):  # type: ignore[misc]
     CALLBACK_TYPE = "aggregate"
     CALLBACK_NAME = "clushible_events"
 
-    def __init__(self, link: Link, ids: dict[str, int], log: str) -> None:
+    def __init__(self, link: Link, ids: dict[str, int], log: str, inquiry: dict[str, Any]) -> None:
         super().__init__()
         self.link = link
         self.ids = ids
         self.log = open_log(log)
         self.play = ""
+        self.current_play: Any = None
         self.numbers: dict[Any, int] = {}  # of this play's tasks
         self.names: list[str] = []
         self.items: dict[str, list[Any]] = {}
+        self.inquiry = inquiry
+        self.banner = ""  # the name with which Ansible announced the latest task
+        self.shown: dict[str, str] = {}  # the name of each host's task, where it is filled in
+        self.doubtful: set[Any] = set()  # tasks whose name may hold a secret argument
+        NOTICES.pass_to(lambda text: link.send(Notice(text)))
+        if inquiry["raw"]:
+            raw.send_output(link)
 
     def identity(self, task: Any) -> Any:
         raise NotImplementedError
@@ -56,24 +60,52 @@ class Reporter(CallbackBase):  # type: ignore[misc]
     def was_rescued(self, host: Any, task: Any) -> bool:
         raise NotImplementedError
 
-    def number(self, task: Any) -> int:
+    def variables(self, host: Any, task: Any) -> Any:
+        return taps.variables_for(self.current_play, host, task)
+
+    def number(self, task: Any, shown: str = "") -> int:
         identity = self.identity(task)
         if identity not in self.numbers:
             self.numbers[identity] = len(self.names)
-            self.names.append(written_name(task))
-            place = detail.shown_place(task) if task.get_ds() else ""
+            self.names.append(names.written_name(task))
+            # The playbook of -m is in a temporary directory, which differs between runners.
+            has_place = task.get_ds() and not self.inquiry["module"]
+            place = detail.shown_place(task) if has_place else ""
             kind = short_action(task), self.play, hasattr(task, "listen")
-            self.link.post(TaskSeen(self.names[-1], place, *kind, bool(task.notify)))
+            self.link.post(TaskSeen(self.names[-1], place, *kind, bool(task.notify), shown))
         return self.numbers[identity]
+
+    def printer(self, task: Any) -> detail.Printer | None:
+        if short_action(task) == "debug":
+            return detail.printed
+        return answers.answer if self.inquiry["module"] and not self.inquiry["facts"] else None
+
+    def describe(self, result: Any, outcome: str, failed: bool, items: list[Any]) -> Any:
+        keeps = failed or outcome in whole.KEPT[self.inquiry["keep"]]
+        if outcome == "skipped" and not keeps:
+            return {}
+        data, task = data_of(result), task_of(result)
+        whole.note_secret_arguments(data, task)
+        found = {}
+        if outcome != "skipped":
+            if self.inquiry["facts"] and not failed:
+                items = answers.facts(data, self.inquiry["facts"])
+            found = detail.describe(data, failed, self.printer(task), task, items)
+        if keeps and (text := whole.as_json(data)):
+            found["result"] = text
+        return found
 
     def finish(self, result: Any, outcome: str, failed: bool = False) -> None:
         host, task = host_of(result).name, task_of(result)
-        items = self.items.pop(host, [])
-        found = {}
-        if outcome != "skipped":
-            prints = short_action(task) == "debug"
-            found = detail.describe(data_of(result), failed, prints, task.diff, items)
-        number = self.number(task)
+        found = self.describe(result, outcome, failed, self.items.pop(host, []))
+        shown = self.shown.pop(host, "")
+        # A module that did not run has not said which of its arguments are secret.
+        if shown and outcome in NOT_RUN and self.identity(task) in self.doubtful:
+            shown = ""
+        # The task itself may have brought a secret to light.
+        if shown and SECRETS.mask(shown) == shown:
+            found["name"] = shown
+        number = self.number(task, found.get("name", ""))
         self.link.post(TaskFinished(self.ids[host], number, outcome, found))
         if self.log:
             text = " ".join(found.get("message", "").split()) if failed else ""
@@ -82,17 +114,45 @@ class Reporter(CallbackBase):  # type: ignore[misc]
                 self.log.write("".join(filter(str.isprintable, line.rstrip())) + "\n")
 
     def note_item(self, result: Any, outcome: str) -> None:
-        prints = short_action(task_of(result)) == "debug"
+        data, task = data_of(result), task_of(result)
+        whole.note_secret_arguments(data, task)
+        prints = self.printer(task)
         if outcome != "ok" or prints:
-            item = detail.item_of(data_of(result), outcome, prints)
+            item = detail.item_of(data, outcome, prints, task)
             self.items.setdefault(host_of(result).name, []).append(item)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
-        self.play = detail.text_of(play.get_name(), 500)
+        for prompt in play.vars_prompt or ():
+            if prompt.get("private", True):
+                SECRETS.names.add(prompt["name"])
+                SECRETS.learn([str(play.vars.get(prompt["name"], ""))])
+        self.current_play = play
+        self.play = text_of(play.get_name(), 500)
         self.numbers = {}
 
+    def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
+        self.banner = str(task.name)
+
+    def v2_playbook_on_handler_task_start(self, task: Any) -> None:
+        self.v2_playbook_on_task_start(task)
+
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
-        self.link.post(TaskStarted(self.ids[host.name], self.number(task)))
+        shown = early = ""
+        # A name that cannot be filled in stays as written, as it does in Ansible.
+        with contextlib.suppress(Exception):
+            is_new = self.identity(task) not in self.numbers
+            if is_new:
+                names.note_secret_variables(task, lambda: self.variables(host, task))
+            if names.is_templated(task):
+                variables = self.variables(host, task)
+                shown = names.shown_name(task, variables, self.banner)
+                # Which arguments are secret shows only in the result.
+                if is_new and names.shares_variables(task, variables):
+                    self.doubtful.add(self.identity(task))
+                elif is_new:
+                    early = shown
+        self.shown[host.name] = shown
+        self.link.post(TaskStarted(self.ids[host.name], self.number(task, early)))
 
     def v2_runner_on_ok(self, result: Any) -> None:
         self.finish(result, "changed" if result.is_changed() else "ok")

@@ -10,6 +10,7 @@ import sys
 
 from ..wire.messages import Open
 from ..wire.settings import Settings
+from . import one_module
 
 BASIC = "import sys; sys.path.append(sys.argv[1]); from clushible_runner.basic import server; "
 BASIC += "server.main(*sys.argv[2:])"
@@ -55,6 +56,8 @@ def prepare(order: Open, directory: str, logs: str) -> Settings:
             f"cannot enter the project directory '{order.project}': {error.strerror}; "
             "mount it there or set --project-dir"
         ) from None
+    if order.inquiry["module"]:
+        order.arguments[0] = one_module.write_playbook(order.inquiry, directory)
     if not order.arguments[0]:  # `doctor` goes on without a playbook
         order.arguments[0] = os.path.join(directory, "none.yml")
         with open(order.arguments[0], "w") as file:

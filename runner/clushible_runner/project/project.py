@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from ansible import constants
@@ -49,6 +50,8 @@ class Project:
             collection = api.collections.get_collection_name_from_path(path)
         api.collection_loader.AnsibleCollectionConfig.value.default_collection = collection or None
         self.playbook = api.Playbook.load.value(path, self.variables, self.loader)
+        if self.order.inquiry["module"]:  # its playbook is in a temporary directory
+            api.Playbook.basedir.set(self.playbook, os.getcwd())
 
     def directory_of(self, play: Any) -> str:
         return str(api.Play.included_path(play) or api.Playbook.basedir(self.playbook))

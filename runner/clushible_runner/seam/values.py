@@ -7,6 +7,7 @@ import io
 import pickle
 from typing import Any
 
+from ..redaction import SECRETS
 from . import api
 
 HAS_TRUST = api.RELEASE >= (2, 19)  # only text that is marked as trusted is a template
@@ -25,7 +26,10 @@ def load_trusted(loader: Any, path: str) -> Any:
 
 
 def pack(value: Any) -> str:
-    """A value for another runner, with its marks of trust and without the vault's secrets."""
+    """A value for another runner, with its marks of trust and without the vault's passwords.
+
+    The secrets in it follow, since that runner may never decrypt them itself.
+    """
     vault = api.vault.VaultLib.value
 
     class Packer(pickle.Pickler):
@@ -34,6 +38,7 @@ def pack(value: Any) -> str:
 
     buffer = io.BytesIO()
     Packer(buffer, 4).dump(value)
+    pickle.dump(SECRETS.found_in(buffer.getvalue()), buffer, 4)
     return base64.b64encode(buffer.getvalue()).decode()
 
 
@@ -42,4 +47,7 @@ def unpack(text: str, loader: Any) -> Any:
         def persistent_load(self, _: Any) -> Any:
             return api.DataLoader.vault(loader)
 
-    return Unpacker(io.BytesIO(base64.b64decode(text))).load()
+    buffer = io.BytesIO(base64.b64decode(text))
+    value = Unpacker(buffer).load()
+    SECRETS.learn(pickle.load(buffer))
+    return value

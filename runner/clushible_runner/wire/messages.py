@@ -84,6 +84,7 @@ class Open(Message, kind="open", keyed=True, heard=True):
     mitogen: bool
     lists_files: bool
     shipment: dict[str, Any] | None
+    inquiry: dict[str, Any]  # as in include/clushible/model/inquiry.hpp
 
 
 @dataclass
@@ -192,6 +193,7 @@ class Survey(Message, kind="survey", keyed=True):
     tasks: int
     forks: int
     may_delegate: bool = True
+    listing: str = ""  # what Ansible printed, if it was asked for a listing
 
 
 @dataclass
@@ -366,6 +368,7 @@ class TaskSeen(Message, kind="task"):
     play: str
     is_handler: bool
     notifies: bool
+    shown_name: str
 
 
 @dataclass
@@ -386,3 +389,15 @@ class TaskFinished(Message, kind="end"):
 class HandlerNotified(Message, kind="notify"):
     host: int
     handler: int
+
+
+@dataclass
+class Notice(Message, kind="notice"):
+    """A warning or an error that is part of no result."""
+
+    text: str
+
+
+@dataclass
+class Printed(Message, kind="printed"):
+    lines: str

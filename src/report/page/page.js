@@ -97,6 +97,10 @@ function drawHeader() {
       .map((runner) => ({ warning: true, text: `runner ${runner.name}: ${runner.reason}` })),
     ...run.notices,
   ];
+  if (run.whole_left_out) {
+    const left = counted(run.whole_left_out, "whole result");
+    notices.push({ text: `${left} did not fit in this page; clushible show --full has them` });
+  }
   if (!run.ended) notices.unshift({ warning: true, text: "the run's journal has no end" });
   paged(byId("notices"), notices, 4, (notice) =>
     make("p", "notice", notice.warning && [tag("warning"), " "], notice.text),
@@ -218,6 +222,27 @@ function diffClass(line) {
   return { "+": "added", "-": "removed" }[line[0]];
 }
 
+const overlap = (a, b) => a.ranges.some(([from, to]) => b.ranges.some(([x, y]) => x <= to && from <= y));
+const kindOf = (result) => `${result.task} ${result.outcome}`;
+const wholeByKind = new Map(run.whole.map((whole) => [kindOf(whole), []]));
+for (const whole of run.whole) wholeByKind.get(kindOf(whole)).push(whole);
+
+function drawWhole(whole) {
+  const sample = whole.count > 1 && `, as on ${whole.sample}`;
+  const box = make("details", "", make("summary", "faint", `Whole result of ${whole.hosts}`, sample));
+  box.addEventListener("toggle", () => box.append(lines(whole.text)), { once: true });
+  return box;
+}
+
+// The whole results that belong to a block, among those of the chosen hosts.
+function drawWholes(result) {
+  const all = result.text === undefined ? wholeByKind.get(kindOf(result)) || [] : [result];
+  const box = make("div");
+  const own = all.filter((whole) => view.concerns(whole) && overlap(whole, result));
+  if (result.kind !== "warning") paged(box, own, 5, drawWhole);
+  return box;
+}
+
 function drawResult(result) {
   const task = run.tasks[result.task];
   const word = result.kind === "warning" ? "warning" : result.outcome || result.state;
@@ -232,7 +257,7 @@ function drawResult(result) {
       "div",
       "head",
       word && tag(word),
-      task && make("b", "", task.handler && "handler: ", task.name),
+      task && make("b", "", task.handler && "handler: ", result.shown_name || task.shown_name),
       result.unlike > 0 && make("span", "tag odd", `unlike ${number(result.unlike)} others`),
       make("span", "faint", counted(result.count, "host")),
     ),
@@ -240,7 +265,8 @@ function drawResult(result) {
     result.omitted && make("p", "faint", "These differ; clushible show --host NAME has each."),
     said && lines(said.replace(/\r\n/g, "\n")),
     result.diff && lines(result.diff, diffClass),
-    word === "failed" && task && make("p", "faint", `at ${task.path}`),
+    word === "failed" && task?.path && make("p", "faint", `at ${task.path}`),
+    drawWholes(result),
   );
 }
 
@@ -249,6 +275,8 @@ function drawResults() {
   const before = [0];
   view.chosen.forEach((chosen, id) => before.push(before[id] + chosen));
   const concerns = (result) => result.ranges.some(([from, to]) => before[to + 1] > before[from]);
+  view.concerns = concerns;
+  const listed = new Set(run.results.filter((result) => result.kind !== "warning").map(kindOf));
   const ofKind = (kind) => run.results.filter((result) => result.kind === kind);
   const sections = [
     ["Failures", [...ofKind("failure"), ...run.unfinished]],
@@ -257,6 +285,7 @@ function drawResults() {
     ["Rescued and ignored errors", ofKind("tolerated")],
     ["Warnings", ofKind("warning")],
     ["Output", ofKind("output")],
+    ["Other results", run.whole.filter((whole) => !listed.has(kindOf(whole)))],
   ];
   const box = byId("results");
   box.replaceChildren();
@@ -307,7 +336,7 @@ function drawSlowest() {
     meter.style.width = `${Math.max(1, (100 * task.mean_seconds) / (tasks[0].mean_seconds || 1))}%`;
     const worst = ` mean, ${duration(task.longest_seconds)} on ${task.slowest_host}`;
     const times = make("span", "", duration(task.mean_seconds), make("span", "faint", worst));
-    return make("div", "", make("p", "timing", make("span", "", task.name), times), meter);
+    return make("div", "", make("p", "timing", make("span", "", task.shown_name), times), meter);
   });
 }
 

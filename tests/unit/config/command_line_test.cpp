@@ -65,8 +65,8 @@ TEST_CASE("a mistake is named with its mend") {
   CHECK_THROWS_WITH(flags("--ssh rsh"), "--ssh: expected one of auto, libssh2, openssh, not 'rsh'");
   CHECK_THROWS_WITH(flags("--max-failures 101%"), doctest::Contains("a percentage such as 10%"));
   CHECK_THROWS_WITH(flags("--task-timeout nan"), doctest::Contains("expected seconds"));
-  CHECK_THROWS_WITH(flags("-- --list-h"),
-                    "--list-hosts is not supported: use --partition-only to see the targets");
+  CHECK_THROWS_WITH(flags("-- --ste"),
+                    doctest::Contains("--step is not supported: batches cannot"));
   CHECK_THROWS_WITH(flags("-- --fo 3"),
                     "'--fo' could be --force-handlers or --forks; spell it out");
 }

@@ -1,0 +1,28 @@
+"""Ansible's own answer to --list-tasks and its kin, from a plain ansible-playbook in any mode."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+
+from .. import processes
+from ..wire.messages import Survey
+from ..wire.settings import Settings
+from .batch import limit_file
+from .command import Call, without_questions
+
+
+def answer(settings: Settings, targets: list[str]) -> Survey:
+    """Without targets there is no limit."""
+    words = [*settings.command, settings.order.arguments[0], *without_questions(settings)]
+    words += [limit_file(Call(settings), targets)] if targets else []
+    done = subprocess.run(
+        [*words, *settings.order.inquiry["listing"]],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if done.returncode:
+        sys.exit(done.stderr or f"ansible-playbook {processes.describe_end(done.returncode)}")
+    return Survey([], 0, 0, listing=done.stdout)
