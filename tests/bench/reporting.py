@@ -5,7 +5,6 @@ The build must be optimised, and configured with -DCLUSHIBLE_TESTS=ON.
 """
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,7 +24,11 @@ def measure(label, *argv, events=0):
     if status != 0:
         sys.exit(f"failed: {' '.join(child.args)}")
     rate = f"{events / seconds:12,.0f} events/s" if events else ""
-    print(f"{label:46}{seconds:7.2f} s{usage.ru_maxrss / 1024:6.0f} MB{rate}", flush=True)
+    cpu = usage.ru_utime + usage.ru_stime
+    print(
+        f"{label:46}{seconds:7.2f} s{cpu:7.2f} s CPU{usage.ru_maxrss / 1024:6.0f} MB{rate}",
+        flush=True,
+    )
 
 
 def main(build):
@@ -54,14 +57,6 @@ def main(build):
         measure("record 1,000 runs of 2,500 hosts", feed, 2500, 2, 1000, *state)
         measure("list them", clushible, "runs", *state)
         measure("one host across them", clushible, "history", "node01234", *state)
-
-        state = ["--state-dir", Path(scratch, "fleet")]
-        measure("record 20 runs of 25,000 hosts", feed, 25_000, 2, 20, *state)
-        measure("hosts", clushible, "hosts", *state)
-        measure("hosts --json", clushible, "hosts", "--json", *state)
-        measure("@fleet:failed", clushible, "nodeset", "-f", "@fleet:failed", *state)
-        shutil.rmtree(Path(scratch, "fleet/fleet"))
-        measure("hosts, from the journals alone", clushible, "hosts", *state)
 
 
 if __name__ == "__main__":
