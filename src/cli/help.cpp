@@ -7,11 +7,8 @@
 namespace clushible::cli {
 namespace {
 
-constexpr std::string_view help_examples = R"(
-Examples:
-  clushible -w 'node[001-400]' --runners 'svc[1-4]' site.yml
-  clushible -w @compute -x @drained --check --diff
-)";
+constexpr std::string_view help_example =
+    "Example:  clushible -w 'node[001-400]' --runners 'svc[1-4]' site.yml\n";
 
 std::string command_list(bool all) {
   std::string page = all ? "\nCommands:\n" : "\nCommands:";
@@ -30,10 +27,12 @@ std::string command_list(bool all) {
 }  // namespace
 
 std::string help_page(const Command& command, bool all) {
-  const auto usage = fmt::format("{} {}", command.name, command.usage);
+  auto usage = fmt::format("{} {}", command.name, command.usage);
+  // The short page fits one screen, and has none of the options that follow `--`.
+  if (command.name.empty() && !all) usage = usage.substr(0, usage.find(" [-- "));
   auto page = fmt::format("Usage: clushible {}\n{}.\n\n", base::trim(usage), command.summary);
   if (command.name.empty()) {
-    return page + config::describe_options(all) + command_list(all) + std::string(help_examples);
+    return page + config::describe_options(all) + command_list(all) + std::string(help_example);
   }
   const auto options = config::describe_options(all, command.name);
   if (all || options != config::describe_options(all)) page += options + "\n";
