@@ -92,4 +92,5 @@ class Pipes:
             self.selector.unregister(pipe.descriptor)
             os.close(pipe.descriptor)
             pipe.descriptor = -1
-            self.on_end(pipe.owner)
+            owner, pipe.owner = pipe.owner, None  # a cycle would keep its descriptors open
+            self.on_end(owner)

@@ -68,6 +68,10 @@ class Importer(object):
         # type: (str) -> Any
         return self.file_of(name).code()
 
+    def get_source(self, name):
+        # type: (str) -> Any
+        return self.file_of(name).source.decode("utf-8") or None
+
     def get_data(self, path):
         # type: (str) -> bytes
         if path[len(ROOT) + 1 :] not in self.files:
