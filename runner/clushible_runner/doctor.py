@@ -48,7 +48,7 @@ def roots_of(project: Project) -> set[str]:
     sources = [os.path.abspath(path) for path in project.sources()]
     roots = {constants.CONFIG_FILE or "", *sources}
     for base in (
-        api.Playbook.basedir(project.playbook),
+        *map(api.Playbook.basedir, project.playbooks),
         *(os.path.dirname(path) for path in sources),
     ):
         roots |= {os.path.abspath(os.path.join(base, name)) for name in BESIDE_PLAYBOOK}
@@ -135,7 +135,7 @@ def ping(project: Project, hosts: list[str]) -> dict[str, Any]:
     """Each host as the first play that selects it would reach it."""
     answers: dict[str, Any] = {}
     temporary.keep_sockets_in(project.directory)
-    for play in (*project.playbook.get_plays(), None):
+    for play in (*project.plays(), None):
         project.inventory.subset(None)
         project.inventory.clear_pattern_cache()
         selected = project.hosts_of(play) or () if play else hosts

@@ -14,6 +14,8 @@ import stat
 import tempfile
 import time
 
+from .carried import Carried
+
 PREFIX = "clushible-"
 MARK = "clushible.lock"
 LOG_DAYS = 14
@@ -32,6 +34,7 @@ def remove_also(directory: str, ansible_tmp: str) -> None:
 
 
 def remove(directory: str) -> None:
+    Carried(directory).undo()
     for link in glob.glob(os.path.join(glob.escape(directory), "ansible-local-*")):
         with contextlib.suppress(OSError):
             shutil.rmtree(os.readlink(link), ignore_errors=True)

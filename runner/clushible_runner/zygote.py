@@ -25,6 +25,7 @@ from .project.prompts import Prompts
 from .seam import api
 from .seam.table import parameters_of
 from .survey.hazards import Findings
+from .survey.participants import participants
 from .survey.playbook import survey
 from .wire import messages
 from .wire.link import Link
@@ -108,7 +109,7 @@ def supervise_batch(
 
 def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Findings:
     project.targets = targets
-    inventory.limit_to(project.inventory, targets)
+    project.limit_to(targets)
     findings: Findings = in_child(lambda: survey(project))
     project.accelerate = project.accelerate and findings.is_complete
     link.send(
@@ -161,7 +162,10 @@ def serve(project: Project, link: Link) -> NoReturn:
     findings = Findings()
     for message in link.messages():
         if isinstance(message, messages.Describe):
-            link.send(inventory.describe(project.inventory, message.limit))
+            described = inventory.describe(project.inventory, message.limit)
+            if project.order.no_limit:
+                described.limit = in_child(lambda: participants(project))
+            link.send(described)
         elif isinstance(message, messages.Targets) and project.order.inquiry["listing"]:
             from .basic import listing
 
@@ -210,7 +214,6 @@ def install(directory: str) -> None:
         project = Project(settings, prompts, arguments)
         tuning.configure(project)
         project.parse()
-        api.Playbook.load.replace(staticmethod(lambda *args, **kwargs: project.playbook))
         link.send(messages.Parsed(warnings_so_far()))
         serve(project, link)
 

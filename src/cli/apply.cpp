@@ -8,7 +8,9 @@
 #include "clushible/config/load.hpp"
 #include "clushible/journal/store.hpp"
 #include "clushible/model/fleet_state.hpp"
+#include "clushible/rollout/environment.hpp"
 #include "clushible/rollout/version.hpp"
+#include "clushible/runner/command.hpp"
 #include "clushible/selection/recorded.hpp"
 #include "clushible/sys/console.hpp"
 
@@ -45,7 +47,7 @@ std::vector<std::string> applying_flags(std::vector<std::string> flags) {
 void refuse_other_options(const model::RunStarted& checked, const config::Settings& settings) {
   const runner::Options& runner = settings.runner;
   const char* what = nullptr;
-  if (model::playbook_key(settings.cluster, runner.project_dir, runner.playbook) !=
+  if (model::playbook_key(settings.cluster, runner.project_dir, runner::playbook_name(runner)) !=
       model::playbook_key(checked.cluster, checked.directory, checked.playbook)) {
     what = "the playbook or cluster differs from that";
   } else if (model::task_selection({.replay = config::replay_flags(settings)}) !=
@@ -81,6 +83,7 @@ int apply_check(const config::Settings& now) {
   }
 
   config::Settings settings = replay_on(applying_flags(run.replay), now, check.names(drifted));
+  rollout::repeat_environment(run, now, settings);
   refuse_other_options(run, settings);
   if (!settings.report.quiet) {
     auto flags = run.replay;

@@ -5,7 +5,7 @@ namespace clushible::cli {
 std::vector<Command> commands() {
   // clang-format off
   return {
-    {"", "-w NODES [OPTION...] [PLAYBOOK|-m MODULE] [-- ANSIBLE-OPTION...]", Operands::playbook,
+    {"", "-w NODES [OPTION...] [PLAYBOOK...|-m MODULE] [-- ANSIBLE-OPTION...]", Operands::playbook,
      "Run an Ansible playbook on many hosts, split over runners, with one report", run_playbook},
     {"retry", "[RUN] [--state STATE] [OPTION...]", Operands::one,
      "Run again the hosts that an earlier run did not bring to their end", retry_run},
@@ -15,7 +15,7 @@ std::vector<Command> commands() {
      "Print each distinct value of some facts under its node set", print_facts},
     {"hosts", "[-w NODES] [--state STATE] [--drifted] [--stale DURATION] [--nodeset|--json]",
      Operands::none, "Show each host as the runs have left it", list_hosts},
-    {"lint", "[-w NODES] [PLAYBOOK]", Operands::playbook,
+    {"lint", "[-w NODES] [--json] [PLAYBOOK...]", Operands::playbook,
      "List where hosts observe each other, and how a run would be split", lint_playbook},
     {"show", "[RUN] [--host NODES] [--state STATE] [--task TEXT] [--full|--nodeset]", Operands::one,
      "Print the report of an earlier run; by default your latest", show_run},

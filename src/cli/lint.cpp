@@ -1,5 +1,6 @@
 #include "clushible/base/error.hpp"
 #include "clushible/cli/commands.hpp"
+#include "clushible/rollout/hazards.hpp"
 #include "clushible/rollout/preparation.hpp"
 #include "clushible/sys/console.hpp"
 
@@ -8,14 +9,18 @@ namespace clushible::cli {
 int lint_playbook(const config::Settings& given) {
   config::Settings settings = given;
   config::Selection& selection = settings.selection;
-  if (!selection.names_targets()) selection.targets = {"@inventory:all"};
+  if (!selection.names_targets() && !settings.runner.no_limit) {
+    selection.targets = {"@inventory:all"};
+  }
   // Nothing runs, so no host needs guarding.
   selection.disable_validation = selection.allow_protected = true;
 
   rollout::Observer observer(settings);
   rollout::Preparation preparation(settings, observer);
   const schedule::Job job = preparation.plan();
-  sys::print(rollout::describe_split(preparation.survey(), job.decision));
+  sys::print(settings.view.json ? rollout::split_as_json(preparation.survey(), job.decision)
+                                : rollout::describe_split(preparation.survey(), job.decision,
+                                                          settings.verbose > 0));
   if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
   for (const model::Notice& notice : job.decision.notices) {
     if (job.decision.mode == schedule::Mode::whole) sys::say(notice.text);

@@ -8,6 +8,7 @@
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/load.hpp"
 #include "clushible/report/text.hpp"
+#include "clushible/rollout/environment.hpp"
 #include "clushible/selection/recorded.hpp"
 #include "clushible/sys/console.hpp"
 
@@ -16,7 +17,9 @@ namespace clushible::cli {
 config::Settings replay_on(const std::vector<std::string>& flags, const config::Settings& now,
                            std::vector<std::string> hosts) {
   config::Settings settings = config::load_replay(flags, now.line);
-  settings.selection.targets = std::move(hosts);
+  settings.selection.hosts = std::move(hosts);
+  settings.selection.targets.clear();
+  settings.runner.no_limit = false;
   settings.selection.hostfiles.clear();
   settings.selection.all = false;
   settings.guard.stale = config::load_flags(now.line).guard.stale;  // not the config file's
@@ -46,7 +49,8 @@ int retry_run(const config::Settings& now) {
     return 0;
   }
 
-  const config::Settings settings = replay_on(run.replay, now, earlier.names(hosts));
+  config::Settings settings = replay_on(run.replay, now, earlier.names(hosts));
+  rollout::repeat_environment(run, now, settings);
   if (!settings.report.quiet) {
     sys::say(fmt::format("retrying {} of run {}: {}\n  as {}", base::counted(hosts.size(), "host"),
                          run.id, earlier.folded(hosts),

@@ -201,20 +201,20 @@ CommandLine parse_command_line(const std::vector<std::string>& words,
 }
 
 void take_playbook(CommandLine& line) {
-  if (line.operands.empty()) return;
-  auto playbook = parse_command_line({"--playbook=" + line.operands[0]}).assignments[0];
-  for (const auto& assignment : line.assignments) {
-    if (assignment.option == playbook.option) line.operands.push_back(assignment.value);
+  std::string flag = "--playbook=";
+  for (const std::string& operand : std::exchange(line.operands, {})) {
+    auto playbook = parse_command_line({flag + operand}).assignments[0];
+    const auto named = std::ranges::find(line.assignments, playbook.option, &Assignment::option);
+    if (named != line.assignments.end() && !named->spelling.empty()) {
+      throw base::Error(
+          "got both '{}' and {} '{}'; join node sets with commas, and give several playbooks as "
+          "arguments",
+          operand, named->spelling, named->value);
+    }
+    playbook.spelling.clear();
+    line.assignments.push_back(playbook);
+    flag = "--then-playbook=";
   }
-  if (line.operands.size() > 1) {
-    throw base::Error(
-        "expected one playbook, but got '{}'; join node sets with commas, and playbooks with "
-        "import_playbook",
-        fmt::join(line.operands, "' and '"));
-  }
-  playbook.spelling.clear();
-  line.assignments.push_back(playbook);
-  line.operands.clear();
 }
 
 std::string display_command(const CommandLine& line) {

@@ -74,8 +74,8 @@ class Layering {
     if (user.clusters.contains(cluster)) apply(user.clusters.at(cluster), true);
     tighten_guards();
     apply_variable("clushible.state_dir", "CLUSHIBLE_STATE_DIR");
-    // -a and --hostfile replace the file's targets, as -w does.
-    if (flags.selection.all || !flags.selection.hostfiles.empty()) {
+    // -a, --no-limit and --hostfile replace the file's targets, as -w does.
+    if (flags.selection.all || flags.runner.no_limit || !flags.selection.hostfiles.empty()) {
       start_layer(index_of("clushible.targets"), "replaced by flags");
     }
   }

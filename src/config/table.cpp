@@ -21,6 +21,13 @@ void check_limit(const std::string& limit) {
   }
 }
 
+void check_variable(const std::string& word) {
+  const std::string name = word.substr(0, word.find('='));
+  if (name.empty() || name.find_first_of(" \t\n$") != std::string::npos) {
+    throw base::Error("expected NAME or NAME=VALUE, with no blank or $ in the name");
+  }
+}
+
 // clang-format off
 
 Options target_options(Settings& s) {
@@ -34,6 +41,10 @@ Options target_options(Settings& s) {
     {"", "-a --all", flag(selection.all),
      "Run on all hosts. They are those of the default group source, or else of the inventory.",
      common | once | for_sets},
+    {"", "--no-limit", flag(s.runner.no_limit),
+     "Run as ansible-playbook does without a limit, also on localhost and on hosts from add_host. "
+     "With it, -w names those of the latter that cannot be foreseen.",
+     once | recent | for_run | for_lint},
     {"", "--hostfile --machinefile FILE", list(selection.hostfiles),
      "Read targets from a file of node sets. Repeatable.", once | for_sets},
     {"", "-l --limit PATTERN", checked(text(s.runner.limit), check_limit),
@@ -62,6 +73,13 @@ Options playbook_options(Settings& s) {
     {"ansible.playbook", "--playbook FILE", text(runner.playbook),
      "The playbook, which can also be the last argument. A relative path starts at the project "
      "directory."},
+    {"", "--then-playbook FILE", list(runner.later_playbooks),
+     "A playbook to run after the first, as are further arguments. Repeatable.", recent},
+    {"ansible.env", "--env NAME[=VALUE]", checked(list(runner.environment), check_variable),
+     "Set a variable for Ansible on the runners, by default to its value here. Repeatable; flags "
+     "add to the file's.", once | secret | additive | recent | for_groups},
+    {"ansible.forward_env", "--forward-env", flag(runner.forward_env),
+     "Give the runners this machine's ANSIBLE_* variables.", recent | for_groups},
     {"ansible.inventory", "-i --inventory --inventory-file PATH", list(runner.inventory),
      "An inventory file or directory. Repeatable; the default is ansible.cfg's.",
      common | ansible | for_groups},
@@ -186,6 +204,9 @@ Options split_options(Settings& s) {
      "them one commit."},
     {"clushible.git_ref", "--git-ref REF", text(s.guard.git_ref),
      "The commit that --transport git sends. The default is HEAD."},
+    {"clushible.ship", "--ship PATH", list(s.guard.shipped),
+     "With --transport git, also send this untracked path, such as installed roles. It starts at "
+     "the project directory. Repeatable.", recent},
     {"clushible.topology", "--topology FILE", path(s.guard.topology),
      "Read placement rules from a topology.conf of ClusterShell."},
     {"core.dry_run", "--dry-run", flag(s.dry_run),
@@ -210,6 +231,9 @@ Options fault_options(Settings& s) {
      "The limit of the whole run; 0 is none.", for_surveys},
     {"clushible.canary", "--canary N", number(s.schedule.canary),
      "Run this many hosts first, and stop if one fails.", for_run | for_lint},
+    {"clushible.allow_partial", "--allow-partial", flag(s.schedule.allow_partial),
+     "Let --canary, --converge and --retries go ahead where hosts observe each other. Each pass is "
+     "then one ansible-playbook --limit of its hosts.", recent | for_run | for_lint},
     {"clushible.max_failures", "--max-failures N|P%", share(s.schedule.max_failures),
      "Stop the rollout when more hosts than this have failed."},
     {"clushible.tolerate_unreachable", "--tolerate-unreachable N|P%", share(s.guard.tolerate_unreachable),
@@ -399,6 +423,10 @@ Options listing_options(Settings& s) {
            "List this many runs. The default is 20 on a terminal, and otherwise all."}};
 }
 
+Options lint_options(Settings& s) {
+  return {{"", "--json", flag(s.view.json), "Print the mode and every hazard as JSON.", recent}};
+}
+
 Options status_options(Settings& s) {
   return {{"", "--once", flag(s.view.once), "Print the progress once, also on a terminal."}};
 }
@@ -509,6 +537,7 @@ std::vector<Option> option_table(Settings& settings) {
   add("The show command", show_options(settings), "show");
   add("The facts command", facts_options(settings), "facts");
   add("The hosts command", hosts_options(settings), "hosts");
+  add("The lint command", lint_options(settings), "lint", for_lint);
   add("The status command", status_options(settings), "status");
   add("The runs command", listing_options(settings), "runs");
   add("The history command", listing_options(settings), "history");

@@ -1,23 +1,29 @@
 #include "clushible/guard/project_copy.hpp"
 
+#include <algorithm>
+#include <set>
+
+#include "clushible/base/digest.hpp"
 #include "clushible/base/error.hpp"
 
 namespace clushible::guard {
 
 namespace fs = std::filesystem;
 
-ProjectCopy::ProjectCopy(Revision revision) : revision_(std::move(revision)) {
+ProjectCopy::ProjectCopy(Revision revision, const std::vector<std::string>& shipped)
+    : revision_(std::move(revision)) {
   revision_.check_out(tree_.path());
   if (!fs::is_directory(tree_.path() / revision_.project())) {
     throw base::Error("the project directory '{}' is not in commit {:.12}; commit it first",
                       revision_.project().string(), revision_.commit());
   }
+  for (const std::string& path : shipped) ship(path);
   mend_links();
   mend_settings();
 }
 
 std::string ProjectCopy::key() const {
-  std::string origin = revision_.project();
+  std::string origin = revision_.project().string() + fingerprint_;
   for (const auto& top : revision_.tops()) origin += '\0' + top.string();
   return fmt::format("{}-{:016x}", revision_.commit(), std::hash<std::string>{}(origin));
 }
@@ -32,6 +38,56 @@ std::optional<std::string> ProjectCopy::find(const fs::path& path) const {
   std::error_code ignored;
   if (!inside || !fs::exists(fs::symlink_status(tree_.path() / *inside, ignored))) return {};
   return inside->lexically_relative(revision_.project());
+}
+
+bool ProjectCopy::is_shipped(const std::string& path) const {
+  return std::ranges::any_of(shipped_, [&](const std::string& top) {
+    return top == "." || (path + '/').starts_with(top + '/');
+  });
+}
+
+void ProjectCopy::ship(const std::string& path) {
+  const fs::path& top = revision_.tops()[0];
+  std::error_code error;
+  const fs::path source = fs::canonical(top / revision_.project() / path, error);
+  if (error) throw base::Error("cannot ship '{}': {}", path, error.message());
+  const fs::path inside = source.lexically_relative(top);
+  if (*inside.begin() == "..") {
+    throw base::Error("cannot ship '{}': it is outside the repository '{}'", path, top.string());
+  }
+  shipped_.push_back(inside);
+  fs::path parent = tree_.path();
+  for (const fs::path& part : inside.parent_path()) {
+    parent /= part;
+    if (!fs::is_directory(fs::symlink_status(parent))) fs::remove(parent);
+    fs::create_directory(parent);
+  }
+  lay_over(inside);
+}
+
+void ProjectCopy::lay_over(const fs::path& inside) {
+  const fs::path source = revision_.tops()[0] / inside;
+  const fs::path target = tree_.path() / inside;
+  const fs::file_status status = fs::symlink_status(source);
+  if (!fs::is_directory(status) || !fs::is_directory(fs::symlink_status(target))) {
+    fs::remove_all(target);
+  }
+  std::string content;
+  if (fs::is_directory(status)) {
+    fs::create_directory(target);
+    for (const fs::path& entry : std::set<fs::path>(fs::directory_iterator(source), {})) {
+      if (entry.filename() != ".git") lay_over(inside / entry.filename());
+    }
+  } else if (fs::is_symlink(status)) {
+    fs::copy_symlink(source, target);
+    content = fs::read_symlink(source);
+  } else if (fs::is_regular_file(status)) {
+    fs::copy_file(source, target);
+    content = sys::read_file(target);
+  }
+  fingerprint_ =
+      base::hex_digest(fmt::format("{} {} {:o} {}", fingerprint_, inside.string(),
+                                   static_cast<unsigned>(status.permissions()), content));
 }
 
 // A link that leads out of the repository leads where it does from the working tree.

@@ -22,11 +22,8 @@ using namespace std::string_view_literals;
 constexpr std::size_t most_values = 4'000'000;
 constexpr std::size_t most_group_members = 64'000'000;
 
-constexpr std::array ending_names{"finished"sv, "unmatched"sv, "stopped"sv, "timed_out"sv,
-                                  "lost"sv};
-constexpr std::array hazard_names{"order"sv, "serial"sv, "throttle"sv, "limit"sv,
-                                  "once"sv,  "reads"sv,  "shares"sv,   "include"sv,
-                                  "files"sv, "whole"sv,  "skipped"sv};
+constexpr std::array ending_names{"finished"sv,  "unmatched"sv, "stopped"sv,
+                                  "timed_out"sv, "lost"sv,      "recovered"sv};
 constexpr std::array request_names{"inventory"sv, "ask"sv,  "terminal"sv, "vault"sv,
                                    "agree"sv,     "pull"sv, "abort"sv};
 
@@ -70,6 +67,20 @@ std::vector<std::uint32_t> expand(const json& ranges, std::size_t size) {
     std::uint32_t number = index_below(range.at(0), size);
     require(numbers.empty() || number > numbers.back());
     for (; number <= last; ++number) {
+      numbers.push_back(number);
+    }
+  }
+  return numbers;
+}
+
+// The ranges may come in any order, but no number twice.
+std::vector<std::uint32_t> expand_in_order(const json& ranges, std::size_t size) {
+  std::vector<std::uint32_t> numbers;
+  std::vector<bool> seen(size);
+  for (const json& range : ranges) {
+    for (const std::uint32_t number : expand(json::array({range}), size)) {
+      require(!seen[number]);
+      seen[number] = true;
       numbers.push_back(number);
     }
   }
@@ -147,7 +158,7 @@ model::Report report_of(std::string_view kind, const json& message, std::size_t 
   if (kind == "claim") {
     model::Claim claim{count_in(value, "round"), count_in(value, "count"), field(value, "closing")};
     if (is_given(value, "hosts")) {
-      claim.hosts = expand(value["hosts"], targets);
+      claim.hosts = expand_in_order(value["hosts"], targets);
     }
     return claim;
   }
@@ -223,8 +234,9 @@ model::Survey survey_of(const json& value) {
   model::Survey survey{{}, count_in(value, "forks"), count_in(value, "tasks")};
   survey.may_delegate = field(value, "may_delegate");
   for (const json& hazard : field(value, "hazards")) {
-    survey.hazards.push_back({named<model::HazardKind>(field(hazard, "kind"), hazard_names),
-                              field(hazard, "where"), field(hazard, "what")});
+    survey.hazards.push_back({named<model::HazardKind>(field(hazard, "kind"), model::hazard_names),
+                              field(hazard, "where"), field(hazard, "what"), field(hazard, "cause"),
+                              field(hazard, "repeatable")});
   }
   survey.listing = field(value, "listing");
   return survey;

@@ -66,6 +66,8 @@ std::string encode(const Opening& opening) {
                   {"program", opening.program},
                   {"vault_file", opening.vault_file},
                   {"arguments", opening.arguments},
+                  {"environment", opening.environment},
+                  {"no_limit", opening.no_limit},
                   {"lease", opening.lease},
                   {"lists_files", opening.lists_files},
                   {"shipment", shipment},

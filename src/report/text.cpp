@@ -124,8 +124,12 @@ std::string next_text(const model::RunState& state, const Context& context) {
   if (!context.whole_run) return lines;
   const auto changed = state.hosts_in(model::HostState::changed);
   const auto unfinished = state.unfinished();
-  if (state.run().check && !changed.empty() && context.recorded && state.run().module.empty() &&
-      !state.project().listing.empty()) {
+  const bool is_part = !state.hosts_in(model::HostState::failed).empty() ||
+                       !state.hosts_in(model::HostState::ok).empty();
+  if (state.run().check && !changed.empty() && state.run().tied && is_part) {
+    lines = "to apply: the same command without --check, since the hosts observe each other\n";
+  } else if (state.run().check && !changed.empty() && context.recorded &&
+             state.run().module.empty() && !state.project().listing.empty()) {
     lines += fmt::format("to apply this to {}: {}\n", base::counted(changed.size(), "host"),
                          command_for("apply", state, context));
   } else if (state.run().check && !changed.empty() && unfinished.empty()) {

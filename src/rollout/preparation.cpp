@@ -9,6 +9,8 @@
 #include "clushible/guard/placement.hpp"
 #include "clushible/journal/identity.hpp"
 #include "clushible/rollout/version.hpp"
+#include "clushible/runner/command.hpp"
+#include "clushible/runner/environment.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -27,7 +29,8 @@ model::RunStarted start_of(const config::Settings& settings) {
   start.directory = settings.runner.project_dir;
   start.replay = config::replay_flags(settings);
   start.summary = config::display_command(settings.line);
-  start.playbook = settings.runner.playbook;
+  start.playbook = runner::playbook_name(settings.runner);
+  start.environment = runner::fingerprints(runner::environment_of(settings.runner), start.id);
   start.options = options_digest(settings.runner);
   start.module = settings.runner.inquiry.module;
   start.facts = settings.runner.inquiry.facts;
@@ -80,7 +83,7 @@ void Preparation::decide(schedule::Job& job) {
   if (converges && job.targets.size() > 1 && !job.decision.unrepeatable.empty()) {
     job.decision.refusal = fmt::format(
         "--converge applies to only some hosts, which would change the meaning of {}; use "
-        "--no-converge, or --split independent",
+        "--no-converge, or --allow-partial",
         job.decision.unrepeatable);
   }
   if (waves_.size() > 1 && !job.decision.unrepeatable.empty()) {
@@ -139,6 +142,7 @@ model::RunStarted Preparation::start(const schedule::Job& job) const {
   start.commit = delivery_.commit.get();
   start.split = schedule::name_of(job.decision.mode);
   start.targets = job.targets;
+  start.tied = !job.decision.unrepeatable.empty();
   start.tolerated_unreachable = guard::tolerated_unreachable(settings_.guard, job.hosts.size());
   return start;
 }

@@ -131,18 +131,15 @@ class Rollout {
 
   void require_as_checked(const model::RunState& check, const schedule::Job& job) {
     require_same_project(check, preparation_.fleet().project().listing);
-    const auto& hazards = preparation_.survey().hazards;
-    const auto reader = std::ranges::find(hazards, model::HazardKind::reads, &model::Hazard::kind);
     const auto checked =
         static_cast<std::size_t>(std::ranges::count_if(check.hosts(), [](const model::Host& host) {
           return host.started && host.state != model::HostState::unreachable;
         }));
-    if (reader != hazards.end() && !job.decision.unrepeatable.empty() &&
-        job.hosts.size() < checked) {
+    if (!job.decision.unrepeatable.empty() && job.hosts.size() < checked) {
       throw base::Error(
-          "{} at {} saw all {} of the check, and could give another result with only the drifted "
-          "ones; run the check's own command without --check",
-          reader->what, reader->where, base::counted(checked, "host"));
+          "{} saw all {} of the check, and could give another result with only the drifted "
+          "ones; run the check's own command without --check, or give --allow-partial",
+          job.decision.unrepeatable, base::counted(checked, "host"));
     }
   }
 

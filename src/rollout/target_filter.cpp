@@ -9,6 +9,7 @@
 #include "clushible/base/text.hpp"
 #include "clushible/report/digest.hpp"
 #include "clushible/rollout/version.hpp"
+#include "clushible/runner/command.hpp"
 #include "clushible/selection/fleet.hpp"
 
 namespace clushible::rollout {
@@ -76,8 +77,8 @@ void TargetFilter::drop_fresh() {
   const runner::Options& runner = settings_.runner;
   const model::Version version{preparation_.fleet().project().version, options_digest(runner)};
   const model::FleetState fleet = selection::known_fleet(settings_);
-  const model::PlaybookRecords& records =
-      fleet.records_of(model::playbook_key(settings_.cluster, runner.project_dir, runner.playbook));
+  const model::PlaybookRecords& records = fleet.records_of(
+      model::playbook_key(settings_.cluster, runner.project_dir, runner::playbook_name(runner)));
   const base::Millis max_age = settings_.guard.stale.value();
   const std::int64_t now = base::unix_ms_now();
 

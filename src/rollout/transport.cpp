@@ -7,6 +7,7 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/guard/project_copy.hpp"
+#include "clushible/runner/environment.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -27,7 +28,7 @@ std::string relocated(const guard::ProjectCopy& copy, const std::string& path, b
   // The rest is no path, such as `a,b` or a collection's playbook, or else Ansible will miss it.
   if (revision.locate(path) && !std::filesystem::exists(original, ignored)) return path;
   if (revision.locate(path) && is_required) {
-    throw base::Error("'{}' is not in commit {:.12}; commit it, or use --transport nfs", path,
+    throw base::Error("'{0}' is not in commit {1:.12}; commit it, or add --ship {0}", path,
                       revision.commit());
   }
   return original.lexically_normal();
@@ -35,6 +36,11 @@ std::string relocated(const guard::ProjectCopy& copy, const std::string& path, b
 
 void relocate_paths(const guard::ProjectCopy& copy, runner::Options& options) {
   options.playbook = relocated(copy, options.playbook, true);
+  for (std::string& later : options.later_playbooks) later = relocated(copy, later, true);
+  if (auto given = runner::environment_of(options); given.contains("ANSIBLE_CONFIG")) {
+    options.environment.push_back("ANSIBLE_CONFIG=" +
+                                  relocated(copy, given["ANSIBLE_CONFIG"], true));
+  }
   for (std::string& inventory : options.inventory) inventory = relocated(copy, inventory, true);
   options.vault_password_file = relocated(copy, options.vault_password_file, false);
   if (options.playbook_cmd.find('/') != std::string::npos) {
@@ -53,7 +59,7 @@ void relocate_paths(const guard::ProjectCopy& copy, runner::Options& options) {
 
 Delivery deliver_commit(const config::Settings& settings) {
   const auto copy = std::make_shared<guard::ProjectCopy>(
-      guard::Revision(settings.runner.project_dir, settings.guard.git_ref));
+      guard::Revision(settings.runner.project_dir, settings.guard.git_ref), settings.guard.shipped);
   const guard::Revision& revision = copy->revision();
   Delivery delivery{settings.runner, std::async(std::launch::deferred,
                                                 [copy] { return copy->revision().commit(); })};
@@ -62,7 +68,9 @@ Delivery deliver_commit(const config::Settings& settings) {
                                {revision.tops().begin(), revision.tops().end()},
                                revision.project(),
                                [copy]() -> const std::string& { return copy->archive(); }};
-  if (const auto edited = revision.uncommitted(); !edited.empty()) {
+  auto edited = revision.uncommitted();
+  std::erase_if(edited, [&](const std::string& path) { return copy->is_shipped(path); });
+  if (!edited.empty()) {
     delivery.warnings.push_back(
         fmt::format("commit {:.12} runs without the uncommitted changes to {}", revision.commit(),
                     base::some_of(edited)));
@@ -76,6 +84,9 @@ Delivery deliver(const config::Settings& settings) {
   if (settings.guard.transport == guard::Transport::git) return deliver_commit(settings);
   if (!settings.guard.git_ref.empty()) {
     throw base::Error("--git-ref needs --transport git; under nfs the files run as they are");
+  }
+  if (!settings.guard.shipped.empty()) {
+    throw base::Error("--ship needs --transport git; under nfs the runners see all files");
   }
   // git answers while the runners start.
   return {settings.runner,

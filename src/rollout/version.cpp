@@ -10,6 +10,7 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/guard/project_views.hpp"
+#include "clushible/runner/environment.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -35,6 +36,9 @@ std::string options_digest(const runner::Options& options) {
     words.push_back("--inventory=" + path.lexically_normal().string());
   }
   if (!options.skip_tags.empty()) words.push_back("--skip-tags=" + options.skip_tags);
+  for (const std::string& variable : runner::fingerprints(runner::environment_of(options), "")) {
+    words.push_back("--env=" + variable);
+  }
   // Only the order among the values of one flag matters.
   std::ranges::stable_sort(words, {}, [](const std::string& word) { return flag_of(word); });
   return base::hex_digest(base::shell_join(words));

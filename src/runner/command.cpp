@@ -6,9 +6,18 @@
 
 namespace clushible::runner {
 
+std::string playbook_name(const Options& options) {
+  std::string name = options.playbook;
+  for (const std::string& later : options.later_playbooks) name += ' ' + later;
+  return name;
+}
+
 std::vector<std::string> playbook_arguments(const Options& options) {
-  std::vector<std::string> words{options.playbook.starts_with('-') ? "./" + options.playbook
-                                                                   : options.playbook};
+  std::vector<std::string> words = options.later_playbooks;
+  words.insert(words.begin(), options.playbook);
+  for (std::string& word : words) {
+    if (word.starts_with('-')) word.insert(0, "./");
+  }
   const auto add_value = [&](std::string_view flag, const std::string& value) {
     if (!value.empty()) words.push_back(fmt::format("{}={}", flag, value));
   };

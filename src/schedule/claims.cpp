@@ -12,6 +12,13 @@ std::size_t portion(std::size_t left) {
   return std::min<std::size_t>((left + 3) / 4, 16);
 }
 
+void put_in_order(std::deque<HostId>& hosts, const std::vector<HostId>& order,
+                  std::size_t targets) {
+  std::vector<std::size_t> position(targets);
+  for (std::size_t index = 0; index < order.size(); ++index) position[order[index]] = index;
+  std::ranges::stable_sort(hosts, {}, [&](HostId host) { return position[host]; });
+}
+
 }  // namespace
 
 void Wave::order_by_duration(std::deque<HostId>& hosts) const {
@@ -31,15 +38,13 @@ void Wave::begin_round(std::uint32_t round, std::vector<HostId> hosts) {
       attempts_.at(ledger_.hosts[host].attempt).due.push_back(host);
     }
   }
-  for (auto& [id, attempt] : attempts_) {
-    order_by_duration(attempt.due);
-  }
 }
 
 void Wave::claim(Attempt& attempt, model::Claim claim) {
   attempt.begun = true;
   ledger_.loads[attempt.runner].ready = true;
   if (claim.hosts) {
+    const std::vector<HostId> order = *claim.hosts;
     std::ranges::sort(*claim.hosts);
     attempt.got_last = false;
     if (round_ == claim.round && round_hosts_ != *claim.hosts) {
@@ -50,6 +55,9 @@ void Wave::claim(Attempt& attempt, model::Claim claim) {
       round_ = claim.round;
       round_hosts_ = std::move(*claim.hosts);
     }
+    // Above one fork, the hosts that take longest go first.
+    put_in_order(attempt.due, order, ledger_.hosts.size());
+    if (attempt.forks > 1) order_by_duration(attempt.due);
   }
   attempt.claim = std::move(claim);
 }

@@ -41,9 +41,9 @@ void Ledger::choose_view() {
   }
   if (power.size() > 1) {
     emit(model::Notice{
-        false, fmt::format("using only {}, since a task reads a file that another leaves on the "
-                           "runner (see `clushible lint`); keep that file under playbook_dir, "
-                           "on a shared file system, to use them all",
+        false, fmt::format("using only {}, since hosts add to one local file that a task reads "
+                           "(see `clushible lint`); write that file with run_once, or keep it "
+                           "under playbook_dir on a shared file system, to use them all",
                            base::counted(kept, "runner"))});
   }
 }
@@ -83,7 +83,7 @@ void Ledger::end(const model::Done& done) {
   } else if (done.ending == Ending::lost) {
     state = HostState::lost;
     reason = done.reason;
-  } else if (done.counters.failed > 0) {
+  } else if (done.counters.failed > 0 && done.ending != Ending::recovered) {
     state = HostState::failed;
   } else if (done.counters.unreachable > 0) {
     state = HostState::unreachable;

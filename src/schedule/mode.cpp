@@ -19,10 +19,15 @@ const model::Hazard* first_of(const model::Survey& survey, HazardKind kind) {
   return found == survey.hazards.end() ? nullptr : &*found;
 }
 
-const model::Hazard* first_except(const model::Survey& survey,
-                                  std::initializer_list<HazardKind> harmless) {
+bool is_among(HazardKind kind, std::initializer_list<HazardKind> kinds) {
+  return kind == HazardKind::skipped || std::ranges::count(kinds, kind) > 0;
+}
+
+// The first that means something else when the playbook runs for a part of the hosts.
+const model::Hazard* first_tie(const model::Survey& survey,
+                               std::initializer_list<HazardKind> harmless) {
   const auto found = std::ranges::find_if(survey.hazards, [&](const model::Hazard& hazard) {
-    return hazard.kind != HazardKind::skipped && std::ranges::count(harmless, hazard.kind) == 0;
+    return !hazard.repeatable && !is_among(hazard.kind, harmless);
   });
   return found == survey.hazards.end() ? nullptr : &*found;
 }
@@ -74,7 +79,8 @@ void choose_mode(const model::Survey& survey, const Options& options, std::size_
          fmt::format("running as one batch: {}; --split independent splits it anyway", why)});
   } else if (split == Split::lockstep) {
     decision.mode = Mode::lockstep;
-  } else if (first_except(survey, {}) != nullptr) {
+  } else if (std::ranges::any_of(survey.hazards,
+                                 [](const auto& hazard) { return !is_among(hazard.kind, {}); })) {
     decision.mode = Mode::coordinated;
   } else {
     decision.mode = Mode::independent;
@@ -103,7 +109,7 @@ Decision decide(const model::Survey& survey, const Options& options, std::size_t
     if (hazard.kind == HazardKind::skipped) {
       decision.notices.push_back(
           {false, fmt::format("the play on localhost at {} is skipped, as under any limit; add "
-                              "localhost to the targets to run it once",
+                              "localhost to the targets to run it once, or use --no-limit",
                               hazard.where)});
     }
   }
@@ -111,21 +117,28 @@ Decision decide(const model::Survey& survey, const Options& options, std::size_t
     return decision;
   }
   decision.needs_one_view = meets(decision.mode) && first_of(survey, HazardKind::files) != nullptr;
-  if (const auto* hazard = first_except(survey, {HazardKind::order, HazardKind::serial,
-                                                 HazardKind::throttle, HazardKind::limit})) {
+  if (const auto* hazard = first_tie(survey, {HazardKind::order, HazardKind::serial,
+                                              HazardKind::throttle, HazardKind::limit})) {
     decision.unrepeatable = cite(*hazard);
   }
-  const auto* hazard = first_except(survey, {HazardKind::order, HazardKind::throttle});
+  const auto* hazard = first_tie(survey, {HazardKind::order, HazardKind::throttle});
   const model::Hazard unread{HazardKind::whole, "", "a playbook that the basic mode cannot read"};
   if (is_basic(survey)) {
     hazard = &unread;
     decision.unrepeatable = unread.what;
   }
-  if (hazard != nullptr && options.canary > 0 && options.canary < targets) {
+  const bool has_canary = options.canary > 0 && options.canary < targets;
+  if (options.allow_partial) {
+    if (hazard != nullptr && (has_canary || options.retries > 0)) {
+      decision.notices.push_back(
+          {false, fmt::format("{} sees only the hosts of each pass", cite(*hazard))});
+    }
+    decision.unrepeatable.clear();
+  } else if (hazard != nullptr && has_canary) {
     decision.refusal = fmt::format(
-        "--canary runs the playbook twice, which would change the meaning of {}; use `serial: [{}, "
-        "100%]` in the play instead, or --split independent",
-        cite(*hazard), options.canary);
+        "--canary runs the playbook twice, which would change the meaning of {}; leave it out, or "
+        "give --allow-partial if each pass may be one ansible-playbook --limit of its hosts",
+        cite(*hazard));
   }
   return decision;
 }

@@ -102,7 +102,13 @@ Selector::Selector(const config::Settings& settings)
       patterns_(read_patterns(settings.selection)),
       resolver_(make_resolver(settings, false)) {
   const auto& selection = settings.selection;
-  if (patterns_.wanted.empty()) {
+  if (settings.runner.no_limit) {
+    if (selection.all || !patterns_.excluded.empty() || !settings.runner.limit.empty()) {
+      throw base::Error("--no-limit cannot leave hosts out; use -a with -x or --limit instead");
+    }
+    return;
+  }
+  if (patterns_.wanted.empty() && selection.hosts.empty()) {
     throw base::Error("no targets: {}",
                       selection.targets.empty() && selection.hostfiles.empty()
                           ? "name them with -w NODES, -a or --hostfile; see 'clushible --help'"
@@ -117,7 +123,8 @@ Selector::Selector(const config::Settings& settings)
 }
 
 NodeSet Selector::wanted() {
-  const auto named = nodeset::parse_union(patterns_.wanted, resolver_);
+  const auto named =
+      nodeset::parse_union(patterns_.wanted, resolver_) | NodeSet(settings_.selection.hosts);
   if (named.empty()) throw base::Error("no targets: '{}' names no host", patterns_.wanted[0]);
   auto left = named - resolver_.parse_exclusions(patterns_.excluded);
   if (left.empty()) {
@@ -145,6 +152,15 @@ void Selector::check_guards(const NodeSet& targets) {
 std::vector<std::string> Selector::targets(const InventoryGetter& get_inventory) {
   resolver_.add("inventory", inventory_source(get_inventory));
   resolver_.fall_back_on("inventory", true);
+  if (settings_.runner.no_limit) {
+    const auto& selected = get_inventory().limit;
+    if (!selected) {
+      throw base::Error("--no-limit needs an Ansible with more than the basic mode; use -a or -w");
+    }
+    const auto all = NodeSet(*selected) | nodeset::parse_union(patterns_.wanted, resolver_);
+    check_guards(all);
+    return all.names();
+  }
   auto targets = wanted();
   const auto& inventory = get_inventory();
   const NodeSet known(inventory.hosts);

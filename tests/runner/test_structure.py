@@ -24,17 +24,17 @@ DOCUMENTED = {
 # Keys of module arguments and results, and two private functions of the standard library.
 NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_run_exitfuncs|_+")
 LAYERS = """
-    redaction
+    redaction carried
     wire processes scratch seam forkserver
     launcher events coordination
     basic project executor
-    survey targets
+    survey targets localhost
     accelerators
     batch doctor host_probe
     zygote
 """
 LEVEL = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}
-WITHOUT_ANSIBLE = {"wire", "processes", "scratch", "launcher", "coordination"}
+WITHOUT_ANSIBLE = {"carried", "wire", "processes", "scratch", "launcher", "coordination"}
 
 
 def package_of(path):

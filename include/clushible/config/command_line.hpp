@@ -19,7 +19,7 @@ constexpr std::size_t unknown_option = static_cast<std::size_t>(-1);
 CommandLine parse_command_line(const std::vector<std::string>& words,
                                const std::vector<std::string>& commands = {});
 
-// Makes the one operand, if there is one, the playbook.
+// Makes the operands the playbooks.
 void take_playbook(CommandLine& line);
 
 // The command as it may be shown: without the values of -e.

@@ -25,6 +25,7 @@ enum class LogLevel : std::uint8_t { debug, info, warning, error, critical };
 struct Selection {
   std::vector<std::string> targets, exclude;  // `-` is standard input
   std::vector<std::string> hostfiles;
+  std::vector<std::string> hosts;  // further targets from an earlier run, which are no patterns
   bool all = false;
   std::vector<std::string> runners;
   std::vector<std::string> valid_targets;  // a target must be in each of them

@@ -62,7 +62,8 @@ struct Options {
   std::vector<RunnerRule> runner_limits;
 
   Transport transport = Transport::nfs;
-  std::string git_ref;  // empty: HEAD
+  std::string git_ref;               // empty: HEAD
+  std::vector<std::string> shipped;  // paths that are sent with the commit, as they are now
   SlurmOptions slurm;
 };
 

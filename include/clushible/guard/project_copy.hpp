@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "clushible/guard/git.hpp"
 #include "clushible/sys/file.hpp"
@@ -13,7 +14,8 @@ namespace clushible::guard {
 
 class ProjectCopy {
  public:
-  explicit ProjectCopy(Revision revision);
+  // `shipped` are laid over it from the working tree; relative ones start at the project directory.
+  explicit ProjectCopy(Revision revision, const std::vector<std::string>& shipped = {});
 
   const Revision& revision() const { return revision_; }
   // Equal for equal content.
@@ -22,13 +24,19 @@ class ProjectCopy {
 
   // The way from the project directory to `path`, if that is in the commit.
   std::optional<std::string> find(const std::filesystem::path& path) const;
+  // `path` starts at the top of the repository.
+  bool is_shipped(const std::string& path) const;
 
  private:
+  void ship(const std::string& path);
+  void lay_over(const std::filesystem::path& inside);
   void mend_links() const;
   void mend_settings() const;
 
   Revision revision_;
   sys::TemporaryDirectory tree_;
+  std::vector<std::string> shipped_;
+  std::string fingerprint_;  // of their names and contents
   std::string archive_;
 };
 

@@ -73,9 +73,11 @@ struct RunStarted {
   bool skip_locked = false;
   std::uint32_t tolerated_unreachable = 0;
   std::vector<std::string> targets;
-  std::uint32_t tasks = 0;         // about how many a target has, from reading the playbook
-  std::string options;             // a digest of those that can change what the playbook does
-  std::string module;              // the one that ran in place of a playbook, if any
+  std::uint32_t tasks = 0;               // about how many a target has, from reading the playbook
+  std::string options;                   // a digest of those that can change what the playbook does
+  std::vector<std::string> environment;  // NAME=DIGEST of each variable that was forwarded
+  bool tied = false;   // the playbook would mean something else for a part of the targets
+  std::string module;  // the one that ran in place of a playbook, if any
   std::vector<std::string> facts;  // those that `clushible facts` asks for
 };
 

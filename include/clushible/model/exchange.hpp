@@ -62,7 +62,8 @@ struct Turned {
   HostId host = 0;
 };
 
-enum class Ending : std::uint8_t { finished, unmatched, stopped, timed_out, lost };
+// `recovered`: it has finished, and Ansible has counted a failure but does not hold it for failed.
+enum class Ending : std::uint8_t { finished, unmatched, stopped, timed_out, lost, recovered };
 
 struct Done {
   HostId host = 0;

@@ -55,6 +55,8 @@ void fields(Is<RunStarted> auto& it, auto&& visit) {
   visit("targets", it.targets);
   visit("tasks", it.tasks);
   visit("options", it.options);
+  visit("environment", it.environment);
+  visit("tied", it.tied);
   visit("module", it.module);
   visit("facts", it.facts);
 }

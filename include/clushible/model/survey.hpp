@@ -26,16 +26,21 @@ enum class HazardKind : std::uint8_t {
   reads,    // other hosts' variables, or who is still in the play
   shares,   // a task that changes what other hosts see
   include,  // whose tasks are only known at run time
-  files,    // a file that one host's task leaves on a runner for another's
+  files,    // a local file to which several hosts add, and which cannot be carried
   whole,    // nothing but a single batch gives the right result
   skipped,  // a play on localhost, which is not a target; only worth a notice
 };
+constexpr auto hazard_names =
+    std::to_array<std::string_view>({"order", "serial", "throttle", "limit", "once", "reads",
+                                     "shares", "include", "files", "whole", "skipped"});
 
 // A place where hosts can observe each other.
 struct Hazard {
   HazardKind kind = HazardKind::order;
   std::string where;  // file:line
   std::string what;
+  std::string cause;        // the variable or the template through which a task has it, if any
+  bool repeatable = false;  // it does no harm if the playbook runs again for other hosts
 };
 
 // How much of Ansible's private API a runner can rely on.

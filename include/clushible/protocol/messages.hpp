@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -129,6 +130,8 @@ struct Opening {
   bool lists_files = false;  // in ProjectSeen
   std::optional<model::Shipment> shipment;
   model::Inquiry inquiry;
+  std::map<std::string, std::string> environment;
+  bool no_limit = false;  // the inventory then comes with the hosts that the plays may select
 };
 
 // The line of a launcher that lacks the shipment.

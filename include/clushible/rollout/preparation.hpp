@@ -72,9 +72,6 @@ class Preparation {
 // Throws the job's refusal, or else gives the observer its notices.
 void accept(const schedule::Job& job, Observer& observer);
 
-// A line for each hazard, and one for the way in which the run would be split.
-std::string describe_split(const model::Survey& survey, const schedule::Decision& decision);
-
 // What --partition-only and --dry-run print.
 std::string describe_batches(const config::Settings& settings, Preparation& preparation,
                              const schedule::Job& job);

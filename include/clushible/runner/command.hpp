@@ -8,6 +8,9 @@
 
 namespace clushible::runner {
 
+// As a run is known in reports and in the history: several are joined by blanks.
+std::string playbook_name(const Options& options);
+
 // Without the limit, and without the vault's password file, which only the runner can look for.
 std::vector<std::string> playbook_arguments(const Options& options);
 

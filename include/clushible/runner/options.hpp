@@ -17,11 +17,15 @@ struct Options {
   std::string playbook_cmd = "ansible-playbook";
   std::vector<std::string> inventory;
   std::string playbook;
+  std::vector<std::string> later_playbooks;
   std::string vault_password_file;
   std::string tags, skip_tags;
   bool check = false;
-  std::vector<std::string> arguments;  // the rest of Ansible's flags, passed on whole
-  std::string limit;                   // an Ansible pattern that narrows the targets
+  std::vector<std::string> arguments;    // the rest of Ansible's flags, passed on whole
+  std::string limit;                     // an Ansible pattern that narrows the targets
+  bool no_limit = false;                 // the targets are all hosts that the plays select
+  std::vector<std::string> environment;  // NAME or NAME=VALUE
+  bool forward_env = true;
   bool ask_vault_pass = false, ask_become_pass = false, ask_pass = false;
   bool accelerate = true;
   bool mitogen = false;

@@ -43,6 +43,7 @@ struct Options {
   std::uint32_t retries = 0;
   std::uint32_t max_hosts = 2048;
   std::uint32_t canary = 0;
+  bool allow_partial = false;  // a pass over some hosts may give what one run over all would not
   std::optional<Share> max_failures;
   std::vector<Placement> placement;
   std::map<std::string, std::uint32_t> runner_forks;  // a runner's own limit of hosts in flight

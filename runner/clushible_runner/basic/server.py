@@ -84,6 +84,8 @@ class Server:
         sys.exit(call.errors or "cannot tell where the site's callback plugins are")
 
     def check_syntax(self) -> list[str]:
+        if self.words and not self.words[0].startswith("-"):
+            sys.exit("the basic mode runs one playbook at a time; join them with import_playbook")
         call = Call(self.settings)
         list(call.run([self.settings.order.arguments[0], *self.words, "--syntax-check"], {}))
         if call.status:

@@ -18,7 +18,9 @@ from ..events import detail
 from ..events.text import text_of
 from ..executor.dispatch import Dispatcher, Halted
 from ..executor.inline import Inline
-from ..project import inventory, temporary
+from ..localhost.exchange import QUESTION, Exchange
+from ..localhost.hooks import Hooks
+from ..project import temporary
 from ..project.project import Project
 from ..seam import api, results
 from ..seam.callbacks import short_action
@@ -53,9 +55,10 @@ class Batch:
         self.grants: collections.deque[messages.Grant] = collections.deque()
         os.register_at_fork(after_in_child=link.abandon)
 
-        inventory.limit_to(project.inventory, self.limit)
         options = api.Variables.options_vars(project.variables)
-        options.update(ansible_limit=",".join(self.limit), ansible_forks=order.forks)
+        options.update(ansible_limit=project.limit_to(self.limit), ansible_forks=order.forks)
+        if not options["ansible_limit"]:
+            del options["ansible_limit"]
         if not project.accelerate:
             own = os.path.join(constants.DEFAULT_LOCAL_TMP, str(order.attempt))
             temporary.use_temporary_directory(own)
@@ -75,9 +78,10 @@ class Batch:
         self.targets = None
         if project.accelerate:
             self.targets = Targets(dispatcher, project.order.lease, self.remark)
+        self.exchange = Exchange(project.directory, order.wave, order.attempt)
         self.rounds = None
         if order.mode != "alone":
-            effects = Effects(project, tqm, hosts, dispatcher, order.attempt)
+            effects = Effects(project, tqm, hosts, dispatcher, self.exchange)
             remote = RemoteVariables(project, findings.reach, hosts, dispatcher, order.wave)
             meetings = Meetings(link, tqm, hosts, dispatcher, effects, remote)
             parts = Parts(
@@ -97,6 +101,8 @@ class Batch:
         if self.rounds:
             self.rounds.parts.meetings.remote.on_change = forget_variables
             self.rounds.install()
+        if self.rounds and self.rounds.meets:
+            Hooks(self.project, self.exchange).install()
         self.progress.install()
         if self.targets:
             self.reporter.after_host.append(self.targets.finish)
@@ -159,6 +165,8 @@ class Batch:
             meetings.releases.append(message)
         elif meetings and isinstance(message, messages.Turn):
             meetings.turns.add(message.host)
+        elif isinstance(message, messages.Query) and message.question.startswith(QUESTION):
+            self.link.send(messages.Answer(message.id, self.exchange.answer(message.question)))
         elif meetings and isinstance(message, messages.Query):
             self.link.send(messages.Answer(message.id, meetings.remote.answer(message.question)))
         self.dispatcher.wake.set()
@@ -178,9 +186,10 @@ class Batch:
             self.link.flush()
             time.sleep(WATCH_SECONDS)
 
-    def was_failed_with_others(self, host: str) -> bool:
-        """Ansible still lists a host that any_errors_fatal failed and a rescue then saved."""
-        return host in api.TaskQueue.failed_hosts(self.tqm) and bool(
+    def has_failed(self, host: str) -> bool:
+        """Ansible still lists or counts a host that failed and that a rescue then saved."""
+        is_listed = host in api.TaskQueue.failed_hosts(self.tqm)
+        return (is_listed or host in self.reporter.stats.failures) and bool(
             self.progress.broke_off
             or (self.rounds and self.rounds.is_broken)
             or self.dispatcher.iterator.is_failed(self.project.inventory.get_host(host))
@@ -189,7 +198,7 @@ class Batch:
     def finish(self) -> None:
         behind, matched = self.progress.left_behind(), self.progress.matched
         for host in self.hosts.own:
-            if host in behind or self.was_failed_with_others(host):
+            if host in behind or self.has_failed(host):
                 self.reporter.end_host(host, "stopped")
             else:
                 self.reporter.end_host(host, "finished" if host in matched else "unmatched")

@@ -85,5 +85,6 @@ class BatchReporter(Reporter):
                 listener(host)
             recap = self.stats.summarize(host)
             recap["unreachable"] -= self.evictions_counted.get(host, 0)
+            ending = "recovered" if ending == "finished" and recap["failures"] else ending
             ending, reason = self.evicted.get(host, (ending, ""))
             self.link.post(Done(self.ids[host], ending, reason, [recap[n] for n in COUNTERS]))

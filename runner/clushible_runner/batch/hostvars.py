@@ -17,7 +17,8 @@ from ..events import detail
 from ..executor.dispatch import Dispatcher
 from ..project.project import Project
 from ..seam import api, values
-from ..survey.reach import BY_NAME, FILE, PLAY_HOSTS, Reach, template_words, words_of
+from ..survey.expressions import BY_NAME, FILE, words_of
+from ..survey.reach import PLAY_HOSTS, Reach, template_words
 from ..wire.link import request
 from ..wire.messages import Request
 from .hosts import Hosts
@@ -96,6 +97,15 @@ class RemoteVariables:
         for entry in (one_host.iter, one_host.len, one_host.repr):
             entry.wrap(self.read_all)
         api.DataLoader.path_dwim_relative_stack.wrap(self.find_file)
+        if self.reach.has_guessed:
+            api.Variables.set_host_variable.wrap(self.include_variable)
+
+    def include_variable(
+        self, original: Any, manager: Any, host: str, name: str, value: Any
+    ) -> None:
+        if name in self.reach.taken_as_fixed:
+            self.stop_at_read(f"a file of variables with '{name}'", host)
+        original(manager, host, name, value)
 
     def caches(self) -> tuple[Any, Any]:
         """Of include_vars, and of set_fact and register."""

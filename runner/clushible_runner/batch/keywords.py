@@ -9,8 +9,8 @@ from ansible.errors import AnsibleError
 
 from ..seam import api, results, tasks, values
 from ..seam.callbacks import meta_of
+from ..survey.expressions import is_template
 from ..survey.hazards import goes_once
-from ..survey.reach import is_template
 
 FATAL_BREAKS_PLAY = api.Linear.dont_fail_states.value
 STRATEGY_SKIPS_ROLES = api.Linear.has_run.value
@@ -32,6 +32,9 @@ class Keywords:
         role = api.Task.role(task)
         if not STRATEGY_SKIPS_ROLES or not role or isinstance(task, api.Handler.itself):
             return False
+        if api.Linear.get_cached_role.value:
+            cached_role = getattr(self.strategy, api.Linear.get_cached_role.name)
+            role = cached_role(task, api.Iterator.play(self.iterator))
         metadata = api.Role.metadata(role)
         return bool(role.has_run(host) and not (metadata and metadata.allow_duplicates))
 

@@ -26,6 +26,8 @@ class Progress:
         self.project.prompts.scope = f"after play {self.play_number}"
         rounds = original(executor, play)
         self.rounds = [[host.name for host in hosts] for hosts in rounds]
+        if self.project.order.no_limit:
+            self.project.refuse_strangers([name for names in self.rounds for name in names])
         self.matched.update(*self.rounds)
         return rounds
 
@@ -44,7 +46,7 @@ class Progress:
     def left_behind(self) -> set[str]:
         """The hosts for which the playbook still had something when it ended."""
         hosts = {name for names in self.rounds for name in names}
-        for play in self.project.playbook.get_plays()[self.play_number + 1 :]:
+        for play in self.project.plays()[self.play_number + 1 :]:
             selected = self.project.hosts_of(play)
             hosts.update(self.project.targets if selected is None else selected)
         return hosts

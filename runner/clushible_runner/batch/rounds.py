@@ -65,6 +65,9 @@ class Rounds:
             result, ended_play = int(end.result), end
         if self.meets:
             self.parts.meetings.meet(Arrival([self.number, LAST]))
+            # Whether a further playbook runs depends on the hosts of all batches.
+            if api.TaskQueue.failed_hosts(tqm) or api.TaskQueue.unreachable_hosts(tqm):
+                result = result or 2
         # The next play's own keywords and variables may read other hosts.
         self.parts.meetings.remote.words = set()
         if ended_play:

@@ -15,7 +15,7 @@ class Claims:
 
     def ask(self, count: int, closing: bool) -> Script[None]:
         if not self.is_open and not self.has_all:
-            hosts = None if self.untold is None else to_ranges(self.untold)
+            hosts = None if self.untold is None else to_ranges(self.untold, keep_order=True)
             self.is_open, self.untold = True, None
             yield Ask(Claim(self.number, count, closing, hosts))
 

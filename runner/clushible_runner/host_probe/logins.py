@@ -76,7 +76,7 @@ def log_in(connection: Any, command: str) -> Answer | None:
 def plays_with_hosts(project: Project, hosts: list[str]) -> Iterator[tuple[Any, list[str]]]:
     """The hosts that no play selects, or only one that cannot be told yet, go with the first."""
     inventory.limit_to(project.inventory, hosts)
-    plays, left, shares = project.playbook.get_plays(), set(hosts), []
+    plays, left, shares = project.plays(), set(hosts), []
     for play in plays:
         selected = left.intersection(project.hosts_of(play) or ()) if left else set()
         shares.append((play, sorted(selected)))

@@ -58,6 +58,13 @@ def prepare(order: Open, directory: str, logs: str) -> Settings:
         ) from None
     if order.inquiry["module"]:
         order.arguments[0] = one_module.write_playbook(order.inquiry, directory)
+    # Taken out of the order, which is saved in a file.
+    os.environ.update(order.environment)
+    config, order.environment = order.environment.get("ANSIBLE_CONFIG"), {}
+    if config and not os.path.exists(os.path.expanduser(os.path.expandvars(config))):
+        raise Unusable(
+            f"ANSIBLE_CONFIG names '{config}', which is not there; put it in the project"
+        )
     if not order.arguments[0]:  # `doctor` goes on without a playbook
         order.arguments[0] = os.path.join(directory, "none.yml")
         with open(order.arguments[0], "w") as file:

@@ -10,6 +10,7 @@ import configparser
 import contextlib
 import glob
 import hashlib
+import itertools
 import os
 import re
 import stat
@@ -92,7 +93,8 @@ class Listing:
         def values_of(flag: str) -> list[str]:
             return [word[len(flag) :] for word in arguments if word.startswith(flag)]
 
-        self.add_playbook(arguments[0])
+        for playbook in itertools.takewhile(lambda word: not word.startswith("-"), arguments):
+            self.add_playbook(playbook)
         inventories = values_of("--inventory=")
         is_inventory_given = bool(inventories)
         for key, path in configured_paths():

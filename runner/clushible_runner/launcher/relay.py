@@ -154,9 +154,10 @@ class Launcher:
     def reply(self, question: bytes, answer: bytes) -> None:
         while self.replies and sum(map(len, self.replies.values())) > KEPT_REPLIES:
             del self.replies[next(iter(self.replies))]
-        self.replies[question] = answer + b"\n"
+        if not json.loads(question)[1]["key"].startswith(messages.ASKED_ONCE):
+            self.replies[question] = answer + b"\n"
         for peer in self.askers.pop(question, ()):
-            peer.outgoing += self.replies[question]
+            peer.outgoing += answer + b"\n"
 
     def hear(self, peer: Peer) -> None:
         lines = peer.read_lines()

@@ -115,12 +115,12 @@ def describe(inventory: Any, limit: str) -> Inventory:
     return Inventory(list(index), groups, selected)
 
 
-def limit_to(inventory: Any, names: list[str]) -> None:
+def limit_to(inventory: Any, names: list[str], may_lack: bool = False) -> None:
     """An empty limit, or a name that reads as a pattern, would select other hosts: check."""
     patterns = [f"~^{re.escape(name)}$" if name[0] in "!&" else name for name in names]
     api.Inventory.subset.set(inventory, patterns)
     inventory.clear_pattern_cache()
     selected = set(within_limit(inventory))
-    if not names or selected != set(names):
+    if not names or not (selected <= set(names) if may_lack else selected == set(names)):
         odd = ", ".join(sorted(selected ^ set(names))[:5])
         raise AnsibleError(f"this runner's inventory does not agree with the targets on: {odd}")

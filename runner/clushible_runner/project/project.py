@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from ansible import constants
+from ansible import constants, context
 from ansible.errors import AnsibleError
-from ansible.plugins.loader import become_loader, connection_loader, shell_loader
+from ansible.plugins.loader import become_loader, connection_loader, module_loader, shell_loader
 
 from ..seam import api, values
 from ..wire.settings import Settings
+from . import inventory
 from .prompts import Prompts
 
 
@@ -31,30 +32,63 @@ class Project:
         self.variables = arguments["variable_manager"]
         self.loader = arguments["loader"]
         self.accelerate = self.order.accelerate and api.MODE == "full"
-        self.playbook: Any = None
+        self.playbooks: list[Any] = []
+        self.directories: dict[int, str] = {}  # of the plays, by their ids
         self.targets: list[str] = []
 
     def parse(self) -> None:
-        path, *others = self.arguments["playbooks"]
-        if others:
-            raise AnsibleError(
-                f"one playbook at a time, but got '{path}' and '{others[0]}'; "
-                "join them with import_playbook"
-            )
+        for directory in context.CLIARGS.get("module_path") or ():
+            module_loader.add_directory(directory)
         for loader in () if self.accelerate else (connection_loader, shell_loader, become_loader):
             list(loader.all(class_only=True))
+        self.playbooks = [self.load(path) for path in self.arguments["playbooks"]]
+        # Each batch's executor asks for them in this order.
+        pending = iter(self.playbooks)
+        api.Playbook.load.replace(staticmethod(lambda *args, **kwargs: next(pending)))
+
+    def load(self, path: str) -> Any:
         resource = api.collections.get_collection_playbook_path(path)
         if resource:
             path, collection = resource[1:3]
         else:
             collection = api.collections.get_collection_name_from_path(path)
         api.collection_loader.AnsibleCollectionConfig.value.default_collection = collection or None
-        self.playbook = api.Playbook.load.value(path, self.variables, self.loader)
+        playbook = api.Playbook.load.value(path, self.variables, self.loader)
         if self.order.inquiry["module"]:  # its playbook is in a temporary directory
-            api.Playbook.basedir.set(self.playbook, os.getcwd())
+            api.Playbook.basedir.set(playbook, os.getcwd())
+        for play in playbook.get_plays():
+            directory = api.Play.included_path(play) or api.Playbook.basedir(playbook)
+            self.directories[id(play)] = str(directory)
+        return playbook
+
+    def plays(self) -> list[Any]:
+        return [play for playbook in self.playbooks for play in playbook.get_plays()]
+
+    def limit_to(self, names: list[str]) -> str:
+        """Gives `ansible_limit`, which is empty if there is no limit."""
+        if self.order.no_limit and len(names) == len(self.targets):
+            return ""
+        # Under --no-limit, add_host is still to make some of them.
+        inventory.limit_to(self.inventory, names, may_lack=self.order.no_limit)
+        return ",".join(names)
+
+    def refuse_strangers(self, hosts: list[str]) -> None:
+        strangers = ",".join(sorted(set(hosts) - set(self.targets))[:5])
+        if strangers:
+            raise AnsibleError(
+                f"stopped before a play on {strangers}, which no guard or lock has seen, since the "
+                f"name was not known before the run; add -w {strangers} to --no-limit"
+            )
 
     def directory_of(self, play: Any) -> str:
-        return str(api.Play.included_path(play) or api.Playbook.basedir(self.playbook))
+        return self.directories[id(play)]
+
+    def variables_of(self, play: Any) -> Any:
+        """Only its own, if the others cannot be had before the plays ahead of it have run."""
+        try:
+            return self.variables.get_vars(play=play)
+        except Exception:
+            return dict(play.vars)
 
     def sources(self) -> list[str]:
         return [source for source in api.Inventory.sources(self.inventory) if source]

@@ -17,7 +17,9 @@ from ..seam import api
 from ..seam.callbacks import short_action
 from ..seam.tasks import registered_names
 from . import includes
-from .reach import CONNECTION, PLAY_HOSTS, UNREADABLE, Reach, is_template, spelled, text_of
+from .expressions import ANYTHING, UNREADABLE, is_template, texts_in
+from .paths import is_computed, matches, pattern_of, placed
+from .reach import CONNECTION, PLAY_HOSTS, Reach, text_of
 
 KEY = re.compile(r"""(?<=['"])\w+(?=['"])|\b\w+(?==)""")
 
@@ -56,7 +58,8 @@ def collect_from_play(project: Project, reach: Reach, play: Any, hosts: list[str
     base = project.loader.get_basedir()
     for entry in play.get_vars_files():
         for name in entry if isinstance(entry, list) else [entry]:
-            paths = includes.matches(name, [os.path.join(base, "vars"), base])
+            pattern = placed(pattern_of(name), {"playbook_dir": base})
+            paths = matches(pattern, [os.path.join(base, "vars"), base])
             for variables in read_variables(project, list(filter(os.path.isfile, paths))):
                 reach.define(variables)
 
@@ -77,18 +80,37 @@ def keys_in_source(action: str, collections: tuple[str, ...]) -> set[str]:
 def facts_of(task: Any) -> set[str]:
     """Names that a module's facts may have, and so hide an inventory variable."""
     keys = keys_in_source(str(task.action), tuple(task.collections or ()))
-    keys = keys and keys | set(KEY.findall(spelled(task.args)))
+    keys = keys and keys | {key for text in texts_in(task.args) for key in KEY.findall(f"'{text}'")}
     return {key for key in keys if not CONNECTION.match(key)}
 
 
-def collect_from_task(project: Project, reach: Reach, task: Any, seen_roles: set[int]) -> None:
+def collect_from_include_vars(project: Project, reach: Reach, task: Any) -> None:
+    directories = includes.directories_for(task, project, "vars")
+    found, patterns = [], includes.files_named_by(task, project)
+    for pattern in patterns:
+        paths = matches(pattern, directories)
+        if is_computed(pattern):
+            paths = [path for path in paths if os.path.isfile(path) or "dir" in task.args]
+            reach.has_guessed = True
+            reach.assigns_any |= pattern == ANYTHING or is_computed(os.path.dirname(pattern))
+        found += paths
+    reach.assigns_any |= not found and not any(map(is_computed, patterns))
+    for variables in read_variables(project, list(dict.fromkeys(found))):
+        variables = {task.args["name"]: variables} if task.args.get("name") else variables
+        reach.define(variables)
+        reach.assigned.update(map(str, variables))
+
+
+def collect_from_task(project: Project, reach: Reach, task: Any, seen: dict[int, Any]) -> None:
+    """`seen` has the blocks and roles whose variables have been collected, by their ids."""
     parent = task
-    while parent is not None:
+    while parent is not None and id(parent) not in seen:
+        seen[id(parent)] = parent
         reach.define(parent.vars)
         parent = api.Task.parent(parent)
     role = api.Task.role(task)
-    if role and id(role) not in seen_roles:
-        seen_roles.add(id(role))
+    if role and id(role) not in seen:
+        seen[id(role)] = role
         for variables in (role.get_default_vars(), role.get_vars(), role.get_role_params()):
             reach.define(variables)
 
@@ -98,19 +120,11 @@ def collect_from_task(project: Project, reach: Reach, task: Any, seen_roles: set
         reach.assigned.update(map(str, task.args))
         reach.assigns_any |= any(is_template(n) or str(n).endswith("_params") for n in task.args)
     elif action == "include_vars":
-        name = includes.file_named_by(task, project)
-        paths = includes.matches(name, includes.directories_for(task, project, "vars"))
-        if is_template(name):
-            paths = [path for path in paths if os.path.isfile(path) or "dir" in task.args]
-        reach.assigns_any |= is_template(name) or not paths
-        for variables in read_variables(project, paths):
-            variables = {task.args["name"]: variables} if task.args.get("name") else variables
-            reach.define(variables)
-            reach.assigned.update(map(str, variables))
+        collect_from_include_vars(project, reach, task)
     elif action == "add_host":
         reach.assigned.update(map(str, task.args))
     elif action == "include_tasks":
-        reach.assigns_any |= includes.as_pattern(includes.file_named_by(task, project)) == "*"
+        reach.assigns_any |= ANYTHING in includes.files_named_by(task, project)
     else:
         reach.assigned |= facts_of(task)
 
@@ -123,4 +137,4 @@ def collect_from_plugins(reach: Reach) -> None:
                 words = {word for word in ("hostvars", *PLAY_HOSTS) if word in text_of(path)}
                 if words:
                     words |= UNREADABLE
-                    reach.definitions.setdefault(os.path.basename(path)[:-3], set()).update(words)
+                    reach.plugins.setdefault(os.path.basename(path)[:-3], set()).update(words)

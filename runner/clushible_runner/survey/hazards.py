@@ -9,14 +9,20 @@ from typing import Any
 from ansible.plugins.loader import action_loader
 
 from ..events import detail
+from ..project.local_tasks import LOCAL_NAMES
 from ..seam import api
 from ..seam.callbacks import meta_of, place_of, short_action
-from .reach import ANY_TEMPLATE, FILE, UNREADABLE, Reach, is_template, words_of
+from .expressions import FILE, FILE_LOOKUPS, NAMED, OF_HOST, PASSWORD, READ, UNREADABLE
+from .expressions import is_template, words_of
+from .paths import pattern_of, patterns_of, templates_like
+from .reach import Reach
 
 INCLUDES = {"include", "include_tasks", "include_role"}
 METAS_OF_ONE_HOST = {"noop", "reset_connection", "end_host", "end_role"}
 METAS_OF_ONE_HOST |= {"role_complete", "flush_handlers"}
-LOCAL_NAMES = {"localhost", "127.0.0.1", "::1"}
+ONLY_LOOKS = {"assert", "debug", "fail"}
+LOOP_WORDS = {"template": FILE, "password": PASSWORD, "vars": NAMED, "first_found": READ}
+LOOP_WORDS.update(dict.fromkeys(FILE_LOOKUPS, READ))
 EXPRESSIONS = ("when", "changed_when", "failed_when", "until")
 TEMPLATED = ["action", "args", "name", "loop", "delegate_to", "environment", "module_defaults"]
 TEMPLATED += ["become", "become_user", "remote_user", "notify", "retries", "delay", "run_once"]
@@ -27,6 +33,7 @@ class Cause(enum.Enum):
     """Each has one of the controller's `model::HazardKind`, and its words for the user."""
 
     LATER_PLAY = "order", "a later play"
+    RETRY_FILE = "shares", "the list of failed hosts for the retry file"
     SERIAL = "serial", "serial"
     THROTTLE = "throttle", "throttle"
     ANY_ERRORS_FATAL = "limit", "any_errors_fatal"
@@ -38,9 +45,9 @@ class Cause(enum.Enum):
     GROUP_BY = "shares", "group_by"
     SET_STATS = "shares", "set_stats"
     DELEGATE_FACTS = "shares", "delegate_facts"
-    PROJECT_FILE = "shares", "a file that {} writes on the runner"
-    LOCAL_FILE = "files", "a file that {} writes on the runner"
-    PASSWORD_FILE = "files", "the file of a password lookup"
+    LOCAL_FILE = "shares", "a local file that {} may read"
+    PIECED_FILE = "files", "a local file that each host adds to, and {} reads,"
+    PASSWORD_FILE = "shares", "the file of a password lookup"
     COMPUTED_INCLUDE = "include", "an include that is only known at run time"
     REFRESH_INVENTORY = "whole", "meta: refresh_inventory"
     PUBLIC_ROLE = "whole", "a public include_role that not every host may run"
@@ -50,11 +57,16 @@ class Cause(enum.Enum):
     LOCALHOST_PLAY = "skipped", "hosts: localhost"
 
 
+REPEATABLE = {Cause.ANY_ERRORS_FATAL, Cause.PASSWORD_FILE, Cause.RETRY_FILE}
+
+
 @dataclasses.dataclass(frozen=True)
 class Hazard:
     cause: Cause
     where: str
     subject: str = ""  # what the cause's words leave open
+    source: str = ""  # the variable or the template that holds it
+    is_harmless: bool = False  # if it happens again in a pass over other hosts
 
     @property
     def kind(self) -> str:
@@ -76,13 +88,31 @@ def goes_once(task: Any, name: Any) -> bool:
     return bool(getattr(action, "BYPASS_HOST_LOOP", False))
 
 
+def search_path_of(task: Any) -> tuple[str, ...]:
+    loader = api.Task.loader(task)
+    return (*task.get_search_path(), loader.get_basedir() if loader else ".")
+
+
+def source_of(read: str, trace: dict[str, str], task: Any) -> str:
+    """Such as "hostvars[...].ip in the template hosts.j2"."""
+    spelled, holder = read.replace(".", "[...]."), trace[read]
+    if holder.startswith(OF_HOST):
+        holder = trace[holder]
+    if holder.startswith(FILE):
+        path = templates_like(holder[len(FILE) :], search_path_of(task))[0]
+        return f"{spelled} in the template {detail.within_project(path)}"
+    if holder:
+        return f"{spelled} in the variable {holder.rpartition('.')[2]}"
+    return spelled if "." in read else ""
+
+
 class Findings:
     """The survey's result. Tasks are known by their place, which every process agrees on."""
 
     def __init__(self) -> None:
         self.reach = Reach()
         self.hazards: list[Hazard] = []
-        self.leads_to_hazard: set[str] = set()  # includes, and readers of others' local files
+        self.leads_to_hazard: set[str] = set()  # includes, and writers of local files
         self.surveyed: set[str] = {""}
         self.plays_with_hazardous_handlers: set[int] = set()
         self.is_complete = True
@@ -91,9 +121,15 @@ class Findings:
         self.actions: set[str] = set()
         self.tasks = 0.0  # about how many a target has
 
-    def report(self) -> list[dict[str, str]]:
+    def report(self) -> list[dict[str, Any]]:
         return [
-            {"kind": hazard.kind, "where": detail.within_project(hazard.where), "what": hazard.what}
+            {
+                "kind": hazard.kind,
+                "where": detail.within_project(hazard.where),
+                "what": hazard.what,
+                "cause": hazard.source,
+                "repeatable": hazard.is_harmless or hazard.cause in REPEATABLE,
+            }
             for hazard in dict.fromkeys(self.hazards)
         ]
 
@@ -103,43 +139,50 @@ class Findings:
         return bool(self.of(task)) or (not task.implicit and place_of(task) in self.leads_to_hazard)
 
     def words(self, task: Any) -> set[str]:
+        return set(self.trace(task))
+
+    def trace(self, task: Any) -> dict[str, str]:
+        """Each word that the task can reach, with the word that leads to it."""
         action = short_action(task)
         words = words_of([getattr(task, name) for name in TEMPLATED])
         words |= words_of([getattr(task, name) for name in EXPRESSIONS], bare=True)
-        words |= {action, str(task.loop_with)} | self.reach.connection_words()
+        words |= {action, str(task.loop_with)} | self.reach.connection_words
         if task.loop_control:
             words |= words_of(task.loop_control.label)
             words |= words_of(getattr(task.loop_control, "break_when", None), bare=True)
         if action in ("assert", "debug"):
             words |= words_of([task.args.get("that"), task.args.get("var")], bare=True)
-        if action.endswith("template") or task.loop_with == "template":
-            source = task.args.get("src")
-            is_plain = isinstance(source, str) and not is_template(source)
-            words.add(FILE + (source if is_plain else ANY_TEMPLATE))
+        if prefix := LOOP_WORDS.get(str(task.loop_with).rpartition(".")[2]):
+            terms = task.loop if isinstance(task.loop, list) else [task.loop]
+            words |= {prefix + pattern_of(term) for term in terms}
+        if action.endswith("template"):
+            words |= {FILE + pattern for pattern in patterns_of(task.args.get("src"), task)}
             if "variable_start_string" in task.args or "block_start_string" in task.args:
                 words |= UNREADABLE
         if task.delegate_to and task.delegate_to not in LOCAL_NAMES:
             # The delegate is reached with its own variables, which a task may have set.
             words |= {f"hostvars.{name}" for name in self.reach.connection_inputs()}
-        loader = api.Task.loader(task)
-        search_path = (*task.get_search_path(), loader.get_basedir() if loader else ".")
-        return self.reach.closure(words, search_path)
+        return self.reach.trace(words, search_path_of(task))
 
-    def of(self, task: Any) -> list[Hazard]:
+    def of(self, task: Any, trace: dict[str, str] | None = None) -> list[Hazard]:
         if task.implicit:
             return []
         action, meta = short_action(task), meta_of(task)
-        found = []
+        trace = trace or self.trace(task)
+        read, found = self.reach.shared_read(trace), []
 
-        def add(cause: Cause, subject: str = "") -> None:
-            found.append(Hazard(cause, place_of(task), subject))
+        def add(cause: Cause, subject: str = "", source: str = "", harmless: bool = False) -> None:
+            found.append(Hazard(cause, place_of(task), subject, source, harmless))
 
         if meta == "refresh_inventory":
             add(Cause.REFRESH_INVENTORY)
         elif goes_once(task, task.action):
             add(Cause.BYPASSES_HOST_LOOP, f"meta: {meta}" if meta else action)
         elif task.run_once and not meta:
-            add(Cause.RUN_ONCE)
+            add(
+                Cause.RUN_ONCE,
+                harmless=action in ONLY_LOOKS and not (task.register or task.notify or read),
+            )
         elif is_template(task.action):
             add(Cause.COMPUTED_ACTION)
         if task.any_errors_fatal:
@@ -152,6 +195,6 @@ class Findings:
             add(Cause.DELEGATE_FACTS)
         if action == "include_role" and task.public and (task.when or task.loop):
             add(Cause.PUBLIC_ROLE)
-        if read := self.reach.shared_read(self.words(task)):
-            add(Cause.READ, read)
+        if read:
+            add(Cause.READ, read.partition(".")[0], source_of(read, trace, task))
         return found

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import glob
 import os
-import re
 from typing import Any
 
 from ansible import constants
@@ -12,31 +10,26 @@ from ansible import constants
 from ..project.project import Project
 from ..seam import api, values
 from ..seam.callbacks import place_of, short_action
-from .reach import is_template
+from . import paths
+from .expressions import ANYTHING, is_template
+from .paths import is_computed, matches
 
-DIRECTORY = re.compile(r"\{\{\s*(playbook_dir|role_path|inventory_dir)\s*\}\}")
 
-
-def file_named_by(task: Any, project: Project) -> str:
-    """The argument of an include, with the directories that are the same for all hosts put in."""
+def placed(pattern: str, task: Any, project: Project) -> str:
     known: dict[str, str] = {"playbook_dir": project.loader.get_basedir()}
     if role := api.Task.role(task):
         known["role_path"] = api.Role.role_path(role)
     sources = project.sources()
     if len(sources) == 1 and os.path.isfile(sources[0]):
         known["inventory_dir"] = os.path.dirname(sources[0])
-    name = str(task.args.get("_raw_params") or task.args.get("file") or task.args.get("dir"))
-    name = project.loader.path_dwim(name) if name.startswith("/") else name
-    return DIRECTORY.sub(lambda m: os.path.abspath(known[m[1]]) if m[1] in known else m[0], name)
+    pattern = project.loader.path_dwim(pattern) if pattern.startswith("/") else pattern
+    return paths.placed(pattern, known)
 
 
-def as_pattern(name: Any) -> str:
-    return "*".join(map(glob.escape, re.split(r"\{\{.*?\}\}|\{%.*%\}", str(name))))
-
-
-def matches(name: Any, directories: list[str]) -> list[str]:
-    patterns = (os.path.join(glob.escape(base), as_pattern(name)) for base in directories)
-    return sorted({os.path.abspath(path) for pattern in patterns for path in glob.glob(pattern)})
+def files_named_by(task: Any, project: Project) -> list[str]:
+    """Patterns for the argument of an include."""
+    name = task.args.get("_raw_params") or task.args.get("file") or task.args.get("dir")
+    return [placed(pattern, task, project) for pattern in paths.patterns_of(name, task)]
 
 
 def directories_for(task: Any, project: Project, kind: str) -> list[str]:
@@ -46,14 +39,16 @@ def directories_for(task: Any, project: Project, kind: str) -> list[str]:
 
 
 def task_files(task: Any, project: Project) -> list[str]:
-    name, directories = file_named_by(task, project), directories_for(task, project, "tasks")
-    if not is_template(name):
-        return matches(name, directories)
-    if as_pattern(name) == "*":
-        homes = {home for home in directories if os.path.basename(home) == "tasks"}
-        directories += [below for home in homes for below, _, _ in os.walk(home)]
+    directories, found = directories_for(task, project, "tasks"), []
     own = place_of(task).rpartition(":")[0]
-    return [p for p in matches(name, directories) if p.endswith((".yml", ".yaml")) and p != own]
+    for pattern in files_named_by(task, project):
+        if pattern == ANYTHING:
+            homes = {home for home in directories if os.path.basename(home) == "tasks"}
+            directories += [below for home in homes for below, _, _ in os.walk(home)]
+        for path in matches(pattern, directories):
+            if not is_computed(pattern) or (path.endswith((".yml", ".yaml")) and path != own):
+                found.append(path)
+    return list(dict.fromkeys(found))
 
 
 def load_files(task: Any, play: Any, project: Project) -> list[Any] | None:
@@ -80,10 +75,13 @@ def load_files(task: Any, play: Any, project: Project) -> list[Any] | None:
 
 def load_roles(task: Any, play: Any, project: Project) -> list[Any] | None:
     written = api.IncludeRole.role_name(task)
-    names = [written]
-    if "*" in as_pattern(written):
-        homes = [os.path.join(project.loader.get_basedir(), "roles"), *constants.DEFAULT_ROLES_PATH]
-        names = list(filter(os.path.isdir, matches(written, homes)))
+    homes = [os.path.join(project.loader.get_basedir(), "roles"), *constants.DEFAULT_ROLES_PATH]
+    names: list[str] = []
+    for pattern in paths.patterns_of(written, task):
+        pattern = placed(pattern, task, project)
+        names += (
+            filter(os.path.isdir, matches(pattern, homes)) if is_computed(pattern) else [pattern]
+        )
     blocks: list[Any] | None = None
     for name in names:
         include = task.copy(exclude_tasks=True)

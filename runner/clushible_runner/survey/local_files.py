@@ -1,110 +1,127 @@
-"""Finds tasks that read, on a runner, a file that another host's task wrote on a runner."""
+"""Finds the local tasks whose files other hosts may read, so that batches meet there.
+
+Which files those are is only seen when they are read: see the package `localhost`.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from typing import Any, Iterator
-
-from ansible import context
+from typing import Iterator
 
 from ..events import detail
+from ..project import local_tasks
+from ..project.local_tasks import DESTINATIONS, PATH_ARGUMENTS, PATH_IN_TEXT
+from ..project.project import Project
 from ..seam.callbacks import place_of, short_action
 from ..seam.tasks import registered_names
-from .hazards import LOCAL_NAMES, Cause, Findings, Hazard
-from .reach import PASSWORD, WORD, spelled, words_of
+from . import includes
+from .expressions import ANYTHING, FILE, PASSWORD, READ, texts_in, words_of
+from .hazards import Cause, Findings, Hazard
+from .paths import matches, pattern_of, patterns_of
+from .walk import Entry
 
-WRITES_NOTHING = {"debug", "set_fact", "assert", "fail", "stat", "slurp", "find", "wait_for"}
-WRITES_NOTHING |= {"add_host", "group_by", "meta", "pause", "setup", "gather_facts", "include_vars"}
-DESTINATIONS = ("dest", "path", "name", "creates", "chdir", "cmd", "_raw_params", "argv")
-READS_SOURCE = {"copy", "template", "unarchive", "script", "assemble", "include_vars"}
-READS_SOURCE |= {"include_tasks", "synchronize", "ansible.posix.synchronize"}
-LOOKUP_CALLS = {"lookup", "query", "q"}
-LOOKUP_LOOPS = {"file", "fileglob", "lines"}
-PATH = re.compile(r"(?:\{\{.*?\}\}|[\w.~/+-])*/(?:\{\{.*?\}\}|[\w.~/+-])+")
-NOT_FILES = ("/dev/", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "//")
+READS_SOURCE = {"copy", "template", "unarchive", "script", "assemble", "synchronize"}
+READS_SOURCE |= {"include_vars"}
+EDITS = {"lineinfile", "blockinfile", "replace", "ini_file", "known_hosts"}
+NOT_FILES = ("/dev/", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 PER_HOST = {"inventory_hostname", "inventory_hostname_short", "ansible_hostname"}
-PROJECT_DIRECTORIES = {"playbook_dir", "role_path", "inventory_dir"}
-COMMON = PROJECT_DIRECTORIES | {"item", "default", "lookup"}
+IN_PROJECT = re.compile(r"[\w.<]")
 
 
-def is_local(task: Any, play_is_local: bool) -> bool:
-    if task.connection == "local" != context.CLIARGS.get("connection"):
-        return True
-    return bool(task.delegate_to in LOCAL_NAMES or (play_is_local and not task.delegate_to))
+class Use:
+    """The local files that a task may write and read, as patterns."""
+
+    def __init__(self, project: Project, findings: Findings, entry: Entry, own: set[str]) -> None:
+        """`own` are the variables that differ from host to host."""
+        self.entry = entry
+        task, action = entry.task, short_action(entry.task).rpartition(".")[2]
+        is_local = local_tasks.runs_locally(task, entry.is_on_localhost)
+        self.is_once = bool(task.run_once) or entry.is_on_localhost
+        self.writes = local_tasks.may_write(task, is_local)
+        command = [task.args.get(name) for name in ("_raw_params", "cmd", "argv")]
+        in_command = [
+            p for text in texts_in(command) for p in PATH_IN_TEXT.findall(pattern_of(text))
+        ]
+        in_command = [path for path in in_command if is_local and not path.startswith(NOT_FILES)]
+
+        def arguments(*names: str) -> list[str]:
+            values = [task.args[name] for name in names if task.args.get(name)]
+            return [pattern for value in values for pattern in patterns_of(value, task)]
+
+        self.written = [*arguments(*DESTINATIONS), *in_command] if self.writes else []
+        self.edits = action in EDITS or any(">>" in text for text in texts_in(command))
+        self.read = [w.partition(":")[2] for w in entry.trace if w.startswith((READ, FILE))]
+        if is_local:
+            self.read += [*arguments(*PATH_ARGUMENTS), *in_command]
+        elif action in READS_SOURCE and not task.args.get("remote_src"):
+            self.read += [p.split(" ")[0] for p in arguments("src", "file", "dir", "_raw_params")]
+        self.variables = words_of([*map(task.args.get, PATH_ARGUMENTS), command, task.loop])
+        is_apart = action in ("fetch", "tempfile") and not task.args.get("flat")
+        names_own_host = (
+            bool(self.read or self.writes) and findings.reach.closure(self.variables) & own
+        )
+        self.is_per_host = not self.is_once and bool(is_apart or names_own_host)
+        self.project = project
+
+    def reads_outside(self) -> bool:
+        """Whether it reads a file that is not known to be part of the project."""
+        task, project = self.entry.task, self.project
+        project.enter(self.entry.play)
+        kinds = ("files", "templates", "vars")
+        folders = [path for kind in kinds for path in includes.directories_for(task, project, kind)]
+        return any(
+            pattern == ANYTHING
+            or pattern.startswith(("/", "~", "*/"))
+            or not matches(includes.placed(pattern, task, project), folders)
+            for pattern in self.read
+        )
+
+    def names(self) -> set[str]:
+        """The last part of each destination that is written out."""
+        parts = ([part for part in path.split("/") if "*" not in part] for path in self.written)
+        return {plain[-1] for plain in parts if plain} - {"", ".", "tmp"}
 
 
-def names_own_host(value: Any, findings: Findings) -> bool:
-    return bool(findings.reach.closure(words_of(value)) & PER_HOST)
+def is_named_by(writer: Use, reader: Use) -> bool:
+    return any(name in path.split("/") for name in writer.names() for path in reader.read)
 
 
-def keeps_password_locally(words: set[str], findings: Findings, project_is_shared: bool) -> bool:
-    """The lookup makes its file up if it is missing, so each runner would have its own."""
-    for path in (word[len(PASSWORD) :] for word in words if word.startswith(PASSWORD)):
-        spelling = findings.reach.closure(words_of(path, bare=True))
-        is_in_project = re.match(r"""['"][\w.]""", path) or spelling & PROJECT_DIRECTORIES
-        if "/dev/null" not in path and not (project_is_shared and is_in_project):
-            return True
-    return False
+def password_hazards(entry: Entry, is_shared: bool) -> Iterator[Hazard]:
+    for path in (word[len(PASSWORD) :] for word in entry.trace if word.startswith(PASSWORD)):
+        if not path.startswith(os.devnull) and not (is_shared and IN_PROJECT.match(path)):
+            yield Hazard(Cause.PASSWORD_FILE, place_of(entry.task))
 
 
-class Writer:
-    """A task's destinations, as the names of their files and the variables that spell them."""
-
-    def __init__(self, task: Any, findings: Findings, once: bool) -> None:
-        self.task = task
-        values = [str(task.args[name]) for name in DESTINATIONS if task.args.get(name)]
-        paths = [path for value in values for path in PATH.findall(value)]
-        paths += [str(task.args[name]) for name in ("dest", "path") if task.args.get(name)]
-        self.paths = [path for path in paths if not path.startswith(NOT_FILES)]
-        self.names = set()
-        for path in self.paths:
-            parts = [part for part in re.sub(r"\{\{.*?\}\}", "\0", path).split("/") if part]
-            plain = [part for part in parts if "\0" not in part and part != "tmp"]
-            self.names.update(plain[-1:])
-        whole = [path for path in self.paths if not re.search(r"/[\w.-]+$", path)]
-        self.variables = words_of(whole) - COMMON - PER_HOST
-        if short_action(task) == "tempfile" and task.register:
-            self.paths, self.variables = ["/tmp"], set(registered_names(task))
-        self.result = set(registered_names(task)) if once and task.register else set()
-        is_apart = short_action(task) in ("fetch", "tempfile") and not task.args.get("flat")
-        self.per_host = not once and (is_apart or names_own_host(self.paths, findings))
-
-    def is_read_by(self, text: str, words: set[str]) -> bool:
-        if words & self.variables or any(name in text for name in self.names):
-            return True
-        if words & self.result and words & {"dest", "path"}:
-            return True
-        # A lookup in a variable or a template, of which only the words are known.
-        spellings = filter(None, (set(WORD.findall(name)) for name in self.names))
-        return bool(words & LOOKUP_CALLS) and any(spelling <= words for spelling in spellings)
-
-    def is_in_project(self) -> bool:
-        shared = re.compile(r"\{\{\s*(playbook_dir|inventory_dir|role_path)\s*\}\}|[\w.]")
-        return all(shared.match(path) or path.startswith(os.getcwd() + "/") for path in self.paths)
-
-
-def find(
-    findings: Findings, tasks: list[tuple[Any, bool]], project_is_shared: bool
-) -> Iterator[tuple[Any, Hazard]]:
-    """`tasks` are in order, each with whether its play is on localhost; yields the readers."""
-    writers: list[Writer] = []
-    for task, play_is_local in tasks:
-        action, local = short_action(task), is_local(task, play_is_local)
-        once = bool(task.run_once) or play_is_local
-        words = findings.words(task)
-        if keeps_password_locally(words, findings, project_is_shared):
-            yield task, Hazard(Cause.PASSWORD_FILE, place_of(task))
-        looks_up = words & LOOKUP_CALLS or task.loop_with in LOOKUP_LOOPS
-        if writers and (local or action in READS_SOURCE or looks_up):
-            text = spelled([task.args, task.loop, task.vars, task.when])
-            reads_own = not once and names_own_host([task.args, task.loop], findings)
-            for writer in writers:
-                if not (writer.per_host and reads_own) and writer.is_read_by(text, words):
-                    is_shared = project_is_shared and writer.is_in_project()
-                    cause = Cause.PROJECT_FILE if is_shared else Cause.LOCAL_FILE
-                    yield task, Hazard(cause, place_of(task), detail.shown_place(writer.task))
-        if action == "fetch" or (local and action not in WRITES_NOTHING):
-            writer = Writer(task, findings, once)
-            if writer.paths:
-                writers.append(writer)
+def find(project: Project, findings: Findings, entries: list[Entry]) -> Iterator[Hazard]:
+    """`entries` are in the order of the run. A writer that runs once is a meeting anyway."""
+    is_shared, own = not project.order.shipment, set(PER_HOST)
+    uses: list[Use] = []
+    for entry in entries:
+        yield from password_hazards(entry, is_shared)
+        use = Use(project, findings, entry, own)
+        if use.writes or (uses and use.read):
+            uses.append(use)
+        if use.writes and use.is_per_host:
+            own.update(registered_names(entry.task))
+    if all(use.is_once or not use.writes for use in uses):
+        return
+    outside = {use for use in uses if use.read and use.reads_outside()}
+    for index, writer in enumerate(uses):
+        if writer.is_once or not writer.writes:
+            continue
+        # One that removes or replaces a file must also wait for those who still read it.
+        others = [*uses[index + 1 :], *(use for use in uses[1:index] if is_named_by(writer, use))]
+        others = [use for use in others if not (writer.is_per_host and use.is_per_host)]
+        named = [use for use in others if is_named_by(writer, use)]
+        is_removal = writer.entry.task.args.get("state") == "absent" and not writer.is_per_host
+        earlier = uses[1:index] if is_removal else []
+        readers = named or [use for use in (*others, *earlier) if use in outside]
+        if not readers:
+            continue
+        whole = [use for use in named if not use.edits]
+        is_in_project = is_shared and all(map(IN_PROJECT.match, writer.written))
+        is_pieced = writer.edits and whole and not (writer.is_per_host or is_in_project)
+        cause = Cause.PIECED_FILE if is_pieced else Cause.LOCAL_FILE
+        reader = detail.shown_place((whole or readers)[0].entry.task)
+        yield Hazard(cause, place_of(writer.entry.task), reader)

@@ -5,78 +5,46 @@ It runs in a process of its own, since loading what includes may load changes th
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import dataclasses
+import gc
 from typing import Any, Iterator
 
-from ansible.errors import AnsibleError
+from ansible import constants
 
+from ..project.local_tasks import LOCAL_NAMES
 from ..project.project import Project
+from ..seam import values
 from ..seam.callbacks import place_of, short_action
-from . import definitions, includes, local_files
-from .hazards import INCLUDES, LOCAL_NAMES, Cause, Findings, Hazard
-from .reach import is_template
+from . import definitions, local_files
+from .expressions import UNREADABLE, is_template, words_of
+from .hazards import INCLUDES, Cause, Findings, Hazard
+from .walk import Entry, Walk
 
 LINEAR = {"linear", "mitogen_linear", "mitogen"}
 FREE = {"free", "host_pinned", "mitogen_free", "mitogen_host_pinned"}
 NEED_LINEAR = {Cause.BYPASSES_HOST_LOOP, Cause.COMPUTED_ACTION, Cause.THROTTLE, Cause.GROUP_BY}
-MOST_INCLUDES = 2000
 
 
-@dataclasses.dataclass
-class Entry:
-    task: Any
-    within: tuple[str, ...]  # the places of the includes that lead to it
-    is_handler: bool
-    is_opaque: bool = False
+def strategy_of(walk: Walk) -> str:
+    """As it is written, if it is a template whose value cannot be known before the run."""
+    name = walk.play.strategy
+    prompted = {str(prompt.get("name")) for prompt in walk.play.vars_prompt or ()}
+    if is_template(name) and not words_of(name) & (UNREADABLE | prompted):
+        with contextlib.suppress(Exception):
+            name = values.evaluate(name, walk.project.loader, walk.variables)
+    return str(name)
 
 
-class Walk:
-    """Every task that a play may run, given the tags."""
-
-    def __init__(self, project: Project, play: Any) -> None:
-        self.project = project
-        self.play = play
-        self.variables = project.variables.get_vars(play=play)
-        self.budget = MOST_INCLUDES
-        self.entries = list(self.walk(play.compile(), (), False))
-        # After the tasks, whose roles have added to them.
-        self.entries += self.walk(play.compile_roles_handlers() + play.handlers, (), True)
-
-    def length(self) -> int:
-        """About how many results a host gives, for the estimate of a playbook's first run."""
-        actions = [short_action(e.task) for e in self.entries if not e.is_handler]
-        return len(actions) - actions.count("meta") + (self.play.gather_facts is not False)
-
-    def walk(self, blocks: list[Any], within: tuple[str, ...], handlers: bool) -> Iterator[Entry]:
-        for block in blocks:
-            block = block if handlers else block.filter_tagged_tasks(self.variables)
-            for task in block.get_tasks():
-                entry, place = Entry(task, within, handlers), place_of(task)
-                yield entry
-                if short_action(task) in INCLUDES and place not in within:
-                    self.budget -= 1
-                    known = len(self.play.handlers)
-                    loaded = (
-                        includes.load(task, self.play, self.project) if self.budget > 0 else None
-                    )
-                    entry.is_opaque = loaded is None or includes.is_guess(task)
-                    yield from self.walk(loaded or [], (*within, place), handlers)
-                    yield from self.walk(self.play.handlers[known:], (*within, place), True)
-
-
-def strategy_of(play: Any) -> str:
-    return str(play.strategy).rpartition(".")[2]
-
-
-def hazards_of_play(play: Any) -> Iterator[Hazard]:
-    place = place_of(play)
+def hazards_of_play(play: Any, strategy: str) -> Iterator[Hazard]:
+    place, kind = place_of(play), strategy.rpartition(".")[2]
     if play.serial:
         yield Hazard(Cause.SERIAL, place)
-    if play.max_fail_percentage is not None and strategy_of(play) in LINEAR:
+    if play.max_fail_percentage is not None and kind in LINEAR:
         yield Hazard(Cause.MAX_FAIL_PERCENTAGE, place)
-    if strategy_of(play) not in LINEAR | FREE:
-        yield Hazard(Cause.STRATEGY, place, str(play.strategy))
+    if kind not in LINEAR | FREE:
+        yield Hazard(Cause.STRATEGY, place, strategy)
 
 
 def under_free(hazard: Hazard) -> list[Hazard]:
@@ -89,14 +57,18 @@ def under_free(hazard: Hazard) -> list[Hazard]:
 
 
 def judge(findings: Findings, number: int, walk: Walk) -> None:
-    findings.hazards += hazards_of_play(walk.play)
+    strategy = strategy_of(walk)
+    findings.hazards += hazards_of_play(walk.play, strategy)
     for entry in walk.entries:
         place = place_of(entry.task)
-        hazards = findings.of(entry.task)
+        hazards = findings.of(entry.task, entry.trace)
+        for index, hazard in enumerate(hazards):
+            if hazard.cause is Cause.ANY_ERRORS_FATAL and walk.play.any_errors_fatal:
+                hazards[index] = dataclasses.replace(hazard, where=place_of(walk.play))
         if entry.is_opaque:
             hazards.append(Hazard(Cause.COMPUTED_INCLUDE, place))
             findings.leads_to_hazard.add(place)
-        if strategy_of(walk.play) in FREE:
+        if strategy.rpartition(".")[2] in FREE:
             hazards = [kept for hazard in hazards for kept in under_free(hazard)]
         findings.hazards += hazards
         if hazards or place in findings.leads_to_hazard:
@@ -114,17 +86,22 @@ def meetings_among(project: Project, known: Findings, tasks: list[Any]) -> list[
         return []
     findings = Findings()
     findings.reach = copy.deepcopy(known.reach)
-    roles: set[int] = set()
+    seen: dict[int, Any] = {}
     for task in tasks:
-        definitions.collect_from_task(project, findings.reach, task, roles)
+        definitions.collect_from_task(project, findings.reach, task, seen)
     return [task for task in tasks if short_action(task) in INCLUDES or findings.of(task)]
 
 
 def survey(project: Project) -> Findings:
+    gc.disable()  # this process ends soon, and a collection would copy all of the zygote's pages
+    # A play's group may be made by an earlier play. The batches have the site's own setting.
+    setattr(constants, "HOST_PATTERN_MISMATCH", "ignore")
+    # A vault that cannot be opened should stop the run before it starts.
+    for hosts in filter(None, map(project.hosts_of, project.plays())):
+        project.variables.get_vars(host=project.inventory.get_host(hosts[0]))
+        break
     try:
         return examine_plays(project)
-    except AnsibleError:
-        raise
     except Exception as error:
         # One batch needs no findings, and gives the right result.
         findings = Findings()
@@ -135,11 +112,13 @@ def survey(project: Project) -> Findings:
 
 def examine_plays(project: Project) -> Findings:
     findings = Findings()
-    plays = project.playbook.get_plays()
+    has_localhost = not LOCAL_NAMES.isdisjoint(project.targets)
+    findings.reach.targets = {*project.targets, *(LOCAL_NAMES if has_localhost else ())}
+    plays = project.plays()
     definitions.collect_from_inventory(project, findings.reach, plays)
     walks: dict[int, Walk] = {}
-    tasks: list[tuple[Any, bool]] = []
-    roles: set[int] = set()
+    entries: list[Entry] = []
+    seen: dict[int, Any] = {}
     may_grow = False
     for number, play in enumerate(plays):
         hosts = project.hosts_of(play)
@@ -152,14 +131,11 @@ def examine_plays(project: Project) -> Findings:
             continue
         if walks:
             findings.hazards.append(Hazard(Cause.LATER_PLAY, place_of(play)))
-        elif hosts:
-            # A vault that cannot be opened should stop the run before it starts.
-            project.variables.get_vars(host=project.inventory.get_host(hosts[0]))
         walks[number], findings.last_play = Walk(project, play), number
         findings.tasks += walks[number].length() * len(hosts or ()) / max(len(project.targets), 1)
         definitions.collect_from_play(project, findings.reach, play, hosts or [])
         for entry in walks[number].entries:
-            definitions.collect_from_task(project, findings.reach, entry.task, roles)
+            definitions.collect_from_task(project, findings.reach, entry.task, seen)
             action = short_action(entry.task)
             findings.actions.add(action)
             findings.surveyed.add(place_of(entry.task))
@@ -169,13 +145,21 @@ def examine_plays(project: Project) -> Findings:
                 *LOCAL_NAMES,
             )
             may_grow |= entry.is_opaque or action in ("add_host", "group_by")
-            tasks.append((entry.task, bool(hosts) and set(hosts or ()) <= LOCAL_NAMES))
+            entry.is_on_localhost = bool(hosts) and set(hosts or ()) <= LOCAL_NAMES
+            entries.append(entry)
     definitions.collect_from_plugins(findings.reach)
 
-    for task, hazard in local_files.find(findings, tasks, not project.order.shipment):
+    for entry in entries:
+        project.enter(entry.play)
+        entry.trace = findings.trace(entry.task)
+    for hazard in local_files.find(project, findings, entries):
         findings.hazards.append(hazard)
-        findings.leads_to_hazard.add(place_of(task))
+        if hazard.cause is not Cause.PASSWORD_FILE:
+            findings.leads_to_hazard.add(hazard.where)
     for number, walk in walks.items():
         project.enter(walk.play)
         judge(findings, number, walk)
+    if constants.RETRY_FILES_ENABLED:
+        findings.hazards.append(Hazard(Cause.RETRY_FILE, ""))
+    findings.reach.is_settled = True
     return findings

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Iterable, List
 
 Ranges = List[List[int]]  # of hosts, each with its first and its last
+ASKED_ONCE = "once/"  # begins the key of a request whose reply is not worth keeping
 KINDS: dict[str, type[Message]] = {}  # of what the controller sends
 
 
@@ -55,9 +56,9 @@ def decode(line: bytes | str) -> Message:
     return message
 
 
-def to_ranges(numbers: Iterable[int]) -> Ranges:
+def to_ranges(numbers: Iterable[int], keep_order: bool = False) -> Ranges:
     ranges: Ranges = []
-    for number in sorted(numbers):
+    for number in numbers if keep_order else sorted(numbers):
         if ranges and ranges[-1][1] == number - 1:
             ranges[-1][1] = number
         else:
@@ -85,6 +86,8 @@ class Open(Message, kind="open", keyed=True, heard=True):
     lists_files: bool
     shipment: dict[str, Any] | None
     inquiry: dict[str, Any]  # as in include/clushible/model/inquiry.hpp
+    environment: dict[str, str]
+    no_limit: bool
 
 
 @dataclass
@@ -189,7 +192,7 @@ class Targets(Message, kind="survey", heard=True):
 
 @dataclass
 class Survey(Message, kind="survey", keyed=True):
-    hazards: list[dict[str, str]]
+    hazards: list[dict[str, Any]]
     tasks: int
     forks: int
     may_delegate: bool = True

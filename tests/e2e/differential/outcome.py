@@ -74,8 +74,10 @@ def state_faults(case, reference, ours):
     done = {note["host"] for note in reference.notes if note.get("say") == "done"}
     for host in case.targets.split(","):
         counters = reference.hosts.get(host, dict.fromkeys(COUNTERS, 0))
-        if counters["failed"]:
+        if counters["failed"] and reference.exit != 0:
             allowed = ("failed", "unreachable") if counters["unreachable"] else ("failed",)
+            if counters["rescued"]:  # Ansible counts some failures that a rescue then undoes
+                allowed += ("changed",) if counters["changed"] else ("ok",)
         elif counters["unreachable"]:
             allowed = ("unreachable",)
         elif case.marks_done and host not in done:

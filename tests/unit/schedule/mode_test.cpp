@@ -65,3 +65,17 @@ TEST_CASE("a canary is refused where a second pass would change the meaning") {
   CHECK_FALSE(decide(with(HazardKind::once, "run_once"), {.canary = 2}, 9).refusal.empty());
   CHECK_FALSE(decide(with(HazardKind::serial, "serial"), {.canary = 2}, 9).refusal.empty());
 }
+
+TEST_CASE("a harmless repeat goes ahead by itself, and any other under --allow-partial") {
+  auto survey = with(HazardKind::once, "run_once");
+  const auto allowed = decide(survey, {.canary = 2, .allow_partial = true}, 9);
+  CHECK(allowed.refusal.empty());
+  CHECK(allowed.unrepeatable.empty());
+  CHECK(allowed.notices.at(0).text == "run_once at site.yml:7 sees only the hosts of each pass");
+
+  survey.hazards[0].repeatable = true;
+  const auto harmless = decide(survey, {.canary = 2}, 9);
+  CHECK(harmless.mode == Mode::coordinated);
+  CHECK(harmless.refusal.empty());
+  CHECK(harmless.unrepeatable.empty());
+}

@@ -1,0 +1,5 @@
+- hosts: all
+  gather_facts: false
+  roles: [stumble, stumble]
+  tasks:
+    - note: {say: done}
