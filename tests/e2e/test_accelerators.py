@@ -94,7 +94,7 @@ def test_a_sites_connection_that_calls_itself_ssh_is_left_alone(project, ansible
 
 def test_a_read_that_was_not_foreseen_stops_the_run(project, cluster, ansible):
     after = Step(project, "after")
-    hidden = "{{ lookup('vars', 'host' ~ 'vars')['node%d' % (3 - n | int)].n }}"
+    hidden = "{{ lookup('vars', 'HOSTVARS' | lower)['node%d' % (3 - n | int)].n }}"
     tasks = [{"set_fact": {"n": "{{ inventory_hostname[-1] }}"}}, {"debug": {"msg": hidden}}]
     script(project, 2, play(*tasks, after))
     flags = ["-w", "node[1-2]", "--runners", cluster.runners(2), "--nsets", 2]
@@ -106,7 +106,9 @@ def test_a_read_that_was_not_foreseen_stops_the_run(project, cluster, ansible):
 
 def test_a_template_that_the_survey_missed_stops_the_run(project, cluster):
     project.write("elsewhere/alive.conf", "{{ ansible_play_hosts }}")
-    task = {"template": {"src": "{{ 'elsewhere' }}/alive.conf", "dest": str(project / "alive")}}
+    task = {
+        "template": {"src": "{{ 'ELSEWHERE' | lower }}/alive.conf", "dest": str(project / "alive")}
+    }
     script(project, 2, play(task))
     result = project.run("-w", "node[1-2]", "--runners", cluster.runners(2), "--nsets", 2)
     assert result.status != 0 and not (project / "alive").exists()
