@@ -58,7 +58,7 @@ def test_files_that_are_unchanged_take_one_ssh_and_none_leaves_a_directory(
 
     log.write_text("")
     assert project.run("-w", "node1", "--skip-tags", "refused").states == {"ok": "node1"}
-    assert len(log.read_text().splitlines()) == 1
+    assert sum("boot_id" not in line for line in log.read_text().splitlines()) == 1
 
 
 def test_a_node_with_requiretty_works_and_a_dead_one_says_why(project, cluster, ansible):

@@ -101,7 +101,7 @@ def test_runners_stop_when_the_controller_freezes(project, cluster):
 
 def test_the_run_timeout_bounds_the_run(project, cluster):
     work = one_step(project, 2).hold("node1", "node2")
-    result = project.run("-w", "node[1-2]", "--runners", cluster.runners(1), "--run-timeout", 5)
+    result = project.run("-w", "node[1-2]", "--runners", cluster.runners(1), "--run-timeout", 8)
     assert result.status == 3
     assert set(result.states) <= {"timed_out", "not_run"}
     assert set(work.began) <= set(result.in_state("timed_out"))

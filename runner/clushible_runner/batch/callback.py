@@ -52,11 +52,12 @@ class BatchReporter(Reporter):
         plugins.append(self)
         api.Strategy.queue_task.wrap(self.keep_variables)
 
-    def keep_variables(self, original: Any, *args: Any) -> Any:
+    def keep_variables(
+        self, original: Any, strategy: Any, host: Any, task: Any, task_vars: Any, play_context: Any
+    ) -> Any:
         """Those of the task that is about to start, which would take long to gather again."""
-        _, host, task, variables, _ = args
-        self.queued = host, task, variables
-        return original(*args)
+        self.queued = host, task, task_vars
+        return original(strategy, host, task, task_vars, play_context)
 
     def variables(self, host: Any, task: Any) -> Any:
         is_queued = self.queued[0] is host and self.queued[1] is task
