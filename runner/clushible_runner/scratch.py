@@ -1,6 +1,7 @@
 """The launcher's private directory and the batches' logs.
 
 The directory holds a locked file. One whose lock is free was left by a power loss, and is swept.
+Since a lock on a shared mount may be invisible here, the file also names its machine and process.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from .carried import Carried
 PREFIX = "clushible-"
 MARK = "clushible.lock"
 LOG_DAYS = 14
+START_TIME_FIELD = 19  # of /proc/PID/stat, counted from the state
 # A socket's path has 108 bytes, of which ssh's ControlPath takes 28.
 LONGEST_BASE = 55
 
@@ -41,24 +43,60 @@ def remove(directory: str) -> None:
     shutil.rmtree(directory, ignore_errors=True)
 
 
+def identity_of(pid: int) -> list[str]:
+    """The machine, and what tells the process from any earlier one with its number."""
+    began = ""
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
+        fields = file.read().rpartition(b")")[2].split()
+        began = "" if fields[0] == b"Z" else fields[START_TIME_FIELD].decode()
+    return [os.uname().nodename, str(pid), began]
+
+
+def may_be_alive(owner: list[str], directory: str) -> bool:
+    if len(owner) != 3 or not owner[1].isdigit():
+        return is_on_nfs(directory)
+    return owner[0] != os.uname().nodename or owner == identity_of(int(owner[1]))
+
+
+def is_on_nfs(path: str) -> bool:
+    device = os.stat(path).st_dev
+    with open("/proc/self/mountinfo", errors="replace") as mounts:
+        return any(
+            line.split()[2] == f"{os.major(device)}:{os.minor(device)}" and " - nfs" in line
+            for line in mounts
+        )
+
+
+def choose_base() -> str:
+    """Local if it can be: a stalled server must not stop the lease from being read."""
+    base = tempfile.gettempdir()
+    if len(os.fsencode(base)) > LONGEST_BASE or set(base) & set(" \t:,%'\""):
+        base = "/tmp"
+    for choice in (base, "/tmp", "/dev/shm"):
+        if os.access(choice, os.W_OK) and not is_on_nfs(choice):
+            return choice
+    return base
+
+
 def sweep(base: str) -> None:
     for mark in glob.glob(os.path.join(glob.escape(base), PREFIX + "*", MARK)):
         with contextlib.suppress(OSError):
             if is_ours(os.path.dirname(mark)):
                 with open(mark, "r+b") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    remove(os.path.dirname(mark))
+                    if not may_be_alive(os.fsdecode(lock.read()).split("\n"), base):
+                        remove(os.path.dirname(mark))
 
 
 def create(files: dict[str, str]) -> str:
     """A new directory with `files` under lib/, locked for as long as this process lives."""
-    base = tempfile.gettempdir()
-    if len(os.fsencode(base)) > LONGEST_BASE or set(base) & set(" \t:,%'\""):
-        base = "/tmp"
+    base = choose_base()
     sweep(base)
     directory = tempfile.mkdtemp(prefix=PREFIX, dir=base)
     unnamed = os.path.join(directory, "new")
-    fcntl.flock(os.open(unnamed, os.O_CREAT | os.O_RDWR, 0o600), fcntl.LOCK_EX)
+    lock = os.open(unnamed, os.O_CREAT | os.O_RDWR, 0o600)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    os.write(lock, os.fsencode("\n".join(identity_of(os.getpid()))))
     os.rename(unnamed, os.path.join(directory, MARK))
     for name, source in files.items():
         path = os.path.join(directory, "lib", name)

@@ -20,6 +20,8 @@
 #include "clushible/rollout/transport.hpp"
 #include "clushible/selection/select.hpp"
 #include "clushible/sys/console.hpp"
+#include "clushible/sys/descriptor.hpp"
+#include "clushible/sys/mounts.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -36,6 +38,25 @@ bool is_writable(std::filesystem::path path) {
   std::error_code ignored;
   while (!exists(path, ignored) && path.has_relative_path()) path = path.parent_path();
   return ::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0;
+}
+
+// What is wrong with the mount of a state directory that can be written; empty if nothing is.
+std::string fault_of_mount(std::filesystem::path state) {
+  if (const std::string why = sys::why_locks_are_local(state); !why.empty()) {
+    return fmt::format("{}, so locks there do not hold between machines; mount it without that",
+                       why);
+  }
+  std::error_code ignored;
+  while (!exists(state, ignored) && state.has_relative_path()) state = state.parent_path();
+  std::string sample = state / ".clushible-doctor-XXXXXX";
+  if (!sys::Descriptor(::mkstemp(sample.data()))) return {};
+  const bool is_ours = journal::trusted(sample);
+  ::unlink(sample.c_str());
+  if (is_ours) return {};
+  return fmt::format(
+      "files made in '{}' get another owner, as under NFS's root_squash, so `show` and `retry` do "
+      "not take its runs for yours; export it with no_root_squash",
+      state.string());
 }
 
 void diagnose_config(const config::Settings& settings, Diagnosis& diagnosis) {
@@ -65,7 +86,9 @@ void diagnose_config(const config::Settings& settings, Diagnosis& diagnosis) {
   const auto state = journal::state_directory(settings.journal);
   std::error_code ignored;
   if ((is_directory(state, ignored) || !exists(state, ignored)) && is_writable(state / "runs")) {
-    diagnosis.add(Grade::ok, "state", state);
+    const std::string fault = fault_of_mount(state);
+    diagnosis.add(fault.empty() ? Grade::ok : Grade::problem, "state",
+                  fault.empty() ? state.string() : fault + ", or set --state-dir");
   } else {
     diagnosis.add(Grade::problem, "state",
                   fmt::format("cannot write in '{}', so there are no locks, history or retry; "

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
@@ -13,6 +15,50 @@
 #include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
+namespace {
+
+std::vector<model::Owed> owed_by(const model::RunState& earlier,
+                                 const std::vector<model::HostId>& hosts) {
+  std::vector<model::Owed> owed;
+  for (const model::HostId id : hosts) {
+    const model::Host& host = earlier.hosts()[id];
+    for (const auto& tasks : {host.owed, host.unanswered}) {
+      for (const model::TaskId task : tasks)
+        owed.push_back({earlier.name(id), earlier.tasks()[task]});
+    }
+  }
+  return owed;
+}
+
+void tell_earlier_changes(const model::RunState& earlier, std::vector<model::HostId> hosts) {
+  std::erase_if(hosts, [&](model::HostId id) {
+    return earlier.hosts()[id].counters.changed + earlier.hosts()[id].earlier_changes == 0;
+  });
+  if (!hosts.empty()) sys::say("that run has already changed " + earlier.folded(hosts));
+}
+
+// A run waits for the leases of its lost runners itself, unless it is cut short.
+void await_leases(const model::RunState& earlier, const std::vector<model::HostId>& hosts,
+                  const engine::Options& options) {
+  if (earlier.ended() && earlier.signal() == 0 && options.run_timeout.count() == 0) return;
+  const base::Millis lease = options.runner_timeout + std::chrono::seconds(1);
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const auto age =
+      std::chrono::duration_cast<base::Millis>(now) - base::Millis{earlier.run().unix_ms};
+  base::Millis left{0};
+  for (const model::HostId id : hosts) {
+    const model::Host& host = earlier.hosts()[id];
+    if (host.ended && host.state == model::HostState::lost) {
+      left = std::max(left, std::min(lease, host.heard + lease - age));
+    }
+  }
+  if (left.count() == 0) return;
+  sys::say(
+      fmt::format("waiting {} for a lost runner's lease to run out", base::format_duration(left)));
+  std::this_thread::sleep_for(left);
+}
+
+}  // namespace
 
 config::Settings replay_on(const std::vector<std::string>& flags, const config::Settings& now,
                            std::vector<std::string> hosts) {
@@ -56,11 +102,16 @@ int retry_run(const config::Settings& now) {
                          run.id, earlier.folded(hosts),
                          config::display_command(config::parse_command_line(run.replay))));
   }
-  if (const std::string owed = report::owed_handlers_text(earlier); !owed.empty()) {
-    sys::warn(
-        fmt::format("a retry will not notify these handlers again, if their tasks have already "
-                    "made their change:\n{}",
-                    base::trim(owed)));
+  if (run.check || settings.runner.check) return run_playbook(settings);
+  if (!settings.report.quiet) tell_earlier_changes(earlier, hosts);
+  settings.schedule.owed = owed_by(earlier, hosts);
+  if (!settings.schedule.owed.empty()) {
+    settings.guard.converge = false;  // its check would find nothing to apply
+    sys::warn(fmt::format("the retried hosts will also run the handlers that are owed:\n{}",
+                          base::trim(report::owed_handlers_text(earlier))));
+  }
+  if (!settings.dry_run && !settings.partition_only) {
+    await_leases(earlier, hosts, settings.engine);
   }
   return run_playbook(settings);
 }

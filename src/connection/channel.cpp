@@ -27,6 +27,8 @@ class Channel final : public Connection {
     if (running_) wake_.soon([this] { pump(); });
   }
 
+  std::size_t unsent() const override { return outbox_.size(); }
+
   void finish_sending() override {
     outbox_.finish();
     if (running_) wake_.soon([this] { pump(); });

@@ -46,6 +46,8 @@ class ChildConnection final : public Connection {
     feed();
   }
 
+  std::size_t unsent() const override { return outbox_.size(); }
+
   void finish_sending() override {
     outbox_.finish();
     feed();

@@ -51,6 +51,8 @@ class SshConnection final : public Connection {
     if (!started_ && !finished_) held_.push_back(std::move(bytes));
   }
 
+  std::size_t unsent() const override { return inner_ ? inner_->unsent() : 0; }
+
   void finish_sending() override {
     finished_ = true;
     if (started_ && inner_) inner_->finish_sending();

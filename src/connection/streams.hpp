@@ -15,16 +15,20 @@ namespace clushible::connection {
 class Outbox {
  public:
   void push(std::string bytes) {
-    if (!bytes.empty() && !finished_) chunks_.push_back(std::move(bytes));
+    if (bytes.empty() || finished_) return;
+    size_ += bytes.size();
+    chunks_.push_back(std::move(bytes));
   }
   void finish() { finished_ = true; }
   bool finished() const { return finished_; }
   bool empty() const { return chunks_.empty(); }
+  std::size_t size() const { return size_; }
 
   // Stays the same, at the same address, until `consume`: libssh2 needs that to resume a write.
   std::string_view front() const { return std::string_view(chunks_.front()).substr(sent_); }
   void consume(std::size_t count) {
     sent_ += count;
+    size_ -= count;
     if (sent_ < chunks_.front().size()) return;
     chunks_.pop_front();
     sent_ = 0;
@@ -32,7 +36,7 @@ class Outbox {
 
  private:
   std::deque<std::string> chunks_;
-  std::size_t sent_ = 0;
+  std::size_t sent_ = 0, size_ = 0;
   bool finished_ = false;
 };
 

@@ -70,7 +70,12 @@ void Briefing::choose_survey() {
 void Briefing::hear(RunnerId runner, protocol::Message message) {
   Member& member = roster_[runner];
   std::visit(base::Overloaded{
-                 [&](model::Probe& probe) { member.probe = std::move(probe); },
+                 [&](model::Probe& probe) {
+                   if (auto why = schedule::why_too_small(probe); !why.empty()) {
+                     roster_.drop(runner, {std::move(why), true, true});
+                   }
+                   member.probe = std::move(probe);
+                 },
                  [&](model::Ansible& ansible) { take_ansible(member, std::move(ansible)); },
                  [&](protocol::Parsed& parsed) {
                    member.parsed = true;

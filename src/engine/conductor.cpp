@@ -20,12 +20,14 @@ Conductor::Conductor(Roster& roster, const Watcher& watcher, model::RunStarted s
       watcher_(watcher),
       run_(start.id),
       start_(std::move(start)),
+      inherited_(job.options.owed),
       scheduler_(std::move(job), std::move(runners)),
       pulls_(roster) {}
 
 void Conductor::begin() {
   if (start_) {
-    watcher_.event({base::Millis{0}, std::move(*start_)});
+    watcher_.event({base::Millis{0}, *start_});
+    inherit(inherited_, *start_);
     start_.reset();
     watcher_.tick(roster_.now());  // which brings the journal to the disk
   }
@@ -36,18 +38,38 @@ void Conductor::end(int signal) {
   watcher_.event({roster_.now(), model::RunEnded{signal}});
 }
 
-bool Conductor::name_task(Stream& stream, model::TaskSeen task) {
+void Conductor::inherit(const std::vector<model::Owed>& owed, const model::RunStarted& start) {
+  if (owed.empty()) return;
+  std::unordered_map<std::string_view, model::HostId> hosts;
+  for (model::HostId id = 0; id < start.targets.size(); ++id) hosts.emplace(start.targets[id], id);
+  for (const auto& [name, task] : owed) {
+    const auto host = hosts.find(name);
+    const auto id = host == hosts.end() ? std::nullopt : number_task(task);
+    if (!id) continue;
+    owed_.owe(host->second, *id);
+    if (task.handler) watcher_.event({roster_.now(), model::HandlerNotified{host->second, *id}});
+  }
+}
+
+std::optional<model::TaskId> Conductor::number_task(model::TaskSeen task) {
   for (std::string* label : {&task.name, &task.path, &task.action, &task.play, &task.shown_name}) {
     if (label->size() > longest_label) *label = label->substr(0, longest_label);
   }
   auto found = tasks_.find(task.identity());
   if (found == tasks_.end()) {
-    if (tasks_.size() >= most_tasks) return false;
+    if (tasks_.size() >= most_tasks) return {};
     task.task = static_cast<model::TaskId>(tasks_.size());
     found = tasks_.emplace(task.identity(), task.task).first;
+    owed_.add_task(task);
     watcher_.event({roster_.now(), std::move(task)});
   }
-  stream.tasks.push_back(found->second);
+  return found->second;
+}
+
+bool Conductor::name_task(Stream& stream, model::TaskSeen task) {
+  const auto id = number_task(std::move(task));
+  if (!id) return false;
+  stream.tasks.push_back(*id);
   return stream.tasks.size() < most_tasks_of_a_batch;
 }
 
@@ -99,16 +121,21 @@ void Conductor::hear(RunnerId runner, model::AttemptId attempt, protocol::Messag
                    }
                  },
                  [&](model::TaskStarted& what) {
-                   if (admit(what.host, what.task)) watcher_.event({roster_.now(), what});
+                   if (!admit(what.host, what.task)) return;
+                   owed_.start(what);
+                   watcher_.event({roster_.now(), what});
                  },
                  [&](model::TaskFinished& what) {
                    if (!admit(what.host, what.task)) return;
+                   owed_.finish(what);
                    scheduler_.finish_task(what.host, what.outcome);
                    has_input_ = has_input_ || what.outcome > model::Outcome::skipped;
                    watcher_.event({roster_.now(), std::move(what)});
                  },
                  [&](model::HandlerNotified& what) {
-                   if (admit(what.host, what.handler)) watcher_.event({roster_.now(), what});
+                   if (!admit(what.host, what.handler)) return;
+                   owed_.owe(what.host, what.handler);
+                   watcher_.event({roster_.now(), what});
                  },
                  [&](protocol::Remark& remark) { watcher_.inform(remark.text); },
                  [&](model::Notice& what) {
@@ -142,11 +169,12 @@ void Conductor::lose(RunnerId runner, const std::string& reason, base::Millis sa
 
 void Conductor::advance(bool forced) {
   if (refusal_ || (!std::exchange(has_input_, false) && !forced)) return;
-  const auto send = [&](const schedule::Send& what) {
+  const auto send = [&](schedule::Send& what) {
     if (std::holds_alternative<model::Start>(what.order)) {
       streams_[what.attempt].runner = what.runner;
-    } else if (std::holds_alternative<model::Grant>(what.order)) {
+    } else if (auto* grant = std::get_if<model::Grant>(&what.order)) {
       begin();
+      owed_.fill_in(*grant);
     }
     roster_.send(what.runner, protocol::encode(run_, what.attempt, what.order));
   };

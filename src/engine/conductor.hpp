@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "clushible/schedule/scheduler.hpp"
+#include "owed_handlers.hpp"
 #include "pulls.hpp"
 #include "roster.hpp"
 
@@ -43,6 +44,8 @@ class Conductor {
   };
 
   void report(model::AttemptId attempt, model::Report report);
+  std::optional<model::TaskId> number_task(model::TaskSeen task);
+  void inherit(const std::vector<model::Owed>& owed, const model::RunStarted& start);
   bool name_task(Stream& stream, model::TaskSeen task);
   void distrust(model::AttemptId attempt, Stream& stream, std::string_view why);
 
@@ -50,6 +53,8 @@ class Conductor {
   const Watcher& watcher_;
   const std::string run_;
   std::optional<model::RunStarted> start_;  // until it has been told
+  const std::vector<model::Owed> inherited_;
+  OwedHandlers owed_;
   schedule::Scheduler scheduler_;
   Pulls pulls_;
   std::unordered_map<model::AttemptId, Stream> streams_;  // of live attempts

@@ -6,21 +6,35 @@ namespace clushible::engine {
 namespace {
 
 constexpr std::size_t most_kept_pulls = 64;
+constexpr std::string_view piece_key = "piece/";
 
 }  // namespace
+
+// Makes room for a pull with this key.
+void Pulls::forget_answered(const std::string& key) {
+  const bool is_full = pulls_.size() >= most_kept_pulls;
+  std::erase_if(pulls_, [&](const auto& entry) {
+    const Pull& pull = entry.second;
+    const bool is_outdated =
+        pull.key.starts_with(piece_key) || (pull.key != key && !key.starts_with(piece_key));
+    return pull.missing == 0 && (is_full || is_outdated);
+  });
+}
 
 void Pulls::request(RunnerId runner, const protocol::Request& request, const Attempts& live) {
   auto found = std::ranges::find_if(pulls_, [&](const auto& entry) {
     return entry.second.key == request.key && entry.second.question == request.text;
   });
   if (found == pulls_.end()) {
-    const bool is_full = pulls_.size() >= most_kept_pulls;
-    std::erase_if(pulls_, [&](const auto& entry) {
-      return entry.second.missing == 0 && (is_full || entry.second.key != request.key);
-    });
-    found = pulls_.emplace(next_++, Pull{request.key, request.text, {}, live.size(), {}}).first;
+    forget_answered(request.key);
+    found = pulls_.emplace(next_++, Pull{request.key, request.text}).first;
     for (const auto& [attempt, owner] : live) {
+      if (request.key.starts_with(piece_key) &&
+          request.key.substr(piece_key.size()) != std::to_string(attempt)) {
+        continue;
+      }
       found->second.parcels[attempt];
+      ++found->second.missing;
       roster_.send(owner, protocol::encode_query(attempt, found->first, request.text));
     }
   }

@@ -1,5 +1,8 @@
 // A batch that reads other hosts' variables asks for them by name. Every batch answers for its own
 // hosts, once for each question between two meetings, however many runners ask.
+//
+// A large parcel stays with its batch, and is pulled from there piece by piece. Such a pull has the
+// key "piece/ATTEMPT", goes to that batch alone, and is not kept for later askers.
 #pragma once
 
 #include <map>
@@ -31,6 +34,7 @@ class Pulls {
     std::vector<std::pair<RunnerId, std::uint64_t>> askers;
   };
 
+  void forget_answered(const std::string& key);
   void reply_if_whole(Pull& pull);
 
   Roster& roster_;

@@ -12,6 +12,7 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/sys/file.hpp"
+#include "clushible/sys/mounts.hpp"
 
 namespace clushible::guard {
 namespace {
@@ -74,6 +75,12 @@ LockDirectory::LockDirectory(const std::filesystem::path& state_dir) : path_(sta
   std::error_code ignored;
   std::filesystem::create_directories(state_dir, ignored);
   if (::stat(state_dir.c_str(), &state_) != 0) throw cannot_lock(state_dir);
+  if (const std::string why = sys::why_locks_are_local(path_); !why.empty()) {
+    throw base::Error(
+        "cannot lock hosts in '{}': {}, so other machines would not see the locks; mount it "
+        "without that, or name a local --state-dir",
+        path_.string(), why);
+  }
   if (::mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST) throw cannot_lock(path_);
   directory_ = open_shared(AT_FDCWD, path_.c_str(), O_RDONLY | O_DIRECTORY);
   if (!directory_) throw cannot_lock(path_);

@@ -123,9 +123,14 @@ bool Findings::afford(const Finding& finding, std::size_t key_bytes) {
 }
 
 void Findings::forget(HostId host) {
-  for (const auto id : by_host_[host]) --findings_[id].hosts;
-  by_host_[host].clear();
-  names_by_host_[host].clear();
+  std::erase_if(by_host_[host], [&](FindingId id) {
+    if (findings_[id].outcome == Outcome::changed) return false;
+    --findings_[id].hosts;
+    return true;
+  });
+  std::erase_if(names_by_host_[host], [&](const auto& named) {
+    return findings_[named.first].outcome != Outcome::changed;
+  });
 }
 
 std::vector<NamedGroup> Findings::split_by_name(

@@ -1,4 +1,5 @@
 // What a run's state answers, as opposed to how it follows events.
+#include <algorithm>
 #include <map>
 
 #include "clushible/model/run_state.hpp"
@@ -37,7 +38,27 @@ std::vector<HostId> RunState::hosts_in(HostState state) const {
 std::vector<HostId> RunState::unfinished() const {
   std::vector<HostId> found;
   for (HostId id = 0; id < hosts_.size(); ++id) {
-    if (!succeeded(hosts_[id].state)) found.push_back(id);
+    if (!succeeded(hosts_[id].state) || is_still_owed(hosts_[id])) found.push_back(id);
+  }
+  return found;
+}
+
+bool RunState::is_still_owed(const Host& host) const {
+  return !run_.check && succeeded(host.state) && !host.inherited.empty();
+}
+
+std::vector<HostId> RunState::stopped_part_way() const {
+  // The first pass of --converge only checks.
+  const bool checks_first = std::ranges::count(run_.replay, "--converge") > 0;
+  std::vector<HostId> found;
+  for (HostId id = 0; id < hosts_.size() && !run_.check; ++id) {
+    const Host& host = hosts_[id];
+    const bool is_stopped = host.state == HostState::not_run || host.state == HostState::lost ||
+                            host.state == HostState::timed_out;
+    if (is_stopped && host.started && (host.ended || ended_) &&
+        (!checks_first || host.attempts > 1)) {
+      found.push_back(id);
+    }
   }
   return found;
 }
@@ -87,6 +108,7 @@ int RunState::exit_status() const {
   if (in(HostState::failed) > 0) return 2;
   if (in(HostState::timed_out) + in(HostState::lost) + in(HostState::not_run) > 0) return 3;
   if (command_failed_ || (in(HostState::locked) > 0 && !run_.skip_locked)) return 3;
+  if (std::ranges::any_of(hosts_, [&](const Host& host) { return is_still_owed(host); })) return 3;
   if (in(HostState::unreachable) > run_.tolerated_unreachable) return 4;
   return in(HostState::changed) > 0 && run_.fail_on_change ? 5 : 0;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "clushible/model/owed.hpp"
 #include "clushible/model/task_names.hpp"
 
 namespace clushible::model {
@@ -118,7 +119,9 @@ void RunState::on(const HostsAdopted& event) {
     if (waited) moved[*host.attempt].insert(id);
     host = {.attempt = event.attempt,
             .attempts = host.attempts + (waited ? 0 : 1),
-            .owed = std::move(host.owed),
+            .earlier_changes = host.earlier_changes + host.counters.changed,
+            .owed = host.owed,
+            .inherited = host.owed,
             .unanswered = std::move(host.unanswered),
             .handled = std::move(host.handled),
             .heard = host.heard,
@@ -168,7 +171,12 @@ void RunState::on(const TaskFinished& event) {
   host.since = elapsed_;
   if (!host.ended) count(host.counters, event.outcome);
   if (event.outcome != Outcome::unreachable && event.outcome != Outcome::timed_out) {
+    const auto is_this = [&](TaskId id) { return is_same_task(tasks_[id], task); };
     std::erase(host.owed, event.task);
+    for (const TaskId id : host.inherited) {
+      if (is_this(id)) std::erase(host.owed, id);
+    }
+    std::erase_if(host.inherited, is_this);
     if (task.handler && std::ranges::count(host.handled, event.task) == 0) {
       host.handled.push_back(event.task);
     }
@@ -183,8 +191,15 @@ void RunState::on(const TaskFinished& event) {
 
 void RunState::on(const HandlerNotified& event) {
   if (!knows(event.host, event.handler)) return;
-  auto& owed = hosts_[event.host].owed;
-  if (std::ranges::find(owed, event.handler) == owed.end()) owed.push_back(event.handler);
+  auto& host = hosts_[event.host];
+  if (std::ranges::count(host.owed, event.handler) == 0) {
+    host.owed.push_back(event.handler);
+    if (!host.started) host.inherited.push_back(event.handler);
+  }
+  // That makes up for earlier tries of the task that it is in.
+  if (host.task && std::erase(host.unanswered, *host.task) > 0) {
+    host.unanswered.push_back(*host.task);
+  }
 }
 
 void RunState::on(const HostEnded& event) {

@@ -125,6 +125,8 @@ model::Arrival arrival_of(const json& value, std::size_t targets) {
   for (const json& entry : field(value, "queue")) {
     arrival.queue.emplace_back(index_below(entry.at(0)), index_below(entry.at(1), targets));
   }
+  arrival.reads = field(value, "reads");
+  arrival.limit = field(value, "limit");
   arrival.ends_step = field(value, "ends_step");
   arrival.troubled = field(value, "troubled");
   arrival.flushes = field(value, "flushes");
@@ -281,9 +283,12 @@ Message from_launcher(std::string_view kind, const json& value) {
         field(value, "echo"),  field(value, "piped")};
   }
   if (kind == "probe") {
-    return model::Probe{field(value, "cores"), size_of(field(value, "memory")),
-                        size_of(field(value, "descriptors")), field(value, "speed"),
-                        field(value, "view")};
+    return model::Probe{field(value, "cores"),
+                        size_of(field(value, "memory")),
+                        size_of(field(value, "descriptors")),
+                        field(value, "speed"),
+                        field(value, "view"),
+                        size_of(field(value, "processes"))};
   }
   if (kind == "ansible") {
     return model::Ansible{field(value, "version"),

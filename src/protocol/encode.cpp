@@ -38,6 +38,14 @@ json json_of(const model::Inquiry& inquiry) {
           {"facts", inquiry.facts}};
 }
 
+json json_of(const model::Grant& grant) {
+  json owed = json::array();
+  for (const auto& [host, task] : grant.owed) {
+    owed.push_back({host, task.name, task.play, task.handler});
+  }
+  return {{"hosts", grant.hosts}, {"last", grant.last}, {"owed", owed}};
+}
+
 json json_of(const model::Release& release) {
   const model::Verdict& verdict = release.verdict;
   return {{"key", release.key},
@@ -96,12 +104,10 @@ std::string encode(std::string_view run, model::AttemptId attempt, const model::
                             {"sure_forks", start.sure_forks},
                             {"limit", ranges_of(start.limit)}});
           },
-          [&](const model::Grant& grant) {
-            return line_of(channel, "grant", {{"hosts", grant.hosts}, {"last", grant.last}});
-          },
+          [&](const model::Grant& grant) { return line_of(channel, "grant", json_of(grant)); },
           [&](const model::Release& what) { return line_of(channel, "release", json_of(what)); },
           [&](const model::Turn& turn) { return line_of(channel, "turn", turn.host); },
-          [&](const model::Halt&) { return line_of(channel, "halt", nullptr); },
+          [&](const model::Halt& halt) { return line_of(channel, "halt", halt.runs_always); },
       },
       order);
 }

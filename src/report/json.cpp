@@ -46,7 +46,10 @@ class JsonWriter {
             {"hosts", hosts()},
             {"results", results()},
             {"unfinished", unfinished()},
-            {"owed_handlers", owed_handlers()},
+            {"owed_handlers", by_task(state_.owed_handlers())},
+            {"cut_off_tasks", by_task(state_.unanswered_tasks())},
+            {"stopped_part_way", state_.folded(state_.stopped_part_way())},
+            {"changed_in_earlier_attempts", changed_in_earlier_attempts()},
             {"notices", notices()},
             {"stats", stats()},
             {"tasks", tasks()},
@@ -158,9 +161,17 @@ class JsonWriter {
     return list;
   }
 
-  Json owed_handlers() const {
+  std::string changed_in_earlier_attempts() const {
+    std::vector<HostId> ids;
+    for (HostId id = 0; id < state_.hosts().size(); ++id) {
+      if (state_.hosts()[id].earlier_changes > 0) ids.push_back(id);
+    }
+    return state_.folded(ids);
+  }
+
+  Json by_task(const std::vector<std::pair<model::TaskId, std::vector<HostId>>>& tasks) const {
     auto list = Json::array();
-    for (const auto& [task, ids] : state_.owed_handlers()) {
+    for (const auto& [task, ids] : tasks) {
       list.push_back(with_hosts(ids, state_.folded(ids),
                                 {{"task", task}, {"name", state_.tasks()[task].name}}));
     }

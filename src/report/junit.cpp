@@ -44,9 +44,13 @@ std::string junit_time(base::Millis time) {
 std::string verdict_element(std::string_view element, const model::RunState& state,
                             model::HostId id) {
   const auto& host = state.hosts()[id];
-  const auto why = host.state == HostState::changed
-                       ? fmt::format("{} of its tasks reported a change", host.counters.changed)
-                       : cause(state, id);
+  std::string why = cause(state, id);
+  if (state.is_still_owed(host)) {
+    why = fmt::format("handler [{}] is still owed", state.tasks()[host.inherited.front()].name);
+  } else if (host.state == HostState::changed) {
+    why = fmt::format("{} of its tasks reported a change",
+                      host.counters.changed + host.earlier_changes);
+  }
   std::string message(name(host.state));
   if (const auto task = state.stopped_at(host))
     message += " [" + state.tasks()[*task].label() + "]";
@@ -66,7 +70,7 @@ std::string junit(const model::RunState& state, const Context& /*context*/) {
   std::string cases;
   for (model::HostId id = 0; id < state.hosts().size(); ++id) {
     const auto& host = state.hosts()[id];
-    const auto element = verdict(host.state, run, tolerated);
+    const auto element = state.is_still_owed(host) ? "error" : verdict(host.state, run, tolerated);
     ++counts[element];
     cases += fmt::format(R"(    <testcase classname="{}" name="{}" time="{}")", suite,
                          attribute(state.name(id)), junit_time(host.duration()));

@@ -40,6 +40,9 @@ std::string notes_text(const model::RunState& state, const Context& context, bas
   for (const auto& notice : state.notices()) {
     lines += note_line(notice.warning ? warning : "note", notice.text);
   }
+  if (const auto hosts = state.stopped_part_way(); !hosts.empty()) {
+    lines += note_line(warning, "stopped part-way through the playbook: " + state.folded(hosts));
+  }
   if (state.signal() != 0) {
     lines +=
         note_line(warning, fmt::format("the run was interrupted by signal {}", state.signal()));

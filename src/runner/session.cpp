@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "clushible/base/error.hpp"
@@ -20,6 +21,8 @@ std::string_view python_bundle();
 namespace {
 
 constexpr std::size_t kept_errors = 1000;
+// Besides the longest single line, which may be a whole project.
+constexpr std::size_t most_unsent = std::size_t{256} << 20;
 
 double seconds_of(base::Millis span) {
   return std::chrono::duration<double>(span).count();
@@ -57,7 +60,10 @@ Session::Session(boost::asio::io_context& loop, const std::string& name,
 }
 
 void Session::send(std::string line) {
-  if (greeted()) {
+  longest_sent_ = std::max(longest_sent_, line.size());
+  if (connection_->unsent() > most_unsent + longest_sent_) {
+    listener_.ended(fmt::format("it has left over {} MB unread", most_unsent >> 20), false);
+  } else if (greeted()) {
     connection_->send(std::move(line));
   } else {
     unsent_ += line;

@@ -33,6 +33,7 @@ void Wave::order_by_duration(std::deque<HostId>& hosts) const {
 void Wave::begin_round(std::uint32_t round, std::vector<HostId> hosts) {
   round_ = round;
   round_hosts_ = std::move(hosts);
+  meeting_.begin_round(round_hosts_);
   for (const HostId host : round_hosts_) {
     if (ledger_.hosts[host].stage == Stage::assigned) {
       attempts_.at(ledger_.hosts[host].attempt).due.push_back(host);
@@ -48,7 +49,7 @@ void Wave::claim(Attempt& attempt, model::Claim claim) {
     std::ranges::sort(*claim.hosts);
     attempt.got_last = false;
     if (round_ == claim.round && round_hosts_ != *claim.hosts) {
-      ledger_.raise_stop(Stop::halt, "the runners do not agree on the hosts of a play");
+      ledger_.raise_stop(Stop::abort, "the runners do not agree on the hosts of a play");
     } else if (round_ != claim.round && meets(mode_)) {
       begin_round(claim.round, std::move(*claim.hosts));
     } else if (round_ != claim.round) {

@@ -55,6 +55,7 @@ void Wave::close(model::AttemptId id, base::Millis safe_at) {
       ledger_.end({.host = host, .ending = model::Ending::stopped});
     } else if (entry.stage == Stage::granted) {
       entry.free_at = safe_at;
+      ledger_.leases_end = std::max(ledger_.leases_end, safe_at);
       ledger_.end(host, entry.seen.value_or(model::HostState::lost),
                   entry.seen ? "" : attempt.fault);
       lost.push_back(host);
@@ -65,6 +66,9 @@ void Wave::close(model::AttemptId id, base::Millis safe_at) {
   }
   ledger_.emit(model::AttemptEnded{id, attempt.recapped ? "" : attempt.fault});
   meeting_.lose(lost);
+  if (!attempt.recapped && attempt.granted > 0) {
+    meeting_.lose_variables();
+  }
   if (meeting_.leave(id)) {
     ledger_.raise_stop(
         Stop::halt, fmt::format("a task that runs once for all hosts was lost with its batch: {}",
@@ -148,6 +152,7 @@ void Wave::cancel(model::HostState state, const std::string& reason) {
   }
   queue_.clear();
   leftover_.clear();
+  halted_ = aborted_ = true;
 }
 
 void Wave::obey_stop() {
@@ -156,11 +161,13 @@ void Wave::obey_stop() {
   if (is_one && ledger_.stop == Stop::interrupt) {
     ledger_.stop = Stop::halt;
   }
-  if (!ledger_.stop || halted_ || (is_one && ledger_.stop == Stop::close && !attempts_.empty())) {
+  const bool is_obeyed = aborted_ || (halted_ && ledger_.stop == Stop::halt);
+  if (!ledger_.stop || is_obeyed || (is_one && ledger_.stop == Stop::close && !attempts_.empty())) {
     return;
   }
   abandon_queue();
-  halted_ = ledger_.stop == Stop::halt;
+  halted_ = ledger_.stop >= Stop::halt;
+  aborted_ = ledger_.stop == Stop::abort;
   std::vector<model::AttemptId> idle;
   for (auto& [id, attempt] : attempts_) {
     for (const HostId host :
@@ -171,7 +178,7 @@ void Wave::obey_stop() {
     }
     attempt.due.clear();
     if (halted_ || !attempt.begun) {
-      send(id, model::Halt{});
+      send(id, model::Halt{.runs_always = attempt.begun && !aborted_});
     }
     if (!attempt.begun) {
       attempt.recapped = true;

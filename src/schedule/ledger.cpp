@@ -76,7 +76,8 @@ void Ledger::end(HostId host, model::HostState state, const std::string& reason,
 void Ledger::end(const model::Done& done) {
   using model::Ending;
   using model::HostState;
-  HostState state = done.counters.changed > 0 ? HostState::changed : HostState::ok;
+  const bool has_changed = done.counters.changed > 0 || hosts[done.host].has_changed;
+  HostState state = has_changed ? HostState::changed : HostState::ok;
   std::string reason;
   if (done.ending == Ending::timed_out) {
     state = HostState::timed_out;
@@ -91,7 +92,7 @@ void Ledger::end(const model::Done& done) {
     state = HostState::unmatched;
   } else if (done.ending == Ending::stopped) {
     state = HostState::not_run;
-    reason = stop == Stop::halt ? stop_reason : "the playbook ended early, after others' failures";
+    reason = stop >= Stop::halt ? stop_reason : "the playbook ended early, after others' failures";
     broke_off = true;
   }
   end(done.host, state, reason, &done.counters);

@@ -17,6 +17,7 @@ struct HostEntry {
   model::HostState state = model::HostState::not_run;
   std::optional<model::HostState> seen;  // a result that decides its state, should its batch die
   bool has_ended = false;                // in any wave
+  bool has_changed = false, has_failed = false;  // in any try
   std::uint32_t tries = 0;
   base::Millis free_at{0};  // until then, a lost attempt may still be running it
 };
@@ -62,6 +63,7 @@ class Ledger {
   std::vector<HostEntry> hosts;
   std::vector<Action> actions;
   base::Millis now{0};
+  base::Millis leases_end{0};  // until then, a lost runner may be working on a host
   model::AttemptId attempts = 0;
   std::uint32_t forks = 0;  // in use, fleet-wide
   std::optional<Stop> stop;

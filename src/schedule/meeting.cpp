@@ -44,8 +44,40 @@ void Meeting::arrive(model::AttemptId attempt, model::Arrival arrival) {
 void Meeting::lose(const std::vector<model::HostId>& hosts) {
   for (const model::HostId host : hosts) {
     next_.standings.emplace_back(host, model::standing_gone);
-    lost_ = true;
+    lost_.insert(host);
+    lacks_variables_ = true;
+    round_lacks_hosts_ = round_lacks_hosts_ || std::ranges::binary_search(round_hosts_, host);
   }
+}
+
+void Meeting::begin_round(std::vector<model::HostId> hosts) {
+  round_hosts_ = std::move(hosts);
+  round_lacks_hosts_ =
+      std::ranges::any_of(round_hosts_, [&](model::HostId host) { return lost_.contains(host); });
+  limit_.clear();
+}
+
+const model::Arrival& Meeting::lowest_arrival() const {
+  const auto key_of = [](const auto& entry) -> const model::Key& { return entry.second.key; };
+  return std::ranges::min_element(arrivals_, {}, key_of)->second;
+}
+
+std::string Meeting::next_need(std::string model::Arrival::*need) const {
+  if (!is_complete()) return {};
+  const model::Key& key = lowest_arrival().key;
+  for (const auto& [attempt, arrival] : arrivals_) {
+    if (arrival.key == key && !(arrival.*need).empty()) return arrival.*need;
+  }
+  return {};
+}
+
+std::string Meeting::obstacle() const {
+  std::string found;
+  if (round_lacks_hosts_) found = limit_.empty() ? next_need(&model::Arrival::limit) : limit_;
+  if (found.empty() && lacks_variables_) {
+    found = reads_.empty() ? next_need(&model::Arrival::reads) : reads_;
+  }
+  return found;
 }
 
 bool Meeting::leave(model::AttemptId attempt) {
@@ -75,9 +107,7 @@ void Meeting::begin_step(const model::Key& key, model::Release& release) {
       queue.emplace_back(position, host, attempt);
     }
   }
-  // A lost host is an unreachable one to any_errors_fatal, but is no part of a run_once task.
-  troubled_ = std::exchange(lost_, false) && !release.last;
-  is_once_ = release.last.has_value();
+  if (limit_.empty()) limit_ = next_need(&model::Arrival::limit);
   release.throttled = !release.last && queue.size() == release.count && throttle_ > 0;
   if (release.throttled) {
     std::ranges::sort(queue);
@@ -104,14 +134,13 @@ void Meeting::end_step(const model::Key& key, model::Release& release) {
       release.files.push_back(file);
     }
   }
-  release.fatal = fatal_ && (troubled_ || (lost_ && !is_once_));
+  release.fatal = fatal_ && troubled_;
 }
 
 model::Release Meeting::release() {
   model::Release release = std::exchange(next_, {});
-  const auto lowest = std::ranges::min_element(
-      arrivals_, {}, [](const auto& entry) -> const model::Key& { return entry.second.key; });
-  release.key = lowest->second.key;
+  const model::Arrival& lowest = lowest_arrival();
+  release.key = lowest.key;
   std::vector<model::Tally> tallies;
   for (const auto& [attempt, arrival] : arrivals_) {
     release.count += arrival.key == release.key ? arrival.count : 0;
@@ -121,9 +150,12 @@ model::Release Meeting::release() {
   }
   queue_.clear();
   turns_.clear();
-  if (!tallies.empty()) {
+  reads_ = next_need(&model::Arrival::reads);
+  if (lacks_variables_ && !reads_.empty()) {
+    release.count = 0;
+  } else if (!tallies.empty()) {
     release.verdict = judge(tallies);
-  } else if (lowest->second.ends_step) {
+  } else if (lowest.ends_step) {
     end_step(release.key, release);
   } else if (release.count > 0) {
     begin_step(release.key, release);
@@ -134,7 +166,7 @@ model::Release Meeting::release() {
 
 Meeting::Orders Meeting::take_orders() {
   Orders orders;
-  if (!members_.empty() && arrivals_.size() == members_.size()) {
+  if (is_complete()) {
     const model::Release released = release();
     for (const model::AttemptId member : members_) {
       orders.emplace_back(member, released);

@@ -49,7 +49,9 @@ void Scheduler::report(model::AttemptId attempt, model::Report report) {
 }
 
 void Scheduler::finish_task(model::HostId host, model::Outcome outcome) {
-  std::optional<HostState>& seen = ledger_->hosts[host].seen;
+  HostEntry& entry = ledger_->hosts[host];
+  entry.has_changed = entry.has_changed || outcome == model::Outcome::changed;
+  std::optional<HostState>& seen = entry.seen;
   if (outcome == model::Outcome::unreachable && !seen) {
     seen = HostState::unreachable;
   }
@@ -57,6 +59,7 @@ void Scheduler::finish_task(model::HostId host, model::Outcome outcome) {
     return;
   }
   seen = outcome == model::Outcome::failed ? HostState::failed : HostState::timed_out;
+  if (std::exchange(entry.has_failed, true)) return;
   ++failures_;
   const auto& limit = ledger_->job.options.max_failures;
   if (limit && failures_ > limit->of(ledger_->job.hosts.size())) {
@@ -73,6 +76,12 @@ void Scheduler::cancel(HostState state, const std::string& reason) {
   stop(Stop::halt, reason);
   if (wave_) {
     wave_->cancel(state, reason);
+  }
+  if (const base::Millis left = std::exchange(ledger_->leases_end, {}) - ledger_->now;
+      left.count() > 0) {
+    ledger_->emit(
+        model::Notice{true, fmt::format("a lost runner may work on its hosts for another {}",
+                                        base::format_duration(left))});
   }
   std::ranges::copy(std::exchange(held_, {}), std::back_inserter(rest_));
 }
@@ -215,11 +224,19 @@ std::vector<Action> Scheduler::advance(base::Millis now) {
       end_wave();
     }
   }
+  const bool awaits_lease = have_all_ended() || (wave_ && meets(ledger_->job.decision.mode));
+  if (awaits_lease && std::max(now, announced_lease_) < ledger_->leases_end) {
+    announced_lease_ = ledger_->leases_end;
+    ledger_->emit(model::Notice{
+        false, fmt::format("waiting {} for a lost runner's lease to run out, since it may still be "
+                           "working on its hosts",
+                           base::format_duration(announced_lease_ - now))});
+  }
   return std::exchange(ledger_->actions, {});
 }
 
 bool Scheduler::finished() const {
-  return !wave_ && next_.empty() && rest_.empty();
+  return have_all_ended() && ledger_->now >= ledger_->leases_end;
 }
 
 bool Scheduler::holds(model::AttemptId attempt, model::HostId host) const {

@@ -1,5 +1,7 @@
 #include "wave.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "clushible/base/overloaded.hpp"
@@ -164,10 +166,11 @@ void Wave::report(model::AttemptId id, model::Report report) {
                    if (ledger_.is_at(what.host, Stage::granted, id)) {
                      ++attempt.finished;
                      ledger_.end(what);
+                     if (what.ending == model::Ending::lost) meeting_.lose({what.host});
                    }
                  },
                  [&](const model::Recap& what) { recap(attempt, what); },
-                 [&](const model::Abort& what) { ledger_.raise_stop(Stop::halt, what.reason); },
+                 [&](const model::Abort& what) { ledger_.raise_stop(Stop::abort, what.reason); },
                  [&](const model::Fault& what) {
                    if (attempt.fault.empty()) attempt.fault = what.reason;
                  },
@@ -177,15 +180,23 @@ void Wave::report(model::AttemptId id, model::Report report) {
 }
 
 void Wave::advance() {
+  if (const std::string obstacle = meeting_.obstacle(); !obstacle.empty()) {
+    ledger_.raise_stop(Stop::halt,
+                       fmt::format("{} cannot do without the hosts that were lost", obstacle));
+  }
   obey_stop();
-  if (halted_) {
+  if (aborted_) {
     return;
   }
   start_queued();
   serve_claims();
-  if (mode_ == Mode::independent && !is_fixed_) {
+  if (mode_ == Mode::independent && !is_fixed_ && !halted_) {
     use_idle_runners();
     start_queued();
+  }
+  // Nothing that is ordered after a lost host's work may start while that may still go on.
+  if (ledger_.now < ledger_.leases_end) {
+    return;
   }
   for (auto& [id, order] : meeting_.take_orders()) {
     send(id, std::move(order));

@@ -68,7 +68,7 @@ class Wave {
   const Mode mode_;
   const std::uint32_t number_;
   const std::vector<HostId> hosts_;
-  bool is_fixed_ = false, touched_ = false, halted_ = false;
+  bool is_fixed_ = false, touched_ = false, halted_ = false, aborted_ = false;
   std::deque<Batch> queue_;
   std::map<model::AttemptId, Attempt> attempts_;
   std::vector<HostId> leftover_;

@@ -34,7 +34,11 @@ def main():
     output.flush()
     while b'- ["open",' not in lines.readline():
         pass
-    say("-", "probe", dict(cores=4, memory=64 << 30, descriptors=4096, speed=1, view=""))
+    say(
+        "-",
+        "probe",
+        dict(cores=4, memory=64 << 30, descriptors=4096, speed=1, view="", processes=1 << 20),
+    )
     say("z", "ansible", dict(version="2.14.0", mode="full", reason=""))
     say("z", "parsed", [])
     output.flush()

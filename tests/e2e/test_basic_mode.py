@@ -64,7 +64,7 @@ def test_hosts_that_anothers_failure_stopped_have_not_succeeded(project):
 def test_a_split_run_survives_a_lost_runner_and_holds_its_locks(project, cluster):
     work = one_step(project, 4).hold("node1", "node3")
     flags = ["--runners", cluster.runners(2), "--split", "independent", "--nsets", 2]
-    run = project.start("-w", "node[1-4]", *flags)
+    run = project.start("-w", "node[1-4]", *flags, "--runner-timeout", 8)
     run.wait_until(lambda: len(work.began) == 4, "all hosts")
     assert project.run("-w", "node1", "--on-locked", "skip").states == {"locked": "node1"}
     cluster[work.began["node1"][0]].kill()

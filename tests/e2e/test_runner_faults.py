@@ -58,7 +58,7 @@ def test_another_runner_reads_the_inventory_if_the_first_hangs_in_it(project, cl
 
 def test_after_a_power_loss_unstarted_work_moves_and_the_next_run_sweeps(project, cluster):
     work = one_step(project, 8)
-    run = start_held(project, cluster, work, 8, *SMALL_BATCHES)
+    run = start_held(project, cluster, work, 8, *SMALL_BATCHES, "--runner-timeout", 5)
     victims = work.began_on("svc2")
     cluster["svc2"].kill()
     work.release()

@@ -85,6 +85,12 @@ class World:
         self.log.append("|")
         return release
 
+    def Confirm(self, hosts):
+        return hosts
+
+    def Withhold(self, hosts):
+        pass
+
     def Open(self, *_):
         pass
 

@@ -7,6 +7,7 @@ from clushible_runner.executor import crowding as module
 
 def test_an_overload_admits_no_more_than_one_worker_within_a_connection_timeout(monkeypatch):
     crowding = module.Crowding()
+    crowding.is_confined = False
     load = b"9 9 9 100000/100001 5"
     monkeypatch.setitem(module.__dict__, "open", lambda *_, **__: io.BytesIO(load))
 

@@ -39,6 +39,8 @@ class Connection {
 
   // Queues bytes for the command's standard input, also before the connection is open.
   virtual void send(std::string bytes) = 0;
+  // How many of them still wait here.
+  virtual std::size_t unsent() const = 0;
   // Ends that input once the queue is sent.
   virtual void finish_sending() = 0;
 };

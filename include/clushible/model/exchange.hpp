@@ -55,6 +55,10 @@ struct Arrival {
   bool ends_step = false, troubled = false, flushes = false;
   std::vector<std::pair<Position, std::string>> files;  // included, each with its first host
   std::optional<Tally> tally;
+
+  // Before a step that cannot do without lost hosts, the cause and its place.
+  std::string reads;  // its task reads other hosts, or who is in the play
+  std::string limit;  // a failure limit applies
 };
 
 // A host has used its turn under a throttle.
@@ -112,6 +116,7 @@ struct Start {
 struct Grant {
   std::vector<HostId> hosts;
   bool last = false;
+  std::vector<std::pair<HostId, TaskSeen>> owed;  // from earlier attempts; see owed.hpp
 };
 
 struct Verdict {
@@ -139,7 +144,9 @@ struct Turn {
 };
 
 // Start no more tasks.
-struct Halt {};
+struct Halt {
+  bool runs_always = false;  // except for the `always` of blocks that hosts have entered
+};
 
 using Order = std::variant<Start, Grant, Release, Turn, Halt>;
 

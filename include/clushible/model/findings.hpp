@@ -57,7 +57,7 @@ class Findings {
   // Whether the journal has the whole result of some failure.
   bool has_whole_failure() const { return has_whole_failure_; }
 
-  // Takes the host out of all its findings, as it starts afresh.
+  // Takes the host out of its findings, as it starts afresh. Its changes stay.
   void forget(HostId host);
 
   // In the order of their first host's result; some may have lost all their hosts.

@@ -25,13 +25,15 @@ struct Host {
   Counters counters;
   std::optional<AttemptId> attempt;  // the last one
   std::uint32_t attempts = 0;
-  std::optional<TaskId> task;  // the one it is in; kept if it never came back
-  base::Millis began{0};       // its first task
-  base::Millis since{0};       // when `task` began, or the last one ended
-  base::Millis busy{0};        // spent in finished tasks
+  std::uint32_t earlier_changes = 0;  // in the attempts before the last
+  std::optional<TaskId> task;         // the one it is in; kept if it never came back
+  base::Millis began{0};              // its first task
+  base::Millis since{0};              // when `task` began, or the last one ended
+  base::Millis busy{0};               // spent in finished tasks
   std::uint32_t results = 0;
   std::optional<FindingId> failure;  // the first result that stopped it
   std::vector<TaskId> owed;          // handlers that were notified and have not run
+  std::vector<TaskId> inherited;     // those of them that an earlier attempt or run notified
   std::vector<TaskId> unanswered;    // tasks that notify, once for each start without a result
   std::vector<TaskId> handled;       // handlers that have run
   base::Millis heard{0};             // its latest result or end
@@ -94,6 +96,10 @@ class RunState {
   std::vector<HostId> hosts_in(HostState state) const;
   // The hosts that `retry` takes up.
   std::vector<HostId> unfinished() const;
+  // It got through the playbook, and yet a handler from before has not run.
+  bool is_still_owed(const Host& host) const;
+  // Those that began the playbook, and were stopped before its end without having failed.
+  std::vector<HostId> stopped_part_way() const;
   // For each handler that some host still owes, those hosts.
   std::vector<std::pair<TaskId, std::vector<HostId>>> owed_handlers() const;
   // For each task that notifies, the hosts that were cut off in it. It may have made its change.

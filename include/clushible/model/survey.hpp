@@ -15,6 +15,8 @@ struct Probe {
   std::uint64_t descriptors = 0;
   double speed = 0;  // of one core, comparable between runners
   std::string view;  // equal on runners that see the same files everywhere
+  // The processes and threads that it may still start.
+  std::uint64_t processes = ~0U;
 };
 
 enum class HazardKind : std::uint8_t {

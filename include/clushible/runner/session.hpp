@@ -44,6 +44,7 @@ class Session {
   protocol::Lines lines_;
   std::string unsent_;  // until the greeting, since the shell would swallow it
   std::string errors_;  // the end of its standard error
+  std::size_t longest_sent_ = 0;
   std::unique_ptr<connection::Connection> connection_;
 };
 

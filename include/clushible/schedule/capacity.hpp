@@ -1,4 +1,4 @@
-// What a runner can carry: the scarcest of its cores, memory and descriptors decides.
+// What a runner can carry: the scarcest of its cores, memory, descriptors and processes decides.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +18,9 @@ struct Capacity {
   std::string view;
   std::uint32_t sure_forks = 1;  // of `forks`, also while its cores are all busy
 };
+
+// Why the runner cannot carry even one host; empty if it can.
+std::string why_too_small(const model::Probe& probe);
 
 // `site_forks` is Ansible's own setting, or zero.
 Capacity capacity_of(const std::string& runner, const model::Probe& probe, const Options& options,

@@ -33,7 +33,8 @@ using Action = std::variant<Send, Retire, model::Event>;
 enum class Stop : std::uint8_t {
   close,      // no new host starts, unless others' results depend on it
   interrupt,  // no new host starts; if others' results depend on it, they halt
-  halt,       // no new task starts
+  halt,       // no new task starts, but for the `always` of blocks that hosts have entered
+  abort,      // no new task starts
 };
 
 class Ledger;
@@ -64,7 +65,8 @@ class Scheduler {
 
   std::vector<Action> advance(base::Millis now);
 
-  // Whether all hosts have ended, but for those that are still held.
+  // Whether all hosts have ended, but for those that are still held, and no lost runner can still
+  // be working on one.
   bool finished() const;
   const std::vector<HostId>& held() const { return held_; }
   bool is_stopped() const;
@@ -77,6 +79,7 @@ class Scheduler {
   void choose_retries();
   void judge_canaries();
   bool begin_wave();
+  bool have_all_ended() const { return !wave_ && next_.empty() && rest_.empty(); }
 
   std::unique_ptr<Ledger> ledger_;
   std::unique_ptr<Wave> wave_;
@@ -87,6 +90,7 @@ class Scheduler {
   std::vector<HostId> rest_;      // after the canaries
   std::vector<HostId> current_, held_;
   base::Millis retry_at_{0};
+  base::Millis announced_lease_{0};
   bool is_waiting_ = false;  // for a lease to run out, or a runner to come back
 };
 

@@ -32,12 +32,14 @@ from ..wire.lease import Lease
 from ..wire.link import Link
 from ..wire.messages import from_ranges, to_ranges
 from .callback import BatchReporter
+from .cleanup import Cleanup
 from .driver import Parts
 from .effects import Effects
 from .hosts import Hosts
 from .hostvars import RemoteVariables
 from .meetings import Meetings
-from .progress import Progress
+from .owed import Owed, OwedHandlers
+from .progress import Progress, last_plays
 from .rounds import Rounds
 
 WATCH_SECONDS = 0.2
@@ -79,13 +81,24 @@ class Batch:
         if project.accelerate:
             self.targets = Targets(dispatcher, project.order.lease, self.remark)
         self.exchange = Exchange(project.directory, order.wave, order.attempt)
+        self.last_plays = last_plays(project, findings)
+        self.cleanup = cleanup = Cleanup(tqm, dispatcher)
+        self.owed = OwedHandlers(dispatcher, self.reporter, cleanup)
         self.rounds = None
         if order.mode != "alone":
             effects = Effects(project, tqm, hosts, dispatcher, self.exchange)
-            remote = RemoteVariables(project, findings.reach, hosts, dispatcher, order.wave)
-            meetings = Meetings(link, tqm, hosts, dispatcher, effects, remote)
+            remote = RemoteVariables(project, findings.reach, hosts, dispatcher, order)
+            meetings = Meetings(link, tqm, hosts, dispatcher, effects, remote, cleanup)
             parts = Parts(
-                project, findings, link, hosts, dispatcher, self.reporter, meetings, self.grants
+                project,
+                findings,
+                link,
+                hosts,
+                dispatcher,
+                self.reporter,
+                meetings,
+                self.grants,
+                cleanup,
             )
             self.rounds = Rounds(parts, self.progress, order)
 
@@ -98,18 +111,37 @@ class Batch:
         dispatcher.after_task.append(self.after_task)
         forget_variables = tuning.tune_batch(self.project, dispatcher)
         api.Strategy.execute_meta.wrap(self.meta)
+        self.cleanup.install()
+        self.owed.install()
+        self.reporter.after_timeout.append(self.cleanup.take_timeout)
+        api.TaskQueue.run.wrap(self.run_round)
         if self.rounds:
             self.rounds.parts.meetings.remote.on_change = forget_variables
             self.rounds.install()
         if self.rounds and self.rounds.meets:
             Hooks(self.project, self.exchange).install()
         self.progress.install()
+        api.TaskQueue.run.wrap(self.cleanup.stop_between_rounds)
         if self.targets:
             self.reporter.after_host.append(self.targets.finish)
             self.progress.after_serial_batch.append(self.targets.finish_all)
         if api.Strategy.add_notification.value:
             around(api.Iterator.itself, api.Strategy.add_notification.name, self.notify)
         self.reporter.install(self.project.accelerate)
+
+    def run_round(self, original: Any, tqm: Any, play: Any) -> Any:
+        """Tells at once of hosts that no later play selects, so that no later fault costs them."""
+        try:
+            result = original(tqm, play)
+        finally:
+            self.cleanup.end_round()
+        if result & tqm.RUN_FAILED_BREAK_PLAY or (self.rounds and self.rounds.is_broken):
+            return result
+        troubled = {*api.TaskQueue.failed_hosts(tqm), *api.TaskQueue.unreachable_hosts(tqm)}
+        for host in set(self.progress.rounds[0]) - troubled - self.cleanup.cut_short:
+            if host in self.hosts.own and self.last_plays.get(host) == self.progress.play_number:
+                self.reporter.end_host(host, "finished")
+        return result
 
     def notify(self, original: Any, iterator: Any, host: str, notification: str) -> None:
         """Newer releases tell callbacks of a notification only when the handlers are flushed."""
@@ -121,7 +153,7 @@ class Batch:
     def meta(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         """`clear_host_errors` brings back no host whose task may still be running on it."""
         done = original(*args, **kwargs)
-        for host in self.reporter.evictions_counted:
+        for host in self.reporter.evictions_counted.keys() - self.cleanup.timed_out.keys():
             api.TaskQueue.unreachable_hosts(self.tqm)[host] = True
         return done
 
@@ -157,12 +189,16 @@ class Batch:
 
     def hear(self, message: messages.Message) -> None:
         meetings = self.rounds.parts.meetings if self.rounds else None
-        if isinstance(message, messages.Halt):
+        if isinstance(message, messages.Halt) and message.runs_always:
+            self.cleanup.is_stopping = True
+        elif isinstance(message, messages.Halt):
             self.dispatcher.halted = True
         elif isinstance(message, messages.Grant):
+            for host, name, play, is_handler in message.owed:
+                self.owed.add(self.hosts.names[host], Owed(name, play, is_handler))
             self.grants.append(message)
         elif meetings and isinstance(message, messages.Release):
-            meetings.releases.append(message)
+            meetings.hear(message)
         elif meetings and isinstance(message, messages.Turn):
             meetings.turns.add(message.host)
         elif isinstance(message, messages.Query) and message.question.startswith(QUESTION):
@@ -181,6 +217,7 @@ class Batch:
             self.check_lease()
             if self.project.order.task_timeout > 0:
                 self.dispatcher.executor.cancel_overdue(self.project.order.task_timeout)
+            self.cleanup.cancel_overdue()
             if self.targets:
                 self.targets.pool.close_idle()
             self.link.flush()
@@ -197,8 +234,9 @@ class Batch:
 
     def finish(self) -> None:
         behind, matched = self.progress.left_behind(), self.progress.matched
+        self.cleanup.end_round()
         for host in self.hosts.own:
-            if host in behind or self.has_failed(host):
+            if host in behind or host in self.cleanup.cut_short or self.has_failed(host):
                 self.reporter.end_host(host, "stopped")
             else:
                 self.reporter.end_host(host, "finished" if host in matched else "unmatched")

@@ -9,7 +9,7 @@ from ansible import constants
 from ..events.reporter import COUNTERS, Reporter
 from ..executor.jobs import Eviction
 from ..seam import api
-from ..seam.callbacks import host_of
+from ..seam.callbacks import host_of, task_of
 from ..wire.link import Link
 from ..wire.messages import Done
 
@@ -30,6 +30,9 @@ class BatchReporter(Reporter):
         self.evicted = evicted
         self.rescued: dict[str, int] = {}
         self.evictions_counted: dict[str, int] = {}  # by Ansible, as unreachable
+        self.last_eviction: dict[str, Eviction] = {}
+        self.after_success: list[Callable[[Any, Any], None]] = []  # or a skip; host and task
+        self.after_timeout: list[Callable[[Any], None]] = []
         self.finished: set[str] = set()
         self.after_host: list[Callable[[str], None]] = []
         self.queued: tuple[Any, Any, Any] = (None, None, None)
@@ -76,8 +79,28 @@ class BatchReporter(Reporter):
         if host not in self.evicted:
             return super().v2_runner_on_unreachable(result)
         self.evictions_counted[host] = self.evictions_counted.get(host, 0) + 1
-        if self.evicted[host].state == "timed_out" and self.evictions_counted[host] == 1:
-            self.finish(result, "timed_out", failed=True)
+        eviction = self.evicted[host]
+        if eviction is self.last_eviction.get(host):
+            return
+        self.last_eviction[host] = eviction
+        if eviction.state == "lost":
+            # At once, since other batches must not take it for a dead node.
+            return self.end_host(host, "lost")
+        self.finish(result, "timed_out", failed=True)
+        for listener in self.after_timeout:
+            listener(host_of(result))
+
+    def note_success(self, result: Any) -> None:
+        for listener in self.after_success:
+            listener(host_of(result), task_of(result))
+
+    def v2_runner_on_ok(self, result: Any) -> None:
+        self.note_success(result)
+        super().v2_runner_on_ok(result)
+
+    def v2_runner_on_skipped(self, result: Any) -> None:
+        self.note_success(result)
+        super().v2_runner_on_skipped(result)
 
     def end_host(self, host: str, ending: str) -> None:
         if host not in self.finished:

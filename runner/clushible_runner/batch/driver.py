@@ -23,10 +23,11 @@ from ..survey.playbook import meetings_among
 from ..wire.link import Link
 from ..wire.messages import Grant, TaskFinished
 from .callback import BatchReporter
+from .cleanup import Cleanup
 from .hosts import Hosts
 from .hostvars import WAY_OUT
 from .includes import Included
-from .keywords import Keywords
+from .keywords import Keywords, needs_of
 from .meetings import Meetings
 
 
@@ -42,6 +43,7 @@ class Parts:
     reporter: BatchReporter
     meetings: Meetings
     grants: collections.deque[Grant]
+    cleanup: Cleanup
 
 
 class Driver:
@@ -53,6 +55,7 @@ class Driver:
         self.strategy, self.iterator = self.dispatcher.strategy, self.dispatcher.iterator
         self.tqm = api.Strategy.tqm(self.strategy)
         self.keywords = Keywords(self.strategy, self.iterator)
+        self.knows_of_stop = False
         self.known: dict[str, Task] = {}
         self.peeked: dict[int, tuple[Any, Any]] = {}  # the iterator's state and task
         self.hosts_left: list[Any] = []  # what the strategy takes the play's hosts to be
@@ -71,6 +74,8 @@ class Driver:
             actions.Finish: self.finish,
             actions.Evaluate: self.evaluate,
             actions.Meet: parts.meetings.meet,
+            actions.Confirm: self.confirm,
+            actions.Withhold: self.withhold,
             actions.Open: self.open,
             actions.GetStatus: self.status,
             actions.Fail: self.fail,
@@ -122,10 +127,12 @@ class Driver:
         if self.dispatcher.results:
             self.strategy.update_active_connections(self.dispatcher.process_results())
         grant = self.parts.grants.popleft() if self.parts.grants else None
+        is_stopped = self.parts.cleanup.is_stopping and not self.knows_of_stop
+        self.knows_of_stop |= is_stopped
         if not grant:
-            return News((), False, False, self.dispatcher.free())
+            return News((), False, False, self.dispatcher.free(), is_stopped)
         self.hosts.take(grant.hosts)
-        return News(grant.hosts, True, grant.last, self.dispatcher.free())
+        return News(grant.hosts, True, grant.last, self.dispatcher.free(), is_stopped)
 
     def wait(self, or_free_fork: bool) -> None:
         dispatcher, grants = self.dispatcher, self.parts.grants
@@ -172,7 +179,8 @@ class Driver:
                 name in api.TaskQueue.failed_hosts(self.tqm)
                 and self.iterator.is_failed(self.host(host))
             )
-            self.parts.reporter.end_host(name, "stopped" if is_failed else "finished")
+            is_stopped = is_failed or name in self.parts.cleanup.cut_short
+            self.parts.reporter.end_host(name, "stopped" if is_stopped else "finished")
 
     def evaluate(self, hosts: Sequence[int]) -> Intent:
         keywords = self.keywords
@@ -181,10 +189,23 @@ class Driver:
         if not hosts:
             return Intent(())
         first = pairs[hosts[0]]
+        self.parts.meetings.remote.task = first[1]
         with self.parts.meetings.remote.reading(self.findings.words(first[1]), settled=False):
             once = next((host for host in hosts if keywords.is_once(*pairs[host])), None)
             throttle = keywords.throttle(*first) if once is None else 0
-            return Intent(hosts, once, keywords.is_fatal(*first, once is not None), throttle)
+            is_fatal = keywords.is_fatal(*first, once is not None)
+        needs = needs_of(self.findings, api.Iterator.play(self.iterator), first[1])
+        return Intent(hosts, once, is_fatal, throttle, *needs)
+
+    def confirm(self, hosts: Sequence[int]) -> Sequence[int]:
+        if not self.parts.cleanup.is_stopping:
+            return hosts
+        before = {host: self.recall(self.peeked[host][1]) for host in hosts}
+        return [host for host, now in self.peek(hosts).items() if now and now.task == before[host]]
+
+    def withhold(self, hosts: Sequence[int]) -> None:
+        if self.parts.cleanup.is_stopping:
+            self.parts.cleanup.cut_short.update(self.hosts.names_of(hosts))
 
     def open(
         self, hosts: Sequence[int], passed_over: Sequence[int], is_once: bool, is_throttled: bool

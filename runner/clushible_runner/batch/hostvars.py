@@ -20,8 +20,9 @@ from ..seam import api, values
 from ..survey.expressions import BY_NAME, FILE, words_of
 from ..survey.reach import PLAY_HOSTS, Reach, template_words
 from ..wire.link import request
-from ..wire.messages import Request
+from ..wire.messages import Request, Start
 from .hosts import Hosts
+from .parcels import Parcels, is_reference
 
 WAY_OUT = "use --split lockstep, which meets at every task, or --split none"
 EVERYTHING, ALL_FACTS = "*", "ansible_facts"
@@ -68,11 +69,12 @@ class Facts:
 
 class RemoteVariables:
     def __init__(
-        self, project: Project, reach: Reach, hosts: Hosts, dispatcher: Dispatcher, wave: int
+        self, project: Project, reach: Reach, hosts: Hosts, dispatcher: Dispatcher, order: Start
     ) -> None:
         self.project = project
         self.hosts = hosts
-        self.wave = wave
+        self.wave = order.wave
+        self.parcels = Parcels(project.directory, order.attempt)
         self.meetings = 0
         self.task: Any = None  # the last that was submitted
         dispatcher.before_task.append(lambda _, task: setattr(self, "task", task))
@@ -120,9 +122,14 @@ class RemoteVariables:
             return
         self.stop_at_read("another host's variables", f"hostvars['{host}']")
 
+    def place(self) -> str:
+        return detail.shown_place(self.task) if self.task else "the playbook"
+
+    def fetch_parcel(self, parcel: str) -> str:
+        return self.parcels.fetch(parcel, self.place()) if is_reference(parcel) else parcel
+
     def stop_at_read(self, what: str, source: str) -> None:
-        place = detail.shown_place(self.task) if self.task else "the playbook"
-        text = f"{place}: stopped at a read of {what} that was not foreseen"
+        text = f"{self.place()}: stopped at a read of {what} that was not foreseen"
         request(self.project.directory, Request("abort", text=f"{text}; {WAY_OUT}"))
         raise AnsibleError(f"{text}: {source}")
 
@@ -239,7 +246,7 @@ class RemoteVariables:
         text = json.dumps({"hosts": hosts, "names": sorted(names)})
         question = Request("pull", f"{self.wave}/{self.meetings}", text)
         for parcel in request(self.project.directory, question):
-            self.merge(values.unpack(parcel, self.project.loader))
+            self.merge(values.unpack(self.fetch_parcel(parcel), self.project.loader))
 
     def merge(self, answer: dict[str, Any]) -> None:
         for host, parts in answer.items():
@@ -251,6 +258,8 @@ class RemoteVariables:
 
     def answer(self, text: str) -> str:
         """What another batch asks of this one's hosts. It runs beside the main thread."""
+        if is_reference(text):
+            return self.parcels.piece(text)
         question = json.loads(text)
         names = set(question["names"])
 
@@ -268,7 +277,7 @@ class RemoteVariables:
                     facts = self.facts.cache.get(host)
                 others = (part(cache.get(host)) for cache in self.caches())
                 answer[host] = (part(facts, ALL_FACTS in names), *others)
-        return values.pack(answer)
+        return self.parcels.offer(values.pack(answer))
 
     def open(self, words: set[str]) -> None:
         """A delegate's variables are not read through `hostvars`, so they are fetched ahead."""

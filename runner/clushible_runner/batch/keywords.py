@@ -7,13 +7,34 @@ from typing import Any, Sequence
 
 from ansible.errors import AnsibleError
 
+from ..events import detail
 from ..seam import api, results, tasks, values
 from ..seam.callbacks import meta_of
 from ..survey.expressions import is_template
-from ..survey.hazards import goes_once
+from ..survey.hazards import Cause, Findings, Hazard, goes_once
 
 FATAL_BREAKS_PLAY = api.Linear.dont_fail_states.value
 STRATEGY_SKIPS_ROLES = api.Linear.has_run.value
+
+
+# Without some hosts these would give a short answer, at once or in a later task.
+NEED_ALL_HOSTS = (Cause.READ, Cause.GROUP_BY, Cause.DELEGATE_FACTS)
+
+
+def first_among(hazards: Sequence[Hazard], *causes: Cause) -> str:
+    for hazard in hazards:
+        if hazard.cause in causes:
+            return f"{hazard.what} at {detail.within_project(hazard.where)}"
+    return ""
+
+
+def needs_of(findings: Findings, play: Any, task: Any) -> tuple[str, str]:
+    """What of the task reads other hosts, and the failure limit that covers it."""
+    hazards = findings.of(task)
+    limit = "" if play.max_fail_percentage is None else "max_fail_percentage"
+    return first_among(hazards, *NEED_ALL_HOSTS), limit or first_among(
+        hazards, Cause.ANY_ERRORS_FATAL
+    )
 
 
 class Keywords:

@@ -10,6 +10,7 @@ from ..executor.dispatch import Dispatcher
 from ..seam import api
 from ..wire.link import Link
 from ..wire.messages import Arrival, Release, Turned
+from .cleanup import Cleanup
 from .effects import Effects
 from .hosts import Hosts
 from .hostvars import RemoteVariables
@@ -24,6 +25,7 @@ class Meetings:
         dispatcher: Dispatcher,
         effects: Effects,
         remote: RemoteVariables,
+        cleanup: Cleanup,
     ) -> None:
         self.link = link
         self.tqm = tqm
@@ -31,6 +33,7 @@ class Meetings:
         self.dispatcher = dispatcher
         self.effects = effects
         self.remote = remote
+        self.cleanup = cleanup
         self.status = SharedStatus()
         self.releases: collections.deque[Release] = collections.deque()
         self.is_throttled = False
@@ -55,23 +58,33 @@ class Meetings:
         api.TaskQueue.unreachable_hosts.set(self.tqm, dict.fromkeys(unreachable, True))
         api.Play.removed_hosts(api.Iterator.play(self.dispatcher.iterator))[:] = removed
 
+    def hear(self, release: Release) -> None:
+        """On the listening thread, before any turn or question that follows the release."""
+        self.turns.clear()
+        self.remote.parcels.age()
+        self.releases.append(release)
+
     def meet(self, arrival: Arrival) -> Release:
         self.remote.words, self.is_throttled = None, False
         arrival.status = self.status.changes([*map(self.hosts.ids_of, self.own_marked())])
-        arrival.effects = self.effects.take()
+        arrival.effects = self.remote.parcels.offer(self.effects.take())
         self.link.send(arrival)
         self.dispatcher.wait_until(lambda: self.releases or self.dispatcher.halted)
         self.dispatcher.stop_if_halted()
         release = self.releases.popleft()
         self.remote.forget()
-        self.effects.replay(release.effects)
+        self.effects.replay([self.remote.fetch_parcel(parcel) for parcel in release.effects])
         self.apply_status(release.status)
         return release
 
     def await_turn(self, host: Any, _: Any) -> None:
         if self.is_throttled:
             turn = self.hosts.ids[host.name]
-            self.dispatcher.wait_until(lambda: turn in self.turns or self.dispatcher.halted)
+            self.dispatcher.wait_until(
+                lambda: turn in self.turns
+                or self.dispatcher.halted
+                or self.cleanup.must_withdraw(host.name)
+            )
 
     def end_turn(self, host: str, _: Any) -> None:
         if self.hosts.ids[host] in self.turns:

@@ -11,12 +11,14 @@ from typing import Any
 
 from ..coordination.actions import Script
 from ..coordination.claims import claim_all
-from ..coordination.positions import LAST
+from ..coordination.positions import FIRST, LAST
 from ..coordination.round import Plan, Round
 from ..seam import api
 from ..wire.messages import Arrival, Start
 from .driver import Driver, Parts
 from .includes import Included, Includes
+from .keywords import NEED_ALL_HOSTS, first_among
+from .parcels import is_reference
 from .progress import Progress
 
 
@@ -64,7 +66,10 @@ class Rounds:
         except api.task_queue.AnsibleEndPlay.value as end:
             result, ended_play = int(end.result), end
         if self.meets:
-            self.parts.meetings.meet(Arrival([self.number, LAST]))
+            release = self.parts.meetings.meet(Arrival([self.number, LAST]))
+            if any(map(is_reference, release.effects)):
+                # No batch may leave while others still fetch from it.
+                self.parts.meetings.meet(Arrival([self.number, LAST, 0]))
             # Whether a further playbook runs depends on the hosts of all batches.
             if api.TaskQueue.failed_hosts(tqm) or api.TaskQueue.unreachable_hosts(tqm):
                 result = result or 2
@@ -82,6 +87,10 @@ class Rounds:
         self.parts.meetings.remote.words = set() if self.meets and not is_linear else None
         if not is_linear:
             driver.pick(claim_all(self.number, hosts.ids_of(hosts.round)))
+            # The free strategies meet at no task, so any of theirs may be the one that reads.
+            if self.meets and (reads := first_among(self.parts.findings.hazards, *NEED_ALL_HOSTS)):
+                self.parts.meetings.meet(Arrival([self.number, FIRST], reads=reads))
+                self.parts.meetings.remote.words = set()
             return
         plan = Plan(
             self.number,

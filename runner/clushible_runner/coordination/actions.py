@@ -37,6 +37,7 @@ class News(NamedTuple):
     is_answered: bool  # the open claim is
     is_last: bool  # no more hosts will come in this round
     free: int  # forks
+    is_stopped: bool = False  # since the last news; any host's next task may have changed
 
 
 class Next(NamedTuple):
@@ -51,6 +52,8 @@ class Intent(NamedTuple):
     once: int | None = None  # the first host for which it runs once
     fatal: bool = False
     throttle: int = 0
+    reads: str = ""  # what needs the variables of all hosts, with its place
+    limit: str = ""  # the failure limit that applies
 
 
 class Ran(NamedTuple):
@@ -124,6 +127,18 @@ class Meet(NamedTuple):
     """Tell the other batches, wait for them, and take over what they did. -> Release"""
 
     arrival: Arrival
+
+
+class Confirm(NamedTuple):
+    """Which hosts are still at their task, after a meeting or a stop. -> Hosts"""
+
+    hosts: Hosts
+
+
+class Withhold(NamedTuple):
+    """If the run is stopping, the task that the hosts have passed did not run for them."""
+
+    hosts: Hosts
 
 
 class Open(NamedTuple):

@@ -142,7 +142,7 @@ class Round:
         yield from step.arrive(key, hosts)
         if step.key == key:
             self.positions.pass_gate()
-            yield from self.advance(key, hosts)
+            yield from self.advance(key, step.moving)
         if not step.release.count:
             return
         chosen = yield from step.open()
@@ -161,7 +161,10 @@ class Round:
         if verdict and verdict.breaks:
             self.lockstep = True
             self.positions.share_all()
-        # The step may have changed any host's next task.
+        self.forget_next_tasks()
+
+    def forget_next_tasks(self) -> None:
+        """A shared step or a stop may have changed any host's."""
         self.waiting.clear()
         self.moving.update(self.last)
 
@@ -171,6 +174,8 @@ class Round:
         while not self.is_stopped:
             news = yield from self.claims.collect()
             self.welcome(news.granted)
+            if news.is_stopped:
+                self.forget_next_tasks()
             yield from self.sort_in()
             gate = positions.next_gate()
             lowest = min(self.waiting, default=gate)

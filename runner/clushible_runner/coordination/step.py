@@ -6,7 +6,7 @@ from typing import Mapping
 
 from ..wire.messages import Arrival, Release, Tally
 from .actions import Evaluate, Fail, FailFatally, GetStatus, Hosts, Intent, Meet, Open, Ran, Script
-from .actions import Status
+from .actions import Confirm, Status, Withhold
 from .positions import FIRST, Key
 
 
@@ -19,7 +19,8 @@ class SharedStep:
         self.own = own
         self.key: Key = ()
         self.release = Release([])
-        self.present: Hosts = ()
+        self.moving: Hosts = ()  # past this step
+        self.present: Hosts = ()  # those of them that do not pass over it
         self.left: Hosts = ()  # this batch's hosts that were reachable when the step began
 
     def arrive(self, key: Key, hosts: Hosts) -> Script[None]:
@@ -33,10 +34,16 @@ class SharedStep:
                 fatal=intent.fatal,
                 throttle=intent.throttle,
                 queue=[[self.order[host], host] for host in intent.hosts if intent.throttle],
+                reads=intent.reads,
+                limit=intent.limit,
             )
         )
         self.key = tuple(self.release.key[1:])
-        self.present = intent.hosts if self.key == key else ()
+        self.moving = (yield Confirm(hosts)) if hosts and self.key == key else ()
+        moving = set(self.moving)
+        self.present = [host for host in intent.hosts if host in moving]
+        if self.present and not self.release.count:
+            yield Withhold(self.present)
         status: Status = yield GetStatus()
         self.left = [host for host in self.own if host not in status.unreachable]
 
@@ -63,6 +70,8 @@ class SharedStep:
                 flushes=flushes and bool(self.present),
             )
         )
+        if self.present and self.release.last is not None and not after.count:
+            yield Withhold(self.present)
         return after
 
     def judge(

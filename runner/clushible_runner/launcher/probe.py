@@ -11,6 +11,8 @@ from typing import Iterator
 
 from ..wire.messages import Probe
 
+LAST_CORE_FIELD = 36  # of /proc/PID/stat, counted from the state
+
 
 def read(path: str) -> str:
     with contextlib.suppress(OSError), open(path, errors="replace") as file:
@@ -31,6 +33,9 @@ def control_groups(controller: str) -> Iterator[str]:
 
 def cores() -> float:
     found = float(len(os.sched_getaffinity(0)))
+    # Not every Slurm confines a job to the cores that it was given.
+    if (allotted := os.environ.get("SLURM_CPUS_ON_NODE", "")).isdigit():
+        found = min(found, max(int(allotted), 1))
     for group in control_groups("cpu"):
         words = read(f"{group}/cpu.max").split() or [
             read(f"{group}/cpu.cfs_{name}_us").strip() for name in ("quota", "period")
@@ -40,12 +45,24 @@ def cores() -> float:
     return found
 
 
+def runnable_beside_us() -> int:
+    """The processes that want one of our cores now, and share our quota."""
+    own_cores, own_groups = os.sched_getaffinity(0), read("/proc/self/cgroup")
+    count = 0
+    for entry in filter(str.isdigit, os.listdir("/proc")):
+        fields = read(f"/proc/{entry}/stat").rpartition(")")[2].split()
+        if fields[:1] == ["R"] and int(fields[LAST_CORE_FIELD]) in own_cores:
+            count += read(f"/proc/{entry}/cgroup") == own_groups
+    return count
+
+
 def free_memory() -> int:
     fields = dict(line.split(":") for line in read("/proc/meminfo").splitlines())
     found = int(fields.get("MemAvailable", "1048576").split()[0]) * 1024
     for group in control_groups("memory"):
-        limit = (read(f"{group}/memory.max") or read(f"{group}/memory.limit_in_bytes")).strip()
-        if limit.isdigit():
+        names = ("memory.max", "memory.high", "memory.limit_in_bytes")
+        limits = (read(f"{group}/{name}").strip() for name in names)
+        for limit in filter(str.isdigit, limits):
             usage = dict(line.split() for line in read(f"{group}/memory.stat").splitlines())
             found = min(found, int(limit) - int(usage.get("anon", usage.get("total_rss", 0))))
     return max(found, 0)
@@ -56,6 +73,28 @@ def descriptors() -> int:
     wanted = max(soft, min(hard, 16384))
     resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
     return wanted
+
+
+def threads_of_user() -> int:
+    count = 0
+    for entry in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError):
+            threads = os.stat(f"/proc/{entry}/task")
+            count += threads.st_nlink - 2 if threads.st_uid == os.getuid() else 0
+    return count
+
+
+def free_processes() -> int:
+    """Threads count as processes, for both limits. The user's does not hold for root."""
+    found = 1 << 22  # the most that Linux has
+    limit = resource.getrlimit(resource.RLIMIT_NPROC)[0]
+    if limit != resource.RLIM_INFINITY and os.getuid() != 0:
+        found = min(found, limit - threads_of_user())
+    for group in control_groups("pids"):
+        most, current = (read(f"{group}/pids.{name}").strip() for name in ("max", "current"))
+        if most.isdigit() and current.isdigit():
+            found = min(found, int(most) - int(current))
+    return max(found, 0)
 
 
 def speed() -> float:
@@ -76,4 +115,4 @@ def view() -> str:
 
 
 def probe() -> Probe:
-    return Probe(cores(), free_memory(), descriptors(), speed(), view())
+    return Probe(cores(), free_memory(), descriptors(), speed(), view(), free_processes())

@@ -109,6 +109,7 @@ class Probe(Message, kind="probe", keyed=True):
     descriptors: int
     speed: float
     view: str
+    processes: int  # and threads, that it may still start
 
 
 @dataclass
@@ -256,6 +257,7 @@ class Claim(Message, kind="claim", keyed=True):
 class Grant(Message, kind="grant", keyed=True, heard=True):
     hosts: list[int]
     last: bool
+    owed: list[tuple[int, str, str, bool]]  # a host, a task's name and play, and if it is a handler
 
 
 @dataclass
@@ -283,6 +285,8 @@ class Arrival(Message, kind="arrive", keyed=True):
     flushes: bool = False
     files: list[tuple[int, str]] = field(default_factory=list)
     tally: Tally | None = None
+    reads: str = ""
+    limit: str = ""
 
 
 @dataclass
@@ -325,7 +329,7 @@ class Answer(Message, kind="answer", keyed=True):
 
 @dataclass
 class Halt(Message, kind="halt", heard=True):
-    pass
+    runs_always: bool
 
 
 @dataclass

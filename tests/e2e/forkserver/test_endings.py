@@ -34,7 +34,7 @@ def test_a_timeout_ends_the_command_before_the_next_try(project):
 @pytest.mark.parametrize("fault", ["cancel", "runner"])
 def test_the_command_is_hung_up_and_a_daemon_lives_on(project, cluster, fault):
     began = holding(project, {"shell": "setsid sleep 77 >/dev/null 2>&1 </dev/null & sleep 0.2"})
-    run = project.start("-w", "node1", "--runners", cluster.runners(1))
+    run = project.start("-w", "node1", "--runners", cluster.runners(1), "--runner-timeout", 8)
     run.wait_until(began, "the command")
     run.signal(signal.SIGTERM) if fault == "cancel" else cluster["svc1"].kill()
     run.wait()

@@ -56,7 +56,7 @@ TEST_CASE("silence is never success") {
   CHECK(run.state.exit_status() == 3);
 }
 
-TEST_CASE("a host starts afresh in a later attempt, but still owes its handlers") {
+TEST_CASE("a host starts afresh in a later attempt, but keeps its changes and owed handlers") {
   test::Script run(1);
   const auto task = run.task("config");
   const auto handler = run.task("restart", true);
@@ -73,8 +73,12 @@ TEST_CASE("a host starts afresh in a later attempt, but still owes its handlers"
   CHECK(host.counters == Counters{.ok = 1});
   CHECK_FALSE(host.failure);
   CHECK(run.state.runner_of(host) == "svc2");
-  CHECK(run.state.findings().groups().empty());
+  REQUIRE(run.state.findings().groups().size() == 1);
+  CHECK(run.state.findings().groups()[0].finding->outcome == Outcome::changed);
+  CHECK(host.earlier_changes == 1);
   CHECK(host.owed == std::vector{handler});
+  CHECK(run.state.exit_status() == 3);
+  CHECK(run.state.unfinished() == std::vector<HostId>{0});
 }
 
 TEST_CASE("a host that moves before it starts was in one attempt only") {

@@ -60,11 +60,12 @@ TEST_CASE("the controller says what the transcript has") {
       protocol::encode_examine({"a"}),
       protocol::encode_survey({"a", "b", "c", "d"}),
       encode("id", 0, model::Start{model::Part::coordinated, 1, 8, {3, 0, 1}, 4}),
-      encode("id", 0, model::Grant{{1, 0}, true}),
+      encode("id", 0,
+             model::Grant{{1, 0}, true, {{1, {.name = "name", .play = "play", .handler = true}}}}),
       encode("id", 0, release),
       encode("id", 0, model::Turn{1}),
       protocol::encode_query(0, 5, "{}"),
-      encode("id", 0, model::Halt{}),
+      encode("id", 0, model::Halt{true}),
       encode(protocol::ProbeHosts{7, {"a", "b"}, false, std::chrono::seconds(3)}),
   };
   const auto expected = transcript('>');

@@ -64,3 +64,26 @@ TEST_CASE("max_fail_percentage is judged over the fleet, and must be exceeded") 
   CHECK(schedule::judge({all_failed, {1, 8, 8, false, 10, 20.0}}) ==
         model::Verdict{true, true, true});
 }
+
+TEST_CASE("a failure limit cannot do without lost hosts of its own round") {
+  Meeting meeting = meeting_of_two();
+  meeting.begin_round({1, 2});
+  meeting.arrive(0, Arrival{.key = {0}, .count = 1, .once = 0, .limit = "the limit"});
+  meeting.arrive(1, Arrival{.key = {0}});
+  CHECK(released(meeting).count == 1);
+  meeting.lose({7});
+  CHECK(meeting.obstacle().empty());
+  meeting.lose({2});
+  CHECK(meeting.obstacle() == std::string("the limit"));
+  meeting.begin_round({1, 2});
+  CHECK(meeting.obstacle().empty());
+}
+
+TEST_CASE("a step that reads other hosts is withheld once any are lost") {
+  Meeting meeting = meeting_of_two();
+  meeting.arrive(0, Arrival{.key = {0}, .count = 1, .reads = "the read"});
+  meeting.lose_variables();
+  meeting.leave(1);
+  CHECK(meeting.obstacle() == std::string("the read"));
+  CHECK(released(meeting).count == 0);
+}

@@ -86,3 +86,22 @@ TEST_CASE("held hosts start only as they are released, and a cancel ends them to
   CHECK(ended == 2);
   CHECK(scheduler.finished());
 }
+
+TEST_CASE("a run lasts until a lost runner's lease has run out") {
+  Granted scheduler;
+  scheduler.lose(0, "gone", 60s);
+  scheduler.advance(59s);
+  CHECK_FALSE(scheduler.finished());
+  scheduler.advance(60s);
+  CHECK(scheduler.finished());
+}
+
+TEST_CASE("a limit on processes holds over the forks that were asked for") {
+  model::Probe probe{.cores = 8, .memory = 1ULL << 36, .descriptors = 1024, .processes = 24};
+  const schedule::Capacity capacity = schedule::capacity_of("r0", probe, {.forks = 50}, 0);
+  CHECK(capacity.forks == 2);
+  CHECK(capacity.processes == 1);
+  CHECK(schedule::why_too_small(probe).empty());
+  probe.processes = 9;
+  CHECK(schedule::why_too_small(probe).starts_with("it may start only 9 more processes"));
+}
