@@ -7,3 +7,6 @@ add_test(NAME simulate_faults COMMAND simulate_faults)
 
 add_executable(simulate_site site.cpp)
 target_link_libraries(simulate_site PRIVATE simulation)
+
+add_executable(scheduler_pipe scheduler_pipe.cpp)
+target_link_libraries(scheduler_pipe PRIVATE clushible_schedule clushible_protocol)
