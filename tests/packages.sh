@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs those Debian 12 packages of the named sets that are missing, with sudo unless root.
 #
-#   tests/packages.sh build|demo|test|lint|package|fresh|slurm|fuzz...
+#   tests/packages.sh build|demo|test|lint|package|fresh|slurm|nfs|fuzz...
 set -euo pipefail
 
 build=(g++ make cmake ninja-build pkg-config ccache libboost1.81-dev libfmt-dev libssh2-1-dev
@@ -14,6 +14,7 @@ lint=(clang-format clang-tidy-16 black flake8 mypy shellcheck)
 package=("${build[@]}" dpkg-dev file rpm)
 fresh=(debootstrap git)
 slurm=("${demo[@]}" python3-pytest slurmctld slurmd slurm-client iproute2)
+nfs=("${demo[@]}" python3-pytest user-mode-linux nfs-kernel-server kmod iproute2)
 fuzz=("${build[@]}" doctest-dev clang libclang-rt-dev)
 
 wanted=()
@@ -26,6 +27,7 @@ for set in "$@"; do
     package) wanted+=("${package[@]}") ;;
     fresh) wanted+=("${fresh[@]}") ;;
     slurm) wanted+=("${slurm[@]}") ;;
+    nfs) wanted+=("${nfs[@]}") ;;
     fuzz) wanted+=("${fuzz[@]}") ;;
     *) echo "$0: no set of packages is named '$set'" >&2 && exit 1 ;;
   esac
