@@ -12,7 +12,7 @@ import pathlib
 import signal
 import sys
 
-from fleet import lab, measures, peers
+from fleet import lab, measures, peers, questions
 from fleet.contenders import CONTENDERS, Programs
 from fleet.scenarios import RACES
 
@@ -24,6 +24,7 @@ MEASURES = {
     "startup": measures.startup,
     "peers": peers.everyone,
     "neighbours": peers.neighbours,
+    "questions": questions.questions,
 }
 
 
