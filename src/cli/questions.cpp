@@ -39,6 +39,7 @@ void take_module(config::Settings& settings) {
   if (typed.guard.stale && inquiry.facts.empty())
     throw base::Error("--stale needs a playbook, not -m");
   settings.guard.stale.reset();
+  settings.engine.records_boots = false;  // the state of hosts leaves such runs out
   // A check skips commands, so under the site's `converge` they would never run.
   settings.guard.converge = typed.guard.converge;
   settings.runner.playbook = "-m " + inquiry.module;
