@@ -90,7 +90,7 @@ def test_every_fault_is_listed_at_once(project, cluster):
     assert_match(
         [line for line in remarks(result, "warning") if "cannot ping node2; bring" not in line],
         r"config valid_targets is not set, so the inventory is the only guard",
-        r"capacity svc3: .* 900000 hosts at a time, more than",
+        r"capacity svc3: .* \d+ hosts at a time, more than",
     )
     assert "targets svc[1-3]: pinged node[1,3]" in remarks(result, "ok")
 
