@@ -146,7 +146,8 @@ def test_a_retried_host_keeps_its_change_and_runs_its_handler(project, cluster, 
     work = Step(project, "work", changed_when=False).hold("node1")
     restart = Step(project, "restart", changed_when=False)
     script(project, 1, play(write, work, handlers=[restart.task]))
-    run = project.start("-w", "node1", "--runners", cluster.runners(1), "--retries", 1, *LEASE)
+    flags = ["--retries", 1, "--runner-timeout", 15]  # which the runner has for coming back
+    run = project.start("-w", "node1", "--runners", cluster.runners(1), *flags)
     run.wait_until(lambda: work.began, "the task after the change")
     run.wait_until(lambda: "work" in project.command("status").stdout, "the journal")
     cluster["svc1"].restart()
