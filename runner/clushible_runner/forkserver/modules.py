@@ -70,7 +70,8 @@ class Importer(object):
 
     def get_source(self, name):
         # type: (str) -> Any
-        return self.file_of(name).source.decode("utf-8") or None
+        file = self.file_of(name)  # a traceback also asks for __main__
+        return file.source.decode("utf-8", "replace") if file and file.source else None
 
     def get_data(self, path):
         # type: (str) -> bytes
