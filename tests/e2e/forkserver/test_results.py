@@ -7,6 +7,7 @@ import shutil
 import pytest
 from harness.machine import PASSWORD, start_machine
 from harness.scripted import play
+from harness.waiting import wait_until
 
 LOOK = "umask; ulimit -n; id -Gn; pwd; tty -s </dev/tty && echo terminal; echo $SITE$GIVEN $LANG"
 OLD_PYTHON = os.environ.get("CLUSHIBLE_TEST_OLD_PYTHON")
@@ -85,7 +86,8 @@ def test_modules_files_and_commands_give_plain_ansibles_results(project, ansible
     assert ("terminal" in expected[1]["plain"]) == (pipelining == "false")
     assert (project / "there/b").read_bytes() == (project / "large").read_bytes()
     assert result.stderr.count("no fork server") == 1 and "plain is not a plain" in result.stderr
-    assert not list((project.cluster.directory / "remote").iterdir())
+    remote = project.cluster.directory / "remote"  # async's wrapper removes its own after 5 s
+    wait_until(lambda: not list(remote.iterdir()), "the temporary directories to go")
     project.cluster["nodes"].wait_for_clean()
 
 
