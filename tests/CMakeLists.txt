@@ -11,7 +11,9 @@ foreach(module IN LISTS modules)
   file(GLOB sources CONFIGURE_DEPENDS unit/${module}/*.cpp)
   if(sources)
     add_executable(unit_${module} ${sources})
-    target_link_libraries(unit_${module} PRIVATE unit_main clushible_${module} clushible_sys)
+    target_link_libraries(unit_${module} PRIVATE unit_main clushible_${module} clushible_sys
+                                                 clushible_state)
+    target_include_directories(unit_${module} PRIVATE ${PROJECT_SOURCE_DIR}/src/${module})
     # Optimising assertion macros takes longer than running them.
     target_compile_options(unit_${module} PRIVATE -O0)
     add_test(NAME unit_${module} COMMAND unit_${module})

@@ -8,10 +8,11 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = """
     base
-    nodeset sys
-    model groups connection
-    schedule protocol journal report progress
-    runner guard
+    nodeset sys events
+    folding messages groups connection
+    state schedule protocol
+    fleet progress runner
+    journal report locks windows placement slurm project logging hooks
     engine
     config
     selection

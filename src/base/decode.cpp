@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
-#include <boost/endian/conversion.hpp>
+#include <boost/endian/arithmetic.hpp>
 #include <boost/nowide/utf/convert.hpp>
-#include <cstring>
 #include <utility>
 
 #include "clushible/base/error.hpp"
@@ -16,17 +15,16 @@ namespace {
 using boost::endian::order;
 namespace utf = boost::nowide::utf;
 
-std::string from_utf16(std::string_view bytes, order byte_order, std::string_view name) {
+template <order byte_order>
+std::string from_utf16(std::string_view bytes, std::string_view name) {
   if (bytes.size() % 2 != 0) throw Error("{}: the UTF-16 text is cut short", name);
-  std::u16string units(bytes.size() / 2, 0);
-  std::memcpy(units.data(), bytes.data(), bytes.size());
-  for (auto& unit : units) {
-    boost::endian::conditional_reverse_inplace(unit, byte_order, order::native);
-  }
-  return utf::convert_string<char>(units.data(), units.data() + units.size());
+  using Unit = boost::endian::endian_arithmetic<byte_order, std::uint16_t, 16>;
+  const auto* units = reinterpret_cast<const Unit*>(bytes.data());
+  return utf::convert_string<char>(units, units + bytes.size() / 2);
 }
 
-// A file that two editors have saved can hold both UTF-8 and Latin-1.
+// A file that two editors have saved can hold both UTF-8 and Latin-1. Converters such as iconv
+// take one encoding for the whole text, so the fallback is chosen here for each bad byte.
 std::string from_utf8_or_latin1(std::string_view bytes) {
   if (std::ranges::all_of(bytes, [](char c) { return (c & 0x80) == 0; })) return std::string(bytes);
   std::string text;
@@ -45,12 +43,12 @@ std::string from_utf8_or_latin1(std::string_view bytes) {
 
 std::string to_utf8(std::string_view bytes, std::string_view name) {
   if (bytes.size() < 2) return from_utf8_or_latin1(bytes);
-  if (bytes.starts_with("\xfe\xff") || bytes[0] == 0) return from_utf16(bytes, order::big, name);
-  if (bytes.starts_with("\xff\xfe") || bytes[1] == 0) return from_utf16(bytes, order::little, name);
+  if (bytes.starts_with("\xfe\xff") || bytes[0] == 0) return from_utf16<order::big>(bytes, name);
+  if (bytes.starts_with("\xff\xfe") || bytes[1] == 0) return from_utf16<order::little>(bytes, name);
   return from_utf8_or_latin1(bytes);
 }
 
-// Looking first is much faster where there is nothing to replace, as in most files.
+// Searching first is much faster if there is nothing to replace, as in most files.
 void substitute_all(std::string& text, std::string_view from, std::string_view to) {
   if (text.find(from) != std::string::npos) boost::replace_all(text, from, to);
 }

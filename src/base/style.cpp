@@ -16,8 +16,8 @@ struct Glyph {
   std::size_t bytes = 1, width = 1;
 };
 
-// wcwidth depends on the locale, which cron leaves unset. Counting every character from the CJK
-// blocks upwards as wide errs towards short lines.
+// wcwidth depends on the locale, which cron leaves unset. Every character from the CJK blocks
+// upwards counts as wide, so a line may come out too short but never wraps.
 Glyph first_glyph(std::string_view text) {
   if (text[0] == '\x1b') return {std::min(text.find('m'), text.size() - 1) + 1, 0};
   const bool wide = static_cast<unsigned char>(text[0]) >= 0xe3;

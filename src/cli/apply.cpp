@@ -6,8 +6,8 @@
 #include "clushible/cli/commands.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/load.hpp"
+#include "clushible/fleet/fleet_state.hpp"
 #include "clushible/journal/store.hpp"
-#include "clushible/model/fleet_state.hpp"
 #include "clushible/rollout/environment.hpp"
 #include "clushible/rollout/version.hpp"
 #include "clushible/runner/command.hpp"
@@ -17,7 +17,7 @@
 namespace clushible::cli {
 namespace {
 
-model::RunState check_to_apply(const config::Settings& now) {
+state::RunState check_to_apply(const config::Settings& now) {
   const auto& operands = now.line.operands;
   const std::string run = !operands.empty() && operands[0] != "last"
                               ? operands[0]
@@ -25,7 +25,7 @@ model::RunState check_to_apply(const config::Settings& now) {
                                     .latest(journal::named_person(now.journal.by, now.cluster),
                                             journal::Store::Kind::check)
                                     .string();
-  model::RunState check = selection::finished_run(now, run);
+  state::RunState check = selection::finished_run(now, run);
   if (!check.run().check) {
     throw base::Error("run {} was no check; name one that 'clushible runs' marks with (check)",
                       check.run().id);
@@ -44,14 +44,14 @@ std::vector<std::string> applying_flags(std::vector<std::string> flags) {
   return flags;
 }
 
-void refuse_other_options(const model::RunStarted& checked, const config::Settings& settings) {
+void refuse_other_options(const events::RunStarted& checked, const config::Settings& settings) {
   const runner::Options& runner = settings.runner;
   const char* what = nullptr;
-  if (model::playbook_key(settings.cluster, runner.project_dir, runner::playbook_name(runner)) !=
-      model::playbook_key(checked.cluster, checked.directory, checked.playbook)) {
+  if (fleet::playbook_key(settings.cluster, runner.project_dir, runner::playbook_name(runner)) !=
+      fleet::playbook_key(checked.cluster, checked.directory, checked.playbook)) {
     what = "the playbook or cluster differs from that";
-  } else if (model::task_selection({.replay = config::replay_flags(settings)}) !=
-             model::task_selection(checked)) {
+  } else if (fleet::task_selection({.replay = config::replay_flags(settings)}) !=
+             fleet::task_selection(checked)) {
     what = "--tags or --start-at-task differs from that";
   } else if (!checked.options.empty() && rollout::options_digest(runner) != checked.options) {
     what = "the variables, inventory or other options for Ansible differ from those";
@@ -70,9 +70,9 @@ int apply_check(const config::Settings& now) {
   if (config::load_flags(now.line).selection.names_targets()) {
     throw base::Error("apply takes its targets from the check; leave some out with -x");
   }
-  const model::RunState check = check_to_apply(now);
-  const model::RunStarted& run = check.run();
-  const auto drifted = check.hosts_in(model::HostState::changed);
+  const state::RunState check = check_to_apply(now);
+  const events::RunStarted& run = check.run();
+  const auto drifted = check.hosts_in(events::HostState::changed);
   if (const auto unchecked = check.unfinished(); !unchecked.empty()) {
     sys::warn(fmt::format("leaving out {}, which did not get through the check",
                           check.folded(unchecked)));

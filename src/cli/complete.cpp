@@ -8,8 +8,8 @@
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
 #include "clushible/config/command_line.hpp"
+#include "clushible/config/flag_warnings.hpp"
 #include "clushible/config/load.hpp"
-#include "clushible/config/remarks.hpp"
 #include "clushible/config/table.hpp"
 #include "clushible/selection/sources.hpp"
 #include "clushible/sys/console.hpp"
@@ -62,7 +62,7 @@ class Completer {
     } else if (command_.empty() && !has_targets()) {
       offer(names_);
     }
-    return std::move(endings_);
+    return std::move(completion_);
   }
 
  private:
@@ -102,7 +102,7 @@ class Completer {
       const auto whole = fmt::format("{}{}{}", before, candidate, after);
       // The shell inserts it as it is, and a group's name comes from anywhere.
       if (whole.starts_with(word_) && base::shell_quote(whole) == whole) {
-        endings_.insert(whole.substr(word_.size()));
+        completion_.insert(whole.substr(word_.size()));
       }
     }
   }
@@ -111,7 +111,7 @@ class Completer {
     for (const auto& option : table_) {
       if (option.is(config::refused) || option.flags().empty()) continue;
       if (!option.command.empty() && option.command != command_) continue;
-      if (!config::heeds(command_, option)) continue;
+      if (!config::applies_to(command_, option)) continue;
       offer({option.long_flag()});
       if (option.negatable() && word_.starts_with("--no")) {
         offer({"--no-" + option.long_flag().substr(2)});
@@ -137,7 +137,7 @@ class Completer {
   std::string command_;
   config::Settings defaults_;
   std::vector<config::Option> table_;
-  std::set<std::string> endings_;
+  std::set<std::string> completion_;
 };
 
 }  // namespace

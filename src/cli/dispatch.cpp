@@ -5,8 +5,8 @@
 #include "clushible/cli/commands.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/describe.hpp"
+#include "clushible/config/flag_warnings.hpp"
 #include "clushible/config/load.hpp"
-#include "clushible/config/remarks.hpp"
 #include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
@@ -56,7 +56,7 @@ int dispatch(const std::vector<std::string>& words) {
   } else {
     check_operands(command, line, names);
     auto settings = command.reads_files ? config::load(line) : flags;
-    // `lint` and `doctor` ask the runners their own questions.
+    // `lint` and `doctor` ignore -m, --raw and the listing flags.
     if (command.name == "lint" || command.name == "doctor") settings.runner.inquiry = {};
     for (const auto& warning : settings.warnings) sys::warn(warning);
     for (const auto& warning : config::flag_warnings(line)) sys::warn(warning);

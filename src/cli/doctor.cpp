@@ -10,10 +10,9 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/cli/diagnosis.hpp"
-#include "clushible/guard/placement.hpp"
-#include "clushible/guard/windows.hpp"
+#include "clushible/cli/doctor_report.hpp"
 #include "clushible/journal/store.hpp"
+#include "clushible/placement/placement.hpp"
 #include "clushible/report/formats.hpp"
 #include "clushible/rollout/reporting.hpp"
 #include "clushible/rollout/runners.hpp"
@@ -22,6 +21,7 @@
 #include "clushible/sys/console.hpp"
 #include "clushible/sys/descriptor.hpp"
 #include "clushible/sys/mounts.hpp"
+#include "clushible/windows/windows.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -29,8 +29,8 @@ namespace {
 using Names = std::vector<std::string>;
 
 constexpr std::size_t sample_size = 3;
-// Sharing a sample tells a dead target from a runner without a route; more than this many logins
-// at once would meet the target's MaxStartups.
+// Runners share a sample, which tells a dead target from a runner without a route to it. More
+// logins at once than this would exceed the target's MaxStartups.
 constexpr std::size_t runners_per_sample = 8;
 
 // Whether it could be written, or made.
@@ -59,64 +59,64 @@ std::string fault_of_mount(std::filesystem::path state) {
       state.string());
 }
 
-void diagnose_config(const config::Settings& settings, Diagnosis& diagnosis) {
-  diagnosis.add(Grade::ok, "config",
-                settings.config_file.empty() ? "no site file; 'clushible init' writes one"
-                                             : settings.config_file);
-  for (const auto& window : settings.guard.windows) {
-    diagnosis.attempt(Grade::problem, "config", [&] { guard::check(window); });
+void check_config(const config::Settings& settings, DoctorReport& report) {
+  report.add(Grade::ok, "config",
+             settings.config_file.empty() ? "no site file; 'clushible init' writes one"
+                                          : settings.config_file);
+  for (const auto& window : settings.windows.rules) {
+    report.attempt(Grade::problem, "config", [&] { windows::check(window); });
   }
   for (const auto& file : settings.report.files) {
-    diagnosis.attempt(Grade::problem, "config", [&] { report::check_file(file); });
+    report.attempt(Grade::problem, "config", [&] { report::check_file(file); });
   }
-  if (const auto& log = settings.guard.log_file; !log.empty() && !is_writable(log)) {
-    diagnosis.add(Grade::warning, "config",
-                  fmt::format("cannot write the log '{}'; change file under [logging]", log));
+  if (const auto& log = settings.logging.file; !log.empty() && !is_writable(log)) {
+    report.add(Grade::warning, "config",
+               fmt::format("cannot write the log '{}'; change file under [logging]", log));
   }
   if (settings.selection.valid_targets.empty() || settings.selection.disable_validation) {
-    diagnosis.add(Grade::warning, "config",
-                  fmt::format("valid_targets is {}, so the inventory is the only guard; set it "
-                              "under [clushible]",
-                              settings.selection.disable_validation ? "disabled" : "not set"));
+    report.add(Grade::warning, "config",
+               fmt::format("valid_targets is {}, so the inventory is the only guard; set it "
+                           "under [clushible]",
+                           settings.selection.disable_validation ? "disabled" : "not set"));
   }
   if (settings.runner.playbook.empty()) {
-    diagnosis.add(Grade::warning, "playbook",
-                  "none is named, so none is checked; set playbook under [ansible]");
+    report.add(Grade::warning, "playbook",
+               "none is named, so none is checked; set playbook under [ansible]");
   }
   const auto state = journal::state_directory(settings.journal);
   std::error_code ignored;
   if ((is_directory(state, ignored) || !exists(state, ignored)) && is_writable(state / "runs")) {
     const std::string fault = fault_of_mount(state);
-    diagnosis.add(fault.empty() ? Grade::ok : Grade::problem, "state",
-                  fault.empty() ? state.string() : fault + ", or set --state-dir");
+    report.add(fault.empty() ? Grade::ok : Grade::problem, "state",
+               fault.empty() ? state.string() : fault + ", or set --state-dir");
   } else {
-    diagnosis.add(Grade::problem, "state",
-                  fmt::format("cannot write in '{}', so there are no locks, history or retry; "
-                              "mend its owner and mode, or set --state-dir",
-                              state.string()));
+    report.add(Grade::problem, "state",
+               fmt::format("cannot write in '{}', so there are no locks, history or retry; "
+                           "fix its owner and mode, or set --state-dir",
+                           state.string()));
   }
 }
 
 // Only the default source must work: a site's files may name sources that it does not use.
-void diagnose_groups(const config::Settings& settings, Diagnosis& diagnosis) {
-  diagnosis.attempt(Grade::problem, "groups", [&] {
+void check_groups(const config::Settings& settings, DoctorReport& report) {
+  report.attempt(Grade::problem, "groups", [&] {
     const groups::Site site = groups::read_site(settings.groups);
-    for (const auto& warning : site.warnings) diagnosis.add(Grade::warning, "groups", warning);
+    for (const auto& warning : site.warnings) report.add(Grade::warning, "groups", warning);
     if (site.sources.empty()) {
-      diagnosis.add(Grade::ok, "groups", "no ClusterShell source, so @NAME is the inventory's");
+      report.add(Grade::ok, "groups", "no ClusterShell source, so @NAME is the inventory's");
     }
     for (const auto& source : site.sources) {
       const auto grade = source.first == site.default_source ? Grade::problem : Grade::warning;
-      diagnosis.attempt(grade, "groups", [&] {
+      report.attempt(grade, "groups", [&] {
         const auto groups = base::counted(source.second->list().size(), "group");
-        diagnosis.add(Grade::ok, "groups", fmt::format("{} has {}", source.first, groups));
+        report.add(Grade::ok, "groups", fmt::format("{} has {}", source.first, groups));
       });
     }
   });
 }
 
 // Without targets, every host that a run would be allowed to name.
-config::Settings with_targets(config::Settings settings, const model::Inventory& inventory) {
+config::Settings with_targets(config::Settings settings, const messages::Inventory& inventory) {
   config::Selection& selection = settings.selection;
   if (selection.names_targets()) return settings;
   if (inventory.hosts.empty()) {
@@ -153,27 +153,29 @@ Names sample_for(const std::string& runner, std::size_t offset, const Names& tar
   return sample;
 }
 
-void diagnose_runners(const config::Settings& settings, Diagnosis& diagnosis) {
+void check_runners(const config::Settings& settings, DoctorReport& report) {
   rollout::Delivery delivery{settings.runner};
-  diagnosis.attempt(Grade::problem, "project", [&] { delivery = rollout::deliver(settings); });
-  for (const auto& warning : delivery.warnings) diagnosis.add(Grade::warning, "project", warning);
-  const rollout::Runners way(settings);
-  const Names& runners = way.names();
+  report.attempt(Grade::problem, "project", [&] { delivery = rollout::deliver(settings); });
+  for (const auto& warning : delivery.warnings) report.add(Grade::warning, "project", warning);
+  const rollout::Runners reach(settings);
+  const Names& runners = reach.names();
   schedule::Options options = settings.schedule;
   const Names names = runners.empty() ? Names{"localhost"} : runners;
-  const auto choose = [&](const model::Inventory& inventory) {
+  const auto choose = [&](const messages::Inventory& inventory) {
     std::vector<Names> samples(names.size());
-    diagnosis.attempt(Grade::problem, "targets", [&] {
+    report.attempt(Grade::problem, "targets", [&] {
       const config::Settings targeted = with_targets(settings, inventory);
       selection::Selector selector(targeted);
       const Names targets = selector.targets([&]() -> const auto& { return inventory; });
-      diagnosis.add(Grade::ok, "targets",
-                    fmt::format("{} of {} in the inventory", targets.size(),
-                                base::counted(inventory.hosts.size(), "host")));
-      diagnosis.attempt(Grade::problem, "placement", [&] {
-        options.runner_forks = guard::resolve_runner_forks(settings.guard, selector.groups());
-        options.placement = guard::resolve_placement(settings.guard, nodeset::NodeSet(targets),
-                                                     nodeset::NodeSet(runners), selector.groups());
+      report.add(Grade::ok, "targets",
+                 fmt::format("{} of {} in the inventory", targets.size(),
+                             base::counted(inventory.hosts.size(), "host")));
+      report.attempt(Grade::problem, "placement", [&] {
+        options.runner_forks =
+            placement::resolve_runner_forks(settings.placement, selector.groups());
+        options.placement =
+            placement::resolve_placement(settings.placement, nodeset::NodeSet(targets),
+                                         nodeset::NodeSet(runners), selector.groups());
       });
       for (std::size_t i = 0; i < names.size(); ++i) {
         samples[i] = sample_for(names[i], i / runners_per_sample, targets, options.placement);
@@ -184,28 +186,28 @@ void diagnose_runners(const config::Settings& settings, Diagnosis& diagnosis) {
   const auto inform = [&](std::string_view text) {
     if (settings.verbose > 0) sys::say(text);
   };
-  const engine::Setup setup{runners, way.connection(), delivery.options, settings.engine,
+  const engine::Setup setup{runners, reach.connection(), delivery.options, settings.engine,
                             std::chrono::steady_clock::now()};
-  const engine::Checkup checkup = engine::check_up(setup, inform, choose);
-  judge_runners(checkup, options, diagnosis);
+  const engine::DoctorResults results = engine::run_doctor_checks(setup, inform, choose);
+  report_runners(results, options, report);
 
   for (const auto& rule : options.placement) {
     if (!(nodeset::NodeSet(rule.allowed) & nodeset::NodeSet(names)).empty()) continue;
-    diagnosis.add(Grade::problem, "placement",
-                  fmt::format("no runner may serve {}; add one of {} to runners",
-                              nodeset::fold(rule.targets), nodeset::fold(rule.allowed)));
+    report.add(Grade::problem, "placement",
+               fmt::format("no runner may serve {}; add one of {} to runners",
+                           nodeset::fold(rule.targets), nodeset::fold(rule.allowed)));
   }
 }
 
 }  // namespace
 
 int run_doctor(const config::Settings& settings) {
-  Diagnosis diagnosis;
-  diagnose_config(settings, diagnosis);
-  diagnose_groups(settings, diagnosis);
-  diagnosis.attempt(Grade::problem, "runners", [&] { diagnose_runners(settings, diagnosis); });
-  sys::print(diagnosis.text(rollout::paint_for(settings, STDOUT_FILENO)));
-  return diagnosis.count(Grade::problem) == 0 ? 0 : 1;
+  DoctorReport report;
+  check_config(settings, report);
+  check_groups(settings, report);
+  report.attempt(Grade::problem, "runners", [&] { check_runners(settings, report); });
+  sys::print(report.text(rollout::paint_for(settings, STDOUT_FILENO)));
+  return report.count(Grade::problem) == 0 ? 0 : 1;
 }
 
 }  // namespace clushible::cli

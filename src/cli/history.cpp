@@ -10,7 +10,7 @@
 #include "clushible/journal/reader.hpp"
 #include "clushible/journal/summary.hpp"
 #include "clushible/report/comparison.hpp"
-#include "clushible/report/digest.hpp"
+#include "clushible/report/entries.hpp"
 #include "clushible/report/table.hpp"
 #include "clushible/rollout/reporting.hpp"
 #include "clushible/selection/recorded.hpp"
@@ -58,9 +58,10 @@ int list_runs(const config::Settings& settings) {
   const auto paint = rollout::paint_for(settings, STDOUT_FILENO);
   const auto cells = [&](const journal::Summary& run) {
     std::string hosts;
-    for (const auto state : model::all_states) {
+    for (const auto state : events::all_states) {
       const auto count = run.counts[index(state)];
-      const bool undecided = state == model::HostState::lost || state == model::HostState::not_run;
+      const bool undecided =
+          state == events::HostState::lost || state == events::HostState::not_run;
       if (count == 0 || (run.live && undecided)) continue;
       hosts += (hosts.empty() ? "" : ", ") +
                paint(tone(state), fmt::format("{} {}", count, name(state)));

@@ -8,8 +8,8 @@
 #include "clushible/base/error.hpp"
 #include "clushible/cli/commands.hpp"
 #include "clushible/config/load.hpp"
+#include "clushible/fleet/queries.hpp"
 #include "clushible/journal/store.hpp"
-#include "clushible/model/host_status.hpp"
 #include "clushible/nodeset/parse.hpp"
 #include "clushible/rollout/reporting.hpp"
 #include "clushible/selection/fleet.hpp"
@@ -22,9 +22,9 @@ namespace {
 
 // A playbook that is not found from the project directory is looked for by the end of its path.
 std::vector<report::HostListing> playbooks_shown(const config::Settings& settings,
-                                                 const model::FleetState& fleet) {
+                                                 const fleet::FleetState& fleet) {
   const std::string typed = config::load_flags(settings.line).runner.playbook;
-  const auto exact = model::playbook_key(settings.cluster, settings.runner.project_dir, typed);
+  const auto exact = fleet::playbook_key(settings.cluster, settings.runner.project_dir, typed);
   std::vector<report::HostListing> listings;
   for (const auto& [playbook, records] : fleet.playbooks()) {
     const bool is_wanted = fleet.playbooks().contains(exact)
@@ -49,8 +49,8 @@ void choose_hosts(const config::Settings& settings, std::vector<report::HostList
     std::erase_if(unknown, [&](const auto& host) { return listing.records->hosts.contains(host); });
   }
   for (report::HostListing& listing : listings) {
-    const auto offer = [&](const std::string& host, const model::HostRecord& record) {
-      if ((states.empty() || std::ranges::count(states, last_visit(record).state) > 0) &&
+    const auto offer = [&](const std::string& host, const fleet::HostRecord& record) {
+      if ((states.empty() || std::ranges::count(states, last_run(record).state) > 0) &&
           (!view.drifted || !drifted_tasks(record).empty()) &&
           (!view.stale || selection::is_stale(*listing.records, record, *view.stale))) {
         listing.hosts.push_back(host);
@@ -64,7 +64,7 @@ void choose_hosts(const config::Settings& settings, std::vector<report::HostList
   std::erase_if(listings, [](const auto& listing) { return listing.hosts.empty(); });
 }
 
-std::string why_none(const config::Settings& settings, const model::FleetState& fleet) {
+std::string why_none(const config::Settings& settings, const fleet::FleetState& fleet) {
   const auto is_ours = [&](const auto& entry) { return entry.first.cluster == settings.cluster; };
   if (std::ranges::any_of(fleet.playbooks(), is_ours)) return "no host fits";
   return fmt::format("there are no runs in '{}'{}",
@@ -78,7 +78,7 @@ int list_hosts(const config::Settings& settings) {
   if (settings.view.bare && settings.view.json) {
     throw base::Error("--nodeset and --json are two forms of the answer; leave one out");
   }
-  const model::FleetState fleet = selection::known_fleet(settings);
+  const fleet::FleetState fleet = selection::known_fleet(settings);
   auto listings = playbooks_shown(settings, fleet);
   choose_hosts(settings, listings);
   if (settings.view.json) {

@@ -15,6 +15,7 @@
 #include "clushible/sys/console.hpp"
 #include "clushible/sys/environment.hpp"
 #include "clushible/sys/file.hpp"
+#include "clushible/sys/process.hpp"
 
 namespace clushible::cli {
 namespace {
@@ -82,13 +83,9 @@ std::vector<std::string> find_inventory(const fs::path& project) {
 // cron and SSH logins have a short PATH, so a program outside the system's is named in full.
 std::string locate_program(const std::string& program) {
   if (program.find('/') != std::string::npos) return program;
-  const auto path = sys::variable("PATH");
-  for (const fs::path directory : base::split(path, ':')) {
-    if (!directory.is_absolute() || ::access((directory / program).c_str(), X_OK) != 0) continue;
-    return directory == "/usr/bin" || directory == "/bin" ? program
-                                                          : (directory / program).string();
-  }
-  return program;
+  const fs::path found = sys::find_program(program).value_or("");
+  const bool is_usual = found.parent_path() == "/usr/bin" || found.parent_path() == "/bin";
+  return is_usual || !found.is_absolute() ? program : found.string();
 }
 
 std::string find_groups_dir(const fs::path& project) {
@@ -97,7 +94,7 @@ std::string find_groups_dir(const fs::path& project) {
   return !named.empty() && exists(named / "groups.conf") ? fs::absolute(named) : fs::path();
 }
 
-// The inventory and the groups give the guard, and perhaps the runners.
+// Sets valid_targets from the inventory, and the runners from a group with a usual name.
 void adopt_hosts(config::Settings& found) {
   const auto inventory = selection::read_local_inventory(found.runner);
   auto& selection = found.selection;
@@ -108,8 +105,8 @@ void adopt_hosts(config::Settings& found) {
   }
   if (!selection.runners.empty()) return;
   auto resolver = selection::make_resolver(found, true);
-  resolver.add("inventory",
-               selection::inventory_source([&]() -> const model::Inventory& { return inventory; }));
+  resolver.add("inventory", selection::inventory_source(
+                                [&]() -> const messages::Inventory& { return inventory; }));
   const nodeset::NodeSet groups(resolver.list("").names);
   for (const std::string name : {"runners", "leaders", "su-leaders"}) {
     if (!groups.contains(name)) continue;

@@ -22,7 +22,7 @@ int lint_playbook(const config::Settings& given) {
                                 : rollout::describe_split(preparation.survey(), job.decision,
                                                           settings.verbose > 0));
   if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
-  for (const model::Notice& notice : job.decision.notices) {
+  for (const events::Notice& notice : job.decision.notices) {
     if (job.decision.mode == schedule::Mode::whole) sys::say(notice.text);
   }
   return 0;

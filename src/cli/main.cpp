@@ -7,7 +7,7 @@
 #include <exception>
 
 #include "clushible/cli/commands.hpp"
-#include "clushible/engine/fleet.hpp"
+#include "clushible/engine/engine.hpp"
 #include "clushible/sys/console.hpp"
 
 int main(int argc, char** argv) {

@@ -49,7 +49,8 @@ std::vector<SetStep> steps_to_take(const config::CommandLine& line) {
   const auto operand = std::ranges::find(steps, SetOperation::unite, &SetStep::operation);
   std::ranges::stable_sort(steps.begin(), operand, {}, &SetStep::operation);
   if (!flags.names_targets() && operand != steps.end()) {
-    // Nothing stands to their left, and a lost exclusion would widen the set.
+    // Leading operations have no set to work on, so they move to the end. Dropping an exclusion
+    // would widen the set.
     std::rotate(steps.begin(), operand, steps.end());
   } else {
     if (!flags.names_targets()) flags.targets = {"-"};

@@ -17,28 +17,28 @@
 namespace clushible::cli {
 namespace {
 
-std::vector<model::Owed> owed_by(const model::RunState& earlier,
-                                 const std::vector<model::HostId>& hosts) {
-  std::vector<model::Owed> owed;
-  for (const model::HostId id : hosts) {
-    const model::Host& host = earlier.hosts()[id];
+std::vector<events::Owed> owed_by(const state::RunState& earlier,
+                                  const std::vector<events::HostId>& hosts) {
+  std::vector<events::Owed> owed;
+  for (const events::HostId id : hosts) {
+    const state::Host& host = earlier.hosts()[id];
     for (const auto& tasks : {host.owed, host.unanswered}) {
-      for (const model::TaskId task : tasks)
+      for (const events::TaskId task : tasks)
         owed.push_back({earlier.name(id), earlier.tasks()[task]});
     }
   }
   return owed;
 }
 
-void tell_earlier_changes(const model::RunState& earlier, std::vector<model::HostId> hosts) {
-  std::erase_if(hosts, [&](model::HostId id) {
+void print_earlier_changes(const state::RunState& earlier, std::vector<events::HostId> hosts) {
+  std::erase_if(hosts, [&](events::HostId id) {
     return earlier.hosts()[id].counters.changed + earlier.hosts()[id].earlier_changes == 0;
   });
   if (!hosts.empty()) sys::say("that run has already changed " + earlier.folded(hosts));
 }
 
 // A run waits for the leases of its lost runners itself, unless it is cut short.
-void await_leases(const model::RunState& earlier, const std::vector<model::HostId>& hosts,
+void await_leases(const state::RunState& earlier, const std::vector<events::HostId>& hosts,
                   const engine::Options& options) {
   if (earlier.ended() && earlier.signal() == 0 && options.run_timeout.count() == 0) return;
   const base::Millis lease = options.runner_timeout + std::chrono::seconds(1);
@@ -46,9 +46,9 @@ void await_leases(const model::RunState& earlier, const std::vector<model::HostI
   const auto age =
       std::chrono::duration_cast<base::Millis>(now) - base::Millis{earlier.run().unix_ms};
   base::Millis left{0};
-  for (const model::HostId id : hosts) {
-    const model::Host& host = earlier.hosts()[id];
-    if (host.ended && host.state == model::HostState::lost) {
+  for (const events::HostId id : hosts) {
+    const state::Host& host = earlier.hosts()[id];
+    if (host.ended && host.state == events::HostState::lost) {
       left = std::max(left, std::min(lease, host.heard + lease - age));
     }
   }
@@ -68,7 +68,7 @@ config::Settings replay_on(const std::vector<std::string>& flags, const config::
   settings.runner.no_limit = false;
   settings.selection.hostfiles.clear();
   settings.selection.all = false;
-  settings.guard.stale = config::load_flags(now.line).guard.stale;  // not the config file's
+  settings.rollout.stale = config::load_flags(now.line).rollout.stale;  // not the config file's
   return settings;
 }
 
@@ -77,13 +77,13 @@ int retry_run(const config::Settings& now) {
     throw base::Error("retry takes its targets from the run; leave some out with -x");
   }
   const auto& operands = now.line.operands;
-  const model::RunState earlier =
+  const state::RunState earlier =
       selection::finished_run(now, operands.empty() ? "" : operands.front());
-  const model::RunStarted& run = earlier.run();
-  std::vector<model::HostId> hosts = earlier.unfinished();
+  const events::RunStarted& run = earlier.run();
+  std::vector<events::HostId> hosts = earlier.unfinished();
   if (!now.view.states.empty()) {
     const auto states = selection::states_listed(now.view.states);
-    std::erase_if(hosts, [&](model::HostId host) {
+    std::erase_if(hosts, [&](events::HostId host) {
       return std::ranges::count(states, earlier.hosts()[host].state) == 0;
     });
   }
@@ -103,10 +103,10 @@ int retry_run(const config::Settings& now) {
                          config::display_command(config::parse_command_line(run.replay))));
   }
   if (run.check || settings.runner.check) return run_playbook(settings);
-  if (!settings.report.quiet) tell_earlier_changes(earlier, hosts);
+  if (!settings.report.quiet) print_earlier_changes(earlier, hosts);
   settings.schedule.owed = owed_by(earlier, hosts);
   if (!settings.schedule.owed.empty()) {
-    settings.guard.converge = false;  // its check would find nothing to apply
+    settings.rollout.converge = false;  // its check would find nothing to apply
     sys::warn(fmt::format("the retried hosts will also run the handlers that are owed:\n{}",
                           base::trim(report::owed_handlers_text(earlier))));
   }

@@ -1,13 +1,13 @@
-// The main job. After any delay, and if a window is open, the playbook is rolled out; the observer
-// turns the events into one report; and syslog and the hook hear how it went.
+// The main job. After any delay, and if a window is open, the playbook is rolled out, the observer
+// turns the events into one report, and the audit line and the hook follow.
 #include <ctime>
 #include <random>
 #include <thread>
 
 #include "clushible/base/error.hpp"
 #include "clushible/cli/commands.hpp"
-#include "clushible/guard/allowance.hpp"
-#include "clushible/rollout/aftermath.hpp"
+#include "clushible/rollout/policy.hpp"
+#include "clushible/rollout/post_run.hpp"
 #include "clushible/rollout/preparation.hpp"
 #include "clushible/rollout/rollout.hpp"
 #include "clushible/rollout/target_filter.hpp"
@@ -32,23 +32,25 @@ int preview_run(const config::Settings& settings) {
 }
 
 void delay_start(const config::Settings& settings) {
-  if (settings.guard.random_delay.count() == 0) return;
-  const base::Millis delay = guard::start_delay(settings.guard, std::random_device{}());
+  if (settings.rollout.random_delay.count() == 0) return;
+  const base::Millis delay =
+      rollout::start_delay(settings.rollout.random_delay, std::random_device{}());
   if (!settings.report.quiet) sys::say(fmt::format("starting in {}", base::format_duration(delay)));
   std::this_thread::sleep_for(delay);
 }
 
-guard::Windows windows_of(const config::Settings& settings) {
+windows::Windows windows_of(const config::Settings& settings) {
   const bool is_free =
-      settings.runner.check || settings.guard.outside_window == guard::OutsideWindow::run;
-  return {is_free ? std::vector<guard::WindowRule>{} : settings.guard.windows, std::time(nullptr)};
+      settings.runner.check || settings.windows.outside == windows::OutsideWindow::run;
+  return {is_free ? std::vector<windows::WindowRule>{} : settings.windows.rules,
+          std::time(nullptr)};
 }
 
-int run_when_allowed(const config::Settings& settings, const model::RunState* check) {
+int run_when_allowed(const config::Settings& settings, const state::RunState* check) {
   delay_start(settings);
-  const guard::Windows windows = windows_of(settings);
+  const windows::Windows windows = windows_of(settings);
   if (const auto reason = windows.why_closed(std::time(nullptr))) {
-    if (settings.guard.outside_window == guard::OutsideWindow::fail) {
+    if (settings.windows.outside == windows::OutsideWindow::fail) {
       throw base::Error("{}; use --check, or --outside-window run to apply anyway", *reason);
     }
     if (!settings.report.quiet) sys::say(fmt::format("nothing to do: {}", *reason));
@@ -69,8 +71,8 @@ int run_playbook(const config::Settings& settings) {
   return run_checked(settings, nullptr);
 }
 
-int run_checked(const config::Settings& given, const model::RunState* check) {
-  const config::Settings settings = with_inquiry(given);
+int run_checked(const config::Settings& given, const state::RunState* check) {
+  const config::Settings settings = with_ad_hoc_options(given);
   if (!settings.runner.inquiry.listing.empty()) return print_listing(settings);
   if (settings.partition_only || settings.dry_run) return preview_run(settings);
   try {

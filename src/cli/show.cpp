@@ -8,7 +8,6 @@
 #include "clushible/cli/commands.hpp"
 #include "clushible/journal/reader.hpp"
 #include "clushible/journal/store.hpp"
-#include "clushible/model/narrowing.hpp"
 #include "clushible/nodeset/parse.hpp"
 #include "clushible/report/formats.hpp"
 #include "clushible/report/table.hpp"
@@ -16,14 +15,15 @@
 #include "clushible/rollout/reporting.hpp"
 #include "clushible/selection/recorded.hpp"
 #include "clushible/selection/sources.hpp"
+#include "clushible/state/narrowing.hpp"
 #include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
 namespace {
 
-void for_each_result(const model::RunState& state, const report::Context& context, auto&& visit) {
-  context.read_journal([&](const model::Event& event) {
-    const auto* result = std::get_if<model::TaskFinished>(&event.what);
+void for_each_result(const state::RunState& state, const report::Context& context, auto&& visit) {
+  context.read_journal([&](const events::Event& event) {
+    const auto* result = std::get_if<events::TaskFinished>(&event.what);
     if (result != nullptr && result->host < state.hosts().size() &&
         result->task < state.tasks().size()) {
       visit(*result);
@@ -32,7 +32,7 @@ void for_each_result(const model::RunState& state, const report::Context& contex
 }
 
 // By TaskId; empty if every task is wanted.
-std::vector<bool> tasks_named(const model::RunState& state, const report::Context& context,
+std::vector<bool> tasks_named(const state::RunState& state, const report::Context& context,
                               const std::string& text) {
   std::vector<bool> wanted;
   if (text.empty()) return wanted;
@@ -47,7 +47,7 @@ std::vector<bool> tasks_named(const model::RunState& state, const report::Contex
                    task.shown_name.find("<...>") != std::string::npos;
   }
   if (names_differ) {
-    for_each_result(state, context, [&](const model::TaskFinished& result) {
+    for_each_result(state, context, [&](const events::TaskFinished& result) {
       if (!wanted[result.task]) wanted[result.task] = fits(result.detail.shown_name);
     });
   }
@@ -57,7 +57,7 @@ std::vector<bool> tasks_named(const model::RunState& state, const report::Contex
   return wanted;
 }
 
-nodeset::NodeSet hosts_named(const config::Settings& settings, const model::RunState& state) {
+nodeset::NodeSet hosts_named(const config::Settings& settings, const state::RunState& state) {
   nodeset::NodeSet targets(state.run().targets);
   if (settings.view.hosts.empty()) return targets;
   auto resolver = selection::make_resolver(settings, false);
@@ -68,9 +68,10 @@ nodeset::NodeSet hosts_named(const config::Settings& settings, const model::RunS
   return named;
 }
 
-std::vector<model::HostId> hosts_shown(const config::Settings& settings,
-                                       const journal::Recorded& run, const report::Context& context,
-                                       const std::vector<bool>& tasks) {
+std::vector<events::HostId> hosts_shown(const config::Settings& settings,
+                                        const journal::Recorded& run,
+                                        const report::Context& context,
+                                        const std::vector<bool>& tasks) {
   const auto& state = run.state;
   const auto states = selection::states_listed(settings.view.states);
   std::vector<bool> touched(state.hosts().size(), tasks.empty());
@@ -79,14 +80,14 @@ std::vector<model::HostId> hosts_shown(const config::Settings& settings,
       for (const auto id : group.hosts) touched[id] = touched[id] || tasks[group.finding->task];
     }
     if (settings.view.full) {
-      for_each_result(state, context, [&](const model::TaskFinished& result) {
+      for_each_result(state, context, [&](const events::TaskFinished& result) {
         if (tasks[result.task] && !result.detail.result.empty()) touched[result.host] = true;
       });
     }
   }
   const auto named = hosts_named(settings, state);
-  std::vector<model::HostId> shown;
-  for (model::HostId id = 0; id < state.hosts().size(); ++id) {
+  std::vector<events::HostId> shown;
+  for (events::HostId id = 0; id < state.hosts().size(); ++id) {
     const auto& host = state.hosts()[id];
     // A host that is still at work is not `lost`, though it would be if the run died now.
     const bool in_state =
@@ -100,21 +101,21 @@ std::vector<model::HostId> hosts_shown(const config::Settings& settings,
 }
 
 struct Narrowed {
-  model::RunState state;
+  state::RunState state;
   std::vector<report::Row> steps{{"AT", "TOOK", "OUTCOME", "TASK"}};  // if there is one host
 };
 
-Narrowed narrowed(const std::filesystem::path& path, const model::RunState& whole,
-                  const std::vector<model::HostId>& hosts, const std::vector<bool>& tasks,
+Narrowed narrowed(const std::filesystem::path& path, const state::RunState& whole,
+                  const std::vector<events::HostId>& hosts, const std::vector<bool>& tasks,
                   base::Paint paint) {
   Narrowed part;
   auto& state = part.state;
   state.focus_on(tasks);
-  const model::Narrowing narrow(whole, hosts);
-  journal::Reader(path).read([&](const model::Event& original) {
+  const state::Narrowing narrow(whole, hosts);
+  journal::Reader(path).read([&](const events::Event& original) {
     const auto event = narrow(original);
     if (!event) return;
-    const auto* result = std::get_if<model::TaskFinished>(&event->what);
+    const auto* result = std::get_if<events::TaskFinished>(&event->what);
     if (result != nullptr && state.hosts().size() == 1 && state.in_focus(result->task)) {
       const auto& host = state.hosts()[0];
       const auto began = host.task == result->task ? host.since : event->at;

@@ -25,12 +25,12 @@ class Watch {
 
   void catch_up() {
     const bool written = journal::in_progress(path_);
-    reader_.read([this](const model::Event& event) { state_.apply(event); });
+    reader_.read([this](const events::Event& event) { state_.apply(event); });
     live_ = written && !state_.ended();
   }
 
   bool live() const { return live_; }
-  const model::RunState& state() const { return state_; }
+  const state::RunState& state() const { return state_; }
 
   std::string title() const {
     const auto& run = state_.run();
@@ -49,14 +49,14 @@ class Watch {
  private:
   std::filesystem::path path_;
   journal::Reader reader_;
-  model::RunState state_;
+  state::RunState state_;
   std::uint32_t expected_ = 0;
   bool live_ = false;
 };
 
 // Until the run ends, or a signal comes, which is returned.
 int follow(Watch& watch, base::Paint paint) {
-  // Taken between draws, so that the frame is never left behind.
+  // Signals are blocked and taken between draws, so that the frame is always erased.
   sigset_t endings;
   ::sigemptyset(&endings);
   for (const int ending : {SIGINT, SIGTERM, SIGHUP}) ::sigaddset(&endings, ending);

@@ -1,1 +1,1 @@
-clushible_module(config clushible_groups clushible_model tomlplusplus::tomlplusplus)
+clushible_module(config clushible_groups clushible_events tomlplusplus::tomlplusplus)

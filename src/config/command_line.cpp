@@ -10,7 +10,7 @@
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
-#include "clushible/config/remarks.hpp"
+#include "clushible/config/flag_warnings.hpp"
 #include "clushible/config/table.hpp"
 
 namespace clushible::config {
@@ -164,7 +164,8 @@ class LineParser {
                                                              : "true";
     if (option.field.takes_argument()) {
       value = joined ? *joined : next_value(option, name);
-      // It is most often an unset shell variable, and taking it for "all" would do harm.
+      // An empty value is most often an unset shell variable, and must not be taken to mean all
+      // hosts.
       if (!option.is(dashed) && base::trim(value).empty()) {
         throw base::Error("the value of {} is empty", name);
       }

@@ -1,8 +1,10 @@
 #include "clushible/config/describe.hpp"
 
 #include <fmt/format.h>
+#include <toml++/toml.h>
 
 #include <algorithm>
+#include <sstream>
 #include <utility>
 
 #include "clushible/base/text.hpp"
@@ -73,13 +75,10 @@ std::string by_section(const std::vector<Option>& table, Describe entry) {
 }  // namespace
 
 std::string toml_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    const bool control = static_cast<unsigned char>(c) < 0x20 || c == 0x7f;
-    quoted += control ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
-  }
-  return quoted + '"';
+  const toml::value<std::string> value(text);
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(value, toml::format_flags::allow_unicode_strings);
+  return quoted.str();
 }
 
 std::string toml_value(const Option& option) {
@@ -171,7 +170,7 @@ std::string describe_settings(const Settings& settings) {
       return fmt::format("{:<44}  # {}\n", fmt::format("{}{} = {}", shown ? "" : "#", key, text),
                          origin == settings.origins.end() ? "default" : origin->second);
     };
-    // Node sets of several layers must all hold, which an array would not say.
+    // A target must be in the set of every layer, whereas a TOML array would mean their union.
     const auto values = table[i].field.get();
     if (key != "valid_targets" || values.size() < 2) return line(value);
     auto lines = line(toml_string(values[0]));

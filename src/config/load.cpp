@@ -21,7 +21,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The shell's name for it comes first: runners share /home/x, but perhaps not what it links to.
+// $PWD is preferred to the resolved path: runners may have /home/x, but not the target of that
+// link.
 fs::path current_directory() {
   std::error_code error;
   fs::path logical = sys::variable("PWD");
@@ -31,7 +32,7 @@ fs::path current_directory() {
   return physical;
 }
 
-// A file that cannot be looked at counts as there, so that its guards are not silently lost.
+// A file that cannot be examined counts as present, so that its guards are not silently lost.
 bool present(const fs::path& path) {
   std::error_code error;
   return fs::symlink_status(path, error).type() != fs::file_type::not_found;
@@ -80,7 +81,8 @@ class Layering {
     }
   }
 
-  // It comes last, since the other layers say where it is, and fills only what they left alone.
+  // clush.conf is read last, since other settings say where it is. It sets only what they left
+  // unset.
   void apply_clush_conf() {
     const std::map<std::string, std::string_view> keys{{"ssh_user", "ssh.user"},
                                                        {"ssh_path", "ssh.program"},
@@ -188,7 +190,8 @@ class Layering {
         user_guards_.push_back(entry);
         continue;
       }
-      // In the site's file a cluster's value stands alone, also where other layers add.
+      // In the site's file, a cluster's guard replaces the general one even if the option is
+      // additive.
       if (!users && option.is(safeguard)) {
         option.field.clear();
         settings_.origins.erase(entry.option);
@@ -217,7 +220,7 @@ class Layering {
   }
 
   void tighten_guards() {
-    // Other groups would give another meaning to a guard that names one.
+    // A guard that names a group would change its meaning with another group source.
     const auto& selection = settings_.selection;
     const auto guards = fmt::format("{}{}", fmt::join(selection.valid_targets, ""),
                                     fmt::join(selection.protected_hosts, ""));

@@ -8,7 +8,8 @@
 namespace clushible::config {
 namespace {
 
-// What was run is pinned, wherever it came from. How and under which guards is read afresh.
+// Options that say what was run are replayed even if they came from a file. Those that say how it
+// ran, and the guards, are read from the files again.
 bool pinned(const Option& option) {
   const auto name = option.long_flag();
   return name == "--config" || name == "--cluster" ||

@@ -1,5 +1,5 @@
-// A client of ssh-agent that never blocks, as libssh2's own does. Each call gives nothing while the
-// answer is on its way, and is to be repeated after `wake`. A missing or broken agent has no keys.
+// A non-blocking client of ssh-agent; libssh2's own blocks. Each call returns nothing while the
+// answer is pending, and is to be repeated after `wake`. A missing or broken agent has no keys.
 #pragma once
 
 #include <functional>

@@ -22,7 +22,7 @@ class Channel final : public Connection {
                      [this](const auto& failure) { failure ? fail(*failure) : start(); });
   }
 
-  void send(std::string bytes) override {
+  void send(Bytes bytes) override {
     outbox_.push(std::move(bytes));
     if (running_) wake_.soon([this] { pump(); });
   }
@@ -132,7 +132,7 @@ class Channel final : public Connection {
   std::string command_;
   Listener listener_;
   std::function<void(const Failure&)> failed_;
-  Alarm wake_;
+  Timer wake_;
   Outbox outbox_;
   std::optional<Session> session_;
   LIBSSH2_CHANNEL* channel_ = nullptr;  // freed with the session

@@ -25,8 +25,8 @@ class ChildConnection final : public Connection {
         argv_(std::move(argv)),
         on_drop_(on_drop),
         listener_(std::move(handlers)),
-        alarm_(loop) {
-    alarm_.soon([this, how = std::move(how)] {
+        timer_(loop) {
+    timer_.soon([this, how = std::move(how)] {
       if (how.empty() || listener_.chosen(how)) start();
     });
   }
@@ -41,7 +41,7 @@ class ChildConnection final : public Connection {
     }
   }
 
-  void send(std::string bytes) override {
+  void send(Bytes bytes) override {
     outbox_.push(std::move(bytes));
     feed();
   }
@@ -106,12 +106,12 @@ class ChildConnection final : public Connection {
   }
 
   // The end of standard error is not awaited: a proxy that ssh started may hold it open.
-  void reap(base::Millis patience) {
+  void reap(base::Millis timeout) {
     int status = 0;
     const pid_t reaped = ::waitpid(pid_, &status, WNOHANG);
     if (reaped == 0) {
-      return alarm_.after(patience,
-                          [this, patience] { reap(std::min(patience * 2, base::Millis{200})); });
+      return timer_.after(timeout,
+                          [this, timeout] { reap(std::min(timeout * 2, base::Millis{200})); });
     }
     pid_ = -1;
     if (errors_ && !read_once(errors_)) return;
@@ -129,7 +129,7 @@ class ChildConnection final : public Connection {
   std::vector<std::string> argv_;
   OnDrop on_drop_;
   Listener listener_;
-  Alarm alarm_;
+  Timer timer_;
   Outbox outbox_;
   pid_t pid_ = -1;
   Watch input_, output_, errors_;

@@ -1,21 +1,12 @@
 #include "clushible/connection/connection.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "child.hpp"
 #include "clushible/base/text.hpp"
 #include "ssh.hpp"
 
 namespace clushible::connection {
-namespace {
-
-std::string with_runner(std::string word, const std::string& runner) {
-  constexpr std::string_view mark = "{runner}";
-  for (auto at = word.find(mark); at != word.npos; at = word.find(mark, at + runner.size())) {
-    word.replace(at, mark.size(), runner);
-  }
-  return word;
-}
-
-}  // namespace
 
 std::unique_ptr<Connection> connect(Loop& loop, const std::string& runner,
                                     const std::string& program, const Options& options,
@@ -25,7 +16,9 @@ std::unique_ptr<Connection> connect(Loop& loop, const std::string& runner,
   }
   std::vector<std::string> argv;
   argv.reserve(options.launch_command.size() + 1);
-  for (const auto& word : options.launch_command) argv.push_back(with_runner(word, runner));
+  for (const auto& word : options.launch_command) {
+    argv.push_back(boost::replace_all_copy(word, "{runner}", runner));
+  }
   argv.push_back(program);
   auto how = "the launch command " + base::shell_join(argv);
   return start_child(loop, std::move(argv), OnDrop::leave, std::move(how), std::move(handlers));

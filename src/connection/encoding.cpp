@@ -4,6 +4,7 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
+#include <boost/endian/conversion.hpp>
 
 #include "clushible/base/text.hpp"
 
@@ -41,8 +42,7 @@ std::uint32_t take_number(std::string_view& bytes) {
     bytes = {};
     return 0;
   }
-  std::uint32_t number = 0;
-  for (const char byte : bytes.substr(0, 4)) number = number << 8 | static_cast<std::uint8_t>(byte);
+  const std::uint32_t number = boost::endian::load_big_u32(unsigned_data(bytes));
   bytes.remove_prefix(4);
   return number;
 }
@@ -56,8 +56,9 @@ std::string_view take_field(std::string_view& bytes) {
 }
 
 std::string number_bytes(std::uint32_t number) {
-  return {static_cast<char>(number >> 24), static_cast<char>(number >> 16),
-          static_cast<char>(number >> 8), static_cast<char>(number)};
+  std::string bytes(4, 0);
+  boost::endian::store_big_u32(writable(bytes), number);
+  return bytes;
 }
 
 std::string field_bytes(std::string_view content) {

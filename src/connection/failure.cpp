@@ -17,7 +17,7 @@ Failure dropped_before_login() {
       Next::try_again};
 }
 
-std::string last_words(std::string_view text) {
+std::string last_lines(std::string_view text) {
   std::vector<std::string_view> lines;
   for (const auto line : base::split(text, '\n')) {
     auto words = base::trim(line);
@@ -51,17 +51,18 @@ Failure diagnose_ssh(std::string_view errors, const std::string& runner) {
     return {fmt::format("its host key is not known; check and accept it with {}", by_hand)};
   }
   if (says({"Permission denied ("})) {
-    return {fmt::format("{}; {} must work without a prompt", last_words(errors), by_hand)};
+    return {fmt::format("{}; {} must work without a prompt", last_lines(errors), by_hand)};
   }
   // A proxy that fails ends the same way, but says why first.
   if (!says({"failed", "refused", "timed out", "Could not", "not found", "No such", "invalid"})) {
     if (says({"_exchange_identification: ", "banner exchange: "})) return dropped_before_login();
-    // OpenSSH 9.6 and later say only this of a drop, as they do when an account is denied.
+    // OpenSSH 9.6 and later print only this for a dropped connection, and the same for a denied
+    // account.
     if (says({"Connection closed by ", "Connection reset by "})) {
-      return {last_words(errors), Next::try_verbosely};
+      return {last_lines(errors), Next::try_verbosely};
     }
   }
-  if (const auto words = last_words(errors); !words.empty()) return {words};
+  if (const auto words = last_lines(errors); !words.empty()) return {words};
   return {fmt::format("ssh ended without a word; try {}", by_hand)};
 }
 

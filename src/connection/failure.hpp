@@ -23,13 +23,13 @@ struct Failure {
 // address that PerSourcePenalties has locked out. A client cannot tell the two apart.
 Failure dropped_before_login();
 
-// From what the ssh program printed. One line, with the mend where one is known.
+// From what the ssh program printed. One line, with how to fix it where that is known.
 Failure diagnose_ssh(std::string_view errors, const std::string& runner);
 
 // `errors` without the lines that LogLevel=VERBOSE adds to a login that works.
 std::string without_verbose_lines(std::string_view errors);
 
 // The last few lines of `text`, as one line that is safe to print.
-std::string last_words(std::string_view text);
+std::string last_lines(std::string_view text);
 
 }  // namespace clushible::connection

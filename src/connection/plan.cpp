@@ -73,7 +73,10 @@ class Planner {
     plan_.key_exchanges = agreed("KexAlgorithms", strong_key_exchanges);
     plan_.ciphers = agreed("Ciphers", strong_ciphers);
     plan_.macs = agreed("MACs", strong_macs);
-    plan_.login_key_types = agreed("PubkeyAcceptedAlgorithms", usable_key_types);
+    // The setting was renamed in OpenSSH 8.5, and RHEL 8 has 8.0.
+    const bool is_old = config_.mentions("pubkeyacceptedkeytypes");
+    plan_.login_key_types =
+        agreed(is_old ? "PubkeyAcceptedKeyTypes" : "PubkeyAcceptedAlgorithms", usable_key_types);
     read_known_hosts();
     choose_host_key_types();
     find_identities();

@@ -227,7 +227,7 @@ void Session::login() {
   explain_refusal();
 }
 
-// ssh gets a turn only if it has something that was not tried.
+// Falls back to the ssh program only if that has a key or a method that libssh2 has not tried.
 void Session::explain_refusal() {
   const auto& user = plan_.user;
   const char* offered = nullptr;

@@ -55,7 +55,7 @@ class Session {
   base::Millis timeout_;
   std::function<void(const std::optional<Failure>&)> done_;
   Socket socket_;
-  Alarm deadline_;
+  Timer deadline_;
   std::optional<Agent> agent_;
   std::deque<Credential> credentials_;
   LIBSSH2_SESSION* session_ = nullptr;

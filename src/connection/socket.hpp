@@ -25,7 +25,8 @@ class Socket {
 
   int fd() const { return watch_.fd(); }
 
-  // The count of bytes, or -EAGAIN: also at the end, and when this turn has had its share.
+  // The count of bytes, or -EAGAIN. That is also returned at the end of the stream, and after
+  // `turn_bytes` since the last `wait`, so that one connection cannot starve the others.
   ssize_t receive(std::span<char> buffer);
   void queue(std::string_view bytes) { unsent_.append(bytes); }
   void flush();
@@ -41,7 +42,7 @@ class Socket {
   void dial_next(const std::string& error);
 
   Loop& loop_;
-  Alarm deadline_;
+  Timer deadline_;
   Watch watch_;
   std::vector<Address> addresses_;
   base::Millis timeout_{0};

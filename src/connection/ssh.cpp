@@ -21,9 +21,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr base::Millis default_timeout = 15s;
-constexpr int most_tries = 12;
+constexpr int max_tries = 12;
 constexpr std::size_t kept_bytes = 64 << 10;
-// The command that prints it has other spacing, so a shell that echoes commands does not count.
+// The command that prints the marker has double spaces, so a shell that echoes commands cannot
+// match.
 constexpr std::string_view marker = "clushible starts here\n";
 constexpr std::string_view print_marker = "echo clushible  starts  here; exec ";
 
@@ -41,12 +42,12 @@ class SshConnection final : public Connection {
         command_(std::string(print_marker) + base::shell_quote(program)),
         options_(std::move(options)),
         listener_(std::move(handlers)),
-        alarm_(loop) {
+        timer_(loop) {
     if (options_.connect_timeout > 0ms) timeout_ = options_.connect_timeout;
-    alarm_.soon([this] { read_config(); });
+    timer_.soon([this] { read_config(); });
   }
 
-  void send(std::string bytes) override {
+  void send(Bytes bytes) override {
     if (started_ && inner_) return inner_->send(std::move(bytes));
     if (!started_ && !finished_) held_.push_back(std::move(bytes));
   }
@@ -76,10 +77,10 @@ class SshConnection final : public Connection {
     inner_.reset();
     have_program_ = closed.opened;
     if (have_program_ && closed.status != 0) {
-      return give_up("ssh cannot read its settings: " + last_words(errors_ + closed.reason));
+      return give_up("ssh cannot read its settings: " + last_lines(errors_ + closed.reason));
     }
-    // Only a missing ssh is done without. Its options would be lost, and so would ssh_config if it
-    // failed to start for another reason.
+    // libssh2 goes on without `ssh -G` only if ssh is not installed and no ssh option was given.
+    // Otherwise those options, or ssh_config, would be silently ignored.
     if (!have_program_ && (options_.ssh == SshKind::openssh || !options_.ssh_options.empty() ||
                            !options_.ssh_program.empty() ||
                            !closed.reason.ends_with(std::generic_category().message(ENOENT)))) {
@@ -157,7 +158,7 @@ class SshConnection final : public Connection {
     const auto at = output_.find(marker);
     if (at == output_.npos) return;
     started_ = true;
-    alarm_.cancel();
+    timer_.cancel();
     plan_ = {};
     for (auto& held : std::exchange(held_, {})) inner_->send(std::move(held));
     if (finished_) inner_->finish_sending();
@@ -179,7 +180,7 @@ class SshConnection final : public Connection {
     const bool ssh_failed = with_program_ && closed.status == 255;
     if (started_) {
       if (ssh_failed) {
-        const auto words = last_words(errors_);
+        const auto words = last_lines(errors_);
         closed.status.reset();
         closed.reason = "the connection was lost" + (words.empty() ? "" : ": " + words);
       }
@@ -188,7 +189,7 @@ class SshConnection final : public Connection {
     if (ssh_failed) return on_failure(diagnose_ssh(errors_, runner_));
     if (!closed.reason.empty()) return give_up(closed.reason);
     give_up(fmt::format("the login shell ended with status {} and ran no command{}",
-                        closed.status.value_or(-1), what_it_said()));
+                        closed.status.value_or(-1), quoted_output()));
   }
 
   void on_failure(const Failure& failure) {
@@ -200,25 +201,25 @@ class SshConnection final : public Connection {
     }
     if (failure.next == Next::try_verbosely && !std::exchange(verbose_, true)) return try_once();
     const bool in_time = std::chrono::steady_clock::now() - first_try_ < 4 * timeout_;
-    if (failure.next != Next::try_again || tries_ >= most_tries || !in_time) {
+    if (failure.next != Next::try_again || tries_ >= max_tries || !in_time) {
       return give_up(failure.reason);
     }
     // Random, so that logins that were dropped together do not come back together.
     std::random_device entropy;
     const int longest = std::min(100 << tries_, 3000);
     const base::Millis pause{std::uniform_int_distribution(longest / 4, longest)(entropy)};
-    alarm_.after(pause, [this] { try_once(); });
+    timer_.after(pause, [this] { try_once(); });
   }
 
-  void limit(base::Millis patience, std::string_view phase) {
-    alarm_.after(patience, [this, patience, phase] {
-      give_up(fmt::format("{} timed out after {}{}", phase, base::format_duration(patience),
-                          tries_ > 0 ? what_it_said() : ""));
+  void limit(base::Millis timeout, std::string_view phase) {
+    timer_.after(timeout, [this, timeout, phase] {
+      give_up(fmt::format("{} timed out after {}{}", phase, base::format_duration(timeout),
+                          tries_ > 0 ? quoted_output() : ""));
     });
   }
 
-  std::string what_it_said() const {
-    const auto words = last_words(output_ + "\n" + errors_);
+  std::string quoted_output() const {
+    const auto words = last_lines(output_ + "\n" + errors_);
     return words.empty() ? "" : ": " + words;
   }
 
@@ -227,7 +228,7 @@ class SshConnection final : public Connection {
   void end(const Closed& closed) {
     inner_.reset();
     planner_.close();
-    alarm_.cancel();
+    timer_.cancel();
     listener_.closed(closed);
   }
 
@@ -235,7 +236,7 @@ class SshConnection final : public Connection {
   std::string runner_, command_;
   Options options_;
   Listener listener_;
-  Alarm alarm_;  // the deadline of a try, or the pause before the next
+  Timer timer_;  // the deadline of a try, or the pause before the next
   base::Millis timeout_ = default_timeout;
 
   Watch planner_;
@@ -247,7 +248,7 @@ class SshConnection final : public Connection {
 
   std::unique_ptr<Connection> inner_;
   std::string output_, errors_;  // the ends of this try's streams
-  std::vector<std::string> held_;
+  std::vector<Bytes> held_;
   bool started_ = false, finished_ = false;
 };
 

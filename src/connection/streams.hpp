@@ -1,4 +1,4 @@
-// The two ends that every kind of connection has: bytes waiting to go out, and handlers to tell.
+// What every kind of connection has: a queue of outgoing bytes, and the handlers to call.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +14,7 @@ namespace clushible::connection {
 
 class Outbox {
  public:
-  void push(std::string bytes) {
+  void push(Bytes bytes) {
     if (bytes.empty() || finished_) return;
     size_ += bytes.size();
     chunks_.push_back(std::move(bytes));
@@ -25,7 +25,7 @@ class Outbox {
   std::size_t size() const { return size_; }
 
   // Stays the same, at the same address, until `consume`: libssh2 needs that to resume a write.
-  std::string_view front() const { return std::string_view(chunks_.front()).substr(sent_); }
+  std::string_view front() const { return chunks_.front().view().substr(sent_); }
   void consume(std::size_t count) {
     sent_ += count;
     size_ -= count;
@@ -35,7 +35,7 @@ class Outbox {
   }
 
  private:
-  std::deque<std::string> chunks_;
+  std::deque<Bytes> chunks_;
   std::size_t sent_ = 0, size_ = 0;
   bool finished_ = false;
 };

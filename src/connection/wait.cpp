@@ -10,12 +10,12 @@ namespace clushible::connection {
 
 namespace asio = boost::asio;
 
-struct Alarm::State {
+struct Timer::State {
   explicit State(Loop& loop) : timer(loop) {}
   asio::steady_timer timer;
 };
 
-void Alarm::after(base::Millis delay, std::function<void()> ring) {
+void Timer::after(base::Millis delay, std::function<void()> ring) {
   state_ = std::make_shared<State>(loop_);
   state_->timer.expires_after(delay);
   state_->timer.async_wait([state = std::weak_ptr(state_), ring = std::move(ring)](auto) {

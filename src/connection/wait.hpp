@@ -13,9 +13,9 @@ namespace clushible::connection {
 
 using Loop = boost::asio::io_context;
 
-class Alarm {
+class Timer {
  public:
-  explicit Alarm(Loop& loop) : loop_(loop) {}
+  explicit Timer(Loop& loop) : loop_(loop) {}
 
   // Replaces the alarm that was set before.
   void after(base::Millis delay, std::function<void()> ring);

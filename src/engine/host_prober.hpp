@@ -9,26 +9,26 @@
 #include <string>
 #include <vector>
 
-#include "clushible/model/host_probe.hpp"
-#include "roster.hpp"
+#include "clushible/messages/host_probe.hpp"
+#include "runner_pool.hpp"
 
 namespace clushible::engine {
 
 class HostProber {
  public:
-  using Answered = std::function<void(const std::string& host, model::HostProbe)>;
+  using Answered = std::function<void(const std::string& host, messages::HostProbe)>;
 
-  explicit HostProber(Roster& roster) : roster_(roster) {}
+  explicit HostProber(RunnerPool& pool) : pool_(pool) {}
 
   // With new logins, from runners that the placement rules allow.
   void probe_all(const std::vector<std::string>& hosts, const schedule::Options& options,
                  Answered answered);
-  // Briefly, and over the connection that the runner may still have to it.
+  // With a short timeout, over the runner's existing connection to the host if there is one.
   void probe_ended(RunnerId runner, const std::string& host, Answered answered);
 
-  void hear(RunnerId runner, protocol::HostsProbed answer);
+  void handle(RunnerId runner, protocol::HostsProbed answer);
   void lose(RunnerId runner);
-  // Sends what waits. Unless `is_urgent`, hosts that have ended are gathered for a while.
+  // Sends the queued probes. Unless `is_urgent`, those of ended hosts go out at most once a second.
   void advance(bool is_urgent);
   bool is_busy() const { return !unplaced_.empty() || !ended_.empty() || !requests_.empty(); }
 
@@ -44,13 +44,13 @@ class HostProber {
   void place();
   void send(RunnerId runner, Hosts hosts, bool is_fresh);
 
-  Roster& roster_;
+  RunnerPool& pool_;
   schedule::Options options_;
   Hosts unplaced_;
   std::map<RunnerId, Hosts> ended_;
   std::map<std::uint32_t, Request> requests_;
   std::uint32_t next_id_ = 0;
-  base::Millis asked_at_{0}, next_gathering_{0};
+  base::Millis asked_at_{0}, next_ended_probes_{0};
 };
 
 }  // namespace clushible::engine

@@ -7,25 +7,25 @@
 #include <string>
 #include <vector>
 
-#include "clushible/model/exchange.hpp"
-#include "clushible/model/owed.hpp"
+#include "clushible/events/owed.hpp"
+#include "clushible/messages/batch.hpp"
 
 namespace clushible::engine {
 
 class OwedHandlers {
  public:
   // In the order of their numbers.
-  void add_task(const model::TaskSeen& task) { tasks_.push_back(task); }
-  void owe(model::HostId host, model::TaskId task) { owed_[host].insert(task); }
-  void start(const model::TaskStarted& started);
-  void finish(const model::TaskFinished& result);
+  void add_task(const events::TaskSeen& task) { tasks_.push_back(task); }
+  void owe(events::HostId host, events::TaskId task) { owed_[host].insert(task); }
+  void start(const events::TaskStarted& started);
+  void finish(const events::TaskFinished& result);
 
-  // Names what its hosts are owed.
-  void fill_in(model::Grant& grant) const;
+  // Adds to the grant the handlers that its hosts are owed.
+  void fill_in(messages::Grant& grant) const;
 
  private:
-  std::vector<model::TaskSeen> tasks_;
-  std::map<model::HostId, std::set<model::TaskId>> owed_;
+  std::vector<events::TaskSeen> tasks_;
+  std::map<events::HostId, std::set<events::TaskId>> owed_;
 };
 
 }  // namespace clushible::engine

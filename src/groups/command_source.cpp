@@ -86,7 +86,7 @@ class CommandSource : public Source {
     return names;
   }
 
-  // Takes the way with fewer commands: `reverse` for each host, or `map` for each group.
+  // Runs whichever needs fewer commands: `reverse` for each host, or `map` for each group.
   std::vector<std::string> groups_near(const nodeset::NodeSet& hosts) override {
     auto names = list();
     if (commands_.reverse.empty() ||

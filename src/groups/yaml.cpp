@@ -141,7 +141,7 @@ YamlGroups read_tidy_yaml(const std::string& text, const std::string& name) {
     return YamlReader(name, text.size()).read(YAML::Load(text));
   } catch (const YAML::Exception& error) {
     auto problem = error.msg;
-    // This is how 0.7 words its depth guard.
+    // yaml-cpp 0.7 reports its limit on nesting with this message.
     if (problem == YAML::ErrorMsg::BAD_FILE) problem = "it is nested deeper than the limit";
     const auto at = static_cast<std::size_t>(error.mark.pos);
     if (at < text.size() && text[at] == '@') problem = "put what starts with '@' in quotes";
@@ -153,8 +153,9 @@ YamlGroups read_tidy_yaml(const std::string& text, const std::string& name) {
 
 YamlGroups read_yaml_groups(std::string_view bytes, const std::string& name) {
   const auto text = base::plain_spaces(base::decode_text(bytes, name));
-  // Among spaces, a tab is as wide as makes sense. Too narrow a one is an error, while too wide a
-  // one could continue the line above, so the narrowest comes first.
+  // In indentation that mixes tabs and spaces, several tab widths are tried. Too narrow a tab gives
+  // a parse error, while too wide a one could silently continue the line above, so the narrowest is
+  // first.
   constexpr std::size_t widest_tab = 8;
   for (std::size_t tab = 2; tab < widest_tab && text.find('\t') != std::string::npos; tab *= 2) {
     try {

@@ -1,1 +1,1 @@
-clushible_module(journal clushible_model clushible_sys Boost::boost)
+clushible_module(journal clushible_fleet clushible_sys Boost::boost)

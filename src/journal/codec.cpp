@@ -8,7 +8,7 @@
 namespace clushible::journal {
 namespace {
 
-using What = decltype(model::Event::what);
+using What = decltype(events::Event::what);
 
 template <std::size_t... Kinds>
 bool get_kind(wire::Input& input, std::size_t kind, What& what, std::index_sequence<Kinds...>) {
@@ -23,9 +23,9 @@ bool deliver(std::string_view payload, const Sink& sink, const Filler& filler) {
   base::Millis::rep at = 0;
   if (!input.get(kind) || !input.get(at)) return false;
   if (kind >= kinds) return true;
-  model::Event event{base::Millis{at}, model::RunEnded{}};
+  events::Event event{base::Millis{at}, events::RunEnded{}};
   if (!get_kind(input, kind, event.what, std::make_index_sequence<kinds>())) return false;
-  if (auto* result = std::get_if<model::TaskFinished>(&event.what);
+  if (auto* result = std::get_if<events::TaskFinished>(&event.what);
       result != nullptr && input.left() > 0 && filler) {
     Repeat repeat;
     if (!input.get(repeat.offset) || !input.get(repeat.values) || !filler(*result, repeat))
@@ -37,9 +37,9 @@ bool deliver(std::string_view payload, const Sink& sink, const Filler& filler) {
 
 }  // namespace
 
-void encode(const model::Event& event, std::string& bytes, const Repeat* repeat) {
-  const auto start = bytes.size();
+void encode(const events::Event& event, std::string& bytes, const Repeat* repeat) {
   wire::Output output(bytes);
+  const auto start = output.begin_record();
   output.put(event.what.index());
   output.put(std::max(event.at, base::Millis{0}).count());
   std::visit([&](const auto& what) { output.put(what); }, event.what);
@@ -47,7 +47,7 @@ void encode(const model::Event& event, std::string& bytes, const Repeat* repeat)
     output.put(repeat->offset);
     output.put(repeat->values);
   }
-  output.seal(start);
+  output.end_record(start);
 }
 
 Decoded decode(std::string_view records, const Sink& sink, std::size_t most, const Filler& filler) {

@@ -6,9 +6,9 @@
 #include "wire.hpp"
 
 // As with events, a field may be added at the end; any other change needs a new format.
-namespace clushible::model {
+namespace clushible::fleet {
 
-void fields(Is<RecordedRun> auto& it, auto&& visit) {
+void fields(events::Is<RecordedRun> auto& it, auto&& visit) {
   visit("id", it.id);
   visit("ended_ms", it.ended_ms);
   visit("project", it.version.project);
@@ -16,7 +16,7 @@ void fields(Is<RecordedRun> auto& it, auto&& visit) {
   visit("commit", it.commit);
 }
 
-void fields(Is<Visit> auto& it, auto&& visit) {
+void fields(events::Is<HostRun> auto& it, auto&& visit) {
   visit("unix_ms", it.unix_ms);
   visit("run", it.run);
   visit("read_ms", it.read_ms);
@@ -24,13 +24,13 @@ void fields(Is<Visit> auto& it, auto&& visit) {
   visit("boot", it.boot);
 }
 
-void fields(Is<Pending> auto& it, auto&& visit) {
+void fields(events::Is<Pending> auto& it, auto&& visit) {
   visit("key", it.key);
   visit("unix_ms", it.unix_ms);
   visit("names", it.names);
 }
 
-void fields(Is<HostRecord> auto& it, auto&& visit) {
+void fields(events::Is<HostRecord> auto& it, auto&& visit) {
   visit("applied", it.applied);
   visit("checked", it.checked);
   visit("converged", it.converged);
@@ -39,17 +39,17 @@ void fields(Is<HostRecord> auto& it, auto&& visit) {
   visit("handlers", it.handlers);
 }
 
-void fields(Is<PlaybookKey> auto& it, auto&& visit) {
+void fields(events::Is<PlaybookKey> auto& it, auto&& visit) {
   visit("cluster", it.cluster);
   visit("path", it.path);
 }
 
-void fields(Is<PlaybookRecords> auto& it, auto&& visit) {
+void fields(events::Is<PlaybookRecords> auto& it, auto&& visit) {
   visit("runs", it.runs);
   visit("hosts", it.hosts);
 }
 
-}  // namespace clushible::model
+}  // namespace clushible::fleet
 
 namespace clushible::journal {
 namespace {
@@ -72,9 +72,10 @@ void refuse_newer_fleet_format(std::string_view bytes, std::string_view name) {
 std::string encode(const FleetFile& file) {
   std::string bytes(fleet_header);
   wire::Output output(bytes);
+  const auto start = output.begin_record();
   output.put(file.journals);
   output.put(file.state.playbooks());
-  output.seal(fleet_header.size());
+  output.end_record(start);
   return bytes;
 }
 
@@ -88,7 +89,7 @@ bool decode(std::string_view bytes, std::string_view name, FleetFile& into) {
   }
   wire::Input input(payload);
   decltype(FleetFile::journals) journals;
-  std::map<model::PlaybookKey, model::PlaybookRecords> playbooks;
+  std::map<fleet::PlaybookKey, fleet::PlaybookRecords> playbooks;
   if (!input.get(journals) || !input.get(playbooks)) return false;
   for (const auto& [id, size] : journals) into.journals[id] = std::max(into.journals[id], size);
   for (auto& [key, records] : playbooks) into.state.add(key, std::move(records));

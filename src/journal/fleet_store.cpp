@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int most_listings = 10;
+constexpr int max_listings = 10;
 constexpr std::time_t oldest_draft_seconds = 3600;
 
 class FleetReader {
@@ -28,9 +28,10 @@ class FleetReader {
   explicit FleetReader(const Store& store)
       : store_(store), directory_(store.directory().parent_path() / "fleet") {}
 
-  KnownFleet read(const model::RunState* finished) && {
+  KnownFleet read(const state::RunState* finished) && {
     try {
-      // Listed before the files are: a journal that was pruned earlier is then in one of them.
+      // Journals are listed before fleet files are read, so a journal that was pruned earlier is
+      // already in one of those files.
       read_journals(store_.journals(), finished);
     } catch (const base::Error& error) {
       known_.refusal = error.what();
@@ -73,7 +74,7 @@ class FleetReader {
   }
 
   void read_files() {
-    for (int listings = 0; listings < most_listings; ++listings) {
+    for (int listings = 0; listings < max_listings; ++listings) {
       bool is_whole = true;
       std::error_code ignored;
       for (const auto& entry : fs::directory_iterator(directory_, ignored)) {
@@ -91,7 +92,7 @@ class FleetReader {
     throw base::Error("cannot read the files in '{}'; check that file system", directory_.string());
   }
 
-  void read_journals(const std::vector<fs::path>& journals, const model::RunState* finished) {
+  void read_journals(const std::vector<fs::path>& journals, const state::RunState* finished) {
     read_files();
     std::vector<fs::path> live;
     decltype(FleetFile::journals) present;
@@ -129,9 +130,9 @@ class FleetReader {
   }
 
   bool add_journal(const fs::path& journal, bool live) {
-    model::RunState run;
+    state::RunState run;
     try {
-      Reader(journal).read([&](const model::Event& event) { run.apply(event); });
+      Reader(journal).read([&](const events::Event& event) { run.apply(event); });
     } catch (const base::Error& error) {
       std::error_code ignored;
       if (fs::exists(journal, ignored)) known_.warnings.emplace_back(error.what());
@@ -156,7 +157,7 @@ class FleetReader {
       known_.unsaved = error.what();
       return false;
     }
-    // The new name must outlive a power loss that the removals outlive.
+    // Syncs the new name before removing the old files, so that a power loss cannot leave neither.
     ::fsync(sys::Descriptor(::open(directory_.c_str(), O_DIRECTORY | O_CLOEXEC)).get());
     for (const fs::path& old : own_files_) ::unlink(old.c_str());
     for (const fs::path& draft : drafts_) {
@@ -179,7 +180,7 @@ class FleetReader {
 
 }  // namespace
 
-KnownFleet read_fleet(const Store& store, const model::RunState* finished) {
+KnownFleet read_fleet(const Store& store, const state::RunState* finished) {
   return FleetReader(store).read(finished);
 }
 

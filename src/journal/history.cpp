@@ -25,12 +25,12 @@ std::vector<std::filesystem::path> journals_or_none(const Store& store) {
   }
 }
 
-bool same_playbook(const model::RunStarted& a, const model::RunStarted& b) {
+bool same_playbook(const events::RunStarted& a, const events::RunStarted& b) {
   return a.playbook == b.playbook && a.cluster == b.cluster && a.directory == b.directory;
 }
 
 // Visits the earlier runs of the same playbook among the `most` latest, while `visit` wants more.
-void visit_earlier(const Store& store, const model::RunStarted& run, std::size_t most,
+void visit_earlier(const Store& store, const events::RunStarted& run, std::size_t most,
                    auto&& visit) {
   for (const auto& journal : journals_or_none(store)) {
     if (!run.id.empty() && journal.stem().string() >= run.id) continue;
@@ -45,22 +45,22 @@ void visit_earlier(const Store& store, const model::RunStarted& run, std::size_t
 // Who started the run; an empty person if its journal was cut too early to say.
 Person starter_of(const std::filesystem::path& journal) {
   const auto summary = saved_summary(journal, Depth::run);
-  const auto run = summary ? summary->run : read_start(journal).value_or(model::RunStarted{});
+  const auto run = summary ? summary->run : read_start(journal).value_or(events::RunStarted{});
   return {run.user, run.unattended, run.cluster};
 }
 
 }  // namespace
 
-std::vector<base::Millis> earlier_durations(const Store& store, const model::RunStarted& run) {
+std::vector<base::Millis> earlier_durations(const Store& store, const events::RunStarted& run) {
   std::vector<base::Millis> durations(run.targets.size());
-  std::unordered_map<std::string_view, model::HostId> wanted;
-  for (model::HostId id = 0; id < run.targets.size(); ++id) wanted.emplace(run.targets[id], id);
+  std::unordered_map<std::string_view, events::HostId> wanted;
+  for (events::HostId id = 0; id < run.targets.size(); ++id) wanted.emplace(run.targets[id], id);
   int runs_left = 10;
   visit_earlier(store, run, recent_runs, [&](const auto& journal, const Summary&) {
     const auto earlier = saved_summary(journal, Depth::hosts).value_or(Summary{});
     for (const auto& host : earlier.hosts) {
       const auto target = wanted.find(host.name);
-      if (target == wanted.end() || !model::succeeded(host.state)) continue;
+      if (target == wanted.end() || !events::succeeded(host.state)) continue;
       durations[target->second] = base::Millis{host.milliseconds};
       wanted.erase(target);
     }
@@ -69,7 +69,7 @@ std::vector<base::Millis> earlier_durations(const Store& store, const model::Run
   return durations;
 }
 
-std::uint32_t expected_results(const Store& store, const model::RunStarted& run) {
+std::uint32_t expected_results(const Store& store, const events::RunStarted& run) {
   std::uint32_t results = 0;
   visit_earlier(store, run, recent_runs, [&](const auto&, const Summary& earlier) {
     if (earlier.run.replay == run.replay) results = earlier.results_per_host;
@@ -78,7 +78,7 @@ std::uint32_t expected_results(const Store& store, const model::RunStarted& run)
   return results > 0 ? results : run.tasks;
 }
 
-std::optional<std::int64_t> last_success_ms(const Store& store, const model::RunStarted& run) {
+std::optional<std::int64_t> last_success_ms(const Store& store, const events::RunStarted& run) {
   std::optional<std::int64_t> when;
   visit_earlier(store, run, SIZE_MAX, [&](const auto&, const Summary& earlier) {
     if (earlier.ended && earlier.exit == 0 && earlier.run.check == run.check) {
@@ -90,7 +90,7 @@ std::optional<std::int64_t> last_success_ms(const Store& store, const model::Run
 }
 
 std::optional<std::filesystem::path> previous_run(const Store& store,
-                                                  const model::RunStarted& run) {
+                                                  const events::RunStarted& run) {
   // Not by summaries: a run whose controller died may have none.
   for (const auto& journal : store.journals()) {
     if (journal.stem().string() >= run.id || in_progress(journal)) continue;

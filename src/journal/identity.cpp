@@ -62,7 +62,7 @@ Person named_person(const std::string& by, std::string cluster) {
   return {is_cron ? "" : by, is_cron, std::move(cluster), true};
 }
 
-void identify(model::RunStarted& run) {
+void identify(events::RunStarted& run) {
   run.unix_ms = base::unix_ms_now();
   // The milliseconds keep runs of one second in order; the rest keeps controllers apart.
   run.id = fmt::format("{:%Y%m%d-%H%M%S}-{:03x}{:03x}", fmt::gmtime(run.unix_ms / 1000),

@@ -16,10 +16,10 @@ sys::Descriptor open_journal(const std::filesystem::path& path) {
   return sys::Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
-std::optional<model::TaskFinished> result_at(int file, std::uint64_t offset) {
-  std::optional<model::TaskFinished> found;
-  const Sink keep = [&](const model::Event& event) {
-    if (const auto* result = std::get_if<model::TaskFinished>(&event.what)) found = *result;
+std::optional<events::TaskFinished> result_at(int file, std::uint64_t offset) {
+  std::optional<events::TaskFinished> found;
+  const Sink keep = [&](const events::Event& event) {
+    if (const auto* result = std::get_if<events::TaskFinished>(&event.what)) found = *result;
   };
   for (std::string bytes(4096, '\0');; bytes.resize(bytes.size() * 4)) {
     const auto got = ::pread(file, bytes.data(), bytes.size(), static_cast<off_t>(offset));
@@ -54,12 +54,12 @@ void Reader::read(const Sink& sink, std::size_t most) {
     bytes.erase(0, count);
     offset_ += static_cast<off_t>(count);
   };
-  const Sink counting = [&](const model::Event& event) {
+  const Sink counting = [&](const events::Event& event) {
     --most;
     repeats_.see(event);
     sink(event);
   };
-  const Filler filler = [&](model::TaskFinished& result, const Repeat& repeat) {
+  const Filler filler = [&](events::TaskFinished& result, const Repeat& repeat) {
     return repeats_.fill(result, repeat,
                          [&](auto offset) { return result_at(file.get(), offset); });
   };
@@ -82,10 +82,10 @@ bool in_progress(const std::filesystem::path& journal) {
   return file && ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-std::optional<model::RunStarted> read_start(const std::filesystem::path& journal) {
-  std::optional<model::RunStarted> start;
-  const auto keep = [&](const model::Event& event) {
-    if (const auto* run = std::get_if<model::RunStarted>(&event.what)) start = *run;
+std::optional<events::RunStarted> read_start(const std::filesystem::path& journal) {
+  std::optional<events::RunStarted> start;
+  const auto keep = [&](const events::Event& event) {
+    if (const auto* run = std::get_if<events::RunStarted>(&event.what)) start = *run;
   };
   Reader(journal).read(keep, 1);
   return start;
@@ -94,7 +94,7 @@ std::optional<model::RunStarted> read_start(const std::filesystem::path& journal
 Recorded replay(const std::filesystem::path& journal) {
   Recorded run{.live = in_progress(journal)};
   Reader reader(journal);
-  reader.read([&](const model::Event& event) { run.state.apply(event); });
+  reader.read([&](const events::Event& event) { run.state.apply(event); });
   if (!run.state.started()) {
     throw base::Error("'{}' ends before its first event: the run left no record", journal.string());
   }
@@ -102,7 +102,7 @@ Recorded replay(const std::filesystem::path& journal) {
   if (reader.damaged() && !run.live) {
     const auto text =
         fmt::format("the journal is damaged at byte {}; later events are missing", reader.offset());
-    run.state.apply({.what = model::Notice{true, text}});
+    run.state.apply({.what = events::Notice{true, text}});
   }
   return run;
 }

@@ -35,7 +35,7 @@ fs::path default_directory() {
   return home / ".local/state/clushible";
 }
 
-// Anyone can write any name into a journal of their own.
+// Goes by the file's owner, since a user can write any name into their own journal.
 bool is_owned_by(const fs::path& journal, const std::string& user) {
   struct stat about {};
   const auto* entry = ::getpwnam(user.c_str());
@@ -102,7 +102,8 @@ fs::path Store::latest(const Person& person, Kind kind) const {
         (is_trusted || is_owned_by(journal, start->user))) {
       return journal;
     }
-    // It may be this person's, and then an older run would be taken for it.
+    // An empty journal may be this person's latest run. Skipping it would silently pick an older
+    // one.
     if (!start && is_trusted && !in_progress(journal)) {
       throw base::Error("run {} left no record of itself; name another from 'clushible runs'",
                         journal.stem().string());

@@ -13,7 +13,7 @@
 
 namespace clushible::journal {
 
-void fields(model::Is<HostSummary> auto& it, auto&& visit) {
+void fields(events::Is<HostSummary> auto& it, auto&& visit) {
   visit("name", it.name);
   visit("state", it.state);
   visit("milliseconds", it.milliseconds);
@@ -22,7 +22,7 @@ void fields(model::Is<HostSummary> auto& it, auto&& visit) {
 }
 
 // The hosts are a record of their own, which listing does not read.
-void fields(model::Is<Summary> auto& it, auto&& visit) {
+void fields(events::Is<Summary> auto& it, auto&& visit) {
   visit("run", it.run);
   for (auto& count : it.counts) visit("count", count);
   visit("milliseconds", it.milliseconds);
@@ -40,7 +40,7 @@ std::string summary_header(off_t journal_bytes) {
   return fmt::format("clushible summary 1 {}\n", journal_bytes);
 }
 
-Summary summary_of(const model::RunState& state) {
+Summary summary_of(const state::RunState& state) {
   Summary summary{.run = state.run(),
                   .counts = state.counts(),
                   .milliseconds = state.elapsed().count(),
@@ -48,7 +48,7 @@ Summary summary_of(const model::RunState& state) {
                   .exit = state.exit_status(),
                   .results_per_host = state.results_per_host()};
   auto names = std::exchange(summary.run.targets, {});
-  for (model::HostId id = 0; id < names.size(); ++id) {
+  for (events::HostId id = 0; id < names.size(); ++id) {
     const auto& host = state.hosts()[id];
     const auto task = state.stopped_at(host);
     summary.hosts.push_back({std::move(names[id]), host.state, host.duration().count(),
@@ -62,9 +62,9 @@ void save(const fs::path& journal, const Summary& summary, const struct stat& so
   auto bytes = summary_header(source.st_size);
   wire::Output output(bytes);
   const auto add_record = [&](const auto& value) {
-    const auto start = bytes.size();
+    const auto start = output.begin_record();
     output.put(value);
-    output.seal(start);
+    output.end_record(start);
   };
   add_record(summary);
   add_record(summary.hosts);
@@ -89,7 +89,7 @@ fs::path summary_path(fs::path journal) {
   return journal.replace_extension(".summary");
 }
 
-void save_summary(const fs::path& journal, const model::RunState& state) {
+void save_summary(const fs::path& journal, const state::RunState& state) {
   struct stat about {};
   if (::stat(journal.c_str(), &about) == 0) save(journal, summary_of(state), about);
 }

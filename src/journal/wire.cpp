@@ -1,6 +1,7 @@
 #include "wire.hpp"
 
 #include <boost/crc.hpp>
+#include <boost/endian/arithmetic.hpp>
 
 namespace clushible::journal::wire {
 namespace {
@@ -9,36 +10,38 @@ constexpr std::size_t checksum_bytes = 4;
 constexpr std::size_t longest_number = 10;
 constexpr std::uint64_t largest_record = std::uint64_t{1} << 29;
 
-std::string checksum(std::string_view payload) {
-  boost::crc_32_type crc;
+// Stored as four little-endian bytes.
+using Checksum = boost::endian::little_uint32_t;
+
+Checksum checksum(std::string_view payload) {
+  // Copying one is much cheaper than constructing it, which reverses the bits of its first value.
+  static const boost::crc_32_type initial;
+  boost::crc_32_type crc = initial;
   crc.process_bytes(payload.data(), payload.size());
-  const auto sum = crc.checksum();
-  return {static_cast<char>(sum), static_cast<char>(sum >> 8), static_cast<char>(sum >> 16),
-          static_cast<char>(sum >> 24)};
+  return crc.checksum();
+}
+
+std::string_view bytes_of(const Checksum& sum) {
+  return {reinterpret_cast<const char*>(sum.data()), checksum_bytes};
 }
 
 }  // namespace
 
-void Output::number(std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7) bytes_ += static_cast<char>(value | 0x80);
-  bytes_ += static_cast<char>(value);
+void Output::end_sized(std::size_t start) {
+  const std::size_t size = bytes_.size() - start;
+  if (size < 0x80) {
+    bytes_[start - 1] = static_cast<char>(size);
+    return;
+  }
+  std::string longer;
+  Output(longer).number(size);
+  bytes_.replace(start - 1, 1, longer);
 }
 
-void Output::put(const std::string& text) {
-  number(text.size());
-  bytes_ += text;
-}
-
-void Output::insert_size(std::size_t start) {
-  std::string size;
-  Output(size).number(bytes_.size() - start);
-  bytes_.insert(start, size);
-}
-
-void Output::seal(std::size_t start) {
-  const auto sum = checksum(std::string_view(bytes_).substr(start));
-  insert_size(start);
-  bytes_ += sum;
+void Output::end_record(std::size_t start) {
+  const Checksum sum = checksum(std::string_view(bytes_).substr(start));
+  end_sized(start);
+  bytes_ += bytes_of(sum);
 }
 
 bool Input::number(std::uint64_t& value) {
@@ -77,7 +80,8 @@ Input::Record Input::record(std::string_view& payload) {
   if (size == 0 || size > largest_record) return Record::damaged;
   if (rest.left() < size + checksum_bytes) return Record::cut;
   payload = rest.bytes_.substr(0, size);
-  if (rest.bytes_.substr(size, checksum_bytes) != checksum(payload)) return Record::damaged;
+  if (rest.bytes_.substr(size, checksum_bytes) != bytes_of(checksum(payload)))
+    return Record::damaged;
   bytes_ = rest.bytes_.substr(size + checksum_bytes);
   return Record::whole;
 }

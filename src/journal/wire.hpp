@@ -12,8 +12,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "clushible/model/fields.hpp"
-#include "clushible/model/names.hpp"
+#include "clushible/events/fields.hpp"
+#include "clushible/events/names.hpp"
 
 namespace clushible::journal::wire {
 
@@ -27,10 +27,10 @@ concept Struct = requires(T& it) {
 
 template <typename T>
 constexpr std::uint64_t largest() {
-  if constexpr (std::is_same_v<T, model::HostState>) {
-    return model::all_states.size() - 1;
-  } else if constexpr (std::is_same_v<T, model::Outcome>) {
-    return model::all_outcomes.size() - 1;
+  if constexpr (std::is_same_v<T, events::HostState>) {
+    return events::all_states.size() - 1;
+  } else if constexpr (std::is_same_v<T, events::Outcome>) {
+    return events::all_outcomes.size() - 1;
   } else {
     return std::numeric_limits<T>::max();
   }
@@ -41,7 +41,10 @@ class Output {
   explicit Output(std::string& bytes) : bytes_(bytes) {}
 
   void put(Number auto value) { number(static_cast<std::uint64_t>(value)); }
-  void put(const std::string& text);
+  void put(const std::string& text) {
+    number(text.size());
+    if (!text.empty()) bytes_ += text;
+  }
 
   template <typename T>
   void put(const std::vector<T>& list) {
@@ -59,17 +62,27 @@ class Output {
   }
 
   void put(const Struct auto& value) {
-    const auto start = bytes_.size();
+    const auto start = begin_sized();
     fields(value, [this](const char*, const auto& field) { this->put(field); });
-    insert_size(start);
+    end_sized(start);
   }
 
-  // Makes a record of what has been put since the bytes had the size `start`.
-  void seal(std::size_t start);
+  // What is put between these two calls becomes a record. The second takes the first one's result.
+  std::size_t begin_record() { return begin_sized(); }
+  void end_record(std::size_t start);
 
  private:
-  void number(std::uint64_t value);
-  void insert_size(std::size_t start);
+  void number(std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
+    bytes_.push_back(static_cast<char>(value));
+  }
+
+  // Leaves one byte for the size, which is enough for nearly every event.
+  std::size_t begin_sized() {
+    bytes_.push_back(0);
+    return bytes_.size();
+  }
+  void end_sized(std::size_t start);
 
   std::string& bytes_;
 };

@@ -10,7 +10,7 @@
 namespace clushible::journal {
 namespace {
 
-constexpr std::size_t most_pending = std::size_t{256} << 10;
+constexpr std::size_t max_pending = std::size_t{256} << 10;
 
 }  // namespace
 
@@ -29,10 +29,10 @@ Writer::Writer(std::filesystem::path path, std::optional<gid_t> readers)
   ::fcntl(file_.get(), F_OFD_SETLK, &lock);
 }
 
-void Writer::append(const model::Event& event) {
+void Writer::append(const events::Event& event) {
   if (!failure_.empty()) return;
   repeats_.encode(event, written_ + pending_.size(), pending_);
-  if (pending_.size() >= most_pending) flush();
+  if (pending_.size() >= max_pending) flush();
 }
 
 void Writer::flush() {

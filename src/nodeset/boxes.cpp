@@ -154,7 +154,7 @@ class Cover {
   }
 
   void join_any() {
-    // A box changes only during its own turn, so the keys of later boxes stay true.
+    // A box changes only while it is the one being grown, so the keys of later boxes stay valid.
     using Entry = std::pair<std::uint64_t, Id>;  // a key and a place in `order_`
     std::vector<Entry> index;
     index.reserve(order_.size() * axes_.size());

@@ -154,14 +154,12 @@ std::string fold(const NodeSet& nodes, const FoldStyle& style) {
   return out;
 }
 
-std::string fold(const NodeSet& nodes, FoldAxes axes) {
-  FoldStyle style;
-  if (axes == FoldAxes::last) style.axes.emplace(1, -1);
-  return fold(nodes, style);
+std::string fold(const NodeSet& nodes) {
+  return fold(nodes, FoldStyle{});
 }
 
-std::string fold(const std::vector<std::string>& names, FoldAxes axes) {
-  return fold(NodeSet(names), axes);
+std::string fold(const std::vector<std::string>& names) {
+  return fold(NodeSet(names));
 }
 
 }  // namespace clushible::nodeset

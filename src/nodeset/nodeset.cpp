@@ -26,6 +26,12 @@ bool NodeSet::contains(std::string_view name) const {
   return std::binary_search(members_.begin(), members_.end(), name, ShorterFirst{});
 }
 
+std::optional<std::size_t> NodeSet::index_of(std::string_view name) const {
+  const auto found = std::lower_bound(members_.begin(), members_.end(), name, ShorterFirst{});
+  if (found == members_.end() || *found != name) return std::nullopt;
+  return found - members_.begin();
+}
+
 NodeSet operator|(const NodeSet& left, const NodeSet& right) {
   return combine(left, right, std::ranges::set_union);
 }

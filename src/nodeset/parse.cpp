@@ -97,7 +97,7 @@ class Planner {
       Plan& everything = group("@*", within.members.source);
       operand.groups.push_back(&everything);
       within.size.add(own);
-      // What all the masks match together is no more than everything, so that counts once.
+      // All wildcards together match at most every host, so that number is counted only once.
       if (wildcard_users_.insert(&within).second) within.size.add(everything.size);
       matches_ += written.count * everything.size.names;
       if (matches_ > limits::wildcard_matches) {

@@ -1,1 +1,1 @@
-clushible_module(progress clushible_model clushible_sys)
+clushible_module(progress clushible_state clushible_sys)

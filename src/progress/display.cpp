@@ -34,10 +34,10 @@ bool suits_colour(int fd) {
   return is_terminal(fd) && sys::variable("NO_COLOR").empty();
 }
 
-Display::Display(int fd) : fd_(fd), terminal_(is_terminal(fd)), outlet_(fd, std::size_t{8} << 20) {}
+Display::Display(int fd) : fd_(fd), terminal_(is_terminal(fd)), writer_(fd, std::size_t{8} << 20) {}
 
 std::optional<Window> Display::window() {
-  if (!outlet_.offer() || !terminal_) return std::nullopt;
+  if (!writer_.offer() || !terminal_) return std::nullopt;
   if (in_background(fd_)) {
     drawn_ = false;  // the shell has written over it
     return std::nullopt;
@@ -57,24 +57,24 @@ void Display::draw(const std::vector<std::string>& frame) {
   // The cursor's own line stays empty, for what the user types.
   auto bytes = fmt::format("{}\r{}", wrap_off, erase_right);
   for (const auto& line : frame) bytes += fmt::format("\r\n{}{}", line, erase_right);
-  outlet_.add(fmt::format("{}\x1b[J\r\x1b[{}A{}", bytes, frame.size(), wrap_on));
-  outlet_.offer();
+  writer_.add(fmt::format("{}\x1b[J\r\x1b[{}A{}", bytes, frame.size(), wrap_on));
+  writer_.offer();
   drawn_ = true;
 }
 
 void Display::erase_frame() {
-  if (std::exchange(drawn_, false) && !in_background(fd_)) outlet_.add(erase_below);
+  if (std::exchange(drawn_, false) && !in_background(fd_)) writer_.add(erase_below);
 }
 
 void Display::print(std::string_view lines) {
   erase_frame();
-  outlet_.add(lines);
-  outlet_.offer();
+  writer_.add(lines);
+  writer_.offer();
 }
 
 void Display::clear() {
   erase_frame();
-  outlet_.drain();
+  writer_.drain();
 }
 
 }  // namespace clushible::progress

@@ -6,8 +6,9 @@
 namespace clushible::progress {
 namespace {
 
-// The first hosts to finish tend to be those with few tasks, so the guess gives way slowly.
-double results_expected(const model::RunState& state, Moment moment) {
+// The first hosts to finish tend to have few tasks, so their mean only gradually replaces the
+// expected number.
+double results_expected(const state::RunState& state, Moment moment) {
   double finished = 0;
   double pending = 0;
   for (const auto& host : state.hosts()) {
@@ -22,7 +23,7 @@ double results_expected(const model::RunState& state, Moment moment) {
 
 }  // namespace
 
-Estimate estimate(const model::RunState& state, Moment moment) {
+Estimate estimate(const state::RunState& state, Moment moment) {
   const auto expected = results_expected(state, moment);
   constexpr double nearly = 0.99;  // a host may have more tasks than the others
   double done = 0;

@@ -13,8 +13,8 @@ namespace {
 
 using base::format_duration;
 using base::Tone;
-using model::HostId;
-using model::RunState;
+using events::HostId;
+using state::RunState;
 using Lines = std::vector<std::string>;
 
 std::string brief(std::string_view text, std::size_t width) {
@@ -29,19 +29,19 @@ std::string brief_hosts(const RunState& state, const std::vector<HostId>& hosts)
 }
 
 // Whether the host has begun, in a process that still runs.
-bool in_flight(const RunState& state, const model::Host& host) {
+bool in_flight(const RunState& state, const state::Host& host) {
   return host.running() && host.attempt && !state.attempts()[*host.attempt].ended;
 }
 
 struct Tally {
-  model::StateCounts ended{};
+  events::StateCounts ended{};
   std::size_t good = 0, bad = 0, running = 0, waiting = 0;
 };
 
 Tally tally(const RunState& state) {
   Tally sum;
   for (const auto& host : state.hosts()) {
-    // Ansible tells how a host ended only with its batch, but a failure is known at once.
+    // A host's final state may arrive only when its batch ends, but a failed task shows at once.
     if (!host.ended && !host.failure) {
       ++(in_flight(state, host) ? sum.running : sum.waiting);
       continue;
@@ -59,7 +59,7 @@ std::string counts_text(const Tally& sum, base::Paint paint) {
   const auto add = [&](std::size_t count, std::string_view word, Tone colour) {
     if (count > 0) parts.push_back(paint(colour, fmt::format("{} {}", count, word)));
   };
-  for (const auto each : model::all_states) add(sum.ended[index(each)], name(each), tone(each));
+  for (const auto each : events::all_states) add(sum.ended[index(each)], name(each), tone(each));
   add(sum.running, "running", Tone::plain);
   add(sum.waiting, "waiting", Tone::plain);
   return fmt::to_string(fmt::join(parts, ", "));
@@ -121,9 +121,9 @@ Lines runner_lines(const RunState& state, base::Paint paint) {
 }
 
 // A loop's own message only says that an item failed.
-std::string complaint(const model::Detail& detail) {
+std::string complaint(const events::Detail& detail) {
   for (const auto& [label, outcome, message] : detail.items) {
-    if (model::fatal(outcome)) return fmt::format("item {}: {}", label, message);
+    if (events::fatal(outcome)) return fmt::format("item {}: {}", label, message);
   }
   return detail.message;
 }
@@ -131,11 +131,11 @@ std::string complaint(const model::Detail& detail) {
 // One line for each task and outcome, with the message of its first host.
 Lines failure_lines(const RunState& state, std::size_t most, base::Paint paint) {
   struct Failed {
-    const model::Finding* first = nullptr;
+    const folding::Finding* first = nullptr;
     bool alike = true;
     std::vector<HostId> hosts;
   };
-  std::map<std::pair<model::TaskId, model::Outcome>, Failed, std::greater<>> groups;
+  std::map<std::pair<events::TaskId, events::Outcome>, Failed, std::greater<>> groups;
   for (HostId id = 0; id < state.hosts().size(); ++id) {
     const auto failure = state.hosts()[id].failure;
     if (!failure) continue;
@@ -149,7 +149,7 @@ Lines failure_lines(const RunState& state, std::size_t most, base::Paint paint) 
   for (const auto& [key, group] : groups) {
     auto& line = lines.emplace_back();
     if (lines.size() > most) continue;  // only counted
-    const auto message = brief(complaint(group.first->wording.text()), 200);
+    const auto message = brief(complaint(group.first->folded.text()), 200);
     line = fmt::format("  {}: {} [{}]{}{}", brief_hosts(state, group.hosts),
                        paint(tone(key.second), name(key.second)),
                        brief(state.tasks()[key.first].label(), 40),
@@ -162,7 +162,7 @@ Lines failure_lines(const RunState& state, std::size_t most, base::Paint paint) 
 }
 
 struct Wait {
-  model::TaskId task = 0;
+  events::TaskId task = 0;
   base::Millis longest{0};
   std::vector<HostId> hosts;
 };
@@ -175,7 +175,7 @@ std::vector<Wait> waits(const RunState& state, base::Millis now) {
   }
   std::ranges::stable_sort(busy, {}, [&](HostId id) { return state.hosts()[id].since; });
   std::vector<Wait> all;
-  std::map<model::TaskId, std::size_t> latest;
+  std::map<events::TaskId, std::size_t> latest;
   for (const auto id : busy) {
     const auto& host = state.hosts()[id];
     const auto task = host.task.value_or(0);
@@ -213,15 +213,15 @@ Lines frame(const RunState& state, Moment moment, Window window, base::Paint pai
                   times_text(guess, moment.now),
               counts_text(sum, paint)};
 
-  constexpr std::size_t most_listed = 5;
+  constexpr std::size_t max_listed = 5;
   struct Part {
     std::string_view title;
     Lines lines;
     std::size_t wanted = 0, given = 0;
   };
   std::array parts{Part{"Runners", runner_lines(state, paint), SIZE_MAX},
-                   Part{"Failures", failure_lines(state, most_listed, paint), most_listed},
-                   Part{"Waiting for", wait_lines(state, moment.now, most_listed), most_listed}};
+                   Part{"Failures", failure_lines(state, max_listed, paint), max_listed},
+                   Part{"Waiting for", wait_lines(state, moment.now, max_listed), max_listed}};
   // The parts take turns at the lines that are left, the last first. A title costs one too.
   auto room = window.height - std::min(window.height, lines.size());
   for (bool grew = true; std::exchange(grew, false);) {

@@ -1,1 +1,1 @@
-clushible_module(protocol clushible_base clushible_model nlohmann_json::nlohmann_json)
+clushible_module(protocol clushible_base clushible_messages nlohmann_json::nlohmann_json)

@@ -8,19 +8,19 @@
 
 #include "clushible/base/clock.hpp"
 #include "clushible/base/digest.hpp"
-#include "clushible/model/names.hpp"
+#include "clushible/events/names.hpp"
 #include "clushible/protocol/messages.hpp"
 
 namespace clushible::protocol {
 namespace {
 
-using model::outcome_names;
+using events::outcome_names;
 using nlohmann::json;
 using namespace std::string_view_literals;
 
-// A parsed value takes some thirty times the bytes of its shortest spelling.
-constexpr std::size_t most_values = 4'000'000;
-constexpr std::size_t most_group_members = 64'000'000;
+// A parsed JSON value takes about thirty times the memory of its shortest text.
+constexpr std::size_t max_values = 4'000'000;
+constexpr std::size_t max_group_members = 64'000'000;
 
 constexpr std::array ending_names{"finished"sv,  "unmatched"sv, "stopped"sv,
                                   "timed_out"sv, "lost"sv,      "recovered"sv};
@@ -91,29 +91,28 @@ bool is_given(const json& object, const char* key) {
   return !field(object, key).is_null();
 }
 
-model::Detail detail_of(const json& value) {
-  model::Detail detail{value.value("message", ""),
-                       value.value("diff", ""),
-                       value.value("warnings", std::vector<std::string>{}),
-                       {},
-                       value.value("name", ""),
-                       value.value("result", "")};
+events::Detail detail_of(const json& value) {
+  events::Detail detail{value.value("message", ""),
+                        value.value("diff", ""),
+                        value.value("warnings", std::vector<std::string>{}),
+                        {},
+                        value.value("name", ""),
+                        value.value("result", "")};
   for (const json& item : value.value("items", json::array())) {
     detail.items.push_back(
-        {item.at(0), named<model::Outcome>(item.at(1), outcome_names), item.at(2)});
+        {item.at(0), named<events::Outcome>(item.at(1), outcome_names), item.at(2)});
   }
   return detail;
 }
 
-model::Arrival arrival_of(const json& value, std::size_t targets) {
-  model::Arrival arrival;
+messages::Arrival arrival_of(const json& value, std::size_t targets) {
+  messages::Arrival arrival;
   for (const json& part : field(value, "key")) {
     require(part.is_number_integer());
     arrival.key.push_back(part);
   }
   for (const json& change : field(value, "status")) {
-    arrival.standings.emplace_back(index_below(change.at(0), targets),
-                                   index_below(change.at(1), 8));
+    arrival.statuses.emplace_back(index_below(change.at(0), targets), index_below(change.at(1), 8));
   }
   arrival.effects = field(value, "effects");
   arrival.count = count_in(value, "count");
@@ -144,21 +143,22 @@ model::Arrival arrival_of(const json& value, std::size_t targets) {
   return arrival;
 }
 
-model::Report report_of(std::string_view kind, const json& message, std::size_t targets) {
+messages::Report report_of(std::string_view kind, const json& message, std::size_t targets) {
   if (kind == "closed") {
-    return model::Closed{};
+    return messages::Closed{};
   }
   const json& value = message.at(1);
   if (kind == "done") {
     const auto counter = [&](std::size_t at) { return index_below(message.at(4).at(at)); };
-    return model::Done{
+    return messages::Done{
         index_below(value, targets),
-        named<model::Ending>(message.at(2), ending_names),
+        named<messages::Ending>(message.at(2), ending_names),
         message.at(3),
         {counter(0), counter(1), counter(2), counter(3), counter(4), counter(5), counter(6)}};
   }
   if (kind == "claim") {
-    model::Claim claim{count_in(value, "round"), count_in(value, "count"), field(value, "closing")};
+    messages::Claim claim{count_in(value, "round"), count_in(value, "count"),
+                          field(value, "closing")};
     if (is_given(value, "hosts")) {
       claim.hosts = expand_in_order(value["hosts"], targets);
     }
@@ -168,49 +168,49 @@ model::Report report_of(std::string_view kind, const json& message, std::size_t 
     return arrival_of(value, targets);
   }
   if (kind == "turned") {
-    return model::Turned{index_below(value, targets)};
+    return messages::Turned{index_below(value, targets)};
   }
   if (kind == "recap") {
-    return model::Recap{expand(field(value, "unmatched"), targets),
-                        expand(field(value, "spared"), targets), field(value, "stats")};
+    return messages::Recap{expand(field(value, "unmatched"), targets),
+                           expand(field(value, "spared"), targets), field(value, "stats")};
   }
   if (kind == "abort") {
-    return model::Abort{value};
+    return messages::Abort{value};
   }
   require(kind == "fault");
-  return model::Fault{value};
+  return messages::Fault{value};
 }
 
 Message from_batch(std::string_view kind, const json& message, std::size_t targets) {
   if (kind == "start") {
-    return model::TaskStarted{index_below(message.at(1), targets), index_below(message.at(2))};
+    return events::TaskStarted{index_below(message.at(1), targets), index_below(message.at(2))};
   }
   if (kind == "end") {
-    return model::TaskFinished{index_below(message.at(1), targets), index_below(message.at(2)),
-                               named<model::Outcome>(message.at(3), outcome_names),
-                               detail_of(message.at(4))};
+    return events::TaskFinished{index_below(message.at(1), targets), index_below(message.at(2)),
+                                named<events::Outcome>(message.at(3), outcome_names),
+                                detail_of(message.at(4))};
   }
   if (kind == "task") {
-    return model::TaskSeen{0,
-                           message.at(1),
-                           message.at(2),
-                           message.at(3),
-                           message.at(4),
-                           message.at(5),
-                           message.at(6),
-                           message.at(7)};
+    return events::TaskSeen{0,
+                            message.at(1),
+                            message.at(2),
+                            message.at(3),
+                            message.at(4),
+                            message.at(5),
+                            message.at(6),
+                            message.at(7)};
   }
   if (kind == "notice") {
-    return model::Notice{true, "Ansible: " + message.at(1).get<std::string>()};
+    return events::Notice{true, "Ansible: " + message.at(1).get<std::string>()};
   }
   if (kind == "printed") {
     return Printed{message.at(1)};
   }
   if (kind == "notify") {
-    return model::HandlerNotified{index_below(message.at(1), targets), index_below(message.at(2))};
+    return events::HandlerNotified{index_below(message.at(1), targets), index_below(message.at(2))};
   }
   if (kind == "remark") {
-    return Remark{message.at(1)};
+    return VerboseLine{message.at(1)};
   }
   if (kind == "answer") {
     return Answer{count_in(message.at(1), "id"), field(message[1], "parcel")};
@@ -218,13 +218,13 @@ Message from_batch(std::string_view kind, const json& message, std::size_t targe
   return report_of(kind, message, targets);
 }
 
-model::Inventory inventory_of(const json& value) {
-  model::Inventory inventory;
+messages::Inventory inventory_of(const json& value) {
+  messages::Inventory inventory;
   field(value, "hosts").get_to(inventory.hosts);
   std::size_t members = 0;
   for (const auto& [name, ranges] : field(value, "groups").items()) {
     members += (inventory.groups[name] = expand(ranges, inventory.hosts.size())).size();
-    require(members <= most_group_members);
+    require(members <= max_group_members);
   }
   if (is_given(value, "limit")) {
     inventory.limit = value["limit"].get<std::vector<std::string>>();
@@ -232,13 +232,14 @@ model::Inventory inventory_of(const json& value) {
   return inventory;
 }
 
-model::Survey survey_of(const json& value) {
-  model::Survey survey{{}, count_in(value, "forks"), count_in(value, "tasks")};
+messages::Survey survey_of(const json& value) {
+  messages::Survey survey{{}, count_in(value, "forks"), count_in(value, "tasks")};
   survey.may_delegate = field(value, "may_delegate");
   for (const json& hazard : field(value, "hazards")) {
-    survey.hazards.push_back({named<model::HazardKind>(field(hazard, "kind"), model::hazard_names),
-                              field(hazard, "where"), field(hazard, "what"), field(hazard, "cause"),
-                              field(hazard, "repeatable")});
+    survey.hazards.push_back(
+        {named<messages::HazardKind>(field(hazard, "kind"), messages::hazard_names),
+         field(hazard, "where"), field(hazard, "what"), field(hazard, "cause"),
+         field(hazard, "repeatable")});
   }
   survey.listing = field(value, "listing");
   return survey;
@@ -249,14 +250,14 @@ HostsProbed probes_of(const json& value) {
   const std::int64_t now = base::unix_ms_now();
   for (const auto& [host, answer] : field(value, "answers").items()) {
     const auto& text = answer.at(1).get_ref<const std::string&>();
-    probed.hosts[host] = answer.at(0).get<bool>() ? model::probe_from_output(text, now)
-                                                  : model::probe_from_error(text);
+    probed.hosts[host] = answer.at(0).get<bool>() ? messages::probe_from_output(text, now)
+                                                  : messages::probe_from_error(text);
   }
   return probed;
 }
 
-model::Examination examination_of(const json& value) {
-  model::Examination found{.forks = count_in(value, "forks")};
+messages::DoctorChecks doctor_checks_of(const json& value) {
+  messages::DoctorChecks found{.forks = count_in(value, "forks")};
   field(value, "digests").get_to(found.digests);
   field(value, "unreadable").get_to(found.unreadable);
   field(value, "opened").get_to(found.opened_vaults);
@@ -274,7 +275,7 @@ std::uint64_t size_of(const json& value) {
 
 Message from_launcher(std::string_view kind, const json& value) {
   if (kind == "beat") {
-    return Beat{value};
+    return Heartbeat{value};
   }
   if (kind == "request") {
     return Request{
@@ -283,17 +284,18 @@ Message from_launcher(std::string_view kind, const json& value) {
         field(value, "echo"),  field(value, "piped")};
   }
   if (kind == "probe") {
-    return model::Probe{field(value, "cores"),
-                        size_of(field(value, "memory")),
-                        size_of(field(value, "descriptors")),
-                        field(value, "speed"),
-                        field(value, "view"),
-                        size_of(field(value, "processes"))};
+    return messages::Probe{field(value, "cores"),
+                           size_of(field(value, "memory")),
+                           size_of(field(value, "descriptors")),
+                           field(value, "speed"),
+                           field(value, "view"),
+                           size_of(field(value, "processes"))};
   }
   if (kind == "ansible") {
-    return model::Ansible{field(value, "version"),
-                          named<model::RunnerMode>(field(value, "mode"), model::runner_mode_names),
-                          field(value, "reason")};
+    return messages::Ansible{
+        field(value, "version"),
+        named<messages::RunnerMode>(field(value, "mode"), messages::runner_mode_names),
+        field(value, "reason")};
   }
   if (kind == "parsed") {
     return Parsed{value};
@@ -308,7 +310,7 @@ Message from_launcher(std::string_view kind, const json& value) {
     return survey_of(value);
   }
   if (kind == "examined") {
-    return examination_of(value);
+    return doctor_checks_of(value);
   }
   if (kind == "refusal") {
     return Refusal{value};
@@ -321,7 +323,7 @@ Message from_launcher(std::string_view kind, const json& value) {
   }
   if (kind == "listed") {
     const auto& listing = value.get_ref<const std::string&>();
-    return model::ProjectListed{listing.empty() ? "" : base::hex_digest(listing), listing};
+    return events::ProjectListed{listing.empty() ? "" : base::hex_digest(listing), listing};
   }
   require(kind == "stopped");
   return Stopped{value};
@@ -340,21 +342,28 @@ bool take_number(std::string_view& text, std::uint32_t& number) {
 }
 
 // Nearly all lines are a start or a bare result, and need no JSON parser.
-std::optional<Message> plain_event(std::string_view body, std::size_t targets) {
+bool decode_plain_event(std::string_view body, std::size_t targets, Message& message) {
   constexpr std::string_view no_detail = R"(",{}])";
   const bool is_start = skip(body, R"( ["start",)");
-  model::HostId host = 0;
-  model::TaskId task = 0;
+  events::HostId host = 0;
+  events::TaskId task = 0;
   if (!(is_start || skip(body, R"( ["end",)")) || !take_number(body, host) || host >= targets ||
       !skip(body, ",") || !take_number(body, task)) {
-    return {};
+    return false;
   }
-  if (is_start && body == "]") return model::TaskStarted{host, task};
-  if (is_start || !skip(body, ",\"") || !body.ends_with(no_detail)) return {};
+  if (is_start && body == "]") {
+    message.emplace<events::TaskStarted>() = {host, task};
+    return true;
+  }
+  if (is_start || !skip(body, ",\"") || !body.ends_with(no_detail)) return false;
   const auto* name =
       std::ranges::find(outcome_names, body.substr(0, body.size() - no_detail.size()));
-  if (name == outcome_names.end()) return {};
-  return model::TaskFinished{host, task, static_cast<model::Outcome>(name - outcome_names.begin())};
+  if (name == outcome_names.end()) return false;
+  auto& result = message.emplace<events::TaskFinished>();
+  result.host = host;
+  result.task = task;
+  result.outcome = static_cast<events::Outcome>(name - outcome_names.begin());
+  return true;
 }
 
 }  // namespace
@@ -364,20 +373,21 @@ Line decode(std::string_view line, std::size_t targets) {
   const std::string_view channel = line.substr(0, line.find(' '));
   const std::string_view body = line.substr(channel.size());
   if (channel != "-" && channel != "z") {
-    model::AttemptId attempt = 0;
+    events::AttemptId attempt = 0;
     const char* end = channel.data() + channel.size();
     const auto parsed = std::from_chars(channel.data(), end, attempt);
     if (parsed.ec != std::errc{} || parsed.ptr != end) {
-      return {{}, Garbage{"a line names no channel"}};
+      decoded.message = Malformed{"a line names no channel"};
+      return decoded;
     }
-    if (auto event = plain_event(body, targets)) return {attempt, std::move(*event)};
     decoded.attempt = attempt;
+    if (decode_plain_event(body, targets, decoded.message)) return decoded;
   }
   std::string kind;
   try {
     const auto starts_value = [](char byte) { return byte == ',' || byte == '[' || byte == '{'; };
-    require(body.size() < most_values ||
-            static_cast<std::size_t>(std::ranges::count_if(body, starts_value)) < most_values);
+    require(body.size() < max_values ||
+            static_cast<std::size_t>(std::ranges::count_if(body, starts_value)) < max_values);
     // Copying a value is recursive, so deep nesting must not get as far as that.
     const json message = json::parse(body, [](int depth, json::parse_event_t, json&) {
       require(depth < 16);
@@ -387,10 +397,10 @@ Line decode(std::string_view line, std::size_t targets) {
     decoded.message =
         decoded.attempt ? from_batch(kind, message, targets) : from_launcher(kind, message.at(1));
   } catch (const MissingKey& key) {
-    decoded.message = Garbage{fmt::format("the message '{}' lacks '{}'", kind, key.what())};
+    decoded.message = Malformed{fmt::format("the message '{}' lacks '{}'", kind, key.what())};
   } catch (const std::exception&) {
-    decoded.message = Garbage{kind.empty() ? "a line is not a message"
-                                           : fmt::format("the message '{}' is malformed", kind)};
+    decoded.message = Malformed{kind.empty() ? "a line is not a message"
+                                             : fmt::format("the message '{}' is malformed", kind)};
   }
   return decoded;
 }

@@ -15,10 +15,10 @@ std::string line_of(std::string_view channel, std::string_view kind, json value)
          '\n';
 }
 
-json ranges_of(std::vector<model::HostId> hosts) {
+json ranges_of(std::vector<events::HostId> hosts) {
   std::ranges::sort(hosts);
-  std::vector<std::pair<model::HostId, model::HostId>> ranges;
-  for (const model::HostId host : hosts) {
+  std::vector<std::pair<events::HostId, events::HostId>> ranges;
+  for (const events::HostId host : hosts) {
     if (!ranges.empty() && ranges.back().second + 1 == host) {
       ranges.back().second = host;
     } else {
@@ -28,7 +28,7 @@ json ranges_of(std::vector<model::HostId> hosts) {
   return ranges;
 }
 
-json json_of(const model::Inquiry& inquiry) {
+json json_of(const messages::Inquiry& inquiry) {
   static constexpr std::array keeps{"failed", "changed", "all"};
   return {{"keep", keeps.at(static_cast<std::size_t>(inquiry.keep))},
           {"raw", inquiry.raw},
@@ -38,7 +38,7 @@ json json_of(const model::Inquiry& inquiry) {
           {"facts", inquiry.facts}};
 }
 
-json json_of(const model::Grant& grant) {
+json json_of(const messages::Grant& grant) {
   json owed = json::array();
   for (const auto& [host, task] : grant.owed) {
     owed.push_back({host, task.name, task.play, task.handler});
@@ -46,10 +46,10 @@ json json_of(const model::Grant& grant) {
   return {{"hosts", grant.hosts}, {"last", grant.last}, {"owed", owed}};
 }
 
-json json_of(const model::Release& release) {
-  const model::Verdict& verdict = release.verdict;
+json json_of(const messages::Release& release) {
+  const messages::Verdict& verdict = release.verdict;
   return {{"key", release.key},
-          {"status", release.standings},
+          {"status", release.statuses},
           {"effects", release.effects},
           {"count", release.count},
           {"last", release.last ? json(*release.last) : json()},
@@ -85,29 +85,29 @@ std::string encode(const Opening& opening) {
                   {"task_timeout", opening.task_timeout}});
 }
 
-std::string encode(const Beat& beat) {
+std::string encode(const Heartbeat& beat) {
   return line_of("-", "beat", beat.sent);
 }
 
-std::string encode(std::string_view run, model::AttemptId attempt, const model::Order& order) {
-  static constexpr std::array parts{"alone", "independent", "coordinated", "lockstep"};
+std::string encode(std::string_view run, events::AttemptId attempt, const messages::Order& order) {
+  static constexpr std::array modes{"alone", "uncoordinated", "coordinated", "lockstep"};
   const std::string channel = std::to_string(attempt);
   return std::visit(
       base::Overloaded{
-          [&](const model::Start& start) {
+          [&](const messages::Start& start) {
             return line_of("z", "batch",
                            {{"run", run},
                             {"attempt", attempt},
-                            {"mode", parts.at(static_cast<std::size_t>(start.part))},
-                            {"wave", start.wave},
+                            {"mode", modes.at(static_cast<std::size_t>(start.mode))},
+                            {"wave", start.pass},
                             {"forks", start.forks},
                             {"sure_forks", start.sure_forks},
                             {"limit", ranges_of(start.limit)}});
           },
-          [&](const model::Grant& grant) { return line_of(channel, "grant", json_of(grant)); },
-          [&](const model::Release& what) { return line_of(channel, "release", json_of(what)); },
-          [&](const model::Turn& turn) { return line_of(channel, "turn", turn.host); },
-          [&](const model::Halt& halt) { return line_of(channel, "halt", halt.runs_always); },
+          [&](const messages::Grant& grant) { return line_of(channel, "grant", json_of(grant)); },
+          [&](const messages::Release& what) { return line_of(channel, "release", json_of(what)); },
+          [&](const messages::Turn& turn) { return line_of(channel, "turn", turn.host); },
+          [&](const messages::Halt& halt) { return line_of(channel, "halt", halt.runs_always); },
       },
       order);
 }
@@ -116,7 +116,7 @@ std::string encode(const ProbeHosts& order) {
   return line_of("z", "probe hosts",
                  {{"id", order.id},
                   {"hosts", order.hosts},
-                  {"command", model::probe_command},
+                  {"command", messages::probe_command},
                   {"fresh", order.is_fresh},
                   {"limit", std::chrono::duration<double>(order.limit).count()}});
 }
@@ -133,11 +133,11 @@ std::string encode_survey(const std::vector<std::string>& targets) {
   return line_of("z", "survey", targets);
 }
 
-std::string encode_examine(const std::vector<std::string>& sample) {
+std::string encode_doctor(const std::vector<std::string>& sample) {
   return line_of("z", "examine", sample);
 }
 
-std::string encode_query(model::AttemptId attempt, std::uint64_t id, const std::string& question) {
+std::string encode_query(events::AttemptId attempt, std::uint64_t id, const std::string& question) {
   return line_of(std::to_string(attempt), "query", {{"id", id}, {"question", question}});
 }
 

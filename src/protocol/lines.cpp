@@ -3,25 +3,27 @@
 namespace clushible::protocol {
 
 std::vector<std::string_view> Lines::feed(std::string_view bytes) {
-  buffer_.erase(0, used_);
-  used_ = 0;
+  std::string().swap(joined_);
   banner_ += greeted_ ? 0 : bytes.size();
-  overflowed_ = overflowed_ || buffer_.size() > longest_line;
+  overflowed_ = overflowed_ || partial_.size() > longest_line;
   if (overflowed_) {
-    buffer_ = std::string();
+    std::string().swap(partial_);
     return {};
   }
-  std::size_t from = buffer_.size();
-  buffer_ += bytes;
   std::vector<std::string_view> lines;
-  for (std::size_t end = 0; (end = buffer_.find('\n', from)) != std::string::npos;) {
-    const std::string_view line = std::string_view(buffer_).substr(used_, end - used_);
+  for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
+    std::string_view line = bytes.substr(0, end);
+    bytes.remove_prefix(end + 1);
+    if (!partial_.empty()) {
+      joined_.swap(partial_.append(line));
+      line = joined_;
+    }
     if (greeted_) {
       lines.push_back(line);
     }
     greeted_ = greeted_ || line == greeting;
-    from = used_ = end + 1;
   }
+  partial_ += bytes;
   overflowed_ = !greeted_ && banner_ > longest_banner;
   return lines;
 }

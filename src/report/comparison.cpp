@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "clushible/nodeset/nodeset.hpp"
-#include "clushible/report/digest.hpp"
+#include "clushible/report/entries.hpp"
 
 namespace clushible::report {
 namespace {
@@ -18,7 +18,7 @@ using nodeset::NodeSet;
 // tells apart tasks that share all three.
 using TaskKey = std::tuple<std::string, std::string, std::string, int>;
 
-std::vector<TaskKey> task_keys(const model::RunState& state) {
+std::vector<TaskKey> task_keys(const state::RunState& state) {
   std::map<TaskKey, int> seen;
   std::vector<TaskKey> keys;
   for (const auto& task : state.tasks()) {
@@ -29,10 +29,10 @@ std::vector<TaskKey> task_keys(const model::RunState& state) {
   return keys;
 }
 
-std::map<model::TaskId, std::vector<model::HostId>> changed_hosts(const model::RunState& state) {
-  std::map<model::TaskId, std::vector<model::HostId>> changed;
+std::map<events::TaskId, std::vector<events::HostId>> changed_hosts(const state::RunState& state) {
+  std::map<events::TaskId, std::vector<events::HostId>> changed;
   for (const auto& [finding, hosts] : state.findings().groups()) {
-    if (finding->outcome != model::Outcome::changed) continue;
+    if (finding->outcome != events::Outcome::changed) continue;
     auto& all = changed[finding->task];
     all.insert(all.end(), hosts.begin(), hosts.end());
   }
@@ -44,11 +44,11 @@ std::string set_line(const NodeSet& hosts, std::string_view text, base::Paint pa
   return fmt::format("{}: {}\n", paint(base::Tone::strong, base::one_line(fold(hosts))), text);
 }
 
-std::string repeated_changes(const model::RunState& older, const model::RunState& newer,
+std::string repeated_changes(const state::RunState& older, const state::RunState& newer,
                              base::Paint paint) {
   const auto old_keys = task_keys(older);
   const auto new_keys = task_keys(newer);
-  std::map<TaskKey, std::vector<model::HostId>> before;
+  std::map<TaskKey, std::vector<events::HostId>> before;
   for (auto& [task, hosts] : changed_hosts(older)) before[old_keys[task]] = std::move(hosts);
   std::string lines;
   for (const auto& [id, hosts] : changed_hosts(newer)) {
@@ -61,7 +61,7 @@ std::string repeated_changes(const model::RunState& older, const model::RunState
   return lines;
 }
 
-std::string run_line(std::string_view label, const model::RunState& state) {
+std::string run_line(std::string_view label, const state::RunState& state) {
   const auto& run = state.run();
   return base::one_line(fmt::format("{} {} by {} at {}: {}{}, exit {}", label, run.id, run.user,
                                     local_time(run.unix_ms), run.playbook,
@@ -71,23 +71,23 @@ std::string run_line(std::string_view label, const model::RunState& state) {
 
 }  // namespace
 
-std::string comparison(const model::RunState& older, const model::RunState& newer,
+std::string comparison(const state::RunState& older, const state::RunState& newer,
                        base::Paint paint) {
-  std::unordered_map<std::string_view, model::HostState> before;
-  for (model::HostId id = 0; id < older.hosts().size(); ++id) {
+  std::unordered_map<std::string_view, events::HostState> before;
+  for (events::HostId id = 0; id < older.hosts().size(); ++id) {
     before.emplace(older.name(id), older.hosts()[id].state);
   }
   using Groups = std::map<std::string, std::vector<std::string>>;
   Groups broken;
   Groups still;
   Groups mended;
-  for (model::HostId id = 0; id < newer.hosts().size(); ++id) {
+  for (events::HostId id = 0; id < newer.hosts().size(); ++id) {
     const auto found = before.find(newer.name(id));
     if (found == before.end()) continue;
     const auto& host = newer.hosts()[id];
     const auto was = found->second;
-    // A run that selects no play for a host has not mended it.
-    if (succeeded(host.state) && (succeeded(was) || host.state == model::HostState::unmatched)) {
+    // A host that no play selects does not count as fixed.
+    if (succeeded(host.state) && (succeeded(was) || host.state == events::HostState::unmatched)) {
       continue;
     }
     auto text = paint(tone(host.state), name(host.state));

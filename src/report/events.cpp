@@ -6,10 +6,11 @@
 
 namespace clushible::report {
 
-std::string event_line(const model::Event& event, const model::RunState& state) {
-  Json line{{"event", model::event_names.at(event.what.index())}, {"at", seconds(event.at)}};
+std::string event_line(const events::Event& event, const state::RunState& state) {
+  Json line{{"event", events::event_names.at(event.what.index())}, {"at", seconds(event.at)}};
   line.update(std::visit([](const auto& what) { return as_json(what); }, event.what));
-  // The first can hold the values of -e, and a short secret can be guessed from its digest.
+  // `replay` can hold the values of -e, and a short secret can be guessed from a digest in the
+  // others.
   for (const char* key : {"replay", "options", "listing"}) line.erase(key);
   if (line.contains("detail")) {
     Json& result = line["detail"]["result"];
@@ -17,8 +18,9 @@ std::string event_line(const model::Event& event, const model::RunState& state) 
     result = text.empty() ? Json() : parsed_or_text(text);
   }
   const auto name_host = [&](Json& id) {
-    id = id.get<model::HostId>() < state.hosts().size() ? Json(state.name(id.get<model::HostId>()))
-                                                        : Json();
+    id = id.get<events::HostId>() < state.hosts().size()
+             ? Json(state.name(id.get<events::HostId>()))
+             : Json();
   };
   if (line.contains("host")) name_host(line["host"]);
   if (line.contains("hosts")) std::ranges::for_each(line["hosts"], name_host);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "clushible/base/text.hpp"
-#include "clushible/report/digest.hpp"
+#include "clushible/report/entries.hpp"
 #include "clushible/report/whole_results.hpp"
 #include "json_values.hpp"
 
@@ -11,15 +11,15 @@ namespace clushible::report {
 namespace {
 
 struct Answer {
-  std::vector<model::HostId> hosts;
+  std::vector<events::HostId> hosts;
   std::string json;  // empty if they have no such fact
 };
 
-std::vector<Answer> answers_to(const std::string& fact, const model::RunState& state) {
+std::vector<Answer> answers_to(const std::string& fact, const state::RunState& state) {
   std::vector<Answer> answers;
   for (auto& group : state.findings().groups()) {
-    const auto items = group.finding->wording.text().items;
-    if (!model::fatal(group.finding->outcome) && items.size() == 1 && items[0].label == fact) {
+    const auto items = group.finding->folded.text().items;
+    if (!events::fatal(group.finding->outcome) && items.size() == 1 && items[0].label == fact) {
       answers.push_back({std::move(group.hosts), items[0].message});
     }
   }
@@ -27,9 +27,9 @@ std::vector<Answer> answers_to(const std::string& fact, const model::RunState& s
 }
 
 // Those with a value that there was no room for.
-std::vector<model::HostId> hosts_left_out(const model::RunState& state) {
+std::vector<events::HostId> hosts_left_out(const state::RunState& state) {
   for (auto& group : state.findings().groups()) {
-    if (group.finding->omitted && group.finding->outcome == model::Outcome::ok) return group.hosts;
+    if (group.finding->omitted && group.finding->outcome == events::Outcome::ok) return group.hosts;
   }
   return {};
 }
@@ -48,7 +48,7 @@ std::string value_text(const std::string& json, const std::string& remark) {
 
 }  // namespace
 
-std::string facts_text(const model::RunState& state, const Layout& layout) {
+std::string facts_text(const state::RunState& state, const Layout& layout) {
   using base::Tone;
   std::string out;
   const auto label = [&](const std::string& names) {
@@ -75,7 +75,7 @@ std::string facts_text(const model::RunState& state, const Layout& layout) {
   return out;
 }
 
-std::string facts_json(const model::RunState& state) {
+std::string facts_json(const state::RunState& state) {
   auto facts = Json::object();
   for (const std::string& fact : state.run().facts) {
     auto& list = facts[fact] = Json::array();

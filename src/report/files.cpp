@@ -47,7 +47,7 @@ bool needs_history(const std::string& path) {
   return format_of(path) == prometheus;
 }
 
-void write_file(const std::string& path, const model::RunState& state, const Context& context) {
+void write_file(const std::string& path, const state::RunState& state, const Context& context) {
   sys::write_file(path, format_of(path)(state, context));
 }
 

@@ -7,9 +7,9 @@
 #include <tuple>
 
 #include "clushible/base/text.hpp"
-#include "clushible/model/host_status.hpp"
+#include "clushible/fleet/queries.hpp"
 #include "clushible/nodeset/nodeset.hpp"
-#include "clushible/report/digest.hpp"
+#include "clushible/report/entries.hpp"
 #include "clushible/report/table.hpp"
 #include "json_values.hpp"
 
@@ -24,7 +24,7 @@ std::string host_list(const std::vector<std::string>& hosts) {
   return base::one_line(nodeset::fold(hosts));
 }
 
-std::string version_text(const model::RecordedRun& run) {
+std::string version_text(const fleet::RecordedRun& run) {
   std::string text = run.version.project.substr(0, shown_digits);
   if (run.commit.empty()) return base::one_line(text);
   const std::string commit = "commit " + run.commit.substr(0, shown_digits);
@@ -35,20 +35,20 @@ std::string version_text(const model::RecordedRun& run) {
 std::string state_table(const HostListing& listing, base::Paint paint) {
   struct Alike {
     std::vector<std::string> hosts;
-    model::Visit oldest;
+    fleet::HostRun oldest;
   };
-  std::map<model::RunKey, std::pair<std::string, std::string>> days_and_versions;
-  std::map<std::tuple<model::HostState, std::string, std::string>, Alike> groups;
+  std::map<fleet::RunKey, std::pair<std::string, std::string>> days_and_versions;
+  std::map<std::tuple<events::HostState, std::string, std::string>, Alike> groups;
   for (const std::string& host : listing.hosts) {
-    const model::HostRecord& record = listing.records->record_of(host);
-    const model::Visit& success = record.converged;
+    const fleet::HostRecord& record = listing.records->record_of(host);
+    const fleet::HostRun& success = record.converged;
     const auto [known, is_new] = days_and_versions.try_emplace(success.run);
     auto& [day, version] = known->second;
     if (is_new && success) {
       day = local_time(success.unix_ms).substr(0, day_letters);
       version = version_text(listing.records->run_of(success));
     }
-    Alike& alike = groups[{model::last_visit(record).state, day, version}];
+    Alike& alike = groups[{fleet::last_run(record).state, day, version}];
     if (alike.hosts.empty() || success < alike.oldest) alike.oldest = success;
     alike.hosts.push_back(host);
   }
@@ -68,11 +68,11 @@ std::string state_table(const HostListing& listing, base::Paint paint) {
 std::string remarks_text(const HostListing& listing, base::Paint paint) {
   std::map<std::string, std::vector<std::string>> hosts_by_remark;
   for (const std::string& host : listing.hosts) {
-    const model::HostRecord& record = listing.records->record_of(host);
+    const fleet::HostRecord& record = listing.records->record_of(host);
     const auto remark = [&](const std::string& text) { hosts_by_remark[text].push_back(host); };
-    for (const auto& task : model::drifted_tasks(record)) remark("drifted [" + task + "]");
-    for (const auto& handler : model::owed_handlers(record)) remark("owes [" + handler + "]");
-    if (model::has_rebooted(record)) remark("rebooted since the last success");
+    for (const auto& task : fleet::drifted_tasks(record)) remark("drifted [" + task + "]");
+    for (const auto& handler : fleet::owed_handlers(record)) remark("owes [" + handler + "]");
+    if (fleet::has_rebooted(record)) remark("rebooted since the last success");
   }
   std::string lines;
   for (const auto& [remark, hosts] : hosts_by_remark) {
@@ -86,13 +86,13 @@ Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
-Json host_json(const model::PlaybookRecords& records, const model::HostRecord& record) {
-  const auto time_of = [](const model::Visit& visit) {
-    return visit ? Json(utc_time(visit.unix_ms)) : Json();
+Json host_json(const fleet::PlaybookRecords& records, const fleet::HostRecord& record) {
+  const auto time_of = [](const fleet::HostRun& host_run) {
+    return host_run ? Json(utc_time(host_run.unix_ms)) : Json();
   };
-  const model::Visit& last = model::last_visit(record);
-  const model::RecordedRun& converging = records.run_of(record.converged);
-  const auto drift = model::drifted_tasks(record);
+  const fleet::HostRun& last = fleet::last_run(record);
+  const fleet::RecordedRun& converging = records.run_of(record.converged);
+  const auto drift = fleet::drifted_tasks(record);
   Json host;
   host["state"] = name(last.state);
   host["time"] = time_of(last);
@@ -102,12 +102,12 @@ Json host_json(const model::PlaybookRecords& records, const model::HostRecord& r
   host["version"] = text_or_null(converging.version.project);
   host["commit"] = text_or_null(converging.commit);
   host["boot"] = text_or_null(record.converged.boot);
-  host["rebooted"] = model::has_rebooted(record);
+  host["rebooted"] = fleet::has_rebooted(record);
   host["failures"] = record.failures.size();
   host["last_check"] = time_of(record.checked);
   host["drifted"] = !drift.empty();
   host["drifted_tasks"] = drift;
-  host["owed_handlers"] = model::owed_handlers(record);
+  host["owed_handlers"] = fleet::owed_handlers(record);
   return host;
 }
 

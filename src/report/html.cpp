@@ -14,7 +14,8 @@ std::string_view page_script();
 
 namespace {
 
-// In JSON these stand only inside strings, and without them no text can end its element.
+// Escapes < and >, which JSON has only inside strings, so that no text can close the script
+// element.
 std::string inert_json(std::string_view data) {
   std::string inert;
   inert.reserve(data.size());
@@ -30,7 +31,7 @@ std::string inert_json(std::string_view data) {
 
 }  // namespace
 
-std::string html(const model::RunState& state, const Context& context) {
+std::string html(const state::RunState& state, const Context& context) {
   const auto& run = state.run();
   const auto title = markup_escaped(fmt::format("{}, clushible run {}", run.playbook, run.id));
   const auto plain = markup_escaped(text(state, context, {}));

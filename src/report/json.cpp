@@ -2,7 +2,7 @@
 #include "json.hpp"
 
 #include "clushible/base/style.hpp"
-#include "clushible/report/digest.hpp"
+#include "clushible/report/entries.hpp"
 #include "clushible/report/formats.hpp"
 #include "clushible/report/text.hpp"
 #include "clushible/report/whole_results.hpp"
@@ -11,7 +11,7 @@
 namespace clushible::report {
 namespace {
 
-using model::HostId;
+using events::HostId;
 
 constexpr std::size_t page_budget = std::size_t{8} << 20;
 
@@ -22,7 +22,7 @@ Json parsed_stats(const std::string& text) {
 
 class JsonWriter {
  public:
-  JsonWriter(const model::RunState& state, const Context& context, bool for_page)
+  JsonWriter(const state::RunState& state, const Context& context, bool for_page)
       : state_(state), context_(context), for_page_(for_page) {}
 
   Json document() const {
@@ -90,7 +90,7 @@ class JsonWriter {
 
   Json states() const {
     auto object = Json::object();
-    for (const auto state : model::all_states) {
+    for (const auto state : events::all_states) {
       const auto ids = state_.hosts_in(state);
       if (!ids.empty()) object[std::string(name(state))] = state_.folded(ids);
     }
@@ -131,7 +131,7 @@ class JsonWriter {
     auto list = Json::array();
     for (const auto& entry : entries(state_)) {
       const auto& finding = *entry.finding;
-      const auto detail = finding.wording.text();
+      const auto detail = finding.folded.text();
       const auto& task = state_.tasks()[finding.task];
       list.push_back(with_hosts(
           entry.hosts, entry.folded,
@@ -153,7 +153,7 @@ class JsonWriter {
 
   Json unfinished() const {
     auto list = Json::array();
-    for (const auto& [state, task, reason, ids] : casualties(state_, context_.live)) {
+    for (const auto& [state, task, reason, ids] : unfinished_hosts(state_, context_.live)) {
       list.push_back(with_hosts(
           ids, state_.folded(ids),
           {{"state", name(state)}, {"task", task ? Json(*task) : Json()}, {"reason", reason}}));
@@ -169,7 +169,7 @@ class JsonWriter {
     return state_.folded(ids);
   }
 
-  Json by_task(const std::vector<std::pair<model::TaskId, std::vector<HostId>>>& tasks) const {
+  Json by_task(const std::vector<std::pair<events::TaskId, std::vector<HostId>>>& tasks) const {
     auto list = Json::array();
     for (const auto& [task, ids] : tasks) {
       list.push_back(with_hosts(ids, state_.folded(ids),
@@ -194,7 +194,7 @@ class JsonWriter {
     auto list = Json::array();
     for (const auto& task : state_.tasks()) {
       auto outcomes = Json::object();
-      for (const auto outcome : model::all_outcomes) {
+      for (const auto outcome : events::all_outcomes) {
         const auto count = task.outcomes[index(outcome)];
         if (count > 0) outcomes[std::string(name(outcome))] = count;
       }
@@ -237,18 +237,18 @@ class JsonWriter {
     return list;
   }
 
-  const model::RunState& state_;
+  const state::RunState& state_;
   const Context& context_;
   bool for_page_;
 };
 
 }  // namespace
 
-std::string json(const model::RunState& state, const Context& context) {
+std::string json(const state::RunState& state, const Context& context) {
   return dumped(JsonWriter(state, context, false).document(), 1) + '\n';
 }
 
-std::string page_data(const model::RunState& state, const Context& context) {
+std::string page_data(const state::RunState& state, const Context& context) {
   const JsonWriter writer(state, context, true);
   auto data = writer.document();
   const auto whole = whole_results(state, context, page_budget);

@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "clushible/model/run_state.hpp"
 #include "clushible/report/context.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::report {
 
 // Compact, with long texts cut, and with each node set also as ranges of places in "hosts".
-std::string page_data(const model::RunState& state, const Context& context);
+std::string page_data(const state::RunState& state, const Context& context);
 
 }  // namespace clushible::report

@@ -1,12 +1,12 @@
-// The model's values as JSON, alike in the report and in the lines of --events.
+// The values of events as JSON, alike in the report and in the lines of --events.
 #pragma once
 
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
-#include "clushible/model/fields.hpp"
-#include "clushible/model/names.hpp"
+#include "clushible/events/fields.hpp"
+#include "clushible/events/names.hpp"
 
 namespace clushible::report {
 
@@ -34,7 +34,7 @@ template <typename T>
 Json as_json(const T& value) {
   if constexpr (std::is_enum_v<T>) {
     return name(value);
-  } else if constexpr (std::is_same_v<T, std::vector<model::Item>>) {
+  } else if constexpr (std::is_same_v<T, std::vector<events::Item>>) {
     auto list = Json::array();
     for (const auto& item : value) list.push_back(as_json(item));
     return list;

@@ -4,17 +4,17 @@
 #include <map>
 
 #include "clushible/base/style.hpp"
-#include "clushible/report/digest.hpp"
+#include "clushible/report/entries.hpp"
 #include "clushible/report/formats.hpp"
 #include "markup.hpp"
 
 namespace clushible::report {
 namespace {
 
-using model::HostState;
+using events::HostState;
 
 // The element inside the test case; none if it passes.
-std::string_view verdict(HostState state, const model::RunStarted& run, bool tolerated) {
+std::string_view verdict(HostState state, const events::RunStarted& run, bool tolerated) {
   switch (state) {
     case HostState::ok:
       return {};
@@ -41,8 +41,8 @@ std::string junit_time(base::Millis time) {
   return fmt::format("{}.{:03}", time.count() / 1000, time.count() % 1000);
 }
 
-std::string verdict_element(std::string_view element, const model::RunState& state,
-                            model::HostId id) {
+std::string verdict_element(std::string_view element, const state::RunState& state,
+                            events::HostId id) {
   const auto& host = state.hosts()[id];
   std::string why = cause(state, id);
   if (state.is_still_owed(host)) {
@@ -62,13 +62,13 @@ std::string verdict_element(std::string_view element, const model::RunState& sta
 
 }  // namespace
 
-std::string junit(const model::RunState& state, const Context& /*context*/) {
+std::string junit(const state::RunState& state, const Context& /*context*/) {
   const auto& run = state.run();
   const bool tolerated = state.counts()[index(HostState::unreachable)] <= run.tolerated_unreachable;
   const auto suite = attribute(run.playbook);
   std::map<std::string_view, std::size_t> counts;
   std::string cases;
-  for (model::HostId id = 0; id < state.hosts().size(); ++id) {
+  for (events::HostId id = 0; id < state.hosts().size(); ++id) {
     const auto& host = state.hosts()[id];
     const auto element = state.is_still_owed(host) ? "error" : verdict(host.state, run, tolerated);
     ++counts[element];

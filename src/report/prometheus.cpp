@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "clushible/base/style.hpp"
-#include "clushible/model/host_status.hpp"
+#include "clushible/fleet/queries.hpp"
 #include "clushible/report/formats.hpp"
 
 namespace clushible::report {
@@ -22,7 +22,7 @@ std::string label_value(std::string_view text) {
 
 class Metrics {
  public:
-  explicit Metrics(const model::RunStarted& run)
+  explicit Metrics(const events::RunStarted& run)
       : labels_(fmt::format(R"(cluster="{}",playbook="{}",mode="{}")", label_value(run.cluster),
                             label_value(run.playbook), run.check ? "check" : "apply")) {}
 
@@ -31,9 +31,9 @@ class Metrics {
     text_ += fmt::format("clushible_{}{{{}}} {}\n", metric, labels_, value);
   }
 
-  void by_state(std::string_view metric, std::string_view help, const model::StateCounts& counts) {
+  void by_state(std::string_view metric, std::string_view help, const events::StateCounts& counts) {
     describe(metric, help);
-    for (const auto each : model::all_states) {
+    for (const auto each : events::all_states) {
       text_ += fmt::format("clushible_{}{{{},state=\"{}\"}} {}\n", metric, labels_, name(each),
                            counts[index(each)]);
     }
@@ -49,12 +49,12 @@ class Metrics {
   std::string labels_, text_;
 };
 
-void add_fleet_metrics(const model::PlaybookRecords& fleet, const std::string& version,
+void add_fleet_metrics(const fleet::PlaybookRecords& fleet, const std::string& version,
                        Metrics& out) {
-  model::StateCounts states{};
+  events::StateCounts states{};
   std::int64_t oldest_success_ms = 0;
   for (const auto& [host, record] : fleet.hosts) {
-    ++states[index(last_visit(record).state)];
+    ++states[index(last_run(record).state)];
     if (record.converged &&
         (oldest_success_ms == 0 || record.converged.unix_ms < oldest_success_ms)) {
       oldest_success_ms = record.converged.unix_ms;
@@ -71,7 +71,7 @@ void add_fleet_metrics(const model::PlaybookRecords& fleet, const std::string& v
   count("fleet_hosts_owing_handlers", "Hosts with a handler that no run has made up for.",
         [](const auto& record) { return !owed_handlers(record).empty(); });
   count("fleet_hosts_rebooted", "Hosts seen at another boot than that of their last success.",
-        model::has_rebooted);
+        fleet::has_rebooted);
   count("fleet_hosts_never_converged", "Hosts that never succeeded with the whole playbook.",
         [](const auto& record) { return !record.converged; });
   count("fleet_hosts_outdated", "Hosts converged from other project files than the last run's.",
@@ -86,7 +86,7 @@ void add_fleet_metrics(const model::PlaybookRecords& fleet, const std::string& v
 
 }  // namespace
 
-std::string prometheus(const model::RunState& state, const Context& context) {
+std::string prometheus(const state::RunState& state, const Context& context) {
   const auto& run = state.run();
   Metrics out(run);
   out.by_state("hosts", "Targets of the last run by their state.", state.counts());
@@ -94,7 +94,7 @@ std::string prometheus(const model::RunState& state, const Context& context) {
   out.gauge("hosts_owing_handlers", "Targets with a handler that was notified but never ran.",
             std::ranges::count_if(state.hosts(), [](auto& host) { return !host.owed.empty(); }));
   out.gauge("runners_lost", "Runners that were unusable or lost at the end of the last run.",
-            std::ranges::count_if(state.runners(), &model::Runner::lost));
+            std::ranges::count_if(state.runners(), &state::Runner::lost));
   out.gauge("exit_status", "Exit status of the last run.", state.exit_status());
   out.gauge("run_duration_seconds", "Duration of the last run.",
             static_cast<double>(state.elapsed().count()) / 1000);

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "clushible/base/text.hpp"
-#include "clushible/model/task_names.hpp"
-#include "clushible/report/digest.hpp"
+#include "clushible/folding/task_names.hpp"
+#include "clushible/report/entries.hpp"
 #include "clushible/report/facts.hpp"
 #include "clushible/report/text.hpp"
 
@@ -15,7 +15,7 @@ namespace {
 
 using base::Tone;
 
-constexpr std::size_t most_variants = 50;
+constexpr std::size_t max_variants = 50;
 constexpr std::size_t longest_text = std::size_t{64} << 10;
 constexpr std::size_t longest_inline = 200;
 constexpr std::array<std::string_view, 4> commands{"command", "shell", "raw", "script"};
@@ -28,7 +28,7 @@ Tone diff_tone(std::string_view line) {
 
 class ResultsWriter {
  public:
-  ResultsWriter(const model::RunState& state, const Context& context, const Layout& layout)
+  ResultsWriter(const state::RunState& state, const Context& context, const Layout& layout)
       : state_(state), context_(context), layout_(layout), paint_(layout.paint) {}
 
   std::string write() && {
@@ -46,7 +46,7 @@ class ResultsWriter {
     section(all, Section::warning, "Warnings");
     section(all, Section::tolerated, "Rescued and ignored errors");
     section(all, Section::failure, "Failures");
-    for (const auto& casualty : casualties(state_, context_.live)) add(casualty);
+    for (const auto& group : unfinished_hosts(state_, context_.live)) add(group);
     return std::move(out_);
   }
 
@@ -55,12 +55,12 @@ class ResultsWriter {
     title_ = heading;
     for (auto entry = all.begin(); entry != all.end();) {
       // The results of one task that there is no room for.
-      std::map<model::Outcome, std::vector<const Entry*>> rest;
+      std::map<events::Outcome, std::vector<const Entry*>> rest;
       const auto task = entry->finding->task;
       for (; entry != all.end() && entry->finding->task == task; ++entry) {
         if (entry->section != wanted) continue;
         const bool room =
-            layout_.whole || !layout_.collate || entry->rank < most_variants || is_answer(*entry);
+            layout_.whole || !layout_.collate || entry->rank < max_variants || is_answer(*entry);
         if (room && !entry->finding->omitted) {
           add(*entry);
         } else {
@@ -76,21 +76,21 @@ class ResultsWriter {
   }
 
   // By default under the name that stands for all its hosts.
-  std::string task_label(model::TaskId id, const std::string& shown = {}) const {
+  std::string task_label(events::TaskId id, const std::string& shown = {}) const {
     const auto& task = state_.tasks()[id];
     return fmt::format(
         "[{}{}]", task.handler ? "handler: " : "",
         base::one_line(base::abridged(shown.empty() ? title(task) : shown, longest_inline)));
   }
 
-  std::string heading(const model::Finding& finding, const std::string& shown = {}) const {
+  std::string heading(const folding::Finding& finding, const std::string& shown = {}) const {
     const auto word = finding.warning ? paint_(Tone::magenta, "warning")
                                       : paint_(tone(finding.outcome), name(finding.outcome));
     return word + " " + task_label(finding.task, shown);
   }
 
   // As `clush -b` has it, a command's output follows its hosts at once.
-  std::string answer(const Entry& entry, const model::Detail& detail) const {
+  std::string answer(const Entry& entry, const events::Detail& detail) const {
     const auto outcome = entry.finding->outcome;
     const auto word = paint_(tone(outcome), name(outcome));
     const auto remark = entry.unlike > 0 ? unlike_text(entry.unlike, paint_) : "";
@@ -131,7 +131,7 @@ class ResultsWriter {
     return fits ? ": " + base::printable(text) + '\n' : ":\n" + indented(message, depth);
   }
 
-  std::string body(const model::Detail& detail) const {
+  std::string body(const events::Detail& detail) const {
     auto text = ending(detail.message, 4);
     for (const auto& [label, outcome, message] : detail.items) {
       text +=
@@ -142,7 +142,7 @@ class ResultsWriter {
   }
 
   // `text` is given the name to use for a host's own.
-  void block(const std::vector<model::HostId>& hosts, const std::string& folded, auto&& text) {
+  void block(const std::vector<events::HostId>& hosts, const std::string& folded, auto&& text) {
     if (!title_.empty()) out_ += (out_.empty() ? "" : "\n") + paint_(Tone::strong, title_) + '\n';
     title_ = {};
     const auto under = [&](const std::string& names, std::size_t count, const std::string& said) {
@@ -163,20 +163,20 @@ class ResultsWriter {
     const auto shared = shown_title(state_, finding.task, entry.name, entry.hosts);
     const auto& path = state_.tasks()[finding.task].path;
     const bool blamed = entry.section == Section::failure && !path.empty() &&
-                        finding.outcome != model::Outcome::unreachable;
+                        finding.outcome != events::Outcome::unreachable;
     const auto place =
         blamed ? "    " + paint_(Tone::faint, "at " + base::one_line(path)) + '\n' : "";
     block(entry.hosts, entry.folded, [&](std::string_view own_name) {
-      const auto detail = finding.wording.text(own_name);
+      const auto detail = finding.folded.text(own_name);
       if (is_answer(entry)) return answer(entry, detail);
       const bool is_own = !layout_.collate && !entry.name.empty();
-      const auto shown = is_own ? model::spell_pattern(entry.name, own_name) : shared;
+      const auto shown = is_own ? folding::spell_pattern(entry.name, own_name) : shared;
       return heading(finding, finding.warning ? "" : shown) + remark + body(detail) + place;
     });
   }
 
   void add_rest(const std::vector<const Entry*>& rest) {
-    std::vector<model::HostId> hosts;
+    std::vector<events::HostId> hosts;
     for (const auto* entry : rest) {
       hosts.insert(hosts.end(), entry->hosts.begin(), entry->hosts.end());
     }
@@ -187,15 +187,14 @@ class ResultsWriter {
     block(hosts, state_.folded(hosts), [&](std::string_view) { return text + '\n'; });
   }
 
-  void add(const Casualty& casualty) {
-    const auto text = paint_(tone(casualty.state), name(casualty.state)) +
-                      (casualty.task ? " " + task_label(*casualty.task) : "") +
-                      ending(casualty.reason, 4);
-    block(casualty.hosts, state_.folded(casualty.hosts),
+  void add(const UnfinishedHosts& group) {
+    const auto text = paint_(tone(group.state), name(group.state)) +
+                      (group.task ? " " + task_label(*group.task) : "") + ending(group.reason, 4);
+    block(group.hosts, state_.folded(group.hosts),
           [&](std::string_view) -> const std::string& { return text; });
   }
 
-  const model::RunState& state_;
+  const state::RunState& state_;
   const Context& context_;
   const Layout& layout_;
   base::Paint paint_;
@@ -205,7 +204,7 @@ class ResultsWriter {
 
 }  // namespace
 
-std::string results_text(const model::RunState& state, const Context& context,
+std::string results_text(const state::RunState& state, const Context& context,
                          const Layout& layout) {
   return ResultsWriter(state, context, layout).write();
 }

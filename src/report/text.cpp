@@ -7,7 +7,7 @@
 
 #include "clushible/base/text.hpp"
 #include "clushible/nodeset/nodeset.hpp"
-#include "clushible/report/digest.hpp"
+#include "clushible/report/entries.hpp"
 
 namespace clushible::report {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 using base::format_duration;
 using base::one_line;
 using base::Tone;
-using model::HostId;
+using events::HostId;
 
 // Later lines are indented, as the text may come from a node.
 std::string note_line(std::string_view label, std::string_view text) {
@@ -27,7 +27,7 @@ std::string note_line(std::string_view label, std::string_view text) {
   return lines;
 }
 
-std::string notes_text(const model::RunState& state, const Context& context, base::Paint paint) {
+std::string notes_text(const state::RunState& state, const Context& context, base::Paint paint) {
   const auto warning = paint(Tone::magenta, "warning");
   std::string lines;
   std::map<std::string, std::vector<std::string>> lost;
@@ -52,7 +52,7 @@ std::string notes_text(const model::RunState& state, const Context& context, bas
   return lines;
 }
 
-std::string states_text(const model::RunState& state, bool live, base::Paint paint) {
+std::string states_text(const state::RunState& state, bool live, base::Paint paint) {
   std::string lines;
   const auto row = [&](std::string_view label, Tone colour, auto&& belongs) {
     std::vector<HostId> hosts;
@@ -64,7 +64,7 @@ std::string states_text(const model::RunState& state, bool live, base::Paint pai
         fmt::format("  {} {:>{}}  {}\n", base::padded(paint(colour, label), 12), hosts.size(),
                     fmt::formatted_size("{}", state.hosts().size()), one_line(state.folded(hosts)));
   };
-  for (const auto wanted : model::all_states) {
+  for (const auto wanted : events::all_states) {
     row(name(wanted), tone(wanted),
         [&](const auto& host) { return host.state == wanted && (host.ended || !live); });
   }
@@ -75,7 +75,7 @@ std::string states_text(const model::RunState& state, bool live, base::Paint pai
   return lines;
 }
 
-std::string slowest_text(const model::RunState& state) {
+std::string slowest_text(const state::RunState& state) {
   constexpr base::Millis worth_naming{1000};
   std::string lines;
   for (const auto id : slowest_tasks(state, 3)) {
@@ -92,7 +92,7 @@ std::string slowest_text(const model::RunState& state) {
   return lines;
 }
 
-std::string totals_text(const model::RunState& state, const Context& context) {
+std::string totals_text(const state::RunState& state, const Context& context) {
   const auto& run = state.run();
   std::vector<std::string> runners;
   for (const auto& attempt : state.attempts()) {
@@ -114,10 +114,10 @@ std::string totals_text(const model::RunState& state, const Context& context) {
   return fmt::format("{}\n{}\n", line, one_line(origin));
 }
 
-std::string next_text(const model::RunState& state, const Context& context) {
+std::string next_text(const state::RunState& state, const Context& context) {
   if (context.live) return fmt::format("to watch it: {}\n", command_for("status", state, context));
   std::string lines;
-  const auto failed = state.hosts_in(model::HostState::failed);
+  const auto failed = state.hosts_in(events::HostState::failed);
   if (context.recorded && !context.has_whole_results && !failed.empty() &&
       state.findings().has_whole_failure()) {
     lines =
@@ -125,10 +125,10 @@ std::string next_text(const model::RunState& state, const Context& context) {
                     one_line(base::shell_quote(state.name(failed.front()))));
   }
   if (!context.whole_run) return lines;
-  const auto changed = state.hosts_in(model::HostState::changed);
+  const auto changed = state.hosts_in(events::HostState::changed);
   const auto unfinished = state.unfinished();
-  const bool is_part = !state.hosts_in(model::HostState::failed).empty() ||
-                       !state.hosts_in(model::HostState::ok).empty();
+  const bool is_part = !state.hosts_in(events::HostState::failed).empty() ||
+                       !state.hosts_in(events::HostState::ok).empty();
   if (state.run().check && !changed.empty() && state.run().tied && is_part) {
     lines = "to apply: the same command without --check, since the hosts observe each other\n";
   } else if (state.run().check && !changed.empty() && context.recorded &&
@@ -149,7 +149,7 @@ std::string next_text(const model::RunState& state, const Context& context) {
 
 }  // namespace
 
-std::string command_for(std::string_view command, const model::RunState& state,
+std::string command_for(std::string_view command, const state::RunState& state,
                         const Context& context) {
   std::vector<std::string> words{"clushible", std::string(command),
                                  context.run.empty() ? state.run().id : context.run};
@@ -157,7 +157,7 @@ std::string command_for(std::string_view command, const model::RunState& state,
   return one_line(base::shell_join(words));
 }
 
-std::string owed_handlers_text(const model::RunState& state, base::Paint paint) {
+std::string owed_handlers_text(const state::RunState& state, base::Paint paint) {
   std::string lines;
   // A check changes nothing, so it leaves nothing to restart.
   if (state.run().check) return lines;
@@ -174,7 +174,7 @@ std::string owed_handlers_text(const model::RunState& state, base::Paint paint) 
   return lines;
 }
 
-std::string recap_text(const model::RunState& state, const Context& context, base::Paint paint) {
+std::string recap_text(const state::RunState& state, const Context& context, base::Paint paint) {
   std::string out;
   const auto part = [&](std::string_view title, const std::string& lines) {
     if (!lines.empty()) out += fmt::format("{}\n{}\n", paint(Tone::strong, title), lines);
@@ -186,7 +186,7 @@ std::string recap_text(const model::RunState& state, const Context& context, bas
   return out + totals_text(state, context) + next_text(state, context);
 }
 
-std::string text(const model::RunState& state, const Context& context, const Layout& layout) {
+std::string text(const state::RunState& state, const Context& context, const Layout& layout) {
   auto out = results_text(state, context, layout);
   if (!out.empty()) out += '\n';
   return out += recap_text(state, context, layout.paint);

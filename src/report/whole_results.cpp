@@ -10,9 +10,9 @@
 
 #include "clushible/base/digest.hpp"
 #include "clushible/base/text.hpp"
-#include "clushible/model/stencil.hpp"
-#include "clushible/model/task_names.hpp"
-#include "clushible/report/digest.hpp"
+#include "clushible/folding/stencil.hpp"
+#include "clushible/folding/task_names.hpp"
+#include "clushible/report/entries.hpp"
 #include "json_values.hpp"
 
 namespace clushible::report {
@@ -20,13 +20,13 @@ namespace {
 
 class Collector {
  public:
-  Collector(const model::RunState& state, std::size_t budget) : state_(state), budget_(budget) {
-    for (model::HostId id = 0; id < state.hosts().size(); ++id) ids_[state.name(id)] = id;
+  Collector(const state::RunState& state, std::size_t budget) : state_(state), budget_(budget) {
+    for (events::HostId id = 0; id < state.hosts().size(); ++id) ids_[state.name(id)] = id;
   }
 
-  void add(const model::Event& event) {
-    if (const auto* run = std::get_if<model::RunStarted>(&event.what)) targets_ = run->targets;
-    const auto* result = std::get_if<model::TaskFinished>(&event.what);
+  void add(const events::Event& event) {
+    if (const auto* run = std::get_if<events::RunStarted>(&event.what)) targets_ = run->targets;
+    const auto* result = std::get_if<events::TaskFinished>(&event.what);
     if (result == nullptr || result->detail.result.empty() || result->host >= targets_.size() ||
         !state_.in_focus(result->task)) {
       return;
@@ -47,20 +47,20 @@ class Collector {
   }
 
  private:
-  void add(model::HostId host, const model::TaskFinished& result) {
+  void add(events::HostId host, const events::TaskFinished& result) {
     const std::string& json = result.detail.result;
-    const auto stencil = model::stencil_of({.result = json}, state_.name(host));
+    const auto stencil = folding::stencil_of({.result = json}, state_.name(host));
     const std::tuple key{result.task, result.outcome,
                          base::digest(stencil ? stencil->detail.result : json)};
-    const auto name = model::name_pattern(result.detail.shown_name,
-                                          state_.tasks()[result.task].name, state_.name(host));
+    const auto name = folding::name_pattern(result.detail.shown_name,
+                                            state_.tasks()[result.task].name, state_.name(host));
     if (const auto place = places_.find(key); place != places_.end()) {
       WholeResult& known = found_.kept[place->second];
       known.hosts.push_back(host);
-      known.name = model::common_pattern(known.name, name);
+      known.name = folding::common_pattern(known.name, name);
       return;
     }
-    auto& spent = spent_.at(model::fatal(result.outcome) ? 1 : 0);
+    auto& spent = spent_.at(events::fatal(result.outcome) ? 1 : 0);
     if (spent + json.size() > budget_) {
       ++found_.left_out;
       return;
@@ -70,12 +70,12 @@ class Collector {
     found_.kept.push_back({result.task, result.outcome, name, {host}, host, json});
   }
 
-  const model::RunState& state_;
+  const state::RunState& state_;
   std::size_t budget_;
   std::array<std::size_t, 2> spent_{};
   std::vector<std::string> targets_;  // of the whole run
-  std::unordered_map<std::string_view, model::HostId> ids_;
-  std::map<std::tuple<model::TaskId, model::Outcome, std::uint64_t>, std::size_t> places_;
+  std::unordered_map<std::string_view, events::HostId> ids_;
+  std::map<std::tuple<events::TaskId, events::Outcome, std::uint64_t>, std::size_t> places_;
   WholeResults found_;
 };
 
@@ -106,11 +106,11 @@ void add_outline(const Json& value, const std::string& indent, std::string& out)
 
 }  // namespace
 
-WholeResults whole_results(const model::RunState& state, const Context& context,
+WholeResults whole_results(const state::RunState& state, const Context& context,
                            std::size_t budget) {
   Collector collector(state, budget);
   if (context.read_journal) {
-    context.read_journal([&](const model::Event& event) { collector.add(event); });
+    context.read_journal([&](const events::Event& event) { collector.add(event); });
   }
   return std::move(collector).finish();
 }
@@ -121,7 +121,7 @@ std::string outline(const std::string& json) {
   return out.substr(1, out.size() - 2);
 }
 
-std::string whole_results_text(const model::RunState& state, const Context& context,
+std::string whole_results_text(const state::RunState& state, const Context& context,
                                base::Paint paint) {
   const auto [kept, left_out] = whole_results(state, context, std::size_t{256} << 20);
   auto out = paint(base::Tone::strong, "Whole results") + '\n';

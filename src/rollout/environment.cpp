@@ -23,7 +23,7 @@ std::set<std::string> names_in(const std::vector<std::string>& words) {
 
 }  // namespace
 
-void repeat_environment(const model::RunStarted& earlier, const config::Settings& now,
+void repeat_environment(const events::RunStarted& earlier, const config::Settings& now,
                         config::Settings& settings) {
   const runner::Options typed = config::load_flags(now.line).runner;
   auto& named = settings.runner.environment;

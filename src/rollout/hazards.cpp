@@ -13,9 +13,9 @@
 namespace clushible::rollout {
 namespace {
 
-constexpr std::size_t most_ungrouped = 3;
+constexpr std::size_t max_ungrouped = 3;
 
-// By `model::HazardKind`.
+// By `messages::HazardKind`.
 constexpr std::array consequences{
     "starts when all hosts have finished the one before",
     "is counted over all hosts",
@@ -34,9 +34,9 @@ std::pair<std::string_view, std::string_view> mode_of(const schedule::Decision& 
   if (decision.needs_one_view) return {"one-runner", "its batches share a local file"};
   const std::string_view name = schedule::name_of(decision.mode);
   switch (decision.mode) {
-    case schedule::Mode::independent:
+    case schedule::Mode::uncoordinated:
       return {name, "no host observes another"};
-    case schedule::Mode::separate:
+    case schedule::Mode::independent:
       return {name, "each batch is a run of its own"};
     case schedule::Mode::coordinated:
       return {name, "batches meet at these places"};
@@ -47,23 +47,24 @@ std::pair<std::string_view, std::string_view> mode_of(const schedule::Decision& 
   }
 }
 
-std::string_view consequence_of(const model::Hazard& hazard, const schedule::Decision& decision) {
-  const bool is_unheeded =
-      decision.mode == schedule::Mode::separate && hazard.kind != model::HazardKind::skipped;
-  return is_unheeded ? "holds within each batch only"
-                     : consequences.at(static_cast<std::size_t>(hazard.kind));
+std::string_view consequence_of(const messages::Hazard& hazard,
+                                const schedule::Decision& decision) {
+  const bool is_ignored =
+      decision.mode == schedule::Mode::independent && hazard.kind != messages::HazardKind::skipped;
+  return is_ignored ? "holds within each batch only"
+                    : consequences.at(static_cast<std::size_t>(hazard.kind));
 }
 
 }  // namespace
 
-std::string describe_split(const model::Survey& survey, const schedule::Decision& decision,
+std::string describe_split(const messages::Survey& survey, const schedule::Decision& decision,
                            bool in_full) {
-  std::map<std::tuple<std::string, std::string>, std::vector<const model::Hazard*>> groups;
-  for (const model::Hazard& it : survey.hazards) groups[{it.what, it.cause}].push_back(&it);
+  std::map<std::tuple<std::string, std::string>, std::vector<const messages::Hazard*>> groups;
+  for (const messages::Hazard& it : survey.hazards) groups[{it.what, it.cause}].push_back(&it);
   std::string text;
-  for (const model::Hazard& hazard : survey.hazards) {
+  for (const messages::Hazard& hazard : survey.hazards) {
     const auto& group = groups[{hazard.what, hazard.cause}];
-    const bool is_grouped = !in_full && group.size() > most_ungrouped;
+    const bool is_grouped = !in_full && group.size() > max_ungrouped;
     if (is_grouped && &hazard != group.front()) continue;
     text += fmt::format("{}: {} {}", hazard.where.empty() ? "the project" : hazard.where,
                         hazard.what, consequence_of(hazard, decision));
@@ -76,10 +77,10 @@ std::string describe_split(const model::Survey& survey, const schedule::Decision
   return base::printable(text) + fmt::format("mode: {} ({})\n", name, meaning);
 }
 
-std::string split_as_json(const model::Survey& survey, const schedule::Decision& decision) {
+std::string split_as_json(const messages::Survey& survey, const schedule::Decision& decision) {
   using Json = nlohmann::ordered_json;
   Json hazards = Json::array();
-  for (const model::Hazard& hazard : survey.hazards) {
+  for (const messages::Hazard& hazard : survey.hazards) {
     const std::string_view where = hazard.where;
     const auto colon = where.rfind(':');
     const std::string_view digits = where.substr(colon + 1);
@@ -87,12 +88,14 @@ std::string split_as_json(const model::Survey& survey, const schedule::Decision&
     std::from_chars(digits.data(), digits.data() + digits.size(), line);
     hazards.push_back({{"file", where.substr(0, colon)},
                        {"line", line},
-                       {"kind", model::hazard_names.at(static_cast<std::size_t>(hazard.kind))},
+                       {"kind", messages::hazard_names.at(static_cast<std::size_t>(hazard.kind))},
                        {"what", hazard.what},
                        {"cause", hazard.cause.empty() ? hazard.what : hazard.cause},
                        {"consequence", consequence_of(hazard, decision)}});
   }
-  const Json whole{{"mode", mode_of(decision).first}, {"hazards", hazards}};
+  const auto mode =
+      decision.needs_one_view ? mode_of(decision).first : schedule::json_name_of(decision.mode);
+  const Json whole{{"mode", mode}, {"hazards", hazards}};
   return whole.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 

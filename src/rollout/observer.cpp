@@ -40,46 +40,46 @@ Observer::Observer(const config::Settings& settings)
     : settings_(with_reports_checked(settings)),
       display_(STDERR_FILENO),
       paint_(paint_for(settings, STDERR_FILENO)),
-      log_(settings.guard.log_file),
+      log_(settings.logging.file),
       recorder_(settings, [this](const std::string& text) { say(LogLevel::warning, text); }),
       raw_(report_descriptor(settings)),
       next_shown_(display_.terminal() ? base::Millis{0} : first_plain_line) {}
 
-void Observer::event(const model::Event& event) {
+void Observer::event(const events::Event& event) {
   announce(event);
   if (state_.started()) return record(event);
-  if (!std::holds_alternative<model::RunStarted>(event.what)) return early_.push_back(event);
+  if (!std::holds_alternative<events::RunStarted>(event.what)) return early_.push_back(event);
   record(event);
   for (const auto& early : std::exchange(early_, {})) record({event.at, early.what});
   moment_.expected_results = journal::expected_results(store(), state_.run());
 }
 
-void Observer::record(const model::Event& event) {
+void Observer::record(const events::Event& event) {
   state_.apply(event);
   recorder_.add(event, state_);
 }
 
-void Observer::announce(const model::Event& event) {
-  const auto on_start = [&](const model::RunStarted& run) {
+void Observer::announce(const events::Event& event) {
+  const auto on_start = [&](const events::RunStarted& run) {
     say(LogLevel::info, fmt::format("run {} by {} on {}: {}", run.id, run.user,
                                     base::counted(run.targets.size(), "host"), run.summary));
   };
-  const auto on_notice = [&](const model::Notice& notice) {
-    if (std::ranges::count(state_.notices(), notice.text, &model::Notice::text) > 0) return;
+  const auto on_notice = [&](const events::Notice& notice) {
+    if (std::ranges::count(state_.notices(), notice.text, &events::Notice::text) > 0) return;
     for (const auto& early : early_) {
-      const auto* said = std::get_if<model::Notice>(&early.what);
+      const auto* said = std::get_if<events::Notice>(&early.what);
       if (said != nullptr && said->text == notice.text) return;
     }
-    // Under --quiet, the report has it if there is to be one.
+    // Under --quiet it appears only in the report, if one is printed.
     tell(notice.warning ? LogLevel::warning : LogLevel::info, notice.text,
          !settings_.report.quiet && settings_.log_level <= LogLevel::warning);
   };
-  const auto on_joined = [&](const model::RunnerJoined& runner) {
+  const auto on_joined = [&](const events::RunnerJoined& runner) {
     say(LogLevel::info,
         fmt::format("runner {}: Ansible {}, {}, {}", runner.runner, runner.ansible,
                     base::counted(runner.cores, "core"), base::counted(runner.forks, "fork")));
   };
-  const auto on_lost = [&](const model::RunnerLost& runner) {
+  const auto on_lost = [&](const events::RunnerLost& runner) {
     say(LogLevel::warning, fmt::format("runner {}: {}", runner.runner, runner.reason));
   };
   std::visit(base::Overloaded{on_start, on_notice, on_joined, on_lost, [](const auto&) {}},
@@ -90,7 +90,7 @@ void Observer::tick(base::Millis now) {
   moment_.now = now;
   recorder_.flush();
   if (settings_.runner.inquiry.raw) {
-    raw_.outlet().offer();
+    raw_.writer().offer();
     return;
   }
   const auto window = display_.window();
@@ -109,8 +109,8 @@ void Observer::tick(base::Millis now) {
 
 void Observer::say(LogLevel level, std::string_view text) {
   const bool asked = settings_.verbose >= (level == LogLevel::debug ? 2U : 1U);
-  const bool hushed = settings_.report.quiet && level < LogLevel::warning;
-  tell(level, text, asked || (level >= settings_.log_level && !hushed));
+  const bool silenced = settings_.report.quiet && level < LogLevel::warning;
+  tell(level, text, asked || (level >= settings_.log_level && !silenced));
 }
 
 void Observer::relay(std::string_view line) {
@@ -158,8 +158,8 @@ report::Context Observer::context() const {
 }
 
 void Observer::print_report() {
-  raw_.outlet().drain();
-  if (const auto& failure = raw_.outlet().failure(); !failure.empty()) {
+  raw_.writer().drain();
+  if (const auto& failure = raw_.writer().failure(); !failure.empty()) {
     say(LogLevel::warning, fmt::format("--raw left out the rest: {}", failure));
   }
   const int fd = report_descriptor(settings_);
@@ -181,13 +181,13 @@ void Observer::print_report() {
   }
 }
 
-void Observer::finish_idle(const model::RunStarted& start, const std::string& version) {
+void Observer::finish_idle(const events::RunStarted& start, const std::string& version) {
   config::Settings metrics = settings_;
   std::erase_if(metrics.report.files, std::not_fn(report::needs_history));
-  model::RunState idle;
+  state::RunState idle;
   idle.apply({{}, start});
-  idle.apply({{}, model::ProjectListed{version}});
-  idle.apply({moment_.now, model::RunEnded{}});
+  idle.apply({{}, events::ProjectListed{version}});
+  idle.apply({moment_.now, events::RunEnded{}});
   for (const auto& error : write_reports(metrics, idle, context())) say(LogLevel::error, error);
 }
 
@@ -196,8 +196,8 @@ int Observer::finish() {
     suspend();
     return 1;
   }
-  if (!state_.ended()) record({std::max(moment_.now, state_.elapsed()), model::RunEnded{}});
-  // The files come first: a pager may hold up the text for ever.
+  if (!state_.ended()) record({std::max(moment_.now, state_.elapsed()), events::RunEnded{}});
+  // Report files are written first, since a pager may block standard output for ever.
   recorder_.finish(state_);
   const journal::KnownFleet fleet =
       journal::read_fleet(store(), context().recorded ? &state_ : nullptr);

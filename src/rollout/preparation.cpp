@@ -5,9 +5,9 @@
 #include "clushible/base/error.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/load.hpp"
-#include "clushible/guard/allowance.hpp"
-#include "clushible/guard/placement.hpp"
 #include "clushible/journal/identity.hpp"
+#include "clushible/placement/placement.hpp"
+#include "clushible/rollout/policy.hpp"
 #include "clushible/rollout/version.hpp"
 #include "clushible/runner/command.hpp"
 #include "clushible/runner/environment.hpp"
@@ -15,15 +15,15 @@
 namespace clushible::rollout {
 namespace {
 
-model::RunStarted start_of(const config::Settings& settings) {
+events::RunStarted start_of(const config::Settings& settings) {
   if (settings.runner.playbook.empty()) {
     throw base::Error("no playbook: name one with --playbook, or as `playbook` in the config file");
   }
-  const guard::Options typed = config::load_flags(settings.line).guard;
-  if (settings.guard.waves.empty() && !(typed.before_wave.empty() && typed.after_wave.empty())) {
+  const hooks::Options typed = config::load_flags(settings.line).hooks;
+  if (settings.rollout.waves.empty() && !(typed.before_wave.empty() && typed.after_wave.empty())) {
     throw base::Error("--before-wave and --after-wave need --waves, such as --waves '@rack*'");
   }
-  model::RunStarted start;
+  events::RunStarted start;
   journal::identify(start);
   start.cluster = settings.cluster;
   start.directory = settings.runner.project_dir;
@@ -36,35 +36,35 @@ model::RunStarted start_of(const config::Settings& settings) {
   start.facts = settings.runner.inquiry.facts;
   start.check = settings.runner.check;
   start.fail_on_change = settings.fail_on_change;
-  start.skip_locked = settings.guard.on_locked == guard::OnLocked::skip;
+  start.skip_locked = settings.locks.on_locked == locks::OnLocked::skip;
   return start;
 }
 
 }  // namespace
 
-engine::Watcher watcher_for(Observer& observer) {
-  engine::Watcher watcher{
-      [&](const model::Event& event) { observer.event(event); },
+engine::Callbacks callbacks_for(Observer& observer) {
+  engine::Callbacks callbacks{
+      [&](const events::Event& event) { observer.event(event); },
       [&](base::Millis now) { observer.tick(now); },
       [&](std::string_view text) { observer.say(config::LogLevel::info, text); },
       [&](bool is_asking) { is_asking ? observer.suspend() : observer.resume(); },
       [&] { observer.show_running(); },
       [] { return std::nullopt; }};
-  watcher.printed = [&](auto... what) { observer.printed(what...); };
-  return watcher;
+  callbacks.printed = [&](auto... what) { observer.printed(what...); };
+  return callbacks;
 }
 
 Preparation::Preparation(const config::Settings& settings, Observer& observer,
-                         engine::Watcher watcher)
+                         engine::Callbacks callbacks)
     : settings_(settings),
-      watcher_(std::move(watcher)),
+      callbacks_(std::move(callbacks)),
       selector_(settings),
       start_(start_of(settings)),
       delivery_(deliver(settings)),
       runners_(settings) {
-  reach_runners(settings.runner.check || settings.guard.converge);
+  reach_runners(settings.runner.check || settings.rollout.converge);
   for (const std::string& text : delivery_.warnings) {
-    observer.event({{}, model::Notice{true, text}});
+    observer.event({{}, events::Notice{true, text}});
   }
 }
 
@@ -72,14 +72,14 @@ void Preparation::reach_runners(bool check) {
   engine::Setup setup{runners_.names(), runners_.connection(), delivery_.options, settings_.engine,
                       epoch_};
   setup.runner.check = check;
-  fleet_.reset();
-  fleet_ = std::make_unique<engine::Fleet>(std::move(setup), watcher_);
+  engine_.reset();
+  engine_ = std::make_unique<engine::Engine>(std::move(setup), callbacks_);
 }
 
 void Preparation::decide(schedule::Job& job) {
-  survey_ = fleet_->survey(job.targets);
+  survey_ = engine_->survey(job.targets);
   job.decision = schedule::decide(survey_, job.options, job.targets.size());
-  const bool converges = settings_.guard.converge && !settings_.runner.check;
+  const bool converges = settings_.rollout.converge && !settings_.runner.check;
   if (converges && job.targets.size() > 1 && !job.decision.unrepeatable.empty()) {
     job.decision.refusal = fmt::format(
         "--converge applies to only some hosts, which would change the meaning of {}; use "
@@ -93,23 +93,24 @@ void Preparation::decide(schedule::Job& job) {
 }
 
 std::vector<std::string> Preparation::select() {
-  // Group sources may run commands for seconds, and the loop stands still meanwhile.
-  const model::Inventory& inventory = fleet_->inventory();
-  auto targets = selector_.targets([&]() -> const model::Inventory& { return inventory; });
+  // The inventory is fetched first: group sources may run commands for seconds, during which the
+  // event loop does not run.
+  const messages::Inventory& inventory = engine_->inventory();
+  auto targets = selector_.targets([&]() -> const messages::Inventory& { return inventory; });
   const nodeset::NodeSet all(targets);
   selected_ = all.size();
-  if (!settings_.guard.waves.empty()) {
-    waves_ = selection::select_waves(settings_.guard.waves, all, selector_.groups());
+  if (!settings_.rollout.waves.empty()) {
+    waves_ = selection::select_waves(settings_.rollout.waves, all, selector_.groups());
   }
   options_ = settings_.schedule;
-  options_.placement = guard::resolve_placement(
-      settings_.guard, all, nodeset::NodeSet(runners_.names()), selector_.groups());
-  options_.runner_forks = guard::resolve_runner_forks(settings_.guard, selector_.groups());
+  options_.placement = placement::resolve_placement(
+      settings_.placement, all, nodeset::NodeSet(runners_.names()), selector_.groups());
+  options_.runner_forks = placement::resolve_runner_forks(settings_.placement, selector_.groups());
   return targets;
 }
 
-model::HostProbes Preparation::probe(const std::vector<std::string>& hosts) {
-  return fleet_->probe_hosts(hosts, options_);
+messages::HostProbes Preparation::probe(const std::vector<std::string>& hosts) {
+  return engine_->probe_hosts(hosts, options_);
 }
 
 schedule::Job Preparation::plan(std::vector<std::string> targets) {
@@ -122,14 +123,14 @@ schedule::Job Preparation::plan(std::vector<std::string> targets) {
 }
 
 std::string Preparation::listing(bool for_targets) {
-  fleet_->inventory();
-  return fleet_->survey(for_targets ? select() : std::vector<std::string>{}).listing;
+  engine_->inventory();
+  return engine_->survey(for_targets ? select() : std::vector<std::string>{}).listing;
 }
 
 void Preparation::restart(bool check) {
   if (!delivery_.options.shipment) delivery_ = deliver(settings_);
   reach_runners(check);
-  fleet_->inventory();
+  engine_->inventory();
 }
 
 void Preparation::resurvey(schedule::Job& job) {
@@ -137,19 +138,20 @@ void Preparation::resurvey(schedule::Job& job) {
   if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
 }
 
-model::RunStarted Preparation::start(const schedule::Job& job) const {
-  model::RunStarted start = start_;
+events::RunStarted Preparation::start(const schedule::Job& job) const {
+  events::RunStarted start = start_;
   start.commit = delivery_.commit.get();
-  start.split = schedule::name_of(job.decision.mode);
+  start.split = schedule::json_name_of(job.decision.mode);
   start.targets = job.targets;
   start.tied = !job.decision.unrepeatable.empty();
-  start.tolerated_unreachable = guard::tolerated_unreachable(settings_.guard, job.hosts.size());
+  start.tolerated_unreachable =
+      tolerated_unreachable(settings_.rollout.tolerate_unreachable, job.hosts.size());
   return start;
 }
 
 void accept(const schedule::Job& job, Observer& observer) {
   if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
-  for (const model::Notice& notice : job.decision.notices) observer.event({{}, notice});
+  for (const events::Notice& notice : job.decision.notices) observer.event({{}, notice});
 }
 
 }  // namespace clushible::rollout

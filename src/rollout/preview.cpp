@@ -12,14 +12,14 @@ namespace clushible::rollout {
 namespace {
 
 std::vector<std::string> names_of(const schedule::Job& job,
-                                  const std::vector<model::HostId>& hosts) {
+                                  const std::vector<events::HostId>& hosts) {
   std::vector<std::string> names;
   names.reserve(hosts.size());
-  for (const model::HostId host : hosts) names.push_back(job.targets[host]);
+  for (const events::HostId host : hosts) names.push_back(job.targets[host]);
   return names;
 }
 
-// A command that repeats an earlier run has variables that whoever looks on has not typed.
+// `retry` and `apply` replay -e values that this user has not typed, and that may be secret.
 runner::Options shown_options(const config::Settings& settings) {
   runner::Options options = settings.runner;
   if (settings.line.command.empty()) return options;
@@ -58,7 +58,7 @@ std::string describe_pass(const config::Settings& settings, const schedule::Job&
 
 std::string describe_batches(const config::Settings& settings, Preparation& preparation,
                              const schedule::Job& job) {
-  const auto runners = preparation.fleet().runners(job.options, base::Millis::max());
+  const auto runners = preparation.engine().runners(job.options, base::Millis::max());
   std::string text = describe_split(preparation.survey(), job.decision, settings.verbose > 0);
   if (preparation.waves().empty()) return text + describe_pass(settings, job, runners);
   for (const selection::Wave& wave : preparation.waves()) {

@@ -9,13 +9,13 @@
 
 namespace clushible::rollout {
 
-void RawOutput::add(model::AttemptId attempt, std::string_view runner, std::string_view lines) {
+void RawOutput::add(events::AttemptId attempt, std::string_view runner, std::string_view lines) {
   if (std::exchange(speaker_, attempt) != attempt) {
-    outlet_.add(fmt::format("==> batch {} on {} <==\n", attempt + 1,
+    writer_.add(fmt::format("==> batch {} on {} <==\n", attempt + 1,
                             runner.empty() ? "this machine" : base::one_line(runner)));
   }
-  outlet_.add(base::printable(lines) + (lines.ends_with('\n') ? "" : "\n"));
-  outlet_.offer();
+  writer_.add(base::printable(lines) + (lines.ends_with('\n') ? "" : "\n"));
+  writer_.offer();
 }
 
 }  // namespace clushible::rollout

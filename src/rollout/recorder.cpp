@@ -23,33 +23,33 @@ Recorder::Recorder(const config::Settings& settings, Warn warn)
   events_.emplace(events_file_ ? events_file_.get() : STDOUT_FILENO, std::size_t{64} << 20);
 }
 
-void Recorder::add(const model::Event& event, const model::RunState& state) {
-  const bool first = std::holds_alternative<model::RunStarted>(event.what);
-  // A look at facts must not become the latest run, which `retry` and `@last` mean.
+void Recorder::add(const events::Event& event, const state::RunState& state) {
+  const bool first = std::holds_alternative<events::RunStarted>(event.what);
+  // `clushible facts` writes no journal, or it would become the latest run for `retry` and `@last`.
   if (first && !journal_ && state.run().facts.empty()) {
     journal_.emplace(store_.journal_of(state.run().id), readers_);
   }
   if (journal_) journal_->append(event);
   if (events_ && !events_failed_) events_->add(report::event_line(event, state));
-  // No host may be at work that the journal does not know of.
-  if (first || std::holds_alternative<model::AttemptStarted>(event.what)) flush();
+  // The journal must name a host before any task can run on it.
+  if (first || std::holds_alternative<events::AttemptStarted>(event.what)) flush();
 }
 
 void Recorder::flush() {
   if (journal_) journal_->flush();
   if (events_) events_->offer();
-  tell_failures();
+  report_failures();
 }
 
-void Recorder::finish(const model::RunState& state) {
+void Recorder::finish(const state::RunState& state) {
   if (journal_) journal_->sync();
   if (events_) events_->drain();
-  tell_failures();
+  report_failures();
   if (journal_ && whole()) journal::save_summary(journal_->path(), state);
   journal_.reset();
 }
 
-void Recorder::tell_failures() {
+void Recorder::report_failures() {
   if (journal_ && !journal_->failure().empty() && !std::exchange(journal_failed_, true)) {
     warn_(fmt::format(
         "cannot write the journal '{}': {}; the run goes on, but 'show' and 'retry' will not know "

@@ -33,18 +33,18 @@ report::Context context_for(const config::Settings& settings) {
 }
 
 std::vector<std::string> write_reports(const config::Settings& settings,
-                                       const model::RunState& state, report::Context context,
+                                       const state::RunState& state, report::Context context,
                                        const journal::KnownFleet* fleet) {
   const auto& files = settings.report.files;
   std::optional<journal::KnownFleet> read;
   if (std::ranges::any_of(files, report::needs_history)) {
     const journal::Store store(settings.journal);
-    const model::RunStarted& run = state.run();
+    const events::RunStarted& run = state.run();
     context.last_success_ms = journal::last_success_ms(store, run);
     if (fleet == nullptr) fleet = &read.emplace(journal::read_fleet(store));
     if (fleet->refusal.empty()) {
       context.fleet =
-          &fleet->state.records_of(model::playbook_key(run.cluster, run.directory, run.playbook));
+          &fleet->state.records_of(fleet::playbook_key(run.cluster, run.directory, run.playbook));
     }
   }
   std::vector<std::string> errors;

@@ -6,8 +6,8 @@
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
-#include "clushible/guard/project_views.hpp"
 #include "clushible/journal/history.hpp"
+#include "clushible/project/project_views.hpp"
 #include "clushible/rollout/convergence.hpp"
 #include "clushible/rollout/host_locks.hpp"
 #include "clushible/rollout/preparation.hpp"
@@ -20,31 +20,31 @@ namespace {
 
 class Rollout {
  public:
-  Rollout(const config::Settings& settings, Observer& observer, const guard::Windows& windows)
+  Rollout(const config::Settings& settings, Observer& observer, const windows::Windows& windows)
       : settings_(settings),
         observer_(observer),
         windows_(windows),
         locks_(settings, observer),
-        preparation_(settings, observer, watcher()) {
-    if (settings.guard.converge && !settings.runner.check) convergence_.emplace(observer);
+        preparation_(settings, observer, callbacks()) {
+    if (settings.rollout.converge && !settings.runner.check) convergence_.emplace(observer);
   }
 
-  bool run(const model::RunState* check) {
+  bool run(const state::RunState* check) {
     TargetFilter filter(settings_, preparation_, observer_);
-    if (settings_.guard.stale && !filter.is_idle()) lock_stale_hosts(filter);
+    if (settings_.rollout.stale && !filter.is_idle()) lock_stale_hosts(filter);
     if (filter.is_idle()) {
-      observer_.finish_idle(preparation_.start({}), preparation_.fleet().project().version);
+      observer_.finish_idle(preparation_.start({}), preparation_.engine().project().version);
       return false;
     }
     schedule::Job job = preparation_.plan(filter.targets());
     accept(job, observer_);
     const std::uint32_t excused = filter.leave_out_down(job);
-    if (!settings_.guard.stale) lock_hosts(filter, job);
+    if (!settings_.rollout.stale) lock_hosts(filter, job);
     warn_of_absent_hosts(job);
     if (check != nullptr) require_as_checked(*check, job);
     filter.retry_before_start(job);
 
-    model::RunStarted start = preparation_.start(job);
+    events::RunStarted start = preparation_.start(job);
     start.tolerated_unreachable += excused;
     job.durations = journal::earlier_durations(observer_.store(), start);
     execute(start, std::move(job));
@@ -52,68 +52,69 @@ class Rollout {
   }
 
  private:
-  engine::Watcher watcher() {
-    engine::Watcher watcher = watcher_for(observer_);
-    watcher.event = [this](const model::Event& event) { hear(event); };
-    watcher.tick = [this](base::Millis now) {
+  engine::Callbacks callbacks() {
+    engine::Callbacks callbacks = callbacks_for(observer_);
+    callbacks.event = [this](const events::Event& event) { handle(event); };
+    callbacks.tick = [this](base::Millis now) {
       observer_.tick(now);
-      // The after-command of a wave is still to touch its hosts.
-      if (!waves_ || settings_.guard.after_wave.empty()) locks_.release_finished();
+      // With --after-wave, hosts stay locked until that command has run.
+      if (!waves_ || settings_.hooks.after_wave.empty()) locks_.release_finished();
     };
-    watcher.asking = [this, tell = watcher.asking](bool is_asking) {
+    callbacks.asking = [this, tell = callbacks.asking](bool is_asking) {
       has_asked_ = true;
       tell(is_asking);
     };
-    watcher.why_closed = [this] { return windows_.why_closed(std::time(nullptr)); };
-    watcher.seen = [this](const auto&... what) { views_.add(what...); };
-    watcher.between_waves = [this](schedule::Scheduler& scheduler, base::Millis now) {
+    callbacks.why_closed = [this] { return windows_.why_closed(std::time(nullptr)); };
+    callbacks.project_seen = [this](const auto&... what) { views_.add(what...); };
+    callbacks.between_waves = [this](schedule::Scheduler& scheduler, base::Millis now) {
       return waves_->advance(scheduler, now);
     };
-    watcher.host_done = [this](model::HostId host) { locks_.finish_host(host); };
-    return watcher;
+    callbacks.host_done = [this](events::HostId host) { locks_.finish_host(host); };
+    return callbacks;
   }
 
-  void hear(const model::Event& event) {
-    if (const auto* ended = std::get_if<model::RunEnded>(&event.what)) {
+  void handle(const events::Event& event) {
+    if (const auto* ended = std::get_if<events::RunEnded>(&event.what)) {
       ending_ = *ended;
       end_ = event.at;
-    } else if (const auto* project = std::get_if<model::ProjectListed>(&event.what)) {
+    } else if (const auto* project = std::get_if<events::ProjectListed>(&event.what)) {
       // Only `apply` needs the files themselves.
       observer_.event(
-          {event.at, settings_.runner.check ? *project : model::ProjectListed{project->version}});
+          {event.at, settings_.runner.check ? *project : events::ProjectListed{project->version}});
     } else if (convergence_) {
-      convergence_->hear(event);
+      convergence_->handle(event);
     } else {
       observer_.event(event);
     }
   }
 
-  // After a wait the project may be newer, and idle connections cut. But a user who has given a
-  // password may have walked away.
+  // After waiting for locks, the runners are restarted: the project may have changed, and idle
+  // connections may have been cut. That is skipped after a prompt, since the user may no longer be
+  // there to answer it again.
   bool take_locks_and_restart(const TargetFilter& filter) {
     if (!locks_.take(preparation_.start({}), filter.runnable()) || has_asked_) return false;
-    preparation_.restart(settings_.guard.converge);
+    preparation_.restart(settings_.rollout.converge);
     views_ = {};
     return true;
   }
 
-  // Hosts that another run is converging are no work for this one, and so are not among its
-  // targets.
+  // Under --stale, hosts that another run has locked are dropped from the targets, since that run
+  // is converging them.
   void lock_stale_hosts(TargetFilter& filter) {
     take_locks_and_restart(filter);
     nodeset::NodeSet held;
-    for (const guard::Conflict& conflict : locks_.skipped()) held = held | conflict.hosts;
+    for (const locks::Conflict& conflict : locks_.skipped()) held = held | conflict.hosts;
     filter.drop_held(held);
     locks_.keep_only(filter.runnable());
   }
 
   void lock_hosts(const TargetFilter& filter, schedule::Job& job) {
     if (take_locks_and_restart(filter)) preparation_.resurvey(job);
-    for (const guard::Conflict& conflict : locks_.skipped()) {
+    for (const locks::Conflict& conflict : locks_.skipped()) {
       const std::string reason = describe(conflict.holder);
-      std::erase_if(job.hosts, [&](model::HostId host) {
+      std::erase_if(job.hosts, [&](events::HostId host) {
         if (!conflict.hosts.contains(job.targets[host])) return false;
-        observer_.event({{}, model::HostEnded{host, model::HostState::locked, reason}});
+        observer_.event({{}, events::HostEnded{host, events::HostState::locked, reason}});
         return true;
       });
     }
@@ -123,17 +124,17 @@ class Rollout {
     if (job.hosts.empty() || job.decision.unrepeatable.empty()) return;
     const auto warn = [&](std::string_view hosts) {
       const auto text = fmt::format("{} does not see the {}", job.decision.unrepeatable, hosts);
-      observer_.event({{}, model::Notice{true, text}});
+      observer_.event({{}, events::Notice{true, text}});
     };
     if (!locks_.skipped().empty()) warn("locked hosts");
     if (job.targets.size() < preparation_.selected()) warn("hosts that --stale leaves out");
   }
 
-  void require_as_checked(const model::RunState& check, const schedule::Job& job) {
-    require_same_project(check, preparation_.fleet().project().listing);
+  void require_as_checked(const state::RunState& check, const schedule::Job& job) {
+    require_same_project(check, preparation_.engine().project().listing);
     const auto checked =
-        static_cast<std::size_t>(std::ranges::count_if(check.hosts(), [](const model::Host& host) {
-          return host.started && host.state != model::HostState::unreachable;
+        static_cast<std::size_t>(std::ranges::count_if(check.hosts(), [](const state::Host& host) {
+          return host.started && host.state != events::HostState::unreachable;
         }));
     if (!job.decision.unrepeatable.empty() && job.hosts.size() < checked) {
       throw base::Error(
@@ -143,7 +144,7 @@ class Rollout {
     }
   }
 
-  void execute(const model::RunStarted& start, schedule::Job job) {
+  void execute(const events::RunStarted& start, schedule::Job job) {
     locks_.allow_early_release(preparation_.survey());
     if (job.holds_hosts) {
       waves_.emplace(settings_, observer_, preparation_.waves(),
@@ -157,15 +158,15 @@ class Rollout {
         ending_.signal = interrupted.signal;
       }
     } else {
-      preparation_.fleet().run(start, std::move(job));
+      preparation_.engine().run(start, std::move(job));
     }
-    preparation_.leave();
+    preparation_.shut_down();
     if (waves_) {
       waves_->finish();
       ending_.command_failed = waves_->has_failed_command();
     }
     for (const std::string& text : views_.warnings()) {
-      observer_.event({end_, model::Notice{true, text}});
+      observer_.event({end_, events::Notice{true, text}});
     }
     observer_.event({std::max(end_, observer_.state().elapsed()), ending_});
     observer_.flush();
@@ -173,21 +174,21 @@ class Rollout {
 
   const config::Settings& settings_;
   Observer& observer_;
-  const guard::Windows& windows_;
-  guard::ProjectViews views_;
+  const windows::Windows& windows_;
+  project::ProjectViews views_;
   std::optional<Convergence> convergence_;
   std::optional<Waves> waves_;
-  model::RunEnded ending_;
+  events::RunEnded ending_;
   base::Millis end_{0};
   bool has_asked_ = false;
-  HostLocks locks_;  // they outlast the runners' work
+  HostLocks locks_;  // declared first, so released after the runners have stopped
   Preparation preparation_;
 };
 
 }  // namespace
 
-bool roll_out(const config::Settings& settings, Observer& observer, const guard::Windows& windows,
-              const model::RunState* check) {
+bool roll_out(const config::Settings& settings, Observer& observer, const windows::Windows& windows,
+              const state::RunState* check) {
   return Rollout(settings, observer, windows).run(check);
 }
 

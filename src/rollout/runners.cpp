@@ -10,7 +10,7 @@ namespace clushible::rollout {
 namespace {
 
 bool asks_for_slurm(const config::Settings& settings) {
-  return settings.guard.slurm.enabled || !settings.guard.slurm.partition.empty();
+  return settings.slurm.enabled || !settings.slurm.partition.empty();
 }
 
 // Slurm wins over a file's runners, and a flag over a file.
@@ -30,12 +30,12 @@ Runners::Runners(const config::Settings& settings) : connection_(settings.connec
     names_ = selection::select_runners(settings);
     return;
   }
-  const guard::SlurmOptions& slurm = settings.guard.slurm;
+  const slurm::Options& slurm = settings.slurm;
   if (!slurm.partition.empty() && !settings.report.quiet) {
     sys::say(fmt::format("asking Slurm for {} of partition '{}'",
                          base::counted(slurm.nodes, "node"), slurm.partition));
   }
-  const guard::Allocation& allocation = allocation_.emplace(slurm);
+  const slurm::Allocation& allocation = allocation_.emplace(slurm);
   names_ = allocation.runners().names();
   if (connection_.launch_command.empty()) connection_.launch_command = allocation.launch_command();
   if (settings.verbose > 0) {

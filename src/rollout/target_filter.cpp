@@ -7,7 +7,7 @@
 
 #include "clushible/base/clock.hpp"
 #include "clushible/base/text.hpp"
-#include "clushible/report/digest.hpp"
+#include "clushible/report/entries.hpp"
 #include "clushible/rollout/version.hpp"
 #include "clushible/runner/command.hpp"
 #include "clushible/selection/fleet.hpp"
@@ -31,7 +31,7 @@ TargetFilter::TargetFilter(const config::Settings& settings, Preparation& prepar
       preparation_(preparation),
       observer_(observer),
       targets_(preparation.select()) {
-  const guard::Options& options = settings.guard;
+  const config::RolloutOptions& options = settings.rollout;
   const bool waits =
       options.wait_for_hosts.count() > 0 && !settings.dry_run && !settings.partition_only;
   if (options.stale || options.skip_down || waits) probe(targets_);
@@ -40,7 +40,7 @@ TargetFilter::TargetFilter(const config::Settings& settings, Preparation& prepar
 }
 
 void TargetFilter::notice(bool warning, const std::string& text) {
-  observer_.event({{}, model::Notice{warning, text}});
+  observer_.event({{}, events::Notice{warning, text}});
 }
 
 void TargetFilter::probe(const std::vector<std::string>& hosts) {
@@ -51,9 +51,9 @@ void TargetFilter::probe(const std::vector<std::string>& hosts) {
 void TargetFilter::wait_for_hosts() {
   using Clock = std::chrono::steady_clock;
   const auto began = Clock::now();
-  const base::Millis limit = settings_.guard.wait_for_hosts;
+  const base::Millis limit = settings_.rollout.wait_for_hosts;
   const auto is_missing = [&](const std::string& host) {
-    return probes_[host].answer > model::HostProbe::Answer::up;
+    return probes_[host].answer > messages::HostProbe::Answer::up;
   };
   auto missing = hosts_where(targets_, is_missing);
   if (missing.empty()) return;
@@ -67,7 +67,7 @@ void TargetFilter::wait_for_hosts() {
                                 nodeset::fold(missing)));
     }
     const auto pause = std::clamp(waited / 10, shortest_probe_pause, longest_probe_pause);
-    preparation_.fleet().pause(std::min(pause, limit - waited));
+    preparation_.engine().pause(std::min(pause, limit - waited));
     probe(missing);
     missing = hosts_where(std::move(missing), is_missing);
   }
@@ -75,28 +75,28 @@ void TargetFilter::wait_for_hosts() {
 
 void TargetFilter::drop_fresh() {
   const runner::Options& runner = settings_.runner;
-  const model::Version version{preparation_.fleet().project().version, options_digest(runner)};
-  const model::FleetState fleet = selection::known_fleet(settings_);
-  const model::PlaybookRecords& records = fleet.records_of(
-      model::playbook_key(settings_.cluster, runner.project_dir, runner::playbook_name(runner)));
-  const base::Millis max_age = settings_.guard.stale.value();
+  const fleet::Version version{preparation_.engine().project().version, options_digest(runner)};
+  const fleet::FleetState fleet = selection::known_fleet(settings_);
+  const fleet::PlaybookRecords& records = fleet.records_of(
+      fleet::playbook_key(settings_.cluster, runner.project_dir, runner::playbook_name(runner)));
+  const base::Millis max_age = settings_.rollout.stale.value();
   const std::int64_t now = base::unix_ms_now();
 
   std::map<std::string, std::vector<std::string>> by_verdict;
   has_news_ = false;
   std::erase_if(targets_, [&](const std::string& host) {
-    const model::HostRecord& record = records.record_of(host);
-    const model::HostProbe& probe = probes_[host];
-    const model::Present present{now, version, probe.boot, probe.booted_ms};
-    const auto why = staleness(records, record, present, max_age);
-    const std::int64_t next_try = why ? next_try_ms(records, record, present, max_age) : 0;
+    const fleet::HostRecord& record = records.record_of(host);
+    const messages::HostProbe& probe = probes_[host];
+    const fleet::Current current{now, version, probe.boot, probe.booted_ms};
+    const auto why = staleness(records, record, current, max_age);
+    const std::int64_t next_try = why ? next_try_ms(records, record, current, max_age) : 0;
     const std::string verdict = !why             ? "up to date"
                                 : next_try > now ? "failing again and again; not tried before " +
                                                        report::local_time(next_try)
                                                  : fmt::format("stale: {}", describe(*why));
     by_verdict[verdict].push_back(host);
     if (!why || next_try > now) return true;
-    has_news_ = has_news_ || last_visit(record).state != model::HostState::unreachable;
+    has_news_ = has_news_ || last_run(record).state != events::HostState::unreachable;
     return false;
   });
   for (const auto& [verdict, hosts] : by_verdict) {
@@ -111,7 +111,7 @@ void TargetFilter::drop_held(const nodeset::NodeSet& held) {
 
 bool TargetFilter::is_skipped(const std::string& host) const {
   const auto found = probes_.find(host);
-  return settings_.guard.skip_down && found != probes_.end() && found->second.is_down();
+  return settings_.rollout.skip_down && found != probes_.end() && found->second.is_down();
 }
 
 std::vector<std::string> TargetFilter::runnable() const {
@@ -119,19 +119,19 @@ std::vector<std::string> TargetFilter::runnable() const {
 }
 
 bool TargetFilter::is_idle() const {
-  return settings_.guard.stale && runnable().empty() && !has_news_;
+  return settings_.rollout.stale && runnable().empty() && !has_news_;
 }
 
 std::uint32_t TargetFilter::leave_out_down(schedule::Job& job) {
-  const auto down = std::erase_if(job.hosts, [&](model::HostId host) {
+  const auto down = std::erase_if(job.hosts, [&](events::HostId host) {
     const auto found = probes_.find(job.targets[host]);
     if (found == probes_.end()) return false;
     const auto& [name, probe] = *found;
-    if (!probe.boot.empty()) observer_.event({{}, model::BootSeen{host, probe.boot}});
+    if (!probe.boot.empty()) observer_.event({{}, events::BootSeen{host, probe.boot}});
     if (!is_skipped(name)) return false;
     observer_.event(
         {{},
-         model::HostEnded{host, model::HostState::unreachable, "it is down, and was left out"}});
+         events::HostEnded{host, events::HostState::unreachable, "it is down, and was left out"}});
     observer_.say(config::LogLevel::info, fmt::format("{}: {}", name, probe.message));
     return true;
   });
@@ -144,10 +144,10 @@ void TargetFilter::retry_before_start(const schedule::Job& job) {
   const auto& hazards = preparation_.survey().hazards;
   const bool can_repeat =
       job.decision.unrepeatable.empty() &&
-      std::ranges::count(hazards, model::HazardKind::limit, &model::Hazard::kind) == 0;
+      std::ranges::count(hazards, messages::HazardKind::limit, &messages::Hazard::kind) == 0;
   if (job.options.retries == 0 || can_repeat) return;
   std::vector<std::string> missing;
-  for (const model::HostId host : job.hosts) missing.push_back(job.targets[host]);
+  for (const events::HostId host : job.hosts) missing.push_back(job.targets[host]);
   probe(hosts_where(missing, [&](const std::string& host) { return !probes_.contains(host); }));
   for (std::uint32_t tries = 1; tries <= job.options.retries; ++tries) {
     missing =
@@ -156,7 +156,7 @@ void TargetFilter::retry_before_start(const schedule::Job& job) {
     const base::Millis pause = job.options.pause_after(tries);
     notice(false, fmt::format("trying to reach {} again in {}, before the playbook starts",
                               nodeset::fold(missing), base::format_duration(pause)));
-    preparation_.fleet().pause(pause);
+    preparation_.engine().pause(pause);
     // The last try is Ansible's own.
     if (tries < job.options.retries) probe(missing);
   }

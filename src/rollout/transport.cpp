@@ -6,7 +6,7 @@
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
-#include "clushible/guard/project_copy.hpp"
+#include "clushible/project/project_copy.hpp"
 #include "clushible/runner/environment.hpp"
 
 namespace clushible::rollout {
@@ -19,13 +19,14 @@ constexpr std::array<std::string_view, 5> optional_inputs{
 constexpr std::string_view variables_file = "--extra-vars=@";
 
 // A path as it must be spelled in the copy's project directory.
-std::string relocated(const guard::ProjectCopy& copy, const std::string& path, bool is_required) {
+std::string relocated(const project::ProjectCopy& copy, const std::string& path, bool is_required) {
   if (path.empty() || path.starts_with('~')) return path;
   if (const auto found = copy.find(path)) return "./" + *found;
-  const guard::Revision& revision = copy.revision();
+  const project::Revision& revision = copy.revision();
   const auto original = revision.tops().back() / revision.project() / path;
   std::error_code ignored;
-  // The rest is no path, such as `a,b` or a collection's playbook, or else Ansible will miss it.
+  // What does not exist is either no path, such as `a,b` or a collection's playbook, or an error
+  // that Ansible will report.
   if (revision.locate(path) && !std::filesystem::exists(original, ignored)) return path;
   if (revision.locate(path) && is_required) {
     throw base::Error("'{0}' is not in commit {1:.12}; commit it, or add --ship {0}", path,
@@ -34,7 +35,7 @@ std::string relocated(const guard::ProjectCopy& copy, const std::string& path, b
   return original.lexically_normal();
 }
 
-void relocate_paths(const guard::ProjectCopy& copy, runner::Options& options) {
+void relocate_paths(const project::ProjectCopy& copy, runner::Options& options) {
   options.playbook = relocated(copy, options.playbook, true);
   for (std::string& later : options.later_playbooks) later = relocated(copy, later, true);
   if (auto given = runner::environment_of(options); given.contains("ANSIBLE_CONFIG")) {
@@ -58,9 +59,10 @@ void relocate_paths(const guard::ProjectCopy& copy, runner::Options& options) {
 }
 
 Delivery deliver_commit(const config::Settings& settings) {
-  const auto copy = std::make_shared<guard::ProjectCopy>(
-      guard::Revision(settings.runner.project_dir, settings.guard.git_ref), settings.guard.shipped);
-  const guard::Revision& revision = copy->revision();
+  const auto copy = std::make_shared<project::ProjectCopy>(
+      project::Revision(settings.runner.project_dir, settings.project.git_ref),
+      settings.project.shipped);
+  const project::Revision& revision = copy->revision();
   Delivery delivery{settings.runner, std::async(std::launch::deferred,
                                                 [copy] { return copy->revision().commit(); })};
   relocate_paths(*copy, delivery.options);
@@ -81,16 +83,16 @@ Delivery deliver_commit(const config::Settings& settings) {
 }  // namespace
 
 Delivery deliver(const config::Settings& settings) {
-  if (settings.guard.transport == guard::Transport::git) return deliver_commit(settings);
-  if (!settings.guard.git_ref.empty()) {
+  if (settings.project.transport == project::Transport::git) return deliver_commit(settings);
+  if (!settings.project.git_ref.empty()) {
     throw base::Error("--git-ref needs --transport git; under nfs the files run as they are");
   }
-  if (!settings.guard.shipped.empty()) {
+  if (!settings.project.shipped.empty()) {
     throw base::Error("--ship needs --transport git; under nfs the runners see all files");
   }
   // git answers while the runners start.
   return {settings.runner,
-          std::async(std::launch::async, guard::current_commit, settings.runner.project_dir)};
+          std::async(std::launch::async, project::current_commit, settings.runner.project_dir)};
 }
 
 }  // namespace clushible::rollout

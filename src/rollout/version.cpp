@@ -9,13 +9,14 @@
 #include "clushible/base/digest.hpp"
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
-#include "clushible/guard/project_views.hpp"
+#include "clushible/project/project_views.hpp"
 #include "clushible/runner/environment.hpp"
 
 namespace clushible::rollout {
 namespace {
 
-// Any other flag counts, also one that only a newer Ansible knows.
+// Flags that cannot change a run's result. Every other flag counts, even one that only a newer
+// Ansible knows.
 constexpr auto neutral_flags = std::to_array<std::string_view>(
     {"--diff", "--verbose", "--timeout", "--flush-cache", "--force-handlers", "--start-at-task",
      "--vault-id", "--private-key", "--become-password-file", "--connection-password-file",
@@ -44,7 +45,7 @@ std::string options_digest(const runner::Options& options) {
   return base::hex_digest(base::shell_join(words));
 }
 
-void require_same_project(const model::RunState& check, const std::string& listing) {
+void require_same_project(const state::RunState& check, const std::string& listing) {
   const std::string& checked = check.project().listing;
   if (checked.empty()) {
     throw base::Error(
@@ -55,7 +56,7 @@ void require_same_project(const model::RunState& check, const std::string& listi
   if (listing == checked) return;
   throw base::Error(
       "the project has changed since check {}: {}\nrun the check again, and apply that one",
-      check.run().id, base::some_of(guard::describe_changes(checked, listing)));
+      check.run().id, base::some_of(project::describe_changes(checked, listing)));
 }
 
 }  // namespace clushible::rollout

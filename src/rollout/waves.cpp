@@ -7,6 +7,7 @@
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
+#include "clushible/rollout/policy.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -25,13 +26,13 @@ Waves::Waves(const config::Settings& settings, Observer& observer,
       done_(std::move(done)) {}
 
 void Waves::notice(bool warning, const std::string& text) {
-  observer_.event({now_, model::Notice{warning, text}});
+  observer_.event({now_, events::Notice{warning, text}});
 }
 
 bool Waves::begin_wave(schedule::Scheduler& scheduler) {
-  const model::RunState& state = observer_.state();
+  const state::RunState& state = observer_.state();
   for (hosts_.clear(); hosts_.empty() && next_ < groups_.size(); ++next_) {
-    std::ranges::copy_if(scheduler.held(), std::back_inserter(hosts_), [&](model::HostId host) {
+    std::ranges::copy_if(scheduler.held(), std::back_inserter(hosts_), [&](events::HostId host) {
       return groups_[next_].hosts.contains(state.name(host));
     });
   }
@@ -40,7 +41,7 @@ bool Waves::begin_wave(schedule::Scheduler& scheduler) {
   const std::string nodes = state.folded(hosts_);
   notice(false, fmt::format("wave {} of {}, @{}: {}", next_, groups_.size(), name_, nodes));
   stage_ = Stage::before;
-  const guard::Options& options = settings_.guard;
+  const hooks::Options& options = settings_.hooks;
   if (settings_.runner.check) {
     if (!options.before_wave.empty() || !options.after_wave.empty()) {
       notice(false, "a check runs no command before or after a wave");
@@ -60,7 +61,7 @@ bool Waves::begin_wave(schedule::Scheduler& scheduler) {
   return true;
 }
 
-bool Waves::await(guard::WaveCommand& command, std::string_view flag) {
+bool Waves::await(hooks::WaveCommand& command, std::string_view flag) {
   const auto status = command.poll([&](std::string_view line) {
     observer_.relay(fmt::format("{} @{}: {}", flag, name_, line));
     last_lines_.emplace_back(line);
@@ -76,7 +77,7 @@ bool Waves::await(guard::WaveCommand& command, std::string_view flag) {
   return true;
 }
 
-// Draining can take days, which a run that has been stopped does not wait for.
+// The command may drain nodes for days, so a run that has been stopped terminates it.
 bool Waves::await_before(bool is_stopped) {
   if (before_ && is_stopped && (!terminated_at_ || now_ > *terminated_at_ + time_to_terminate)) {
     before_->terminate();
@@ -89,17 +90,8 @@ bool Waves::await_before(bool is_stopped) {
 }
 
 void Waves::end_playbook() {
-  const model::RunState& state = observer_.state();
-  const bool tolerates_unreachable =
-      state.counts()[index(model::HostState::unreachable)] <= state.run().tolerated_unreachable;
-  std::vector<model::HostId> ok, failed, fatal;
-  for (const model::HostId host : hosts_) {
-    const model::HostState ending = state.hosts()[host].state;
-    (succeeded(ending) ? ok : failed).push_back(host);
-    if (!succeeded(ending) && !(ending == model::HostState::unreachable && tolerates_unreachable)) {
-      fatal.push_back(host);
-    }
-  }
+  const state::RunState& state = observer_.state();
+  const auto [ok, failed, fatal] = judge_wave(state, hosts_);
   if (failure_.empty() && !fatal.empty()) {
     failure_ = fmt::format("wave @{} failed on {}", name_, state.folded(fatal));
   }

@@ -21,8 +21,8 @@ std::string_view python_bundle();
 namespace {
 
 constexpr std::size_t kept_errors = 1000;
-// Besides the longest single line, which may be a whole project.
-constexpr std::size_t most_unsent = std::size_t{256} << 20;
+// The limit of queued bytes, on top of the longest single line, which may hold a whole project.
+constexpr std::size_t max_unsent = std::size_t{256} << 20;
 
 double seconds_of(base::Millis span) {
   return std::chrono::duration<double>(span).count();
@@ -42,11 +42,11 @@ Session::Session(boost::asio::io_context& loop, const std::string& name,
                  Listener listener)
     : listener_(std::move(listener)),
       shipment_(options.shipment),
-      unsent_(protocol::encode(protocol::Opening{
+      unsent_{protocol::encode(protocol::Opening{
           options.project_dir, options.playbook_cmd, options.vault_password_file,
           playbook_arguments(options), seconds_of(lease), seconds_of(options.task_timeout),
           options.accelerate, options.mitogen, !name.empty(), options.shipment, options.inquiry,
-          environment_of(options), options.no_limit})) {
+          environment_of(options), options.no_limit})} {
   connection::Handlers handlers{listener_.chosen, [this](std::string_view bytes) { read(bytes); },
                                 [this](std::string_view bytes) {
                                   errors_ += bytes;
@@ -59,14 +59,14 @@ Session::Session(boost::asio::io_context& loop, const std::string& name,
   connection_->send(launch_script(options));
 }
 
-void Session::send(std::string line) {
+void Session::send(connection::Bytes line) {
   longest_sent_ = std::max(longest_sent_, line.size());
-  if (connection_->unsent() > most_unsent + longest_sent_) {
-    listener_.ended(fmt::format("it has left over {} MB unread", most_unsent >> 20), false);
+  if (connection_->unsent() > max_unsent + longest_sent_) {
+    listener_.ended(fmt::format("it has left over {} MB unread", max_unsent >> 20), false);
   } else if (greeted()) {
     connection_->send(std::move(line));
   } else {
-    unsent_ += line;
+    unsent_.push_back(std::move(line));
   }
 }
 
@@ -74,7 +74,8 @@ void Session::read(std::string_view bytes) {
   const bool was_greeted = greeted();
   const auto lines = lines_.feed(bytes);
   if (greeted() && !was_greeted) {
-    connection_->send(std::string(python_bundle()) + std::exchange(unsent_, {}));
+    connection_->send(connection::Bytes::of_static(python_bundle()));
+    for (auto& line : std::exchange(unsent_, {})) connection_->send(std::move(line));
   }
   for (const std::string_view line : lines) {
     if (shipment_ && line == protocol::archive_request) {
@@ -86,7 +87,7 @@ void Session::read(std::string_view bytes) {
   if (lines_.overflowed()) listener_.ended("it floods the connection", !greeted());
 }
 
-void Session::ship(const model::Shipment& shipment) {
+void Session::ship(const messages::Shipment& shipment) {
   try {
     send(protocol::encode_archive(connection::to_base64(shipment.archive())));
   } catch (const base::Error& error) {

@@ -1,1 +1,1 @@
-clushible_module(schedule clushible_base clushible_model)
+clushible_module(schedule clushible_base clushible_messages)

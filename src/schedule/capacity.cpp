@@ -24,7 +24,7 @@ std::uint32_t at_least_one(std::uint64_t value) {
 
 }  // namespace
 
-std::string why_too_small(const model::Probe& probe) {
+std::string why_too_small(const messages::Probe& probe) {
   if (const auto least = batch_descriptors + least_worker_descriptors; probe.descriptors < least) {
     return fmt::format("it may open only {} files, and Ansible needs {}; raise `ulimit -n` there",
                        probe.descriptors, least);
@@ -38,20 +38,21 @@ std::string why_too_small(const model::Probe& probe) {
   return {};
 }
 
-Capacity capacity_of(const std::string& runner, const model::Probe& probe, const Options& options,
-                     std::uint32_t site_forks) {
+Capacity capacity_of(const std::string& runner, const messages::Probe& probe,
+                     const Options& options, std::uint32_t site_forks) {
   Capacity capacity;
   const double cores = std::clamp(probe.cores, 0.01, 4096.0);
   capacity.cores = static_cast<std::uint32_t>(std::ceil(cores));
   capacity.power = cores * std::clamp(probe.speed, 0.01, 1000.0);
   capacity.view = probe.view;
 
-  // One process feeds about three cores of workers, but only one core with tasks that need none.
+  // One Ansible process keeps about three cores of workers busy, but only one core if its tasks run
+  // inline.
   const std::uint64_t fit =
       std::min(probe.memory / 4 / process_memory, probe.processes / 4 / batch_processes);
   const std::uint64_t busy = std::max(std::min(capacity.cores, 4U), capacity.cores / 2);
   capacity.processes = at_least_one(std::min(busy, fit));
-  capacity.most_processes = at_least_one(std::min<std::uint64_t>(fit, 8 + capacity.cores));
+  capacity.max_processes = at_least_one(std::min<std::uint64_t>(fit, 8 + capacity.cores));
 
   if (options.forks > 0) {
     capacity.forks = options.forks;
@@ -83,7 +84,7 @@ Capacity capacity_of(const std::string& runner, const model::Probe& probe, const
                             ? std::min(capacity.forks, sure_forks_per_core * capacity.cores)
                             : capacity.forks;
   capacity.processes = std::min(capacity.processes, capacity.forks);
-  capacity.most_processes = std::min(capacity.most_processes, capacity.forks);
+  capacity.max_processes = std::min(capacity.max_processes, capacity.forks);
   return capacity;
 }
 

@@ -1,8 +1,9 @@
-// Which attempt of a wave gets which host. Each first works through its own. If hosts are
-// independent, it then takes one from the attempt that is most behind for each that it finishes.
+// Work stealing: which attempt of a pass gets which host. Each first works through its own hosts.
+// In the uncoordinated mode it then steals one from the attempt with the most left for each that it
+// finishes.
 #include <algorithm>
 
-#include "wave.hpp"
+#include "pass.hpp"
 
 namespace clushible::schedule {
 namespace {
@@ -21,7 +22,7 @@ void put_in_order(std::deque<HostId>& hosts, const std::vector<HostId>& order,
 
 }  // namespace
 
-void Wave::order_by_duration(std::deque<HostId>& hosts) const {
+void Pass::order_by_duration(std::deque<HostId>& hosts) const {
   const auto& durations = ledger_.job.durations;
   if (!durations.empty()) {
     // In whole seconds, so that hosts that are alike keep their order.
@@ -30,7 +31,7 @@ void Wave::order_by_duration(std::deque<HostId>& hosts) const {
   }
 }
 
-void Wave::begin_round(std::uint32_t round, std::vector<HostId> hosts) {
+void Pass::begin_round(std::uint32_t round, std::vector<HostId> hosts) {
   round_ = round;
   round_hosts_ = std::move(hosts);
   meeting_.begin_round(round_hosts_);
@@ -41,7 +42,7 @@ void Wave::begin_round(std::uint32_t round, std::vector<HostId> hosts) {
   }
 }
 
-void Wave::claim(Attempt& attempt, model::Claim claim) {
+void Pass::claim(Attempt& attempt, messages::Claim claim) {
   attempt.begun = true;
   ledger_.loads[attempt.runner].ready = true;
   if (claim.hosts) {
@@ -63,7 +64,7 @@ void Wave::claim(Attempt& attempt, model::Claim claim) {
   attempt.claim = std::move(claim);
 }
 
-void Wave::adopt(model::AttemptId id, const std::vector<HostId>& hosts) {
+void Pass::adopt(events::AttemptId id, const std::vector<HostId>& hosts) {
   Attempt& attempt = attempts_.at(id);
   for (const HostId host : hosts) {
     ledger_.hosts[host].stage = Stage::assigned;
@@ -73,11 +74,11 @@ void Wave::adopt(model::AttemptId id, const std::vector<HostId>& hosts) {
       attempt.due.push_back(host);
     }
   }
-  ledger_.emit(model::HostsAdopted{id, hosts});
+  ledger_.emit(events::HostsAdopted{id, hosts});
 }
 
 // A batch that has not begun keeps its last host for a while: every runner should get some work.
-Attempt* Wave::victim_for(RunnerId thief, bool& may_come) {
+Attempt* Pass::victim_for(RunnerId thief, bool& may_come) {
   Attempt* victim = nullptr;
   for (auto& [id, attempt] : attempts_) {
     if (attempt.due.empty() || !ledger_.prefers(attempt.due.back(), thief)) {
@@ -85,7 +86,7 @@ Attempt* Wave::victim_for(RunnerId thief, bool& may_come) {
     }
     may_come = true;
     const bool is_spared = !attempt.begun && attempt.due.size() == 1 &&
-                           ledger_.now < attempt.started + ledger_.job.patience;
+                           ledger_.now < attempt.started + ledger_.job.start_grace;
     if (!is_spared && (victim == nullptr || attempt.due.size() > victim->due.size())) {
       victim = &attempt;
     }
@@ -93,7 +94,7 @@ Attempt* Wave::victim_for(RunnerId thief, bool& may_come) {
   return victim;
 }
 
-std::vector<HostId> Wave::take_from(Attempt& victim, RunnerId thief, std::size_t count) {
+std::vector<HostId> Pass::take_from(Attempt& victim, RunnerId thief, std::size_t count) {
   std::vector<HostId> taken;
   while (taken.size() < count && !victim.due.empty() && ledger_.prefers(victim.due.back(), thief)) {
     taken.push_back(victim.due.back());
@@ -103,9 +104,9 @@ std::vector<HostId> Wave::take_from(Attempt& victim, RunnerId thief, std::size_t
   return taken;
 }
 
-void Wave::serve(model::AttemptId id, Attempt& attempt, bool is_round_claimed) {
-  const model::Claim& claim = attempt.claim.value();
-  const bool steals = mode_ == Mode::independent && !is_fixed_ && !claim.closing;
+void Pass::serve(events::AttemptId id, Attempt& attempt, bool is_round_claimed) {
+  const messages::Claim& claim = attempt.claim.value();
+  const bool steals = mode_ == Mode::uncoordinated && !is_fixed_ && !claim.closing;
   std::size_t count = std::max(claim.count, 1U);
   bool may_come = meets(mode_) && !is_round_claimed;
   if (steals && attempt.due.empty()) {
@@ -121,12 +122,12 @@ void Wave::serve(model::AttemptId id, Attempt& attempt, bool is_round_claimed) {
     count = std::min(count, portion(attempt.due.size()));
   }
 
-  model::Grant grant;
-  const model::Counters none;
+  messages::Grant grant;
+  const events::Counters none;
   for (; grant.hosts.size() < count && !attempt.due.empty(); attempt.due.pop_front()) {
     const HostId host = attempt.due.front();
-    if (mode_ == Mode::independent && !std::ranges::binary_search(round_hosts_, host)) {
-      ledger_.end(host, model::HostState::unmatched, {}, &none);
+    if (mode_ == Mode::uncoordinated && !std::ranges::binary_search(round_hosts_, host)) {
+      ledger_.end(host, events::HostState::unmatched, {}, &none);
       may_come = true;
       continue;
     }
@@ -147,9 +148,9 @@ void Wave::serve(model::AttemptId id, Attempt& attempt, bool is_round_claimed) {
   }
 }
 
-// In a coordinated round no batch hears "last" while any host is unclaimed, so that the hosts of a
-// batch that is lost always find a taker.
-void Wave::serve_claims() {
+// In a coordinated round no grant is marked `last` while any host is unclaimed, so that another
+// batch can still adopt the hosts of one that is lost.
+void Pass::serve_claims() {
   for (int pass = 0; pass < 2; ++pass) {
     const bool is_round_claimed =
         std::ranges::all_of(attempts_, [](const auto& entry) { return entry.second.due.empty(); });

@@ -1,9 +1,9 @@
-// How the attempts of a wave end, and what then becomes of their hosts.
+// How the attempts of a pass end, and what then becomes of their hosts.
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "wave.hpp"
+#include "pass.hpp"
 
 namespace clushible::schedule {
 namespace {
@@ -12,11 +12,11 @@ constexpr std::uint32_t faults_before_retiring = 3;
 
 }  // namespace
 
-void Wave::recap(Attempt& attempt, const model::Recap& recap) {
+void Pass::recap(Attempt& attempt, const messages::Recap& recap) {
   attempt.recapped = true;
   attempt.fault.clear();
-  const auto settle = [&](const std::vector<HostId>& hosts, model::HostState state) {
-    const model::Counters none;
+  const auto settle = [&](const std::vector<HostId>& hosts, events::HostState state) {
+    const events::Counters none;
     for (const HostId host : hosts) {
       const HostEntry& entry = ledger_.hosts[host];
       if (entry.stage == Stage::assigned && &attempts_.at(entry.attempt) == &attempt) {
@@ -24,16 +24,16 @@ void Wave::recap(Attempt& attempt, const model::Recap& recap) {
       }
     }
   };
-  settle(recap.unmatched, model::HostState::unmatched);
+  settle(recap.unmatched, events::HostState::unmatched);
   if (meets(mode_) && !halted_) {
-    settle(recap.spared, model::HostState::ok);
+    settle(recap.spared, events::HostState::ok);
   }
   if (!recap.stats.empty()) {
-    ledger_.emit(model::StatsSet{recap.stats});
+    ledger_.emit(events::StatsSet{recap.stats});
   }
 }
 
-void Wave::close(model::AttemptId id, base::Millis safe_at) {
+void Pass::close(events::AttemptId id, base::Millis safe_at) {
   Attempt attempt = std::move(attempts_.at(id));
   attempts_.erase(id);
   Load& load = ledger_.loads[attempt.runner];
@@ -51,12 +51,13 @@ void Wave::close(model::AttemptId id, base::Millis safe_at) {
       continue;
     }
     if (attempt.recapped) {
-      // It has told of every host that it started. A grant may have crossed its last word.
-      ledger_.end({.host = host, .ending = model::Ending::stopped});
+      // The batch has reported every host that it started, so this grant reached it after its
+      // recap.
+      ledger_.end({.host = host, .ending = messages::Ending::stopped});
     } else if (entry.stage == Stage::granted) {
       entry.free_at = safe_at;
       ledger_.leases_end = std::max(ledger_.leases_end, safe_at);
-      ledger_.end(host, entry.seen.value_or(model::HostState::lost),
+      ledger_.end(host, entry.seen.value_or(events::HostState::lost),
                   entry.seen ? "" : attempt.fault);
       lost.push_back(host);
     } else {
@@ -64,7 +65,7 @@ void Wave::close(model::AttemptId id, base::Millis safe_at) {
       orphans.push_back(host);
     }
   }
-  ledger_.emit(model::AttemptEnded{id, attempt.recapped ? "" : attempt.fault});
+  ledger_.emit(events::AttemptEnded{id, attempt.recapped ? "" : attempt.fault});
   meeting_.lose(lost);
   if (!attempt.recapped && attempt.granted > 0) {
     meeting_.lose_variables();
@@ -79,66 +80,66 @@ void Wave::close(model::AttemptId id, base::Millis safe_at) {
     ledger_.runners[attempt.runner].capacity.reset();
     ledger_.actions.emplace_back(Retire{attempt.runner, attempt.fault});
   }
-  rehome(orphans);
+  reassign(orphans);
 }
 
 // Unstarted hosts go to the attempts that still take hosts, or else make batches of their own.
-void Wave::rehome(const std::vector<HostId>& orphans) {
-  std::vector<model::AttemptId> open;
+void Pass::reassign(const std::vector<HostId>& orphans) {
+  std::vector<events::AttemptId> open;
   for (const auto& [id, attempt] : attempts_) {
     const bool takes_hosts = meets(mode_) || (!is_fixed_ && !attempt.got_last);
     if (takes_hosts && !attempt.recapped && ledger_.runners[attempt.runner].capacity) {
       open.push_back(id);
     }
   }
-  std::map<model::AttemptId, std::vector<HostId>> moves;
-  std::vector<HostId> homeless;
+  std::map<events::AttemptId, std::vector<HostId>> moves;
+  std::vector<HostId> unplaced;
   std::size_t turn = 0;
   for (const HostId host : orphans) {
     std::size_t tried = 0;
     for (; tried < open.size(); ++tried) {
-      const model::AttemptId id = open[turn++ % open.size()];
+      const events::AttemptId id = open[turn++ % open.size()];
       if (ledger_.places.allows(host, attempts_[id].runner)) {
         moves[id].push_back(host);
         break;
       }
     }
     if (tried == open.size()) {
-      homeless.push_back(host);
+      unplaced.push_back(host);
     }
   }
   for (const auto& [id, hosts] : moves) {
     adopt(id, hosts);
   }
-  if (homeless.empty()) {
+  if (unplaced.empty()) {
     return;
   }
-  Partition plan{.unplaced = homeless};
+  Partition plan{.unplaced = unplaced};
   if (meets(mode_)) {
-    meeting_.lose(homeless);
+    meeting_.lose(unplaced);
   } else {
     Job job{.options = ledger_.job.options, .decision = ledger_.job.decision};
     job.options.nsets = std::min(job.options.nsets, 1U);
-    plan = partition(job, homeless, ledger_.places, ledger_.runners);
+    plan = partition(job, unplaced, ledger_.places, ledger_.runners);
   }
   leftover_.insert(leftover_.end(), plan.unplaced.begin(), plan.unplaced.end());
   std::ranges::move(plan.batches, std::front_inserter(queue_));
 }
 
-void Wave::lose(RunnerId runner, const std::string& reason, base::Millis safe_at) {
-  std::vector<model::AttemptId> lost;
+void Pass::lose(RunnerId runner, const std::string& reason, base::Millis safe_at) {
+  std::vector<events::AttemptId> lost;
   for (auto& [id, attempt] : attempts_) {
     if (attempt.runner == runner) {
       attempt.fault = fmt::format("runner {}: {}", ledger_.runners[runner].name, reason);
       lost.push_back(id);
     }
   }
-  for (const model::AttemptId id : lost) {
+  for (const events::AttemptId id : lost) {
     close(id, safe_at);
   }
 }
 
-void Wave::cancel(model::HostState state, const std::string& reason) {
+void Pass::cancel(events::HostState state, const std::string& reason) {
   for (const HostId host : hosts_) {
     const HostEntry& entry = ledger_.hosts[host];
     if (entry.stage == Stage::granted) {
@@ -148,14 +149,14 @@ void Wave::cancel(model::HostState state, const std::string& reason) {
     }
   }
   for (const auto& [id, attempt] : std::exchange(attempts_, {})) {
-    ledger_.emit(model::AttemptEnded{id, attempt.recapped ? "" : reason});
+    ledger_.emit(events::AttemptEnded{id, attempt.recapped ? "" : reason});
   }
   queue_.clear();
   leftover_.clear();
   halted_ = aborted_ = true;
 }
 
-void Wave::obey_stop() {
+void Pass::carry_out_stop() {
   // Hosts that observe each other must not go on without some of them.
   const bool is_one = meets(mode_) || mode_ == Mode::whole;
   if (is_one && ledger_.stop == Stop::interrupt) {
@@ -168,7 +169,7 @@ void Wave::obey_stop() {
   abandon_queue();
   halted_ = ledger_.stop >= Stop::halt;
   aborted_ = ledger_.stop == Stop::abort;
-  std::vector<model::AttemptId> idle;
+  std::vector<events::AttemptId> idle;
   for (auto& [id, attempt] : attempts_) {
     for (const HostId host :
          halted_ || !attempt.due.empty() ? attempt.hosts : std::vector<HostId>{}) {
@@ -178,14 +179,14 @@ void Wave::obey_stop() {
     }
     attempt.due.clear();
     if (halted_ || !attempt.begun) {
-      send(id, model::Halt{.runs_always = attempt.begun && !aborted_});
+      send(id, messages::Halt{.runs_always = attempt.begun && !aborted_});
     }
     if (!attempt.begun) {
       attempt.recapped = true;
       idle.push_back(id);
     }
   }
-  for (const model::AttemptId id : idle) {
+  for (const events::AttemptId id : idle) {
     close(id, ledger_.now);
   }
 }

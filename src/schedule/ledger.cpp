@@ -9,9 +9,9 @@
 
 namespace clushible::schedule {
 
-Ledger::Ledger(Job given, std::vector<Runner> fleet)
+Ledger::Ledger(Job given, std::vector<Runner> all_runners)
     : job(std::move(given)),
-      runners(std::move(fleet)),
+      runners(std::move(all_runners)),
       places(job, runners),
       loads(runners.size()),
       hosts(job.targets.size()) {
@@ -40,7 +40,7 @@ void Ledger::choose_view() {
     kept += runner.capacity ? 1 : 0;
   }
   if (power.size() > 1) {
-    emit(model::Notice{
+    emit(events::Notice{
         false, fmt::format("using only {}, since hosts add to one local file that a task reads "
                            "(see `clushible lint`); write that file with run_once, or keep it "
                            "under playbook_dir on a shared file system, to use them all",
@@ -52,7 +52,7 @@ void Ledger::raise_stop(Stop how, const std::string& reason) {
   if (!stop || *stop < how) {
     stop = how;
     stop_reason = reason;
-    emit(model::Notice{true, fmt::format("stopping: {}", reason)});
+    emit(events::Notice{true, fmt::format("stopping: {}", reason)});
   }
 }
 
@@ -63,19 +63,19 @@ void Ledger::admit(RunnerId runner, const Capacity& capacity) {
   }
 }
 
-void Ledger::end(HostId host, model::HostState state, const std::string& reason,
-                 const model::Counters* counters) {
+void Ledger::end(HostId host, events::HostState state, const std::string& reason,
+                 const events::Counters* counters) {
   HostEntry& entry = hosts[host];
   entry.stage = Stage::ended;
   entry.state = state;
   entry.has_ended = true;
-  emit(model::HostEnded{host, state, reason, counters != nullptr,
-                        counters != nullptr ? *counters : model::Counters{}});
+  emit(events::HostEnded{host, state, reason, counters != nullptr,
+                         counters != nullptr ? *counters : events::Counters{}});
 }
 
-void Ledger::end(const model::Done& done) {
-  using model::Ending;
-  using model::HostState;
+void Ledger::end(const messages::Done& done) {
+  using events::HostState;
+  using messages::Ending;
   const bool has_changed = done.counters.changed > 0 || hosts[done.host].has_changed;
   HostState state = has_changed ? HostState::changed : HostState::ok;
   std::string reason;
@@ -103,7 +103,7 @@ void Ledger::give_up(HostId host, const std::string& reason) {
     hosts[host].tries = ~0U;
     end(host, hosts[host].state, fmt::format("not tried again: {}", reason));
   } else {
-    end(host, model::HostState::not_run, reason);
+    end(host, events::HostState::not_run, reason);
   }
 }
 

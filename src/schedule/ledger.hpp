@@ -13,10 +13,10 @@ enum class Stage : std::uint8_t { waiting, assigned, granted, ended };
 
 struct HostEntry {
   Stage stage = Stage::waiting;
-  model::AttemptId attempt = 0;  // while assigned or granted
-  model::HostState state = model::HostState::not_run;
-  std::optional<model::HostState> seen;  // a result that decides its state, should its batch die
-  bool has_ended = false;                // in any wave
+  events::AttemptId attempt = 0;  // while assigned or granted
+  events::HostState state = events::HostState::not_run;
+  std::optional<events::HostState> seen;  // its state from a fatal result, in case its batch dies
+  bool has_ended = false;                 // in any pass
   bool has_changed = false, has_failed = false;  // in any try
   std::uint32_t tries = 0;
   base::Millis free_at{0};  // until then, a lost attempt may still be running it
@@ -31,25 +31,25 @@ struct Load {
 
 class Ledger {
  public:
-  Ledger(Job given, std::vector<Runner> fleet);
+  Ledger(Job given, std::vector<Runner> all_runners);
 
   template <typename What>
   void emit(What what) {
-    actions.emplace_back(model::Event{now, std::move(what)});
+    actions.emplace_back(events::Event{now, std::move(what)});
   }
 
-  void end(HostId host, model::HostState state, const std::string& reason,
-           const model::Counters* counters = nullptr);
-  void end(const model::Done& done);
-  // For hosts that will not start. One that an earlier wave has ended keeps that state.
+  void end(HostId host, events::HostState state, const std::string& reason,
+           const events::Counters* counters = nullptr);
+  void end(const messages::Done& done);
+  // For hosts that will not start. One that an earlier pass has ended keeps that state.
   void give_up(HostId host, const std::string& reason);
 
-  // A stop only ever grows stronger.
+  // Ignored if an equal or stronger stop is already in force.
   void raise_stop(Stop how, const std::string& reason);
 
   void admit(RunnerId runner, const Capacity& capacity);
   bool prefers(HostId host, RunnerId runner) const { return places.prefers(host, runner, runners); }
-  bool is_at(HostId host, Stage stage, model::AttemptId attempt) const {
+  bool is_at(HostId host, Stage stage, events::AttemptId attempt) const {
     return hosts[host].stage == stage && hosts[host].attempt == attempt;
   }
   bool has_runner_for(HostId host) const;
@@ -58,13 +58,13 @@ class Ledger {
 
   const Job job;
   std::vector<Runner> runners;
-  const Places places;
+  const PlacementIndex places;
   std::vector<Load> loads;
   std::vector<HostEntry> hosts;
   std::vector<Action> actions;
   base::Millis now{0};
   base::Millis leases_end{0};  // until then, a lost runner may be working on a host
-  model::AttemptId attempts = 0;
+  events::AttemptId attempts = 0;
   std::uint32_t forks = 0;  // in use, fleet-wide
   std::optional<Stop> stop;
   std::string stop_reason;

@@ -5,9 +5,9 @@
 
 namespace clushible::schedule {
 
-model::Verdict judge(const std::vector<model::Tally>& tallies) {
-  model::Tally all;
-  for (const model::Tally& tally : tallies) {
+messages::Verdict judge(const std::vector<messages::Tally>& tallies) {
+  messages::Tally all;
+  for (const messages::Tally& tally : tallies) {
     all.failed += tally.failed;
     all.failed_if_exceeded += tally.failed_if_exceeded;
     all.left += tally.left;
@@ -15,8 +15,9 @@ model::Verdict judge(const std::vector<model::Tally>& tallies) {
     all.size = tally.size;
     all.percentage = tally.percentage;
   }
-  model::Verdict verdict;
-  // Divided as Ansible divides, so that a share right at the limit rounds alike.
+  messages::Verdict verdict;
+  // The same floating-point expression as Ansible's, so that a share right at the limit rounds
+  // alike.
   verdict.exceeded = all.percentage && all.size > 0 &&
                      static_cast<double>(all.failed) / all.size > *all.percentage / 100.0;
   verdict.breaks = all.breaks || verdict.exceeded;
@@ -25,12 +26,12 @@ model::Verdict judge(const std::vector<model::Tally>& tallies) {
   return verdict;
 }
 
-void Meeting::arrive(model::AttemptId attempt, model::Arrival arrival) {
+void Meeting::arrive(events::AttemptId attempt, messages::Arrival arrival) {
   if (!members_.contains(attempt) || arrivals_.contains(attempt)) {
     return;
   }
   // What a batch has done counts even if it is lost before the release.
-  next_.standings.insert(next_.standings.end(), arrival.standings.begin(), arrival.standings.end());
+  next_.statuses.insert(next_.statuses.end(), arrival.statuses.begin(), arrival.statuses.end());
   if (!arrival.effects.empty()) {
     next_.effects.push_back(std::move(arrival.effects));
   }
@@ -41,30 +42,30 @@ void Meeting::arrive(model::AttemptId attempt, model::Arrival arrival) {
   arrivals_.emplace(attempt, std::move(arrival));
 }
 
-void Meeting::lose(const std::vector<model::HostId>& hosts) {
-  for (const model::HostId host : hosts) {
-    next_.standings.emplace_back(host, model::standing_gone);
+void Meeting::lose(const std::vector<events::HostId>& hosts) {
+  for (const events::HostId host : hosts) {
+    next_.statuses.emplace_back(host, messages::status_gone);
     lost_.insert(host);
     lacks_variables_ = true;
     round_lacks_hosts_ = round_lacks_hosts_ || std::ranges::binary_search(round_hosts_, host);
   }
 }
 
-void Meeting::begin_round(std::vector<model::HostId> hosts) {
+void Meeting::begin_round(std::vector<events::HostId> hosts) {
   round_hosts_ = std::move(hosts);
   round_lacks_hosts_ =
-      std::ranges::any_of(round_hosts_, [&](model::HostId host) { return lost_.contains(host); });
+      std::ranges::any_of(round_hosts_, [&](events::HostId host) { return lost_.contains(host); });
   limit_.clear();
 }
 
-const model::Arrival& Meeting::lowest_arrival() const {
-  const auto key_of = [](const auto& entry) -> const model::Key& { return entry.second.key; };
+const messages::Arrival& Meeting::lowest_arrival() const {
+  const auto key_of = [](const auto& entry) -> const messages::Key& { return entry.second.key; };
   return std::ranges::min_element(arrivals_, {}, key_of)->second;
 }
 
-std::string Meeting::next_need(std::string model::Arrival::*need) const {
+std::string Meeting::next_need(std::string messages::Arrival::*need) const {
   if (!is_complete()) return {};
-  const model::Key& key = lowest_arrival().key;
+  const messages::Key& key = lowest_arrival().key;
   for (const auto& [attempt, arrival] : arrivals_) {
     if (arrival.key == key && !(arrival.*need).empty()) return arrival.*need;
   }
@@ -73,14 +74,14 @@ std::string Meeting::next_need(std::string model::Arrival::*need) const {
 
 std::string Meeting::obstacle() const {
   std::string found;
-  if (round_lacks_hosts_) found = limit_.empty() ? next_need(&model::Arrival::limit) : limit_;
+  if (round_lacks_hosts_) found = limit_.empty() ? next_need(&messages::Arrival::limit) : limit_;
   if (found.empty() && lacks_variables_) {
-    found = reads_.empty() ? next_need(&model::Arrival::reads) : reads_;
+    found = reads_.empty() ? next_need(&messages::Arrival::reads) : reads_;
   }
   return found;
 }
 
-bool Meeting::leave(model::AttemptId attempt) {
+bool Meeting::leave(events::AttemptId attempt) {
   members_.erase(attempt);
   arrivals_.erase(attempt);
   const auto is_its = [&](const auto& turn) { return turn.second == attempt; };
@@ -89,8 +90,8 @@ bool Meeting::leave(model::AttemptId attempt) {
   return leader_ == attempt;
 }
 
-void Meeting::begin_step(const model::Key& key, model::Release& release) {
-  std::vector<std::tuple<model::Position, model::HostId, model::AttemptId>> queue;
+void Meeting::begin_step(const messages::Key& key, messages::Release& release) {
+  std::vector<std::tuple<messages::Position, events::HostId, events::AttemptId>> queue;
   fatal_ = troubled_ = false;
   throttle_ = 0;
   for (const auto& [attempt, arrival] : arrivals_) {
@@ -107,7 +108,7 @@ void Meeting::begin_step(const model::Key& key, model::Release& release) {
       queue.emplace_back(position, host, attempt);
     }
   }
-  if (limit_.empty()) limit_ = next_need(&model::Arrival::limit);
+  if (limit_.empty()) limit_ = next_need(&messages::Arrival::limit);
   release.throttled = !release.last && queue.size() == release.count && throttle_ > 0;
   if (release.throttled) {
     std::ranges::sort(queue);
@@ -117,8 +118,8 @@ void Meeting::begin_step(const model::Key& key, model::Release& release) {
   }
 }
 
-void Meeting::end_step(const model::Key& key, model::Release& release) {
-  std::vector<std::tuple<model::Position, std::size_t, std::string>> files;
+void Meeting::end_step(const messages::Key& key, messages::Release& release) {
+  std::vector<std::tuple<messages::Position, std::size_t, std::string>> files;
   for (const auto& [attempt, arrival] : arrivals_) {
     if (arrival.key == key) {
       release.flushes = release.flushes || arrival.flushes;
@@ -137,11 +138,11 @@ void Meeting::end_step(const model::Key& key, model::Release& release) {
   release.fatal = fatal_ && troubled_;
 }
 
-model::Release Meeting::release() {
-  model::Release release = std::exchange(next_, {});
-  const model::Arrival& lowest = lowest_arrival();
+messages::Release Meeting::release() {
+  messages::Release release = std::exchange(next_, {});
+  const messages::Arrival& lowest = lowest_arrival();
   release.key = lowest.key;
-  std::vector<model::Tally> tallies;
+  std::vector<messages::Tally> tallies;
   for (const auto& [attempt, arrival] : arrivals_) {
     release.count += arrival.key == release.key ? arrival.count : 0;
     if (arrival.tally) {
@@ -150,7 +151,7 @@ model::Release Meeting::release() {
   }
   queue_.clear();
   turns_.clear();
-  reads_ = next_need(&model::Arrival::reads);
+  reads_ = next_need(&messages::Arrival::reads);
   if (lacks_variables_ && !reads_.empty()) {
     release.count = 0;
   } else if (!tallies.empty()) {
@@ -167,14 +168,14 @@ model::Release Meeting::release() {
 Meeting::Orders Meeting::take_orders() {
   Orders orders;
   if (is_complete()) {
-    const model::Release released = release();
-    for (const model::AttemptId member : members_) {
+    const messages::Release released = release();
+    for (const events::AttemptId member : members_) {
       orders.emplace_back(member, released);
     }
   }
   for (; !queue_.empty() && turns_.size() < throttle_; queue_.pop_front()) {
     turns_.insert(queue_.front());
-    orders.emplace_back(queue_.front().second, model::Turn{queue_.front().first});
+    orders.emplace_back(queue_.front().second, messages::Turn{queue_.front().first});
   }
   return orders;
 }

@@ -3,19 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
 
 namespace clushible::schedule {
 namespace {
 
-using model::HazardKind;
+using messages::HazardKind;
 
-std::string cite(const model::Hazard& hazard) {
+std::string cite(const messages::Hazard& hazard) {
   return hazard.where.empty() ? hazard.what : fmt::format("{} at {}", hazard.what, hazard.where);
 }
 
-const model::Hazard* first_of(const model::Survey& survey, HazardKind kind) {
-  const auto found = std::ranges::find(survey.hazards, kind, &model::Hazard::kind);
+const messages::Hazard* first_of(const messages::Survey& survey, HazardKind kind) {
+  const auto found = std::ranges::find(survey.hazards, kind, &messages::Hazard::kind);
   return found == survey.hazards.end() ? nullptr : &*found;
 }
 
@@ -23,33 +24,33 @@ bool is_among(HazardKind kind, std::initializer_list<HazardKind> kinds) {
   return kind == HazardKind::skipped || std::ranges::count(kinds, kind) > 0;
 }
 
-// The first that means something else when the playbook runs for a part of the hosts.
-const model::Hazard* first_tie(const model::Survey& survey,
-                               std::initializer_list<HazardKind> harmless) {
-  const auto found = std::ranges::find_if(survey.hazards, [&](const model::Hazard& hazard) {
+// The first hazard whose meaning changes when the playbook runs for only some of the hosts.
+const messages::Hazard* first_unrepeatable(const messages::Survey& survey,
+                                           std::initializer_list<HazardKind> harmless) {
+  const auto found = std::ranges::find_if(survey.hazards, [&](const messages::Hazard& hazard) {
     return !hazard.repeatable && !is_among(hazard.kind, harmless);
   });
   return found == survey.hazards.end() ? nullptr : &*found;
 }
 
-bool is_basic(const model::Survey& survey) {
-  return survey.ansible.mode == model::RunnerMode::basic;
+bool is_basic(const messages::Survey& survey) {
+  return survey.ansible.mode == messages::RunnerMode::basic;
 }
 
-std::string why_basic(const model::Ansible& ansible) {
+std::string why_basic(const messages::Ansible& ansible) {
   return fmt::format("ansible-core {} has only the basic mode, since {}", ansible.version,
                      ansible.reason);
 }
 
 // Why the batches cannot be coordinated; empty if they can, or need not be.
-std::string obstacle(const model::Survey& survey) {
+std::string obstacle(const messages::Survey& survey) {
   if (const auto* hazard = first_of(survey, HazardKind::whole)) {
     return fmt::format("{} cannot be shared between batches", cite(*hazard));
   }
   return is_basic(survey) ? why_basic(survey.ansible) : "";
 }
 
-void choose_mode(const model::Survey& survey, const Options& options, std::size_t targets,
+void choose_mode(const messages::Survey& survey, const Options& options, std::size_t targets,
                  Decision& decision) {
   const Split split = options.split.value_or(Split::exact);
   if (is_basic(survey) && (split == Split::none || split == Split::independent)) {
@@ -58,7 +59,7 @@ void choose_mode(const model::Survey& survey, const Options& options, std::size_
   if (split == Split::none) {
     decision.mode = Mode::whole;
   } else if (split == Split::independent) {
-    decision.mode = Mode::separate;
+    decision.mode = Mode::independent;
     for (const auto& hazard : survey.hazards) {
       if (hazard.kind != HazardKind::skipped) {
         decision.notices.push_back(
@@ -83,26 +84,22 @@ void choose_mode(const model::Survey& survey, const Options& options, std::size_
                                  [](const auto& hazard) { return !is_among(hazard.kind, {}); })) {
     decision.mode = Mode::coordinated;
   } else {
-    decision.mode = Mode::independent;
+    decision.mode = Mode::uncoordinated;
   }
 }
 
 }  // namespace
 
 std::string_view name_of(Mode mode) {
-  switch (mode) {
-    case Mode::coordinated:
-      return "coordinated";
-    case Mode::lockstep:
-      return "lockstep";
-    case Mode::whole:
-      return "whole";
-    default:
-      return "independent";
-  }
+  constexpr std::array names{"uncoordinated", "independent", "coordinated", "lockstep", "whole"};
+  return names.at(static_cast<std::size_t>(mode));
 }
 
-Decision decide(const model::Survey& survey, const Options& options, std::size_t targets) {
+std::string_view json_name_of(Mode mode) {
+  return name_of(mode == Mode::uncoordinated ? Mode::independent : mode);
+}
+
+Decision decide(const messages::Survey& survey, const Options& options, std::size_t targets) {
   Decision decision;
   choose_mode(survey, options, targets, decision);
   for (const auto& hazard : survey.hazards) {
@@ -113,16 +110,17 @@ Decision decide(const model::Survey& survey, const Options& options, std::size_t
                               hazard.where)});
     }
   }
-  if (decision.mode == Mode::separate) {
+  if (decision.mode == Mode::independent) {
     return decision;
   }
   decision.needs_one_view = meets(decision.mode) && first_of(survey, HazardKind::files) != nullptr;
-  if (const auto* hazard = first_tie(survey, {HazardKind::order, HazardKind::serial,
-                                              HazardKind::throttle, HazardKind::limit})) {
+  if (const auto* hazard = first_unrepeatable(survey, {HazardKind::order, HazardKind::serial,
+                                                       HazardKind::throttle, HazardKind::limit})) {
     decision.unrepeatable = cite(*hazard);
   }
-  const auto* hazard = first_tie(survey, {HazardKind::order, HazardKind::throttle});
-  const model::Hazard unread{HazardKind::whole, "", "a playbook that the basic mode cannot read"};
+  const auto* hazard = first_unrepeatable(survey, {HazardKind::order, HazardKind::throttle});
+  const messages::Hazard unread{HazardKind::whole, "",
+                                "a playbook that the basic mode cannot read"};
   if (is_basic(survey)) {
     hazard = &unread;
     decision.unrepeatable = unread.what;

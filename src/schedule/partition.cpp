@@ -12,17 +12,17 @@
 namespace clushible::schedule {
 namespace {
 
-// A second process on a runner pays only above this many hosts.
+// A second process on a runner is worth its start-up only above this many hosts.
 constexpr std::size_t hosts_per_process = 8;
-// Probes of equal runners differ by less than this.
+// Runners above this fraction of the best one's power count as equal, since probes are noisy.
 constexpr double equal_power = 0.7;
 
 std::size_t ceiling(std::size_t count, std::size_t size) {
   return (count + size - 1) / size;
 }
 
-// Whose each of `count` items is, spread evenly, in proportion to `weights`. Everyone gets one
-// before anyone gets two.
+// The owner of each of `count` items, interleaved and in proportion to `weights`. Every owner gets
+// one before any gets two.
 std::vector<std::size_t> deal(std::size_t count, const std::vector<double>& weights) {
   using Turn = std::pair<double, std::size_t>;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
@@ -39,7 +39,8 @@ std::vector<std::size_t> deal(std::size_t count, const std::vector<double>& weig
   return owners;
 }
 
-// Plays on a part of the hosts, and serial rounds, are spread only by interleaved batches.
+// Only interleaved batches share the work of a `serial` round, or of a play on a range of the
+// hosts.
 std::vector<std::vector<HostId>> divide(const std::vector<HostId>& hosts,
                                         const std::vector<double>& weights, bool interleaved) {
   std::vector<std::size_t> owners = deal(hosts.size(), weights);
@@ -55,7 +56,7 @@ std::vector<std::vector<HostId>> divide(const std::vector<HostId>& hosts,
 
 class Partitioner {
  public:
-  Partitioner(const Job& job, const Places& places, const std::vector<Runner>& runners)
+  Partitioner(const Job& job, const PlacementIndex& places, const std::vector<Runner>& runners)
       : options_(job.options), mode_(job.decision.mode), places_(places), runners_(runners) {}
 
   Partition run(const std::vector<HostId>& hosts) {
@@ -64,14 +65,14 @@ class Partitioner {
       by_rule[places_.rule_of(host)].push_back(host);
     }
     result_.is_fixed = options_.nsets > 0 || options_.distribution != Distribution::automatic ||
-                       mode_ == Mode::separate || mode_ == Mode::whole;
+                       mode_ == Mode::independent || mode_ == Mode::whole;
     if (mode_ == Mode::whole) {
       keep_whole(hosts);
       return result_;
     }
     for (const auto& [rule, members] : by_rule) {
       std::vector<RunnerId> choices = places_.choices(rule, runners_);
-      choices.resize(std::min<std::size_t>(choices.size(), most_hosts()));
+      choices.resize(std::min<std::size_t>(choices.size(), max_hosts()));
       if (choices.empty()) {
         result_.unplaced.insert(result_.unplaced.end(), members.begin(), members.end());
       } else if (result_.is_fixed) {
@@ -96,7 +97,7 @@ class Partitioner {
 
  private:
   const Capacity& capacity(RunnerId runner) const { return runners_[runner].capacity.value(); }
-  std::size_t most_hosts() const { return options_.max_hosts > 0 ? options_.max_hosts : ~0U; }
+  std::size_t max_hosts() const { return options_.max_hosts > 0 ? options_.max_hosts : ~0U; }
 
   std::vector<double> powers(const std::vector<RunnerId>& choices) const {
     std::vector<double> found;
@@ -181,11 +182,11 @@ class Partitioner {
     for (const Batch& batch : result_.batches) {
       seen[batch.runner] = 0;
     }
-    const std::size_t each = std::max<std::size_t>(1, most_hosts() / std::max(seen.size(), 1UL));
+    const std::size_t each = std::max<std::size_t>(1, max_hosts() / std::max(seen.size(), 1UL));
     for (Batch& batch : result_.batches) {
       auto& own = kept[batch.runner];
-      const std::size_t room = std::min<std::size_t>(each, capacity(batch.runner).most_processes);
-      if (own.size() < room && batches.size() < most_hosts()) {
+      const std::size_t room = std::min<std::size_t>(each, capacity(batch.runner).max_processes);
+      if (own.size() < room && batches.size() < max_hosts()) {
         own.push_back(batches.size());
         batches.push_back(std::move(batch));
       } else if (own.empty()) {
@@ -227,9 +228,9 @@ class Partitioner {
     for (Batch& batch : result_.batches) {
       const std::size_t count = together[batch.runner];
       std::size_t forks = capacity(batch.runner).forks;
-      if (total > most_hosts()) {
+      if (total > max_hosts()) {
         // Each process gets one, and the rest go by capacity.
-        const std::size_t rest = most_hosts() - std::min(most_hosts(), processes);
+        const std::size_t rest = max_hosts() - std::min(max_hosts(), processes);
         forks = count + (forks - count) * rest / std::max(total - processes, 1UL);
       }
       batch.forks = (forks + count - 1 - given[batch.runner]++ % count) / count;
@@ -238,7 +239,7 @@ class Partitioner {
 
   const Options& options_;
   Mode mode_;
-  const Places& places_;
+  const PlacementIndex& places_;
   const std::vector<Runner>& runners_;
   std::map<RunnerId, std::vector<HostId>> shares_;
   std::size_t pack_ = 0;
@@ -247,7 +248,7 @@ class Partitioner {
 
 }  // namespace
 
-Partition partition(const Job& job, const std::vector<HostId>& hosts, const Places& places,
+Partition partition(const Job& job, const std::vector<HostId>& hosts, const PlacementIndex& places,
                     const std::vector<Runner>& runners) {
   return Partitioner(job, places, runners).run(hosts);
 }

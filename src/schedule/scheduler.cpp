@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "clushible/base/text.hpp"
-#include "wave.hpp"
+#include "pass.hpp"
 
 namespace clushible::schedule {
 
-using model::HostState;
+using events::HostState;
 
 Scheduler::Scheduler(Job job, std::vector<Runner> runners)
     : ledger_(std::make_unique<Ledger>(std::move(job), std::move(runners))),
@@ -37,28 +37,28 @@ void Scheduler::lose(RunnerId runner, const std::string& reason, base::Millis sa
   ledger_->runners[runner].capacity.reset();
   ledger_->loads[runner].ready = false;
   ledger_->loads[runner].lost_at = ledger_->now;
-  if (wave_) {
-    wave_->lose(runner, reason, safe_at);
+  if (pass_) {
+    pass_->lose(runner, reason, safe_at);
   }
 }
 
-void Scheduler::report(model::AttemptId attempt, model::Report report) {
-  if (wave_) {
-    wave_->report(attempt, std::move(report));
+void Scheduler::report(events::AttemptId attempt, messages::Report report) {
+  if (pass_) {
+    pass_->report(attempt, std::move(report));
   }
 }
 
-void Scheduler::finish_task(model::HostId host, model::Outcome outcome) {
+void Scheduler::finish_task(events::HostId host, events::Outcome outcome) {
   HostEntry& entry = ledger_->hosts[host];
-  entry.has_changed = entry.has_changed || outcome == model::Outcome::changed;
+  entry.has_changed = entry.has_changed || outcome == events::Outcome::changed;
   std::optional<HostState>& seen = entry.seen;
-  if (outcome == model::Outcome::unreachable && !seen) {
+  if (outcome == events::Outcome::unreachable && !seen) {
     seen = HostState::unreachable;
   }
-  if (seen || (outcome != model::Outcome::failed && outcome != model::Outcome::timed_out)) {
+  if (seen || (outcome != events::Outcome::failed && outcome != events::Outcome::timed_out)) {
     return;
   }
-  seen = outcome == model::Outcome::failed ? HostState::failed : HostState::timed_out;
+  seen = outcome == events::Outcome::failed ? HostState::failed : HostState::timed_out;
   if (std::exchange(entry.has_failed, true)) return;
   ++failures_;
   const auto& limit = ledger_->job.options.max_failures;
@@ -74,14 +74,14 @@ void Scheduler::stop(Stop how, const std::string& reason) {
 
 void Scheduler::cancel(HostState state, const std::string& reason) {
   stop(Stop::halt, reason);
-  if (wave_) {
-    wave_->cancel(state, reason);
+  if (pass_) {
+    pass_->cancel(state, reason);
   }
   if (const base::Millis left = std::exchange(ledger_->leases_end, {}) - ledger_->now;
       left.count() > 0) {
     ledger_->emit(
-        model::Notice{true, fmt::format("a lost runner may work on its hosts for another {}",
-                                        base::format_duration(left))});
+        events::Notice{true, fmt::format("a lost runner may work on its hosts for another {}",
+                                         base::format_duration(left))});
   }
   std::ranges::copy(std::exchange(held_, {}), std::back_inserter(rest_));
 }
@@ -101,10 +101,10 @@ void Scheduler::choose_retries() {
   std::vector<HostId> again;
   std::ranges::copy_if(current_, std::back_inserter(again), [&](HostId host) {
     const HostEntry& entry = ledger_->hosts[host];
-    const bool is_accident = entry.state == HostState::lost ||
-                             entry.state == HostState::timed_out ||
-                             entry.state == HostState::unreachable;
-    return entry.stage == Stage::ended && is_accident && entry.tries <= job.options.retries;
+    const bool is_transient = entry.state == HostState::lost ||
+                              entry.state == HostState::timed_out ||
+                              entry.state == HostState::unreachable;
+    return entry.stage == Stage::ended && is_transient && entry.tries <= job.options.retries;
   });
   if (again.empty() || ledger_->stop) {
     return;
@@ -113,7 +113,7 @@ void Scheduler::choose_retries() {
     const std::string why =
         ledger_->broke_off ? "the playbook ended early"
                            : fmt::format("{} ties them to the others", job.decision.unrepeatable);
-    ledger_->emit(model::Notice{
+    ledger_->emit(events::Notice{
         true, fmt::format("not trying {} again: {}", base::counted(again.size(), "host"), why)});
     return;
   }
@@ -124,17 +124,17 @@ void Scheduler::choose_retries() {
     return ledger_->hosts[host].free_at < retry_at_;
   };
   if (pause.count() > 0 && std::ranges::all_of(again, is_free_by_then)) {
-    ledger_->emit(model::Notice{
+    ledger_->emit(events::Notice{
         false, fmt::format("trying {} again after a pause of {}",
                            base::counted(again.size(), "host"), base::format_duration(pause))});
   }
 }
 
-void Scheduler::end_wave() {
+void Scheduler::end_pass() {
   const std::string& tie = ledger_->job.decision.unrepeatable;
-  const bool may_repeat = !wave_->touched_hosts() || (tie.empty() && !ledger_->broke_off);
+  const bool may_repeat = !pass_->touched_hosts() || (tie.empty() && !ledger_->broke_off);
   choose_retries();
-  for (const HostId host : wave_->leftover()) {
+  for (const HostId host : pass_->leftover()) {
     if (may_repeat) {
       next_.push_back(host);
     } else {
@@ -142,10 +142,10 @@ void Scheduler::end_wave() {
     }
   }
   std::ranges::sort(next_);
-  wave_.reset();
+  pass_.reset();
 }
 
-// A canary that is unreachable, or in no play, has shown nothing, and another takes its place.
+// A canary that is unreachable, or in no play, has tested nothing, so another host replaces it.
 void Scheduler::judge_canaries() {
   for (const HostId host : std::exchange(canaries_, {})) {
     const HostState state = ledger_->hosts[host].state;
@@ -166,7 +166,7 @@ void Scheduler::judge_canaries() {
   }
 }
 
-bool Scheduler::begin_wave() {
+bool Scheduler::begin_pass() {
   Ledger& ledger = *ledger_;
   if (next_.empty()) {
     judge_canaries();
@@ -184,17 +184,17 @@ bool Scheduler::begin_wave() {
     lost_at = std::max(lost_at, load.lost_at);
   }
   const bool may_rejoin =
-      waves_ > 0 && ledger.job.options.retries > 0 && ledger.now < lost_at + ledger.job.rejoin;
+      passes_ > 0 && ledger.job.options.retries > 0 && ledger.now < lost_at + ledger.job.rejoin;
   const auto must_wait = [&](HostId host) {
     return ledger.now < ledger.hosts[host].free_at || (may_rejoin && !ledger.has_runner_for(host));
   };
   const bool was_waiting = std::exchange(is_waiting_, std::ranges::any_of(next_, must_wait));
   if (is_waiting_ && !was_waiting) {
     ledger.emit(
-        model::Notice{false, fmt::format("waiting up to {} to try {} again: for a lost "
-                                         "runner's lease to run out, or for a runner to come back",
-                                         base::format_duration(ledger.job.rejoin),
-                                         base::counted(next_.size(), "host"))});
+        events::Notice{false, fmt::format("waiting up to {} to try {} again: for a lost "
+                                          "runner's lease to run out, or for a runner to come back",
+                                          base::format_duration(ledger.job.rejoin),
+                                          base::counted(next_.size(), "host"))});
   }
   if (next_.empty() || is_waiting_ || ledger.now < retry_at_) {
     return false;
@@ -208,26 +208,26 @@ bool Scheduler::begin_wave() {
     }
   }
   if (!current_.empty()) {
-    wave_ = std::make_unique<Wave>(ledger, waves_++, current_);
+    pass_ = std::make_unique<Pass>(ledger, passes_++, current_);
   }
   return true;
 }
 
 std::vector<Action> Scheduler::advance(base::Millis now) {
   ledger_->now = now;
-  while (wave_ || begin_wave()) {
-    if (wave_) {
-      wave_->advance();
-      if (!wave_->over()) {
+  while (pass_ || begin_pass()) {
+    if (pass_) {
+      pass_->advance();
+      if (!pass_->over()) {
         break;
       }
-      end_wave();
+      end_pass();
     }
   }
-  const bool awaits_lease = have_all_ended() || (wave_ && meets(ledger_->job.decision.mode));
+  const bool awaits_lease = have_all_ended() || (pass_ && meets(ledger_->job.decision.mode));
   if (awaits_lease && std::max(now, announced_lease_) < ledger_->leases_end) {
     announced_lease_ = ledger_->leases_end;
-    ledger_->emit(model::Notice{
+    ledger_->emit(events::Notice{
         false, fmt::format("waiting {} for a lost runner's lease to run out, since it may still be "
                            "working on its hosts",
                            base::format_duration(announced_lease_ - now))});
@@ -239,14 +239,14 @@ bool Scheduler::finished() const {
   return have_all_ended() && ledger_->now >= ledger_->leases_end;
 }
 
-bool Scheduler::holds(model::AttemptId attempt, model::HostId host) const {
+bool Scheduler::holds(events::AttemptId attempt, events::HostId host) const {
   return ledger_->is_at(host, Stage::granted, attempt);
 }
 
-std::vector<std::pair<model::AttemptId, RunnerId>> Scheduler::live_attempts() const {
-  std::vector<std::pair<model::AttemptId, RunnerId>> live;
-  if (wave_) {
-    for (const auto& [id, attempt] : wave_->attempts()) {
+std::vector<std::pair<events::AttemptId, RunnerId>> Scheduler::live_attempts() const {
+  std::vector<std::pair<events::AttemptId, RunnerId>> live;
+  if (pass_) {
+    for (const auto& [id, attempt] : pass_->attempts()) {
       live.emplace_back(id, attempt.runner);
     }
   }

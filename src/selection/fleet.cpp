@@ -5,15 +5,15 @@
 
 #include "clushible/base/clock.hpp"
 #include "clushible/base/error.hpp"
+#include "clushible/fleet/queries.hpp"
 #include "clushible/journal/fleet_store.hpp"
-#include "clushible/model/host_status.hpp"
 #include "clushible/sys/console.hpp"
 
 namespace clushible::selection {
 namespace {
 
-using model::HostRecord;
-using model::PlaybookRecords;
+using fleet::HostRecord;
+using fleet::PlaybookRecords;
 using HostTest = std::function<bool(const PlaybookRecords&, const HostRecord&)>;
 
 constexpr base::Millis default_max_age = std::chrono::hours(24);
@@ -24,16 +24,16 @@ std::map<std::string, HostTest> fleet_groups(base::Millis max_age) {
   };
   std::map<std::string, HostTest> groups{
       {"all", of_record([](const auto&) { return true; })},
-      {"unfinished", of_record([](const auto& it) { return !succeeded(last_visit(it).state); })},
+      {"unfinished", of_record([](const auto& it) { return !succeeded(last_run(it).state); })},
       {"drifted", of_record([](const auto& it) { return !drifted_tasks(it).empty(); })},
       {"owing", of_record([](const auto& it) { return !owed_handlers(it).empty(); })},
-      {"rebooted", of_record(model::has_rebooted)},
+      {"rebooted", of_record(fleet::has_rebooted)},
       {"never_converged", of_record([](const auto& it) { return !it.converged; })},
       {"stale",
        [max_age](const auto& records, const auto& it) { return is_stale(records, it, max_age); }}};
-  for (const model::HostState state : model::all_states) {
+  for (const events::HostState state : events::all_states) {
     groups.emplace(name(state),
-                   of_record([state](const auto& it) { return last_visit(it).state == state; }));
+                   of_record([state](const auto& it) { return last_run(it).state == state; }));
   }
   return groups;
 }
@@ -42,12 +42,12 @@ class FleetSource : public groups::Source {
  public:
   explicit FleetSource(const config::Settings& settings)
       : settings_(settings),
-        groups_(fleet_groups(settings.guard.stale.value_or(default_max_age))) {}
+        groups_(fleet_groups(settings.rollout.stale.value_or(default_max_age))) {}
 
   std::optional<nodeset::Members> find(const std::string& group) override {
     const auto test = groups_.find(group);
     if (test == groups_.end()) return std::nullopt;
-    // The first reading holds, so that a group keeps its meaning while this run is recorded.
+    // The state is read once, so that a group keeps its hosts while this run is being recorded.
     if (!fleet_) fleet_ = known_fleet(settings_);
     nodeset::Members members;
     for (const auto& [playbook, records] : fleet_->playbooks()) {
@@ -72,12 +72,12 @@ class FleetSource : public groups::Source {
  private:
   const config::Settings& settings_;
   const std::map<std::string, HostTest> groups_;
-  std::optional<model::FleetState> fleet_;
+  std::optional<fleet::FleetState> fleet_;
 };
 
 }  // namespace
 
-model::FleetState known_fleet(const config::Settings& settings) {
+fleet::FleetState known_fleet(const config::Settings& settings) {
   journal::KnownFleet known = journal::read_fleet(journal::Store(settings.journal));
   if (!known.refusal.empty()) throw base::Error("{}", known.refusal);
   for (const std::string& warning : known.warnings) sys::warn(warning);

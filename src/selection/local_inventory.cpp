@@ -24,8 +24,8 @@ bool has_inventory(const runner::Options& options) {
 }
 
 // Each line of the graph is `  |` for each level, and then `--@group:` or `--host`.
-model::Inventory read_graph(std::string_view graph) {
-  model::Inventory inventory;
+messages::Inventory read_graph(std::string_view graph) {
+  messages::Inventory inventory;
   std::map<std::string, std::uint32_t, std::less<>> places;
   std::map<std::string, std::set<std::uint32_t>> groups;
   std::vector<std::string> open{"all"};
@@ -51,7 +51,7 @@ model::Inventory read_graph(std::string_view graph) {
 
 }  // namespace
 
-model::Inventory read_local_inventory(const runner::Options& options) {
+messages::Inventory read_local_inventory(const runner::Options& options) {
   if (!has_inventory(options)) return {};
   const auto beside =
       std::filesystem::path(options.playbook_cmd).replace_filename("ansible-inventory");

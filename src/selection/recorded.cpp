@@ -10,7 +10,7 @@
 namespace clushible::selection {
 namespace {
 
-model::RunState replay_finished(const std::filesystem::path& journal) {
+state::RunState replay_finished(const std::filesystem::path& journal) {
   auto [state, live] = journal::replay(journal);
   if (live) {
     throw base::Error("run {} is still in progress; see 'clushible status'", state.run().id);
@@ -25,13 +25,13 @@ std::filesystem::path find_run(const config::Settings& settings, std::string_vie
   return journal::Store(settings.journal).find(run, person);
 }
 
-bool is_listed(const config::Settings& settings, const model::RunStarted& run) {
+bool is_listed(const config::Settings& settings, const events::RunStarted& run) {
   const std::string& by = settings.journal.by;
   return (settings.cluster.empty() || run.cluster == settings.cluster) &&
          (by.empty() || journal::named_person(by, run.cluster).started(run));
 }
 
-model::RunState finished_run(const config::Settings& settings, std::string_view run) {
+state::RunState finished_run(const config::Settings& settings, std::string_view run) {
   const auto path = find_run(settings, run);
   auto state = replay_finished(path);
   if (!journal::trusted(path)) {
@@ -43,15 +43,15 @@ model::RunState finished_run(const config::Settings& settings, std::string_view 
   return state;
 }
 
-std::vector<model::HostState> states_named(std::string_view word) {
-  if (word != "all" && word != "unfinished") return {model::parse_state(word)};
-  std::vector<model::HostState> states(model::all_states.begin(), model::all_states.end());
-  if (word == "unfinished") std::erase_if(states, model::succeeded);
+std::vector<events::HostState> states_named(std::string_view word) {
+  if (word != "all" && word != "unfinished") return {events::parse_state(word)};
+  std::vector<events::HostState> states(events::all_states.begin(), events::all_states.end());
+  if (word == "unfinished") std::erase_if(states, events::succeeded);
   return states;
 }
 
-std::vector<model::HostState> states_listed(const std::vector<std::string>& values) {
-  std::vector<model::HostState> states;
+std::vector<events::HostState> states_listed(const std::vector<std::string>& values) {
+  std::vector<events::HostState> states;
   for (const auto& words : values) {
     for (const auto word : base::split(words, ',')) {
       std::ranges::copy(states_named(base::trim(word)), std::back_inserter(states));

@@ -30,7 +30,7 @@ bool needs_no_groups(const std::vector<std::string>& patterns) {
   });
 }
 
-// What is left of a name without its domain, its padding and its case.
+// A name without its domain, zero padding and case, to suggest a near match.
 std::string loose_name(std::string_view name) {
   std::string loose;
   for (const char c : base::lower_case(name)) {
@@ -41,20 +41,21 @@ std::string loose_name(std::string_view name) {
   return loose;
 }
 
-void check_known(const NodeSet& targets, const model::Inventory& inventory, const NodeSet& known) {
+void check_known(const NodeSet& targets, const messages::Inventory& inventory,
+                 const NodeSet& known) {
   const auto unknown = targets - known - NodeSet({"localhost"});
   if (unknown.empty()) return;
   const auto& first = unknown.members()[0];
-  std::string mend = "check the spelling, or leave out what does not belong with -x";
+  std::string fix = "check the spelling, or leave out what does not belong with -x";
   const auto twin = std::ranges::find(inventory.hosts, loose_name(first), loose_name);
   if (inventory.groups.contains(first)) {
-    mend = fmt::format("for the group, write @{}", first);
+    fix = fmt::format("for the group, write @{}", first);
   } else if (twin != inventory.hosts.end()) {
-    mend = fmt::format("it has {}, and names must match in full", *twin);
+    fix = fmt::format("it has {}, and names must match in full", *twin);
   } else if (known.empty()) {
-    mend = "it has no hosts at all, so check -i and ansible.cfg";
+    fix = "it has no hosts at all, so check -i and ansible.cfg";
   }
-  throw base::Error("{} not in the inventory; {}", hosts_are(unknown), mend);
+  throw base::Error("{} not in the inventory; {}", hosts_are(unknown), fix);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "clushible/selection/sources.hpp"
 
-#include "clushible/model/names.hpp"
+#include "clushible/events/names.hpp"
 #include "clushible/selection/fleet.hpp"
 #include "clushible/selection/recorded.hpp"
 #include "clushible/sys/console.hpp"
@@ -41,7 +41,7 @@ class LastRunSource : public groups::Source {
  public:
   explicit LastRunSource(const config::Settings& settings) : settings_(settings) {}
 
-  // The first answer holds: once this run is recorded, it is the latest itself.
+  // The first answer is cached: once this run has a journal, it is the latest run itself.
   std::optional<nodeset::Members> find(const std::string& group) override {
     if (!answers_.contains(group)) answers_.emplace(group, last_run_hosts(settings_, group));
     return nodeset::Members{.names = answers_.at(group)};
@@ -51,7 +51,7 @@ class LastRunSource : public groups::Source {
 
   std::vector<std::string> list() override {
     std::vector<std::string> names{"all", "unfinished"};
-    for (const auto state : states_named("all")) names.emplace_back(model::name(state));
+    for (const auto state : states_named("all")) names.emplace_back(events::name(state));
     return names;
   }
 
@@ -76,7 +76,8 @@ groups::Resolver make_resolver(const config::Settings& settings, bool compare) {
                               }
                             });
   auto local = [options = settings.runner,
-                read = std::optional<model::Inventory>()]() mutable -> const model::Inventory& {
+                read =
+                    std::optional<messages::Inventory>()]() mutable -> const messages::Inventory& {
     if (!read) read = read_local_inventory(options);
     return *read;
   };

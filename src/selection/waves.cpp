@@ -12,7 +12,7 @@
 namespace clushible::selection {
 namespace {
 
-// Commas and blanks part them, except inside brackets.
+// Splits at commas and blanks, except inside brackets.
 std::vector<std::string> wave_terms(const std::string& list) {
   std::vector<std::string> terms(1);
   bool is_in_brackets = false;

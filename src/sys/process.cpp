@@ -10,8 +10,12 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
+#include <memory>
 
 #include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
+#include "spawn_actions.hpp"
 
 namespace clushible::sys {
 namespace {
@@ -53,13 +57,13 @@ Child spawn(const Command& command) {
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  const std::unique_ptr<posix_spawn_file_actions_t, int (*)(posix_spawn_file_actions_t*)> cleanup(
+      &actions, posix_spawn_file_actions_destroy);
   posix_spawn_file_actions_adddup2(&actions, input.read.get(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output.write.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors.write.get(), STDERR_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  if (!command.directory.empty()) {
-    posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
-  }
+  close_other_descriptors(actions);
+  const auto argv = change_directory(command, actions);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t signals;
@@ -71,9 +75,9 @@ Child spawn(const Command& command) {
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
 
   pid_t pid = -1;
-  const int failure = posix_spawnp(&pid, command.argv.at(0).c_str(), &actions, &attributes,
-                                   pointers(command.argv).data(), pointers(environment).data());
-  posix_spawn_file_actions_destroy(&actions);
+  const int failure = posix_spawnp(&pid, argv.at(0).c_str(), &actions, &attributes,
+                                   pointers(argv).data(), pointers(environment).data());
+
   posix_spawnattr_destroy(&attributes);
   if (failure != 0) {
     errno = failure;
@@ -104,8 +108,8 @@ Completed run(const Command& command, base::Millis timeout, std::string_view inp
     std::array<pollfd, 3> waits{{{child.output.get(), POLLIN, 0},
                                  {child.errors.get(), POLLIN, 0},
                                  {child.input.get(), POLLOUT, 0}}};
-    const int patience = child.output || child.errors ? 1000 : 1;
-    ::poll(waits.data(), waits.size(), static_cast<int>(std::min<long>(left, patience)));
+    const int poll_ms = child.output || child.errors ? 1000 : 1;
+    ::poll(waits.data(), waits.size(), static_cast<int>(std::min<long>(left, poll_ms)));
     if (waits[0].revents != 0) read_some(child.output, done.output);
     if (waits[1].revents != 0) read_some(child.errors, done.errors);
     if (waits[2].revents != 0) feed(child.input, input);
@@ -113,6 +117,19 @@ Completed run(const Command& command, base::Millis timeout, std::string_view inp
   if (too_much()) throw base::Error("'{}' printed more than {} bytes", command.argv[0], limit);
   done.status = exit_status(status);
   return done;
+}
+
+std::optional<std::filesystem::path> find_program(const std::string& program,
+                                                  const std::filesystem::path& directory) {
+  const char* const set = std::getenv("PATH");
+  const bool is_path = program.find('/') != std::string::npos;
+  for (const auto entry : base::split(is_path ? "" : set != nullptr ? set : "/bin:/usr/bin", ':')) {
+    auto candidate = directory / entry / program;
+    std::error_code ignored;
+    if (::access(candidate.c_str(), X_OK) == 0 && is_regular_file(candidate, ignored))
+      return candidate;
+  }
+  return std::nullopt;
 }
 
 int exit_status(int wait_status) {

@@ -14,7 +14,7 @@
 namespace {
 
 using namespace clushible;
-using namespace clushible::model;
+using namespace clushible::events;
 
 TaskFinished made_up_result(HostId host, TaskId task, bool last) {
   if (last && host % 100 == 0) return {host, task, Outcome::failed, {"No space left on device"}};

@@ -137,7 +137,7 @@ def test_lint_names_hazards_and_the_mode(project):
         assert text in result.stdout
     script(project, 4, play({"debug": None}))
     result = project.command("lint", "--playbook", "site.yml")
-    assert (result.status, result.stdout) == (0, "mode: independent (no host observes another)\n")
+    assert (result.status, result.stdout) == (0, "mode: uncoordinated (no host observes another)\n")
     result = project.command("lint", "--playbook", "site.yml", "--split", "independent")
     assert result.stdout == "mode: independent (each batch is a run of its own)\n"
 

@@ -19,9 +19,10 @@ std::string with_right_checksums(std::string_view records) {
   for (std::string payload; !records.empty();) {
     journal::wire::Input input(records);
     if (!input.get(payload)) break;
-    const auto start = bytes.size();
+    journal::wire::Output output(bytes);
+    const auto start = output.begin_record();
     bytes += payload;
-    journal::wire::Output(bytes).seal(start);
+    output.end_record(start);
     records.remove_prefix(std::min(records.size(), records.size() - input.left() + 4));
   }
   return bytes;
@@ -37,16 +38,16 @@ void must_not_steer(const std::string& text) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   std::string_view records(reinterpret_cast<const char*>(data), size);
   if (records.starts_with(journal::header)) records.remove_prefix(journal::header.size());
-  journal::decode(records, [](const model::Event&) {});
+  journal::decode(records, [](const events::Event&) {});
 
-  model::RunState state;
+  state::RunState state;
   std::string once;
   std::string twice;
-  journal::decode(with_right_checksums(records), [&](const model::Event& event) {
+  journal::decode(with_right_checksums(records), [&](const events::Event& event) {
     state.apply(event);
     journal::encode(event, once);
   });
-  journal::decode(once, [&](const model::Event& event) { journal::encode(event, twice); });
+  journal::decode(once, [&](const events::Event& event) { journal::encode(event, twice); });
   if (once != twice) std::abort();
 
   for (const auto format : {report::json, report::junit, report::prometheus}) {

@@ -7,6 +7,7 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/nodeset/parse.hpp"
+#include "clushible/nodeset/shaping.hpp"
 #include "nodeset/syntax.hpp"
 
 namespace {
@@ -50,8 +51,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   if (nodeset::NodeSet(hosts.names()) != hosts) std::abort();
-  for (const auto axes : {nodeset::FoldAxes::all, nodeset::FoldAxes::last}) {
-    if (nodeset::parse(nodeset::fold(hosts, axes)) != hosts) std::abort();
+  for (const auto& style : {nodeset::FoldStyle{}, nodeset::FoldStyle{.axes = std::vector{-1L}}}) {
+    if (nodeset::parse(nodeset::fold(hosts, style)) != hosts) std::abort();
   }
   return 0;
 }

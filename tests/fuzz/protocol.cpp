@@ -19,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   lines.feed(std::string(protocol::greeting) + '\n');
   for (const auto text : lines.feed({reinterpret_cast<const char*>(data), size})) {
     protocol::Line line = protocol::decode(text, job.targets.size());
-    if (auto* report = std::get_if<model::Report>(&line.message); report && line.attempt) {
+    if (auto* report = std::get_if<messages::Report>(&line.message); report && line.attempt) {
       scheduler.report(*line.attempt, std::move(*report));
       for (const auto& action : scheduler.advance({})) {
         if (const auto* send = std::get_if<schedule::Send>(&action)) {
@@ -28,7 +28,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       }
     }
   }
-  scheduler.cancel(model::HostState::not_run, "enough");
+  scheduler.cancel(events::HostState::not_run, "enough");
   scheduler.advance({});
   if (!scheduler.finished()) std::abort();
   return 0;

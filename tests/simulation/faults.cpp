@@ -9,7 +9,7 @@
 
 using namespace clushible;
 using namespace std::chrono_literals;
-using model::HostState;
+using events::HostState;
 using schedule::Mode;
 using simulation::Simulation;
 
@@ -69,7 +69,7 @@ std::string trial(std::uint32_t seed, bool with_faults) {
   std::vector<schedule::Runner> runners(1 + dice.below(5));
   schedule::Job job = random_job(dice, runners.size());
   for (std::size_t index = 0; index < runners.size(); ++index) {
-    const model::Probe probe{1.0 + dice.below(8), (1ULL + dice.below(8)) << 30, 1024, 1, ""};
+    const messages::Probe probe{1.0 + dice.below(8), (1ULL + dice.below(8)) << 30, 1024, 1, ""};
     runners[index].name = "r" + std::to_string(index);
     runners[index].capacity = capacity_of(runners[index].name, probe, job.options, 0);
   }
@@ -81,8 +81,8 @@ std::string trial(std::uint32_t seed, bool with_faults) {
   }
   Simulation fleet(job, runners, costs);
   for (const auto host : job.hosts) {
-    constexpr std::array mishaps{model::Outcome::failed, model::Outcome::unreachable,
-                                 model::Outcome::timed_out};
+    constexpr std::array mishaps{events::Outcome::failed, events::Outcome::unreachable,
+                                 events::Outcome::timed_out};
     while (with_faults && dice.one_in(10)) fleet.fates[host].push_back(mishaps.at(dice.below(3)));
   }
   try {

@@ -13,7 +13,7 @@
 #include <optional>
 #include <sstream>
 
-#include "clushible/model/names.hpp"
+#include "clushible/events/names.hpp"
 #include "clushible/protocol/messages.hpp"
 #include "clushible/schedule/scheduler.hpp"
 
@@ -31,7 +31,7 @@ Value next(std::istream& words) {
 class Run {
  public:
   explicit Run(std::istream& words) {
-    schedule::Job job{.patience = base::Millis{5}, .rejoin = base::Millis{10}};
+    schedule::Job job{.start_grace = base::Millis{5}, .rejoin = base::Millis{10}};
     job.decision.mode = static_cast<schedule::Mode>(next(words));
     job.hosts.resize(hosts_ = next(words));
     std::iota(job.hosts.begin(), job.hosts.end(), 0);
@@ -47,18 +47,18 @@ class Run {
     scheduler_.emplace(std::move(job), std::vector(runners, schedule::Runner{"r", capacity_}));
   }
 
-  void hear(const std::string& text) {
+  void handle(const std::string& text) {
     protocol::Line line = protocol::decode(text, hosts_);
-    if (auto* report = std::get_if<model::Report>(&line.message)) {
+    if (auto* report = std::get_if<messages::Report>(&line.message)) {
       return scheduler_->report(line.attempt.value(), std::move(*report));
     }
-    const auto& result = std::get<model::TaskFinished>(line.message);
+    const auto& result = std::get<events::TaskFinished>(line.message);
     if (scheduler_->holds(line.attempt.value(), result.host)) {
       scheduler_->finish_task(result.host, result.outcome);
     }
   }
 
-  void obey(const std::string& verb, std::istream& words) {
+  void handle_signal(const std::string& verb, std::istream& words) {
     const std::uint32_t value = next(words);
     if (verb == "advance") {
       advance(base::Millis{value});
@@ -70,7 +70,7 @@ class Run {
     } else if (verb == "stop") {
       scheduler_->stop(static_cast<schedule::Stop>(value), "told to");
     } else {
-      scheduler_->cancel(model::HostState::not_run, "cancelled");
+      scheduler_->cancel(events::HostState::not_run, "cancelled");
     }
   }
 
@@ -84,7 +84,7 @@ class Run {
       } else if (const auto* retire = std::get_if<schedule::Retire>(&action)) {
         out += fmt::format("retire {}\n", retire->runner);
       } else if (const auto* ended =
-                     std::get_if<model::HostEnded>(&std::get<model::Event>(action).what)) {
+                     std::get_if<events::HostEnded>(&std::get<events::Event>(action).what)) {
         out += fmt::format("ended {} {}\n", ended->host, name(ended->state));
       }
     }
@@ -107,9 +107,9 @@ int main() try {
     if (verb == "job") {
       run.emplace(words);
     } else if (std::isdigit(static_cast<unsigned char>(verb.at(0))) != 0) {
-      run.value().hear(line);
+      run.value().handle(line);
     } else {
-      run.value().obey(verb, words);
+      run.value().handle_signal(verb, words);
     }
   }
   return 0;

@@ -8,15 +8,15 @@
 namespace clushible::simulation {
 namespace {
 
-using model::Outcome;
-using model::Part;
+using events::Outcome;
+using messages::BatchMode;
 
 void hold(bool promise, const char* otherwise) {
   if (!promise) throw std::logic_error(otherwise);
 }
 
-bool meets(Part part) {
-  return part == Part::coordinated || part == Part::lockstep;
+bool meets(BatchMode mode) {
+  return mode == BatchMode::coordinated || mode == BatchMode::lockstep;
 }
 
 }  // namespace
@@ -60,15 +60,15 @@ void Simulation::crash(std::size_t nth_batch) {
   const auto place = static_cast<std::ptrdiff_t>(nth_batch % batches_.size());
   const AttemptId id = std::next(batches_.begin(), place)->first;
   remove(id, now_);
-  scheduler_.report(id, model::Closed{});
+  scheduler_.report(id, messages::Closed{});
 }
 
 void Simulation::cancel() {
-  scheduler_.cancel(model::HostState::not_run, "cancelled");
+  scheduler_.cancel(events::HostState::not_run, "cancelled");
   batches_.clear();
 }
 
-void Simulation::take(Batch& batch, const model::Grant& grant) {
+void Simulation::take(Batch& batch, const messages::Grant& grant) {
   hold(batch.is_claiming, "a grant that was not claimed");
   for (const HostId host : grant.hosts) {
     hold(busy_until_[host] <= now_, "a host is in two attempts");
@@ -85,7 +85,7 @@ void Simulation::take(Batch& batch, const model::Grant& grant) {
 
 void Simulation::arrive(AttemptId id, Batch& batch, Phase phase) {
   batch.phase = phase;
-  model::Arrival arrival{
+  messages::Arrival arrival{
       {static_cast<std::int32_t>(batch.round), static_cast<std::int32_t>(phase)}};
   arrival.ends_step = phase == Phase::after_once;
   if (phase == Phase::before_once && !batch.own.empty()) {
@@ -95,10 +95,10 @@ void Simulation::arrive(AttemptId id, Batch& batch, Phase phase) {
   scheduler_.report(id, arrival);
 }
 
-void Simulation::release(AttemptId id, Batch& batch, const model::Release& release) {
+void Simulation::release(AttemptId id, Batch& batch, const messages::Release& release) {
   hold(batch.phase != Phase::starting && batch.phase != Phase::working, "an early release");
   if (batch.phase == Phase::before_once) {
-    if (release.last && batch.own.contains(*release.last)) ++onces[{batch.start.wave, batch.round}];
+    if (release.last && batch.own.contains(*release.last)) ++onces[{batch.start.pass, batch.round}];
     batch.phase = Phase::in_once;
   } else if (batch.phase == Phase::after_once) {
     arrive(id, batch, Phase::meeting);
@@ -109,8 +109,8 @@ void Simulation::release(AttemptId id, Batch& batch, const model::Release& relea
   }
 }
 
-void Simulation::obey(const schedule::Send& send) {
-  if (const auto* start = std::get_if<model::Start>(&send.order)) {
+void Simulation::handle_signal(const schedule::Send& send) {
+  if (const auto* start = std::get_if<messages::Start>(&send.order)) {
     hold(!is_lost_[send.runner], "a batch on a lost runner");
     hold(start->forks > 0 && !start->limit.empty(), "a batch without forks or hosts");
     const Millis delay(static_cast<std::int64_t>(costs_.start * 1000));
@@ -121,9 +121,9 @@ void Simulation::obey(const schedule::Send& send) {
   if (found == batches_.end()) return;
   Batch& batch = found->second;
   std::visit(
-      base::Overloaded{[&](const model::Grant& grant) { take(batch, grant); },
-                       [&](const model::Release& what) { release(send.attempt, batch, what); },
-                       [&](const model::Halt&) { batch.halted = true; }, [](const auto&) {}},
+      base::Overloaded{[&](const messages::Grant& grant) { take(batch, grant); },
+                       [&](const messages::Release& what) { release(send.attempt, batch, what); },
+                       [&](const messages::Halt&) { batch.halted = true; }, [](const auto&) {}},
       send.order);
 }
 
@@ -133,18 +133,18 @@ void Simulation::begin_round(AttemptId id, Batch& batch) {
   for (const auto& [host, fate] : batch.own) batch.queue.push_back(host);
   batch.is_claiming = true;
   const auto all = static_cast<std::uint32_t>(batch.start.limit.size());
-  scheduler_.report(id,
-                    batch.start.part == Part::alone
-                        ? model::Claim{0, all, true}
-                        : model::Claim{batch.round, batch.start.forks, false, batch.start.limit});
+  scheduler_.report(
+      id, batch.start.mode == BatchMode::alone
+              ? messages::Claim{0, all, true}
+              : messages::Claim{batch.round, batch.start.forks, false, batch.start.limit});
 }
 
 void Simulation::report_done(AttemptId id, Batch& batch, HostId host, bool is_whole) {
   const Outcome fate = is_whole ? batch.own.at(host) : Outcome::ok;
-  model::Done done{host, is_whole ? model::Ending::finished : model::Ending::stopped};
+  messages::Done done{host, is_whole ? messages::Ending::finished : messages::Ending::stopped};
   done.counters.failed = fate == Outcome::failed ? 1 : 0;
   done.counters.unreachable = fate == Outcome::unreachable ? 1 : 0;
-  if (fate == Outcome::timed_out) done.ending = model::Ending::timed_out;
+  if (fate == Outcome::timed_out) done.ending = messages::Ending::timed_out;
   successes[host] += is_whole && fate == Outcome::ok ? 1 : 0;
   scheduler_.finish_task(host, fate);
   scheduler_.report(id, done);
@@ -154,8 +154,8 @@ void Simulation::report_done(AttemptId id, Batch& batch, HostId host, bool is_wh
 
 void Simulation::finish(AttemptId id, Batch& batch) {
   while (!batch.own.empty()) report_done(id, batch, batch.own.begin()->first, false);
-  scheduler_.report(id, model::Recap{});
-  scheduler_.report(id, model::Closed{});
+  scheduler_.report(id, messages::Recap{});
+  scheduler_.report(id, messages::Closed{});
   remove(id, now_);
 }
 
@@ -166,7 +166,7 @@ double Simulation::appetite(const Batch& batch) const {
 }
 
 void Simulation::work(AttemptId id, Batch& batch, double seconds) {
-  const std::uint32_t rounds = meets(batch.start.part) ? costs_.rounds : 1;
+  const std::uint32_t rounds = meets(batch.start.mode) ? costs_.rounds : 1;
   const double each =
       appetite(batch) * seconds * rounds / std::max(1.0, static_cast<double>(batch.left.size()));
   for (auto host = batch.left.begin(); host != batch.left.end();) {
@@ -185,8 +185,8 @@ void Simulation::work(AttemptId id, Batch& batch, double seconds) {
   const auto free = static_cast<std::uint32_t>(batch.start.forks - batch.left.size());
   if (!batch.got_last && !batch.is_claiming && free > 0) {
     batch.is_claiming = true;
-    scheduler_.report(id, model::Claim{batch.round, free});
-  } else if (batch.got_last && batch.left.empty() && meets(batch.start.part)) {
+    scheduler_.report(id, messages::Claim{batch.round, free});
+  } else if (batch.got_last && batch.left.empty() && meets(batch.start.mode)) {
     arrive(id, batch, costs_.runs_once ? Phase::before_once : Phase::meeting);
   } else if (batch.got_last && batch.left.empty()) {
     finish(id, batch);
@@ -202,7 +202,7 @@ void Simulation::check_capacity() const {
         runners_[batch.runner].capacity.value_or(schedule::Capacity{});
     total += batch.start.forks;
     hold((forks[batch.runner] += batch.start.forks) <= capacity.forks, "too many forks");
-    hold(++processes[batch.runner] <= capacity.most_processes, "too many processes");
+    hold(++processes[batch.runner] <= capacity.max_processes, "too many processes");
   }
   hold(job_.options.max_hosts == 0 || total <= job_.options.max_hosts, "--max-hosts is exceeded");
 }
@@ -211,11 +211,11 @@ void Simulation::step(Millis span) {
   std::vector<RunnerId> retired;
   for (const schedule::Action& action : scheduler_.advance(now_)) {
     if (const auto* send = std::get_if<schedule::Send>(&action)) {
-      obey(*send);
+      handle_signal(*send);
     } else if (const auto* retire = std::get_if<schedule::Retire>(&action)) {
       retired.push_back(retire->runner);
     } else if (const auto* ended =
-                   std::get_if<model::HostEnded>(&std::get<model::Event>(action).what)) {
+                   std::get_if<events::HostEnded>(&std::get<events::Event>(action).what)) {
       states[ended->host] = ended->state;
     }
   }

@@ -15,8 +15,8 @@
 namespace clushible::simulation {
 
 using base::Millis;
-using model::AttemptId;
-using model::HostId;
+using events::AttemptId;
+using events::HostId;
 using schedule::RunnerId;
 
 // In seconds, for the whole playbook on one host.
@@ -44,28 +44,28 @@ class Simulation {
   Millis now() const { return now_; }
 
   // What happens to a host at each try. Those that are not named succeed.
-  std::map<HostId, std::deque<model::Outcome>> fates;
-  std::vector<std::optional<model::HostState>> states;  // as the events leave them
+  std::map<HostId, std::deque<events::Outcome>> fates;
+  std::vector<std::optional<events::HostState>> states;  // as the events leave them
   std::vector<std::uint32_t> starts, successes;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> onces;  // by wave and round
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> onces;  // by pass and round
 
  private:
   enum class Phase : std::uint8_t { starting, working, before_once, in_once, after_once, meeting };
   struct Batch {
     RunnerId runner = 0;
-    model::Start start;
+    messages::Start start;
     Millis ready_at{0};
     Phase phase = Phase::starting;
     std::uint32_t round = 0;
     bool is_claiming = false, got_last = false, halted = false;
-    std::map<HostId, model::Outcome> own;  // until they are done
+    std::map<HostId, events::Outcome> own;  // until they are done
     std::deque<HostId> queue;
     std::map<HostId, double> left;  // of the round, for hosts in flight
   };
 
-  void obey(const schedule::Send& send);
-  void take(Batch& batch, const model::Grant& grant);
-  void release(AttemptId id, Batch& batch, const model::Release& release);
+  void handle_signal(const schedule::Send& send);
+  void take(Batch& batch, const messages::Grant& grant);
+  void release(AttemptId id, Batch& batch, const messages::Release& release);
   void begin_round(AttemptId id, Batch& batch);
   void work(AttemptId id, Batch& batch, double seconds);
   void arrive(AttemptId id, Batch& batch, Phase phase);

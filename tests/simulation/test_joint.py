@@ -15,7 +15,7 @@ from joint.nodes import Nodes
 
 SCHEDULES = int(os.environ.get("CLUSHIBLE_TEST_SCHEDULES", 10_000))
 PARTS = 4
-INDEPENDENT, COORDINATED, LOCKSTEP = 0, 2, 3
+UNCOORDINATED, COORDINATED, LOCKSTEP = 0, 2, 3
 FAULTS = ["kill", "cut", "cut", "crash", "crash", "rejoin", "rejoin", "stop", "stop", "cancel"]
 LONGEST_RUN = 3000
 
@@ -42,7 +42,7 @@ class Trial:
         self.faults = {time: dice.choice(FAULTS) for time in times}
         self.batches, self.down, self.states = {}, set(), {}
         self.is_cancelled = False
-        mode = INDEPENDENT
+        mode = UNCOORDINATED
         if playbook.has_hazard(self.stages):
             mode = LOCKSTEP if dice.random() < 0.1 else COORDINATED
         is_repeatable = not playbook.kinds_in(self.stages) & {"once", "reads"}

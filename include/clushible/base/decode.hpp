@@ -1,4 +1,4 @@
-// Text as people save and type it.
+// Decodes text files, pasted text and shell words.
 #pragma once
 
 #include <string>

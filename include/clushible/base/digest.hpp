@@ -1,5 +1,5 @@
-// A short stand-in for a text, to tell whether it has changed. It is stored, so it is the same in
-// every release. It is no defence against someone who wants two texts to look alike.
+// A 64-bit checksum of a text, to tell whether it has changed. It is stored, so it must be the same
+// in every release. It is not cryptographic.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // The one error type for bad input. It is caught in `main`, which prints it and exits with 1.
-// Messages are lower case, quote the value and, where there is one, name the mend.
+// Messages are lower case, quote the value and, where possible, say how to fix it.
 #pragma once
 
 #include <fmt/core.h>

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "clushible/config/settings.hpp"
-#include "clushible/model/run_state.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::cli {
 
@@ -27,13 +27,13 @@ int run_doctor(const config::Settings& settings);
 int print_config(const config::Settings& settings);
 int print_facts(const config::Settings& given);
 
-// What a run does instead under --list-tasks and its kin.
+// Takes the place of a run under --list-tasks, --list-tags, --list-hosts and --syntax-check.
 int print_listing(const config::Settings& given);
 // With the settings that follow from -m and --raw.
-config::Settings with_inquiry(config::Settings settings);
+config::Settings with_ad_hoc_options(config::Settings settings);
 
 // As `run_playbook`. With a `check`, only if the project is as that check saw it.
-int run_checked(const config::Settings& given, const model::RunState* check);
+int run_checked(const config::Settings& given, const state::RunState* check);
 // The settings of an earlier run's flags, under those of `now`, for just these hosts.
 config::Settings replay_on(const std::vector<std::string>& flags, const config::Settings& now,
                            std::vector<std::string> hosts);

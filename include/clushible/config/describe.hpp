@@ -16,7 +16,8 @@ std::string describe_options(bool all, std::string_view command = {});
 // A config file in which every key is explained and commented out.
 std::string config_template();
 
-// A config file with the values that differ from their defaults, less secret and passing ones.
+// A config file with the values that differ from their defaults, except `secret` and `once`
+// options.
 std::string minimal_config(const Settings& settings);
 
 // Each effective value and its origin, as TOML. Secret values are left out.

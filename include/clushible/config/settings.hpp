@@ -1,21 +1,28 @@
 // All that a command is told, from flags, files and the environment. Each module owns its options
-// struct, and src/config/table.cpp points at their fields.
+// struct, and the option table points at their fields.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "clushible/connection/options.hpp"
 #include "clushible/engine/options.hpp"
 #include "clushible/groups/options.hpp"
-#include "clushible/guard/options.hpp"
+#include "clushible/hooks/options.hpp"
 #include "clushible/journal/options.hpp"
+#include "clushible/locks/options.hpp"
+#include "clushible/logging/options.hpp"
+#include "clushible/placement/options.hpp"
+#include "clushible/project/options.hpp"
 #include "clushible/report/options.hpp"
 #include "clushible/runner/options.hpp"
 #include "clushible/schedule/options.hpp"
+#include "clushible/slurm/options.hpp"
+#include "clushible/windows/options.hpp"
 
 namespace clushible::config {
 
@@ -34,6 +41,17 @@ struct Selection {
   bool allow_protected = false;
 
   bool names_targets() const { return all || !targets.empty() || !hostfiles.empty(); }
+};
+
+// When a run starts, which of the selected targets it takes, and in which passes.
+struct RolloutOptions {
+  base::Millis random_delay{0};
+  std::optional<base::Millis> stale;  // the age at which a host's last success no longer counts
+  bool skip_down = false;
+  base::Millis wait_for_hosts{0};
+  bool converge = false;
+  std::vector<std::string> waves;  // lists of groups
+  std::optional<schedule::Share> tolerate_unreachable;
 };
 
 // The operations -x, -i and -X are among the operands, since their order counts.
@@ -65,11 +83,18 @@ struct Settings {
   schedule::Options schedule;
   engine::Options engine;
   groups::Options groups;
-  guard::Options guard;
+  hooks::Options hooks;
+  locks::Options locks;
+  logging::Options logging;
+  placement::Options placement;
+  project::Options project;
+  slurm::Options slurm;
+  windows::Options windows;
   journal::Options journal;
   report::Options report;
   report::View view;
   Selection selection;
+  RolloutOptions rollout;
   NodesetOptions nodeset;
 
   bool help = false, help_all = false, version = false, dump_template = false;

@@ -24,8 +24,8 @@ enum Trait : unsigned {
   in_order = 1U << 20,  // it joins the operands with its value, since its place among them counts
   recent = 1U << 21,    // an abbreviation that also fits an older flag keeps meaning that one
 
-  // Which commands heed a shared flag; the others warn of it. An entry with none of these has those
-  // of its heading. `config` and `init` go by the entry's key instead.
+  // The commands to which a shared flag applies; the others warn about it. An entry with none of
+  // these bits has those of its heading. `config` and `init` go by the entry's key instead.
   for_run = 1U << 24,  // a run, `retry`, and any command that is not named below
   for_lint = 1U << 25,
   for_doctor = 1U << 26,

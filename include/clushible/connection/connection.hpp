@@ -1,5 +1,5 @@
-// A way to a runner: it starts one command there and gives its streams. One Asio thread drives all
-// connections, and no call here blocks it.
+// A connection to a runner: it starts one command there and gives its streams. One Asio thread
+// drives all connections, and no call here blocks it.
 #pragma once
 
 #include <functional>
@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "clushible/connection/bytes.hpp"
 #include "clushible/connection/options.hpp"
 
 namespace boost::asio {
@@ -19,7 +20,7 @@ namespace clushible::connection {
 struct Closed {
   bool opened = false;        // whether the command was ever started
   std::optional<int> status;  // its exit status, if that is known
-  std::string reason;         // what went wrong and how to mend it; empty after a plain exit
+  std::string reason;         // what went wrong and how to fix it; empty after a plain exit
 };
 
 // Handlers are called from the loop, never from inside a call to the connection. A handler may
@@ -38,7 +39,7 @@ class Connection {
   virtual ~Connection() = default;
 
   // Queues bytes for the command's standard input, also before the connection is open.
-  virtual void send(std::string bytes) = 0;
+  virtual void send(Bytes bytes) = 0;
   // How many of them still wait here.
   virtual std::size_t unsent() const = 0;
   // Ends that input once the queue is sent.

@@ -1,4 +1,4 @@
-// The deadlines of a run, and what it asks of hosts by itself.
+// The engine's timeouts, and whether it records boot ids.
 #pragma once
 
 #include "clushible/base/duration.hpp"

@@ -20,7 +20,7 @@ class Source {
   virtual std::optional<nodeset::Members> find(const std::string& group) = 0;
   virtual std::optional<nodeset::Members> all() = 0;  // nothing if the source does not say
   virtual std::vector<std::string> list() = 0;
-  // Groups among which are all that have one of `hosts`.
+  // A superset of the groups that contain one of `hosts`.
   virtual std::vector<std::string> groups_near(const nodeset::NodeSet&) { return list(); }
   // What to add when `find` has found nothing.
   virtual std::string advice() const { return {}; }

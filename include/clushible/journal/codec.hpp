@@ -11,24 +11,24 @@
 #include <string_view>
 #include <vector>
 
-#include "clushible/model/event.hpp"
+#include "clushible/events/event.hpp"
 
 namespace clushible::journal {
 
 inline constexpr std::string_view header = "clushible journal 1\n";
 
-// Follows a TaskFinished whose detail is that of an earlier record; see repeats.hpp.
+// Stored after a TaskFinished in place of a detail that an earlier record holds; see repeats.hpp.
 struct Repeat {
   std::uint64_t offset = 0;  // of that record in the journal
   std::vector<std::string> values;
 };
 
 // Adds the event's record to `bytes`.
-void encode(const model::Event& event, std::string& bytes, const Repeat* repeat = nullptr);
+void encode(const events::Event& event, std::string& bytes, const Repeat* repeat = nullptr);
 
-using Sink = std::function<void(const model::Event&)>;
+using Sink = std::function<void(const events::Event&)>;
 // Gives the result its detail, or else returns false.
-using Filler = std::function<bool(model::TaskFinished&, const Repeat&)>;
+using Filler = std::function<bool(events::TaskFinished&, const Repeat&)>;
 
 struct Decoded {
   std::size_t bytes = 0;  // taken by whole, sound records

@@ -7,13 +7,13 @@
 #include <string>
 #include <string_view>
 
-#include "clushible/model/fleet_state.hpp"
+#include "clushible/fleet/fleet_state.hpp"
 
 namespace clushible::journal {
 
 struct FleetFile {
   std::map<std::string, std::uint64_t> journals;  // those that are in it, by id, with their sizes
-  model::FleetState state;
+  fleet::FleetState state;
   bool operator==(const FleetFile&) const = default;
 };
 

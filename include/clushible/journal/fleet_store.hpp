@@ -9,13 +9,13 @@
 #include <string>
 #include <vector>
 
+#include "clushible/fleet/fleet_state.hpp"
 #include "clushible/journal/store.hpp"
-#include "clushible/model/fleet_state.hpp"
 
 namespace clushible::journal {
 
 struct KnownFleet {
-  model::FleetState state;            // with what runs in progress have finished
+  fleet::FleetState state;            // with what runs in progress have finished
   std::set<std::string> saved;        // the ids of journals that it no longer needs
   std::vector<std::string> warnings;  // about files that had to be left out
   std::string refusal;                // why `state` cannot be trusted, as with a newer format
@@ -23,6 +23,6 @@ struct KnownFleet {
 };
 
 // Never throws. `finished` is a run whose journal is whole, and so need not be read again.
-KnownFleet read_fleet(const Store& store, const model::RunState* finished = nullptr);
+KnownFleet read_fleet(const Store& store, const state::RunState* finished = nullptr);
 
 }  // namespace clushible::journal

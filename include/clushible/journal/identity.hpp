@@ -3,18 +3,18 @@
 
 #include <string>
 
-#include "clushible/model/event.hpp"
+#include "clushible/events/event.hpp"
 
 namespace clushible::journal {
 
-// Whose runs are meant where none is named.
+// Whose runs a command means when no run id is given.
 struct Person {
   std::string user;         // also through sudo; empty: anyone
   bool unattended = false;  // cron's runs as root are not root's own
   std::string cluster;
   bool is_named = false;  // with --by, so perhaps not the one who asks
 
-  bool started(const model::RunStarted& run) const {
+  bool started(const events::RunStarted& run) const {
     return (user.empty() || run.user == user) && run.unattended == unattended &&
            run.cluster == cluster;
   }
@@ -29,6 +29,6 @@ Person this_person(std::string cluster);
 Person named_person(const std::string& by, std::string cluster);
 
 // Fills in `id`, `unix_ms`, `user`, `unattended`, `controller` and `pid`.
-void identify(model::RunStarted& run);
+void identify(events::RunStarted& run);
 
 }  // namespace clushible::journal

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "clushible/journal/repeats.hpp"
-#include "clushible/model/run_state.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::journal {
 
@@ -35,10 +35,10 @@ class Reader {
 bool in_progress(const std::filesystem::path& journal);
 
 // The first event; nothing if the journal was cut inside it.
-std::optional<model::RunStarted> read_start(const std::filesystem::path& journal);
+std::optional<events::RunStarted> read_start(const std::filesystem::path& journal);
 
 struct Recorded {
-  model::RunState state;
+  state::RunState state;
   bool live = false;  // the run is still in progress
 };
 

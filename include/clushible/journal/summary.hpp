@@ -10,21 +10,21 @@
 #include <string>
 #include <vector>
 
-#include "clushible/model/run_state.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::journal {
 
 struct HostSummary {
   std::string name;
-  model::HostState state = model::HostState::not_run;
+  events::HostState state = events::HostState::not_run;
   std::int64_t milliseconds = 0;
   std::uint32_t changed = 0;
   std::string cause;  // the task that stopped it, or the reason
 };
 
 struct Summary {
-  model::RunStarted run;  // without its targets
-  model::StateCounts counts{};
+  events::RunStarted run;  // without its targets
+  events::StateCounts counts{};
   std::int64_t milliseconds = 0;
   bool ended = false;
   bool live = false;
@@ -38,7 +38,7 @@ enum class Depth : std::uint8_t { run, hosts };
 std::filesystem::path summary_path(std::filesystem::path journal);
 
 // Does nothing if it cannot.
-void save_summary(const std::filesystem::path& journal, const model::RunState& state);
+void save_summary(const std::filesystem::path& journal, const state::RunState& state);
 
 std::optional<Summary> saved_summary(const std::filesystem::path& journal, Depth depth);
 

@@ -21,8 +21,8 @@ class Writer {
   // The group `readers` may read it too.
   explicit Writer(std::filesystem::path path, std::optional<gid_t> readers = {});
 
-  void append(const model::Event& event);
-  // Hands all to the system, after which it outlives this process.
+  void append(const events::Event& event);
+  // Writes out the buffer, so that it survives a crash of this process.
   void flush();
   // Waits until all is on disk, where it outlives this machine and other NFS clients see it.
   void sync();

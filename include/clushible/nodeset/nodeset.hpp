@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,8 @@ class NodeSet {
   bool empty() const { return members_.empty(); }
   std::size_t size() const { return members_.size(); }
   bool contains(std::string_view name) const;
+  // Its position in `members`.
+  std::optional<std::size_t> index_of(std::string_view name) const;
 
   // In the order of ClusterShell's `nodeset -e`. This costs as much as a fold: keep the result.
   std::vector<std::string> names() const;
@@ -34,14 +37,9 @@ class NodeSet {
   std::vector<std::string> members_;
 };
 
-enum class FoldAxes {
-  all,   // r[1-2]n[1-4]
-  last,  // r1n[1-4],r2n[1-4], which older Slurm needs
-};
-
 // The names as ClusterShell's `nodeset -f` prints them. No name is refused: one that holds a
 // character of the node set language is listed as it is.
-std::string fold(const NodeSet& nodes, FoldAxes axes = FoldAxes::all);
-std::string fold(const std::vector<std::string>& names, FoldAxes axes = FoldAxes::all);
+std::string fold(const NodeSet& nodes);
+std::string fold(const std::vector<std::string>& names);
 
 }  // namespace clushible::nodeset

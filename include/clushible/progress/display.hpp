@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "clushible/progress/frame.hpp"
-#include "clushible/progress/outlet.hpp"
+#include "clushible/progress/nonblocking_writer.hpp"
 
 namespace clushible::progress {
 
@@ -43,7 +43,7 @@ class Display {
   int fd_;
   bool terminal_;
   bool drawn_ = false;
-  Outlet outlet_;
+  NonBlockingWriter writer_;
 };
 
 }  // namespace clushible::progress

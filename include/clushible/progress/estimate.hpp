@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "clushible/model/run_state.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::progress {
 
@@ -19,6 +19,6 @@ struct Estimate {
   std::optional<base::Millis> left;
 };
 
-Estimate estimate(const model::RunState& state, Moment moment);
+Estimate estimate(const state::RunState& state, Moment moment);
 
 }  // namespace clushible::progress

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "clushible/base/style.hpp"
-#include "clushible/model/run_state.hpp"
 #include "clushible/progress/estimate.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::progress {
 
@@ -16,13 +16,13 @@ struct Window {
 };
 
 // A bar, the counts, the runners, the failures and the slowest hosts, as far as they fit.
-std::vector<std::string> frame(const model::RunState& state, Moment moment, Window window,
+std::vector<std::string> frame(const state::RunState& state, Moment moment, Window window,
                                base::Paint paint);
 
 // The same in one line, for a log.
-std::string plain_line(const model::RunState& state, Moment moment);
+std::string plain_line(const state::RunState& state, Moment moment);
 
 // Every host that is at work, under its task, the longest first.
-std::vector<std::string> running_lines(const model::RunState& state, base::Millis now);
+std::vector<std::string> running_lines(const state::RunState& state, base::Millis now);
 
 }  // namespace clushible::progress

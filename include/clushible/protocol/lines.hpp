@@ -14,15 +14,16 @@ constexpr std::size_t longest_banner = std::size_t{1} << 20;
 
 class Lines {
  public:
-  // The lines that are now whole. They are valid until the next call.
+  // The lines that are now whole. They point into `bytes`, or are valid until the next call.
   std::vector<std::string_view> feed(std::string_view bytes);
 
   bool greeted() const { return greeted_; }
   bool overflowed() const { return overflowed_; }  // and gives no more lines
 
  private:
-  std::string buffer_;
-  std::size_t used_ = 0, banner_ = 0;
+  std::string partial_;  // the start of a line whose end has not come
+  std::string joined_;   // the latest line that came in pieces
+  std::size_t banner_ = 0;
   bool greeted_ = false, overflowed_ = false;
 };
 

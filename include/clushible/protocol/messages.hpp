@@ -1,7 +1,7 @@
 // What the controller and a runner say to each other. A line is a channel, a space and a JSON
 // array. The channel is `-` for the launcher, `z` for the zygote, or the number of an attempt.
 //
-// Decoding trusts nothing: every host is in range, and whatever else is wrong gives `Garbage`.
+// Decoding trusts nothing: every host is in range, and whatever else is wrong gives `Malformed`.
 // tests/fixtures/transcript.txt has one of each message, and both ends are tested against it.
 #pragma once
 
@@ -14,22 +14,22 @@
 #include <variant>
 #include <vector>
 
-#include "clushible/model/examination.hpp"
-#include "clushible/model/exchange.hpp"
-#include "clushible/model/host_probe.hpp"
-#include "clushible/model/inquiry.hpp"
-#include "clushible/model/inventory.hpp"
-#include "clushible/model/shipment.hpp"
-#include "clushible/model/survey.hpp"
+#include "clushible/messages/batch.hpp"
+#include "clushible/messages/doctor.hpp"
+#include "clushible/messages/host_probe.hpp"
+#include "clushible/messages/inquiry.hpp"
+#include "clushible/messages/inventory.hpp"
+#include "clushible/messages/shipment.hpp"
+#include "clushible/messages/survey.hpp"
 
 namespace clushible::protocol {
 
-struct Garbage {
+struct Malformed {
   std::string reason;  // it quotes nothing of the line but its kind
 };
 
-// The launcher's clock. Its echo extends the lease from that moment.
-struct Beat {
+// The launcher's clock reading. The controller echoes it, which extends the lease from that time.
+struct Heartbeat {
   double sent = 0;
 };
 
@@ -43,17 +43,17 @@ struct Snapshot {
   std::string parcel;
 };
 
-// What ansible-playbook said as it ended by itself.
+// The error output of an ansible-playbook that exited on its own.
 struct Refusal {
   std::string text;
 };
 
-// The launcher's last word. Its descendants are dead.
+// The launcher's final message. All its descendants are dead.
 struct Stopped {
   std::string reason;
 };
 
-// The launcher's word on a shared project, as it leaves.
+// The files of a shared project as the launcher saw them, sent when it shuts down.
 struct ProjectSeen {
   std::string listing;  // a line for each file: its digest, a space and its path
   std::vector<std::string> edited;
@@ -67,7 +67,7 @@ struct Request {
     terminal,   // whether somebody can
     vault,      // the password from the controller's file, and what went wrong
     agree,      // the first `text` that any runner gave for `key`
-    pull,       // every batch's answer to the question in `text`
+    pull,       // every batch's answer to the hostvars query in `text`
     abort,      // the run must stop, for the reason in `text`
   };
   std::uint64_t id = 0;
@@ -77,18 +77,18 @@ struct Request {
   bool piped = false;  // standard input may stand in for a terminal
 };
 
-// What a batch has to say under -v.
-struct Remark {
+// A line from a batch that is shown under -v.
+struct VerboseLine {
   std::string text;
 };
 
-// A batch's part of a pull.
+// One batch's answer to a query for other hosts' variables.
 struct Answer {
   std::uint64_t id = 0;
   std::string parcel;
 };
 
-// Asks the zygote to run `model::probe_command` on some targets.
+// Asks the zygote to run `messages::probe_command` on some targets.
 struct ProbeHosts {
   std::uint32_t id = 0;
   std::vector<std::string> hosts;
@@ -99,7 +99,7 @@ struct ProbeHosts {
 // It has no entry for a host that could not be tried.
 struct HostsProbed {
   std::uint32_t id = 0;
-  model::HostProbes hosts;
+  messages::HostProbes hosts;
 };
 
 // Whole lines of a batch's own output, under --raw.
@@ -109,13 +109,14 @@ struct Printed {
 
 // In events, a task's number counts the TaskSeen of that attempt.
 using Message =
-    std::variant<Garbage, Remark, Beat, model::Ansible, Parsed, Snapshot, Refusal, Stopped, Request,
-                 Answer, ProjectSeen, model::Probe, model::Inventory, model::Survey, model::Report,
-                 model::TaskSeen, model::TaskStarted, model::TaskFinished, model::HandlerNotified,
-                 model::Examination, model::Notice, Printed, model::ProjectListed, HostsProbed>;
+    std::variant<Malformed, VerboseLine, Heartbeat, messages::Ansible, Parsed, Snapshot, Refusal,
+                 Stopped, Request, Answer, ProjectSeen, messages::Probe, messages::Inventory,
+                 messages::Survey, messages::Report, events::TaskSeen, events::TaskStarted,
+                 events::TaskFinished, events::HandlerNotified, messages::DoctorChecks,
+                 events::Notice, Printed, events::ProjectListed, HostsProbed>;
 
 struct Line {
-  std::optional<model::AttemptId> attempt;
+  std::optional<events::AttemptId> attempt;
   Message message;
 };
 
@@ -128,26 +129,26 @@ struct Opening {
   double lease = 0, task_timeout = 0;  // in seconds
   bool accelerate = true, mitogen = false;
   bool lists_files = false;  // in ProjectSeen
-  std::optional<model::Shipment> shipment;
-  model::Inquiry inquiry;
+  std::optional<messages::Shipment> shipment;
+  messages::Inquiry inquiry;
   std::map<std::string, std::string> environment;
   bool no_limit = false;  // the inventory then comes with the hosts that the plays may select
 };
 
-// The line of a launcher that lacks the shipment.
+// Sent by a launcher that has no copy of the shipment yet.
 constexpr std::string_view archive_request = R"(- ["archive",null])";
 
 using Reply = std::variant<std::nullptr_t, bool, std::string, std::vector<std::string>>;
 
 std::string encode(const Opening& opening);
-std::string encode(const Beat& beat);
+std::string encode(const Heartbeat& beat);
 std::string encode(const ProbeHosts& order);
-std::string encode(std::string_view run, model::AttemptId attempt, const model::Order& order);
+std::string encode(std::string_view run, events::AttemptId attempt, const messages::Order& order);
 std::string encode_archive(const std::string& base64);
 std::string encode_describe(const std::string& limit);
 std::string encode_survey(const std::vector<std::string>& targets);
-std::string encode_examine(const std::vector<std::string>& sample);
-std::string encode_query(model::AttemptId attempt, std::uint64_t id, const std::string& question);
+std::string encode_doctor(const std::vector<std::string>& sample);
+std::string encode_query(events::AttemptId attempt, std::uint64_t id, const std::string& question);
 std::string encode_reply(std::uint64_t id, const Reply& reply);
 
 }  // namespace clushible::protocol

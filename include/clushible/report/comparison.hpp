@@ -4,12 +4,12 @@
 #include <string>
 
 #include "clushible/base/style.hpp"
-#include "clushible/model/run_state.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::report {
 
-// Hosts that are newly failing, still failing and mended, and tasks that changed a host in both.
-std::string comparison(const model::RunState& older, const model::RunState& newer,
+// Hosts that are newly failing, still failing and fixed, and tasks that changed a host in both.
+std::string comparison(const state::RunState& older, const state::RunState& newer,
                        base::Paint paint);
 
 }  // namespace clushible::report

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "clushible/model/fleet_state.hpp"
+#include "clushible/fleet/fleet_state.hpp"
 
 namespace clushible::report {
 
@@ -18,9 +18,9 @@ struct Context {
   std::string run;                 // how a command names it, if not by its id
   std::vector<std::string> flags;  // what such a command needs to find the journal
   std::optional<std::int64_t> last_success_ms;    // of an earlier run of the same playbook
-  const model::PlaybookRecords* fleet = nullptr;  // what all runs of it have left, if known
+  const fleet::PlaybookRecords* fleet = nullptr;  // what all runs of it have left, if known
   // Gives each event of the journal, which alone has the whole results. Empty if there is none.
-  std::function<void(const std::function<void(const model::Event&)>&)> read_journal;
+  std::function<void(const std::function<void(const events::Event&)>&)> read_journal;
   bool has_whole_results = false;  // the report shows them, and need not say where they are
 };
 

@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "clushible/model/run_state.hpp"
 #include "clushible/report/text.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::report {
 
-std::string facts_text(const model::RunState& state, const Layout& layout);
-std::string facts_json(const model::RunState& state);
+std::string facts_text(const state::RunState& state, const Layout& layout);
+std::string facts_json(const state::RunState& state);
 
 }  // namespace clushible::report

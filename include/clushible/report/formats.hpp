@@ -6,18 +6,18 @@
 #include <cstdint>
 #include <string>
 
-#include "clushible/model/run_state.hpp"
 #include "clushible/report/context.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::report {
 
-std::string json(const model::RunState& state, const Context& context);
-std::string junit(const model::RunState& state, const Context& context);
-std::string prometheus(const model::RunState& state, const Context& context);
-std::string html(const model::RunState& state, const Context& context);
+std::string json(const state::RunState& state, const Context& context);
+std::string junit(const state::RunState& state, const Context& context);
+std::string prometheus(const state::RunState& state, const Context& context);
+std::string html(const state::RunState& state, const Context& context);
 
 // The event as one line of JSON, with hosts by name. `state` has seen it.
-std::string event_line(const model::Event& event, const model::RunState& state);
+std::string event_line(const events::Event& event, const state::RunState& state);
 
 // Throws `base::Error` unless the file's ending names a format and the file could be written.
 void check_file(const std::string& path);
@@ -26,6 +26,6 @@ void check_file(const std::string& path);
 bool needs_history(const std::string& path);
 
 // Writes, all at once, the report that the file's ending names. Throws `base::Error`.
-void write_file(const std::string& path, const model::RunState& state, const Context& context);
+void write_file(const std::string& path, const state::RunState& state, const Context& context);
 
 }  // namespace clushible::report

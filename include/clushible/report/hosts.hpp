@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "clushible/base/style.hpp"
-#include "clushible/model/fleet_state.hpp"
+#include "clushible/fleet/fleet_state.hpp"
 
 namespace clushible::report {
 
 // The hosts to show for one playbook.
 struct HostListing {
-  model::PlaybookKey playbook;
-  const model::PlaybookRecords* records = nullptr;
+  fleet::PlaybookKey playbook;
+  const fleet::PlaybookRecords* records = nullptr;
   std::vector<std::string> hosts;
 };
 

@@ -1,14 +1,14 @@
 // The report for a terminal or a mail: results under folded node sets, then a recap.
 //
-// A line that starts at the margin is ours. What nodes said is made printable, and follows one of
-// our lines or is indented, so it can neither steer a terminal nor pass for a result.
+// Only our own lines start at the margin. Output from nodes is made printable, and follows our text
+// or is indented, so it can neither control a terminal nor imitate a result.
 #pragma once
 
 #include <string>
 
 #include "clushible/base/style.hpp"
-#include "clushible/model/run_state.hpp"
 #include "clushible/report/context.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::report {
 
@@ -19,18 +19,18 @@ struct Layout {
   base::Paint paint;
 };
 
-std::string text(const model::RunState& state, const Context& context, const Layout& layout);
+std::string text(const state::RunState& state, const Context& context, const Layout& layout);
 
 // The two halves of `text`.
-std::string results_text(const model::RunState& state, const Context& context,
+std::string results_text(const state::RunState& state, const Context& context,
                          const Layout& layout);
-std::string recap_text(const model::RunState& state, const Context& context, base::Paint paint);
+std::string recap_text(const state::RunState& state, const Context& context, base::Paint paint);
 
 // A line for each handler that was notified and never ran, or whose task was cut off.
-std::string owed_handlers_text(const model::RunState& state, base::Paint paint = {});
+std::string owed_handlers_text(const state::RunState& state, base::Paint paint = {});
 
 // `clushible COMMAND RUN`, with what it needs to find this run.
-std::string command_for(std::string_view command, const model::RunState& state,
+std::string command_for(std::string_view command, const state::RunState& state,
                         const Context& context);
 
 }  // namespace clushible::report

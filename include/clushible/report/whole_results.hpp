@@ -6,18 +6,18 @@
 #include <vector>
 
 #include "clushible/base/style.hpp"
-#include "clushible/model/run_state.hpp"
 #include "clushible/report/context.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::report {
 
 // Hosts whose results differ at most in their own names and in times.
 struct WholeResult {
-  model::TaskId task = 0;
-  model::Outcome outcome = model::Outcome::ok;
+  events::TaskId task = 0;
+  events::Outcome outcome = events::Outcome::ok;
   std::string name;  // of the task
-  std::vector<model::HostId> hosts;
-  model::HostId sample = 0;  // whose result `json` is
+  std::vector<events::HostId> hosts;
+  events::HostId sample = 0;  // whose result `json` is
   std::string json;
 };
 
@@ -27,7 +27,7 @@ struct WholeResults {
 };
 
 // Of the hosts and tasks that `state` has in view. Failures have a budget of bytes of their own.
-WholeResults whole_results(const model::RunState& state, const Context& context,
+WholeResults whole_results(const state::RunState& state, const Context& context,
                            std::size_t budget);
 
 // JSON as indented `key: value` lines, with a text of several lines under its key. Not yet safe
@@ -35,7 +35,7 @@ WholeResults whole_results(const model::RunState& state, const Context& context,
 std::string outline(const std::string& json);
 
 // What `show --full` adds to the report.
-std::string whole_results_text(const model::RunState& state, const Context& context,
+std::string whole_results_text(const state::RunState& state, const Context& context,
                                base::Paint paint);
 
 }  // namespace clushible::report

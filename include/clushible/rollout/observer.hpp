@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "clushible/config/settings.hpp"
-#include "clushible/guard/log_file.hpp"
-#include "clushible/model/run_state.hpp"
+#include "clushible/logging/log_file.hpp"
 #include "clushible/progress/display.hpp"
 #include "clushible/report/context.hpp"
 #include "clushible/rollout/raw_output.hpp"
 #include "clushible/rollout/recorder.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::rollout {
 
@@ -21,22 +21,22 @@ class Observer {
   // Throws `base::Error` if a report could not be written. `settings` must outlive this.
   explicit Observer(const config::Settings& settings);
 
-  // A notice or a lost runner is also said. Events that come before RunStarted are kept, and follow
-  // it; without a RunStarted there is no journal and no report.
-  void event(const model::Event& event);
+  // Notices and lost runners are also printed. Events that come before RunStarted are held back
+  // until after it; without a RunStarted there is no journal and no report.
+  void event(const events::Event& event);
 
   // A line that a command of the site's has printed. It shows unless the run is quiet.
   void relay(std::string_view line);
 
   // What a batch's Ansible has printed. It takes the place of the progress display.
-  void printed(model::AttemptId attempt, std::string_view runner, std::string_view lines) {
+  void printed(events::AttemptId attempt, std::string_view runner, std::string_view lines) {
     raw_.add(attempt, runner, lines);
   }
 
   // Several times a second, with the time as events count it.
   void tick(base::Millis now);
 
-  // Hands the journal to the system, where other runs see it.
+  // Writes out the journal's buffer, so that other runs see it.
   void flush() { recorder_.flush(); }
 
   // To standard error and the log file. `info` shows with -v, and `debug` with -vv.
@@ -49,7 +49,7 @@ class Observer {
   // Says who is still running what.
   void show_running();
 
-  const model::RunState& state() const { return state_; }
+  const state::RunState& state() const { return state_; }
   const journal::Store& store() const { return recorder_.store(); }
   report::Context context() const;
 
@@ -58,22 +58,22 @@ class Observer {
   int finish();
   // In place of a run, when --stale finds nothing to do: only Prometheus files are written, so
   // that their age shows that cron is alive.
-  void finish_idle(const model::RunStarted& start, const std::string& version);
+  void finish_idle(const events::RunStarted& start, const std::string& version);
 
  private:
-  void announce(const model::Event& event);
-  void record(const model::Event& event);
+  void announce(const events::Event& event);
+  void record(const events::Event& event);
   void tell(config::LogLevel level, std::string_view text, bool shown);
   void print_report();
 
   const config::Settings& settings_;
   progress::Display display_;
   base::Paint paint_;
-  guard::LogFile log_;
+  logging::LogFile log_;
   Recorder recorder_;
   RawOutput raw_;
-  model::RunState state_;
-  std::vector<model::Event> early_;
+  state::RunState state_;
+  std::vector<events::Event> early_;
   progress::Moment moment_;
   base::Millis next_shown_{0};
   bool suspended_ = false, log_failed_ = false;

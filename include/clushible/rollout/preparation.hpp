@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "clushible/engine/fleet.hpp"
+#include "clushible/engine/engine.hpp"
 #include "clushible/rollout/observer.hpp"
 #include "clushible/rollout/runners.hpp"
 #include "clushible/rollout/transport.hpp"
@@ -15,22 +15,21 @@
 
 namespace clushible::rollout {
 
-// Passes all on to the observer.
-engine::Watcher watcher_for(Observer& observer);
+// Callbacks that forward everything to the observer.
+engine::Callbacks callbacks_for(Observer& observer);
 
 class Preparation {
  public:
-  // Both must outlive this. The runners are on their way when it returns. Under --converge they
-  // are in check mode.
-  Preparation(const config::Settings& settings, Observer& observer, engine::Watcher watcher);
+  // Both must outlive this. It starts to connect to the runners, in check mode under --converge.
+  Preparation(const config::Settings& settings, Observer& observer, engine::Callbacks callbacks);
   Preparation(const config::Settings& settings, Observer& observer)
-      : Preparation(settings, observer, watcher_for(observer)) {}
+      : Preparation(settings, observer, callbacks_for(observer)) {}
 
   // Waits for a runner to have read the project, and gives the targets.
   std::vector<std::string> select();
   std::size_t selected() const { return selected_; }
   // After `select`, from runners that may serve them.
-  model::HostProbes probe(const std::vector<std::string>& hosts);
+  messages::HostProbes probe(const std::vector<std::string>& hosts);
   // For some of the selected targets. Each is among the job's hosts.
   schedule::Job plan(std::vector<std::string> targets);
   schedule::Job plan() { return plan(select()); }
@@ -44,26 +43,26 @@ class Preparation {
   // limit.
   std::string listing(bool for_targets);
 
-  engine::Fleet& fleet() { return *fleet_; }
-  // Lets the runners go. Signals have their usual effect again.
-  void leave() { fleet_.reset(); }
+  engine::Engine& engine() { return *engine_; }
+  // Shuts the runners down. Signals have their default effect again.
+  void shut_down() { engine_.reset(); }
   const std::vector<selection::Wave>& waves() const { return waves_; }
-  const model::Survey& survey() const { return survey_; }
-  model::RunStarted start(const schedule::Job& job) const;
+  const messages::Survey& survey() const { return survey_; }
+  events::RunStarted start(const schedule::Job& job) const;
 
  private:
   void reach_runners(bool check);
   void decide(schedule::Job& job);
 
   const config::Settings& settings_;
-  engine::Watcher watcher_;
+  engine::Callbacks callbacks_;
   selection::Selector selector_;
-  model::RunStarted start_;
+  events::RunStarted start_;
   std::chrono::steady_clock::time_point epoch_ = std::chrono::steady_clock::now();
   Delivery delivery_;
   Runners runners_;
-  std::unique_ptr<engine::Fleet> fleet_;
-  model::Survey survey_;
+  std::unique_ptr<engine::Engine> engine_;
+  messages::Survey survey_;
   std::vector<selection::Wave> waves_;
   schedule::Options options_;  // with the placement rules resolved
   std::size_t selected_ = 0;

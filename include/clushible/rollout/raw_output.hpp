@@ -5,21 +5,21 @@
 #include <optional>
 #include <string_view>
 
-#include "clushible/model/event.hpp"
-#include "clushible/progress/outlet.hpp"
+#include "clushible/events/event.hpp"
+#include "clushible/progress/nonblocking_writer.hpp"
 
 namespace clushible::rollout {
 
 class RawOutput {
  public:
-  explicit RawOutput(int fd) : outlet_(fd, std::size_t{64} << 20) {}
+  explicit RawOutput(int fd) : writer_(fd, std::size_t{64} << 20) {}
 
-  void add(model::AttemptId attempt, std::string_view runner, std::string_view lines);
-  progress::Outlet& outlet() { return outlet_; }
+  void add(events::AttemptId attempt, std::string_view runner, std::string_view lines);
+  progress::NonBlockingWriter& writer() { return writer_; }
 
  private:
-  progress::Outlet outlet_;
-  std::optional<model::AttemptId> speaker_;
+  progress::NonBlockingWriter writer_;
+  std::optional<events::AttemptId> speaker_;
 };
 
 }  // namespace clushible::rollout

@@ -10,8 +10,8 @@
 #include "clushible/config/settings.hpp"
 #include "clushible/journal/store.hpp"
 #include "clushible/journal/writer.hpp"
-#include "clushible/model/run_state.hpp"
-#include "clushible/progress/outlet.hpp"
+#include "clushible/progress/nonblocking_writer.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::rollout {
 
@@ -24,24 +24,24 @@ class Recorder {
   Recorder(const config::Settings& settings, Warn warn);
 
   // `state` has seen the event. The first is RunStarted.
-  void add(const model::Event& event, const model::RunState& state);
+  void add(const events::Event& event, const state::RunState& state);
   void flush();
   // Puts all on disk, and lets go of the journal.
-  void finish(const model::RunState& state);
+  void finish(const state::RunState& state);
 
   const journal::Store& store() const { return store_; }
   // Whether the journal holds all that was added.
   bool whole() const { return !journal_failed_; }
 
  private:
-  void tell_failures();
+  void report_failures();
 
   journal::Store store_;
   std::optional<gid_t> readers_;
   Warn warn_;
   std::optional<journal::Writer> journal_;
   sys::Descriptor events_file_;
-  std::optional<progress::Outlet> events_;
+  std::optional<progress::NonBlockingWriter> events_;
   bool journal_failed_ = false, events_failed_ = false;
 };
 

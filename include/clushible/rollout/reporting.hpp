@@ -17,7 +17,7 @@ report::Context context_for(const config::Settings& settings);
 // Writes each --report file, and returns the errors of those that it could not. The fleet's state
 // is read if it is needed and not given.
 std::vector<std::string> write_reports(const config::Settings& settings,
-                                       const model::RunState& state, report::Context context,
+                                       const state::RunState& state, report::Context context,
                                        const journal::KnownFleet* fleet = nullptr);
 
 }  // namespace clushible::rollout

@@ -1,4 +1,5 @@
-// The runners of a run and the way to them: those of --runners, or the nodes of a Slurm job.
+// The runners of a run, and how to connect to them: those of --runners, or the nodes of a Slurm
+// job.
 #pragma once
 
 #include <optional>
@@ -6,7 +7,7 @@
 #include <vector>
 
 #include "clushible/config/settings.hpp"
-#include "clushible/guard/slurm.hpp"
+#include "clushible/slurm/allocation.hpp"
 
 namespace clushible::rollout {
 
@@ -20,7 +21,7 @@ class Runners {
   const connection::Options& connection() const { return connection_; }
 
  private:
-  std::optional<guard::Allocation> allocation_;
+  std::optional<slurm::Allocation> allocation_;
   std::vector<std::string> names_;
   connection::Options connection_;
 };

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "clushible/model/host_probe.hpp"
-#include "clushible/model/host_status.hpp"
+#include "clushible/fleet/queries.hpp"
+#include "clushible/messages/host_probe.hpp"
 #include "clushible/rollout/preparation.hpp"
 
 namespace clushible::rollout {
@@ -26,10 +26,11 @@ class TargetFilter {
   // Under --stale: whether a run would neither do nor show anything new.
   bool is_idle() const;
 
-  // Takes the hosts that are down out of the job. Returns how many unreachable hosts that excuses.
+  // Takes the hosts that are down out of the job. Returns how many of them do not affect the exit
+  // status: all, unless no host answered.
   std::uint32_t leave_out_down(schedule::Job& job);
-  // Under --retries, where the playbook cannot be repeated for some hosts: the tries of those that
-  // do not answer come before it, so that they still take part in the one run.
+  // Under --retries, if the playbook cannot be repeated for only some hosts: probes those that are
+  // down again before it starts, so that they can still take part in the one run.
   void retry_before_start(const schedule::Job& job);
 
  private:
@@ -43,7 +44,7 @@ class TargetFilter {
   Preparation& preparation_;
   Observer& observer_;
   std::vector<std::string> targets_;
-  model::HostProbes probes_;
+  messages::HostProbes probes_;
   bool has_news_ = true;  // a target is down that was not known to be
 };
 

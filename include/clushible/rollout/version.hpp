@@ -1,10 +1,10 @@
-// Whether two runs would do the same to a host: by their options, and by the project's files.
+// Compares two runs by their options and by the project's files, for --stale and `apply`.
 #pragma once
 
 #include <string>
 
-#include "clushible/model/run_state.hpp"
 #include "clushible/runner/options.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::rollout {
 
@@ -13,6 +13,6 @@ namespace clushible::rollout {
 std::string options_digest(const runner::Options& options);
 
 // Throws `base::Error`, naming the files, unless `listing` is the one that the check saw.
-void require_same_project(const model::RunState& check, const std::string& listing);
+void require_same_project(const state::RunState& check, const std::string& listing);
 
 }  // namespace clushible::rollout

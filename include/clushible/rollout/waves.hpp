@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "clushible/guard/wave_command.hpp"
+#include "clushible/hooks/wave_command.hpp"
 #include "clushible/rollout/observer.hpp"
 #include "clushible/schedule/scheduler.hpp"
 #include "clushible/selection/waves.hpp"
@@ -38,7 +38,7 @@ class Waves {
   bool await_before(bool is_stopped);
   void end_playbook();
   bool await_after();
-  bool await(guard::WaveCommand& command, std::string_view flag);
+  bool await(hooks::WaveCommand& command, std::string_view flag);
   void notice(bool warning, const std::string& text);
 
   const config::Settings& settings_;
@@ -49,8 +49,8 @@ class Waves {
   Stage stage_ = Stage::between;
   base::Millis now_{0};
   std::string name_;  // of the current wave
-  std::vector<model::HostId> hosts_;
-  std::optional<guard::WaveCommand> before_, after_;
+  std::vector<events::HostId> hosts_;
+  std::optional<hooks::WaveCommand> before_, after_;
   std::optional<base::Millis> terminated_at_;
   std::deque<std::string> last_lines_;  // of the running command
   std::string failure_;                 // why no further wave starts

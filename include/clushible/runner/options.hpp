@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "clushible/base/duration.hpp"
-#include "clushible/model/inquiry.hpp"
-#include "clushible/model/shipment.hpp"
+#include "clushible/messages/inquiry.hpp"
+#include "clushible/messages/shipment.hpp"
 
 namespace clushible::runner {
 
@@ -29,9 +29,9 @@ struct Options {
   bool ask_vault_pass = false, ask_become_pass = false, ask_pass = false;
   bool accelerate = true;
   bool mitogen = false;
-  base::Millis task_timeout{0};             // zero: none
-  std::optional<model::Shipment> shipment;  // a copy of it then stands in for `project_dir`
-  model::Inquiry inquiry;
+  base::Millis task_timeout{0};                // zero: none
+  std::optional<messages::Shipment> shipment;  // a copy of it then stands in for `project_dir`
+  messages::Inquiry inquiry;
 };
 
 }  // namespace clushible::runner

@@ -1,11 +1,13 @@
-// One conversation with one runner: it starts /bin/sh there, has that start the embedded launcher,
-// and then carries the protocol's lines. Nothing is installed, and no login shell reads our words.
+// The session with one runner: it starts /bin/sh there, has that start the embedded launcher, and
+// then carries the protocol's lines. Nothing is installed, and the login shell parses none of our
+// arguments.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "clushible/base/duration.hpp"
 #include "clushible/connection/connection.hpp"
@@ -24,26 +26,26 @@ struct Listener {
 
 class Session {
  public:
-  // An empty `name` is this machine. The launcher stops its batches `lease` after its last beat
-  // that was echoed.
+  // An empty `name` is this machine. The launcher stops its batches `lease` after its last
+  // heartbeat that was echoed.
   Session(boost::asio::io_context& loop, const std::string& name, const connection::Options& way,
           const Options& options, base::Millis lease, Listener listener);
 
-  void send(std::string line);
-  // The launcher then ends all that it started, and leaves.
+  void send(connection::Bytes line);
+  // The launcher then ends all its processes and exits.
   void finish() { connection_->finish_sending(); }
   bool greeted() const { return lines_.greeted(); }
 
  private:
   void read(std::string_view bytes);
-  void ship(const model::Shipment& shipment);
+  void ship(const messages::Shipment& shipment);
   void explain(const connection::Closed& closed);
 
   Listener listener_;
-  std::optional<model::Shipment> shipment_;
+  std::optional<messages::Shipment> shipment_;
   protocol::Lines lines_;
-  std::string unsent_;  // until the greeting, since the shell would swallow it
-  std::string errors_;  // the end of its standard error
+  std::vector<connection::Bytes> unsent_;  // held until the greeting, or the shell would read it
+  std::string errors_;                     // the end of its standard error
   std::size_t longest_sent_ = 0;
   std::unique_ptr<connection::Connection> connection_;
 };

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "clushible/base/duration.hpp"
-#include "clushible/model/owed.hpp"
+#include "clushible/events/owed.hpp"
 
 namespace clushible::schedule {
 
@@ -49,7 +49,7 @@ struct Options {
   std::vector<Placement> placement;
   std::map<std::string, std::uint32_t> runner_forks;  // a runner's own limit of hosts in flight
   base::Millis retry_pause{5000};
-  std::vector<model::Owed> owed;  // from the run that this one retries
+  std::vector<events::Owed> owed;  // from the run that this one retries
 
   // Before a further try of a host that has had `tries`. It doubles, up to a minute.
   base::Millis pause_after(std::uint32_t tries) const {

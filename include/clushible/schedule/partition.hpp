@@ -8,14 +8,14 @@
 #include <vector>
 
 #include "clushible/base/duration.hpp"
-#include "clushible/model/event.hpp"
+#include "clushible/events/event.hpp"
 #include "clushible/schedule/capacity.hpp"
 #include "clushible/schedule/mode.hpp"
 #include "clushible/schedule/options.hpp"
 
 namespace clushible::schedule {
 
-using model::HostId;
+using events::HostId;
 using RunnerId = std::uint32_t;
 
 struct Runner {
@@ -30,15 +30,15 @@ struct Job {
   std::vector<std::string> targets;
   std::vector<HostId> hosts;            // the targets to run, in order
   std::vector<base::Millis> durations;  // of each target in an earlier run; may be empty
-  base::Millis patience{2000};  // with a batch that has not begun, before it loses its hosts
-  base::Millis rejoin{60'000};  // how long a retry waits for a runner to come back
-  bool holds_hosts = false;     // none starts until `Scheduler::release` names it
+  base::Millis start_grace{2000};       // before a batch that has not begun loses its last host
+  base::Millis rejoin{60'000};          // how long a retry waits for a runner to come back
+  bool holds_hosts = false;             // none starts until `Scheduler::release` names it
 };
 
-// The placement rules, by number.
-class Places {
+// Looks up which placement rule holds for a host, and which runners that rule allows.
+class PlacementIndex {
  public:
-  Places(const Job& job, const std::vector<Runner>& runners);
+  PlacementIndex(const Job& job, const std::vector<Runner>& runners);
 
   std::size_t rule_of(HostId host) const { return rule_of_[host]; }
   // The rule's usable primaries, or failing those, its usable allowed runners.
@@ -66,7 +66,7 @@ struct Partition {
   std::vector<std::string> notices;
 };
 
-Partition partition(const Job& job, const std::vector<HostId>& hosts, const Places& places,
+Partition partition(const Job& job, const std::vector<HostId>& hosts, const PlacementIndex& places,
                     const std::vector<Runner>& runners);
 
 }  // namespace clushible::schedule

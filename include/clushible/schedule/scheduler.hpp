@@ -1,6 +1,6 @@
 // Decides what runs where and when. It takes inputs and the time, and gives actions: no I/O.
 //
-// A run is a series of waves, each one pass of the playbook over some hosts: canaries, the rest,
+// A run is a series of passes, each one pass of the playbook over some hosts: canaries, the rest,
 // and retries. Every host of the job gets a HostEnded, no host is in two attempts that may be
 // alive, and no runner is given more than its capacity.
 #pragma once
@@ -11,15 +11,15 @@
 #include <variant>
 #include <vector>
 
-#include "clushible/model/exchange.hpp"
+#include "clushible/messages/batch.hpp"
 #include "clushible/schedule/partition.hpp"
 
 namespace clushible::schedule {
 
 struct Send {
   RunnerId runner = 0;
-  model::AttemptId attempt = 0;
-  model::Order order;
+  events::AttemptId attempt = 0;
+  messages::Order order;
 };
 
 // A runner on which batches keep crashing.
@@ -28,7 +28,7 @@ struct Retire {
   std::string reason;
 };
 
-using Action = std::variant<Send, Retire, model::Event>;
+using Action = std::variant<Send, Retire, events::Event>;
 
 enum class Stop : std::uint8_t {
   close,      // no new host starts, unless others' results depend on it
@@ -38,7 +38,7 @@ enum class Stop : std::uint8_t {
 };
 
 class Ledger;
-class Wave;
+class Pass;
 
 class Scheduler {
  public:
@@ -47,19 +47,19 @@ class Scheduler {
   Scheduler& operator=(const Scheduler&) = delete;
   ~Scheduler();
 
-  // What the first wave would be if it held all the hosts.
+  // What the first pass would be if it held all the hosts.
   Partition preview() const;
 
-  // Inputs. They count as happening at the time of the last `advance`.
+  // Inputs. Their time is that of the last `advance`.
   void join(RunnerId runner, const Capacity& capacity);
   void ready(RunnerId runner);  // its Ansible has parsed the playbook
   // Its batches may go on until `safe_at`.
   void lose(RunnerId runner, const std::string& reason, base::Millis safe_at);
-  void report(model::AttemptId attempt, model::Report report);
-  void finish_task(model::HostId host, model::Outcome outcome);
+  void report(events::AttemptId attempt, messages::Report report);
+  void finish_task(events::HostId host, events::Outcome outcome);
   void stop(Stop how, const std::string& reason);
   // Ends every host now, the started ones as `state`. The caller ends the processes.
-  void cancel(model::HostState state, const std::string& reason);
+  void cancel(events::HostState state, const std::string& reason);
   // Lets held hosts start, as a pass of their own. Only while `finished`.
   void release(const std::vector<HostId>& hosts);
 
@@ -71,22 +71,22 @@ class Scheduler {
   const std::vector<HostId>& held() const { return held_; }
   bool is_stopped() const;
   // Whether the attempt is alive and may run the host.
-  bool holds(model::AttemptId attempt, model::HostId host) const;
-  std::vector<std::pair<model::AttemptId, RunnerId>> live_attempts() const;
+  bool holds(events::AttemptId attempt, events::HostId host) const;
+  std::vector<std::pair<events::AttemptId, RunnerId>> live_attempts() const;
 
  private:
-  void end_wave();
+  void end_pass();
   void choose_retries();
   void judge_canaries();
-  bool begin_wave();
-  bool have_all_ended() const { return !wave_ && next_.empty() && rest_.empty(); }
+  bool begin_pass();
+  bool have_all_ended() const { return !pass_ && next_.empty() && rest_.empty(); }
 
   std::unique_ptr<Ledger> ledger_;
-  std::unique_ptr<Wave> wave_;
-  std::uint32_t waves_ = 0, failures_ = 0;
+  std::unique_ptr<Pass> pass_;
+  std::uint32_t passes_ = 0, failures_ = 0;
   std::uint32_t canaries_wanted_ = 0;
-  std::vector<HostId> canaries_;  // on trial
-  std::vector<HostId> next_;      // for the next wave
+  std::vector<HostId> canaries_;  // of the current pass
+  std::vector<HostId> next_;      // for the next pass
   std::vector<HostId> rest_;      // after the canaries
   std::vector<HostId> current_, held_;
   base::Millis retry_at_{0};

@@ -9,24 +9,24 @@
 #include <vector>
 
 #include "clushible/config/settings.hpp"
-#include "clushible/model/run_state.hpp"
+#include "clushible/state/run_state.hpp"
 
 namespace clushible::selection {
 
 std::filesystem::path find_run(const config::Settings& settings, std::string_view run);
 
 // Whether a listing of runs has this one: all do, unless --cluster or --by narrows it.
-bool is_listed(const config::Settings& settings, const model::RunStarted& run);
+bool is_listed(const config::Settings& settings, const events::RunStarted& run);
 
 // A run to act on. One in progress is refused, and so is a journal that another user could have
 // written.
-model::RunState finished_run(const config::Settings& settings, std::string_view run = {});
+state::RunState finished_run(const config::Settings& settings, std::string_view run = {});
 
 // The states that `word` stands for: one by its name, or `unfinished` for all that `retry` takes
 // up, or `all`.
-std::vector<model::HostState> states_named(std::string_view word);
+std::vector<events::HostState> states_named(std::string_view word);
 // The same for the values of --state, which can each be a list with commas.
-std::vector<model::HostState> states_listed(const std::vector<std::string>& values);
+std::vector<events::HostState> states_listed(const std::vector<std::string>& values);
 
 // The hosts of the latest run in those states: the group `@last:WORD`.
 std::vector<std::string> last_run_hosts(const config::Settings& settings, std::string_view word);

@@ -6,17 +6,17 @@
 
 #include "clushible/config/settings.hpp"
 #include "clushible/groups/resolver.hpp"
-#include "clushible/model/inventory.hpp"
+#include "clushible/messages/inventory.hpp"
 
 namespace clushible::selection {
 
-using InventoryGetter = std::function<const model::Inventory&()>;
+using InventoryGetter = std::function<const messages::Inventory&()>;
 
 std::unique_ptr<groups::Source> inventory_source(InventoryGetter inventory);
 
 // For groups that are needed before, or without, any runner. It has no hosts if this machine has no
 // Ansible or no project.
-model::Inventory read_local_inventory(const runner::Options& options);
+messages::Inventory read_local_inventory(const runner::Options& options);
 
 // Falls back on the inventory as this machine sees it; see `groups::Resolver::fall_back_on`.
 // `settings` must outlive it.

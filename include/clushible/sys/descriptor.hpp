@@ -39,7 +39,7 @@ void read_some(Descriptor& from, std::string& into);
 // False, with errno set, if not all of `bytes` could be written.
 bool write_all(int fd, std::string_view bytes);
 
-// The system's words for errno.
+// The system's message for errno.
 std::string last_error();
 
 }  // namespace clushible::sys

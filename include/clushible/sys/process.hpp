@@ -1,10 +1,12 @@
-// Child processes, started from an argument vector and never through a shell. Each child leads a
+// Child processes, started from an argument vector that no shell parses. Each child leads a
 // process group of its own, so a Ctrl-C at the terminal reaches only this program.
 #pragma once
 
 #include <sys/types.h>
 
 #include <cstddef>
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,6 +39,11 @@ struct Completed {
 // `timeout`. More than `limit` bytes of output is an error.
 Completed run(const Command& command, base::Millis timeout, std::string_view input = {},
               std::size_t limit = std::size_t{64} << 20);
+
+// The executable that `program` names, as a path or on PATH, for a child that starts in
+// `directory`. Nothing if there is none.
+std::optional<std::filesystem::path> find_program(const std::string& program,
+                                                  const std::filesystem::path& directory = {});
 
 // The exit status in a status from waitpid, or 128 plus the signal.
 int exit_status(int wait_status);

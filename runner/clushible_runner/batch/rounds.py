@@ -27,7 +27,7 @@ class Rounds:
         self.parts = parts
         self.progress = progress
         self.order = order
-        self.meets = order.mode != "independent"
+        self.meets = order.mode != "uncoordinated"
         self.number = -1
         self.has_entered = False
         # Under the linear strategy only.

@@ -110,7 +110,7 @@ class Batch:
         self.tasks = [
             Task(str(step.index), step.kind != "plain" or stage.is_fatal) for step in stage.steps
         ]
-        meets, own = self.order.mode != "independent", [h for h in hosts if h in self.own]
+        meets, own = self.order.mode != "uncoordinated", [h for h in hosts if h in self.own]
         plan = Plan(stage.number, hosts, own, self.tasks, (), meets, self.order.mode == "lockstep")
         machine = Round(
             plan._replace(

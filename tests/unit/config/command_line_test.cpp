@@ -5,8 +5,8 @@
 #include <set>
 
 #include "clushible/base/decode.hpp"
+#include "clushible/config/flag_warnings.hpp"
 #include "clushible/config/load.hpp"
-#include "clushible/config/remarks.hpp"
 #include "clushible/config/table.hpp"
 
 namespace clushible::config {
@@ -56,7 +56,7 @@ TEST_CASE("after -- the flags are Ansible's") {
         Words{"--become", "--verbose", "--connection=local", "--new", "1"});
 }
 
-TEST_CASE("a mistake is named with its mend") {
+TEST_CASE("a mistake is named with its fix") {
   CHECK_THROWS_WITH(flags("--frks 3"), "unknown option '--frks'; did you mean '--forks'?");
   CHECK_THROWS_WITH(flags("--tags --check"), "--tags needs a value: --tags TAGS");
   CHECK_THROWS_WITH(flags("-w ''"), "the value of -w is empty");

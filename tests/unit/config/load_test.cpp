@@ -66,7 +66,7 @@ inventory = "None"
 playbook_cmd = "None"
 vault_passwd_file = "/root/vault"
 )")();
-  CHECK(settings.guard.transport == guard::Transport::git);
+  CHECK(settings.project.transport == project::Transport::git);
   CHECK_FALSE(settings.dry_run);
   CHECK(settings.log_level == LogLevel::info);
   CHECK(settings.schedule.forks == 12);
@@ -130,13 +130,13 @@ allowed = "svc1"
   CHECK(settings.schedule.fscale == 3);
   CHECK(settings.schedule.forks == 4);
   CHECK(settings.connection.user == "big");
-  CHECK(settings.guard.placement.at(0).allowed == "svc1");
+  CHECK(settings.placement.rules.at(0).allowed == "svc1");
   CHECK(settings.runner.inventory == Strings{"c"});
   CHECK(settings.runner.project_dir == files.root + "/project");
   CHECK_FALSE(settings.runner.check);
   CHECK(settings.selection.targets.empty());
   CHECK(settings.selection.exclude == Strings{"n2", "n3"});
-  CHECK(files().guard.placement.empty());
+  CHECK(files().placement.rules.empty());
   CHECK(files.error("--cluster bog") == "unknown cluster 'bog'; the config has big");
 }
 

@@ -44,7 +44,7 @@ TEST_CASE("a line is found by its name alone, and only when it is whole") {
   }
 }
 
-TEST_CASE("a changed key is refused with its fingerprint, the old line and the mend") {
+TEST_CASE("a changed key is refused with its fingerprint, the old line and the fix") {
   const auto known = find_known_keys(known_hosts_line("svc1", key_of('a'), false), "file", "svc1");
   CHECK(judge_host_key({"svc1", known}, key_of('b')).refusal ==
         "the host key of 'svc1' (ssh-ed25519 " + fingerprint(key_of('b')) +

@@ -34,6 +34,7 @@ TEST_CASE("settings that libssh2 cannot honour are named") {
 
 TEST_CASE("the site's algorithms are kept in its order, without the weak ones") {
   CHECK(plan_with("ciphers aes256-ctr,3des-cbc,aes128-ctr\n").ciphers == "aes256-ctr,aes128-ctr");
+  CHECK(plan_with("pubkeyacceptedkeytypes ssh-ed25519\n").login_key_types == "ssh-ed25519");
   CHECK(plan_with("macs hmac-md5\n").obstacle == "MACs has nothing strong that libssh2 speaks");
 }
 

@@ -2,11 +2,11 @@
 
 #include <doctest/doctest.h>
 
+#include "clushible/fleet/queries.hpp"
 #include "clushible/journal/codec.hpp"
 #include "clushible/journal/fleet_file.hpp"
 #include "clushible/journal/history.hpp"
 #include "clushible/journal/writer.hpp"
-#include "clushible/model/host_status.hpp"
 #include "clushible/sys/file.hpp"
 #include "sample_run.hpp"
 
@@ -14,13 +14,13 @@ namespace clushible::journal {
 namespace {
 
 namespace fs = std::filesystem;
-using model::HostState;
+using events::HostState;
 
 struct StateDirectory {
   // A run that goes on until the writer is dropped. n1 has ended as `state`, and n2 is at work.
   Writer start(int number, HostState state) const {
     test::Script run(2, {.id = std::to_string(number), .unix_ms = 1000L * number, .user = "ann"});
-    run.add(model::TaskStarted{1, run.task("task")});
+    run.add(events::TaskStarted{1, run.task("task")});
     run.end(0, state);
     Writer writer(store.journal_of(run.state.run().id));
     for (const auto& event : run.events) writer.append(event);
@@ -33,7 +33,7 @@ struct StateDirectory {
   HostState state_of(const std::string& host) const {
     const KnownFleet known = read_fleet(store);
     REQUIRE(known.state.playbooks().size() == 1);
-    return last_visit(known.state.playbooks().begin()->second.record_of(host)).state;
+    return last_run(known.state.playbooks().begin()->second.record_of(host)).state;
   }
 
   sys::TemporaryDirectory directory;
@@ -67,10 +67,10 @@ TEST_CASE_FIXTURE(StateDirectory, "a run that looked dead is read again when its
   const auto path = start(1, HostState::ok).path();
   CHECK(state_of("n2") == HostState::lost);
   std::string bytes = sys::read_file(path);
-  encode({base::Millis{5}, model::HostEnded{1, HostState::changed}}, bytes);
+  encode({base::Millis{5}, events::HostEnded{1, HostState::changed}}, bytes);
   sys::write_file(path, bytes);
   const KnownFleet known = read_fleet(store);
-  const model::HostRecord& n2 = known.state.playbooks().begin()->second.record_of("n2");
+  const fleet::HostRecord& n2 = known.state.playbooks().begin()->second.record_of("n2");
   CHECK(n2.converged.state == HostState::changed);
   CHECK(n2.failures.empty());
 }
@@ -120,10 +120,10 @@ TEST_CASE("format 1 of the fleet's state stays readable, and no part of it passe
   const auto& n1 = records.record_of("n1");
   CHECK(n1.converged.boot == "boot-a");
   CHECK(records.run_of(n1.converged) ==
-        model::RecordedRun{"20260102-030405-000001", 1'767'323'046'000, {"v1", "o1"}, "3f9c"});
+        fleet::RecordedRun{"20260102-030405-000001", 1'767'323'046'000, {"v1", "o1"}, "3f9c"});
   CHECK(drifted_tasks(n1) == std::vector<std::string>{"Write motd"});
   const auto& n2 = records.record_of("n2");
-  CHECK(last_visit(n2).state == HostState::failed);
+  CHECK(last_run(n2).state == HostState::failed);
   CHECK(n2.failures.size() == 1);
   CHECK(has_rebooted(n2));
   CHECK(owed_handlers(n2) == std::vector<std::string>{"Restart sshd"});

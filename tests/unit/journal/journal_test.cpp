@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string records_of(const std::vector<model::Event>& events) {
+std::string records_of(const std::vector<events::Event>& events) {
   std::string bytes;
   for (const auto& event : events) encode(event, bytes);
   return bytes;
@@ -24,7 +24,7 @@ std::string records_of(const std::vector<model::Event>& events) {
 // What `records` decode to, encoded again.
 std::string recoded(std::string_view records) {
   std::string bytes;
-  decode(records, [&](const model::Event& event) { encode(event, bytes); });
+  decode(records, [&](const events::Event& event) { encode(event, bytes); });
   return bytes;
 }
 
@@ -32,7 +32,7 @@ std::string recoded(std::string_view records) {
 
 TEST_CASE("the journal of format 1 still gives the events that it was written from") {
   std::string bytes;
-  Reader(CLUSHIBLE_TESTS_DIR "/fixtures/format-1.journal").read([&](const model::Event& event) {
+  Reader(CLUSHIBLE_TESTS_DIR "/fixtures/format-1.journal").read([&](const events::Event& event) {
     encode(event, bytes);
   });
   CHECK(bytes == records_of(test::sample_run().events));
@@ -49,7 +49,7 @@ TEST_CASE("a cut at any byte keeps every whole event before it") {
       kept = with_next;
       if (++next < events.size()) encode(events[next], with_next);
     }
-    const auto done = decode(std::string_view(all).substr(0, size), [](const model::Event&) {});
+    const auto done = decode(std::string_view(all).substr(0, size), [](const events::Event&) {});
     REQUIRE(done.bytes == kept.size());
     REQUIRE_FALSE(done.damaged);
   }
@@ -65,7 +65,7 @@ TEST_CASE("a wrong byte anywhere never gives a wrong event") {
     REQUIRE(kept.size() <= place);
     REQUIRE(all.starts_with(kept));
   }
-  CHECK(decode(std::string(64, '\0'), [](const model::Event&) {}).damaged);
+  CHECK(decode(std::string(64, '\0'), [](const events::Event&) {}).damaged);
 }
 
 TEST_CASE("a reader follows a file that grows byte by byte") {
@@ -77,7 +77,7 @@ TEST_CASE("a reader follows a file that grows byte by byte") {
   std::string seen;
   for (const char byte : std::string(header) + all) {
     sys::write_all(file.get(), {&byte, 1});
-    reader.read([&](const model::Event& event) { encode(event, seen); });
+    reader.read([&](const events::Event& event) { encode(event, seen); });
   }
   CHECK(seen == all);
 }

@@ -4,21 +4,21 @@
 
 #include <random>
 
+#include "clushible/folding/stencil.hpp"
 #include "clushible/journal/reader.hpp"
 #include "clushible/journal/writer.hpp"
-#include "clushible/model/stencil.hpp"
 
 namespace clushible::journal {
 namespace {
 
 // Writes a failure for each host, checks that all come back, and gives the journal's size.
-std::uintmax_t size_with_failures(model::HostId hosts) {
+std::uintmax_t size_with_failures(events::HostId hosts) {
   const auto path =
       std::filesystem::temp_directory_path() / fmt::format("repeats-{}.journal", ::getpid());
-  model::RunStarted run;
-  std::vector<model::Detail> written;
+  events::RunStarted run;
+  std::vector<events::Detail> written;
   const std::string output(100'000, 'x');
-  for (model::HostId host = 0; host < hosts; ++host) {
+  for (events::HostId host = 0; host < hosts; ++host) {
     const auto& name = run.targets.emplace_back(fmt::format("node{}", host));
     written.push_back(
         {.message = name + " is full",
@@ -27,13 +27,13 @@ std::uintmax_t size_with_failures(model::HostId hosts) {
   }
   Writer writer(path);
   writer.append({{}, run});
-  for (model::HostId host = 0; host < hosts; ++host) {
-    writer.append({{}, model::TaskFinished{host, 0, model::Outcome::failed, written[host]}});
+  for (events::HostId host = 0; host < hosts; ++host) {
+    writer.append({{}, events::TaskFinished{host, 0, events::Outcome::failed, written[host]}});
   }
   writer.flush();
-  std::vector<model::Detail> read;
-  Reader(path).read([&](const model::Event& event) {
-    if (const auto* result = std::get_if<model::TaskFinished>(&event.what)) {
+  std::vector<events::Detail> read;
+  Reader(path).read([&](const events::Event& event) {
+    if (const auto* result = std::get_if<events::TaskFinished>(&event.what)) {
       read.push_back(result->detail);
     }
   });
@@ -52,15 +52,15 @@ TEST_CASE("filling a stencil gives back every byte") {
   const std::vector<std::string> pieces{
       R"("start":")", R"(end":")", "ansible-tmp-", "n1", "1", ":", "\"", "n", " "};
   for (int round = 0; round < 2000; ++round) {
-    model::Detail detail;
+    events::Detail detail;
     for (int count = 0; count < 12; ++count) {
       (count % 3 == 0 ? detail.message : detail.result) += pieces[random() % pieces.size()];
     }
-    const auto stencil = model::stencil_of(detail, "n1").value();
-    REQUIRE(model::filled(stencil.detail, "n1", stencil.values) == detail);
+    const auto stencil = folding::stencil_of(detail, "n1").value();
+    REQUIRE(folding::filled(stencil.detail, "n1", stencil.values) == detail);
   }
-  CHECK_FALSE(model::stencil_of({.message = "\xff"}, "n1"));
-  CHECK_FALSE(model::filled({.message = "\xfe"}, "n1", {}));
+  CHECK_FALSE(folding::stencil_of({.message = "\xff"}, "n1"));
+  CHECK_FALSE(folding::filled({.message = "\xfe"}, "n1", {}));
 }
 
 }  // namespace

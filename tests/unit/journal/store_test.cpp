@@ -13,20 +13,20 @@ namespace clushible::journal {
 namespace {
 
 using namespace std::chrono_literals;
-using model::HostState;
+using events::HostState;
 
 struct Archive {
   // A run in which each host takes `took` and ends as `states` says.
-  std::filesystem::path add(const model::RunStarted& start,
+  std::filesystem::path add(const events::RunStarted& start,
                             const std::vector<HostState>& states = {HostState::ok},
                             base::Millis took = 1s) const {
     test::Script run(states.size(), start);
     const auto task = run.task("task");
-    for (model::HostId host = 0; host < states.size(); ++host) {
-      run.result(host, task, model::Outcome::ok, {}, took);
+    for (events::HostId host = 0; host < states.size(); ++host) {
+      run.result(host, task, events::Outcome::ok, {}, took);
       run.end(host, states[host]);
     }
-    run.add(model::RunEnded{});
+    run.add(events::RunEnded{});
     Writer writer(store.journal_of(start.id));
     for (const auto& event : run.events) writer.append(event);
     writer.flush();
@@ -90,7 +90,7 @@ TEST_CASE_FIXTURE(Archive, "a host's duration is that of its last success with t
   add({.id = "1", .unix_ms = 5000, .playbook = "a"}, {HostState::ok, HostState::ok}, 7s);
   add({.id = "2", .playbook = "a"}, {HostState::changed, HostState::failed}, 3s);
   add({.id = "3", .playbook = "b"});
-  const model::RunStarted next{.id = "4", .playbook = "a", .targets = {"n9", "n2", "n1"}};
+  const events::RunStarted next{.id = "4", .playbook = "a", .targets = {"n9", "n2", "n1"}};
   CHECK(earlier_durations(store, next) == std::vector<base::Millis>{0s, 7s, 3s});
   CHECK(expected_results(store, next) == 1);
   CHECK(last_success_ms(store, next) == 19'000);

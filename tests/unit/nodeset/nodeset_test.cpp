@@ -7,6 +7,7 @@
 #include <set>
 
 #include "clushible/nodeset/parse.hpp"
+#include "clushible/nodeset/shaping.hpp"
 
 namespace clushible::nodeset {
 
@@ -25,7 +26,7 @@ TEST_CASE("names fold on every axis, or on the last") {
   const Names names = parse("n[1-4]c[01-09]").names();
   CHECK(names.size() == 36);
   CHECK(fold(names) == "n[1-4]c[01-09]");
-  CHECK(fold(parse("r[1-2]n[1-3]"), FoldAxes::last) == "r1n[1-3],r2n[1-3]");
+  CHECK(fold(parse("r[1-2]n[1-3]"), {.axes = std::vector{-1L}}) == "r1n[1-3],r2n[1-3]");
   CHECK(fold(parse("r[1-3]n[1-3]!r2n2")) == "r[1,3]n[1-3],r2n[1,3]");
 }
 

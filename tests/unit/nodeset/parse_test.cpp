@@ -7,6 +7,7 @@
 #include <random>
 
 #include "clushible/base/error.hpp"
+#include "clushible/nodeset/shaping.hpp"
 
 namespace clushible::nodeset {
 namespace {
@@ -99,7 +100,7 @@ TEST_CASE("expanding a fold gives the input") {
     }
     const NodeSet hosts(names);
     REQUIRE(parse(fold(hosts)) == hosts);
-    REQUIRE(parse(fold(hosts, FoldAxes::last)) == hosts);
+    REQUIRE(parse(fold(hosts, {.axes = std::vector{-1L}})) == hosts);
     REQUIRE(hosts.names().size() == hosts.size());
     REQUIRE(NodeSet(hosts.names()) == hosts);
   }

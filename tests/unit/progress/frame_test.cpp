@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "clushible/progress/outlet.hpp"
+#include "clushible/progress/nonblocking_writer.hpp"
 #include "clushible/sys/descriptor.hpp"
 #include "sample_run.hpp"
 
@@ -12,25 +12,25 @@ namespace clushible::progress {
 namespace {
 
 using namespace std::chrono_literals;
-using model::Outcome;
+using events::Outcome;
 
 // Ten hosts after 100 s: two done, one failed, one hung, three at work and three not started.
 test::Script midway() {
   test::Script run(10);
   run.attempt("svc1", 0, 5);
   run.attempt("svc2", 5, 2);
-  run.add(model::RunnerLost{"svc3", "connection refused"});
+  run.add(events::RunnerLost{"svc3", "connection refused"});
   const auto first = run.task("Mount \xe5\x85\xb1\xe6\x9c\x89");
   const auto second = run.task("Install\x1b[2J\npackages");
-  for (const model::HostId host : {0U, 1U, 3U, 4U, 5U, 6U}) run.result(host, first, Outcome::ok);
+  for (const events::HostId host : {0U, 1U, 3U, 4U, 5U, 6U}) run.result(host, first, Outcome::ok);
   run.result(2, first, Outcome::failed, {"stale\nhandle"});
-  run.add(model::TaskStarted{3, second});
+  run.add(events::TaskStarted{3, second});
   run.now = 95s;
-  for (const model::HostId host : {0U, 1U}) {
+  for (const events::HostId host : {0U, 1U}) {
     run.result(host, second, Outcome::ok);
-    run.end(host, model::HostState::ok);
+    run.end(host, events::HostState::ok);
   }
-  for (const model::HostId host : {4U, 5U}) run.add(model::TaskStarted{host, second});
+  for (const events::HostId host : {4U, 5U}) run.add(events::TaskStarted{host, second});
   return run;
 }
 
@@ -83,8 +83,8 @@ TEST_CASE("one host with few tasks does not make the others look nearly done") {
   test::Script run(41);
   run.attempt("svc1", 0, 41);
   const auto task = run.task("first");
-  for (model::HostId host = 0; host < 41; ++host) run.result(host, task, Outcome::ok);
-  run.end(0, model::HostState::ok);
+  for (events::HostId host = 0; host < 41; ++host) run.result(host, task, Outcome::ok);
+  run.end(0, events::HostState::ok);
   CHECK(estimate(run.state, {10s, 12}).done == doctest::Approx((1 + 40.0 / 11) / 41));
 }
 
@@ -103,14 +103,14 @@ TEST_CASE("an outlet does not wait for its reader, and keeps the order") {
   const sys::Descriptor writing(ends[1]);
   std::string sent;
   for (int i = 0; i < 300'000; ++i) sent += std::to_string(i);
-  Outlet outlet(writing.get(), 1000);
-  outlet.add(sent);
-  CHECK_FALSE(outlet.offer());
-  outlet.add("beyond the limit");
-  CHECK(outlet.failure() == "its reader is too slow");
+  NonBlockingWriter writer(writing.get(), 1000);
+  writer.add(sent);
+  CHECK_FALSE(writer.offer());
+  writer.add("beyond the limit");
+  CHECK(writer.failure() == "its reader is too slow");
 
   std::string received;
-  for (std::array<char, 50'000> buffer{}; received.size() < sent.size(); outlet.offer()) {
+  for (std::array<char, 50'000> buffer{}; received.size() < sent.size(); writer.offer()) {
     received.append(buffer.data(), ::read(reading.get(), buffer.data(), buffer.size()));
   }
   CHECK(received == sent);

@@ -36,14 +36,14 @@ TEST_CASE("events are read however they are spaced") {
   for (const char* text :
        {R"(7 ["end",3,12,"changed",{}])", R"(7 [ "end", 3, 12, "changed", {} ])"}) {
     const Line line = decode(text, 4);
-    const auto& result = std::get<model::TaskFinished>(line.message);
+    const auto& result = std::get<events::TaskFinished>(line.message);
     CHECK(line.attempt == 7);
     CHECK(result.host == 3);
     CHECK(result.task == 12);
-    CHECK(result.outcome == model::Outcome::changed);
+    CHECK(result.outcome == events::Outcome::changed);
   }
   const Line failed = decode(R"(0 ["end",0,0,"failed",{"message":"no\u0000"}])", 1);
-  CHECK(std::get<model::TaskFinished>(failed.message).detail.message == std::string("no\0", 3));
+  CHECK(std::get<events::TaskFinished>(failed.message).detail.message == std::string("no\0", 3));
 }
 
 TEST_CASE("whatever is out of range or shape is garbage") {
@@ -55,12 +55,12 @@ TEST_CASE("whatever is out of range or shape is garbage") {
            R"(0 ["recap",{"unmatched":[[0,4000000000]],"spared":[],"stats":""}])",
            "0 [\"fault\",\"\xff\"]", deep}) {
     CAPTURE(text.substr(0, 80));
-    CHECK(std::holds_alternative<Garbage>(decode(text, 4).message));
+    CHECK(std::holds_alternative<Malformed>(decode(text, 4).message));
   }
 }
 
 TEST_CASE("a limit travels as ranges") {
-  CHECK(encode("id", 2, model::Start{model::Part::alone, 0, 8, {5, 1, 2, 3}, 4}) ==
+  CHECK(encode("id", 2, messages::Start{messages::BatchMode::alone, 0, 8, {5, 1, 2, 3}, 4}) ==
         R"(z ["batch",{"attempt":2,"forks":8,"limit":[[1,3],[5,5]],"mode":"alone","run":"id",)"
         R"("sure_forks":4,"wave":0}])"
         "\n");

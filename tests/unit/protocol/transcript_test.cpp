@@ -10,7 +10,8 @@
 
 namespace {
 
-namespace model = clushible::model;
+namespace events = clushible::events;
+namespace messages = clushible::messages;
 namespace protocol = clushible::protocol;
 
 std::vector<std::string> transcript(char way) {
@@ -38,14 +39,14 @@ Message first_heard(std::string_view kind) {
 
 TEST_CASE("the controller says what the transcript has") {
   using protocol::encode;
-  const model::Release release{.key = {0, 1},
-                               .standings = {{0, 1}},
-                               .effects = {"e"},
-                               .count = 2,
-                               .last = 0,
-                               .throttled = true,
-                               .files = {"f"},
-                               .verdict = {.exceeded = true, .breaks = true}};
+  const messages::Release release{.key = {0, 1},
+                                  .statuses = {{0, 1}},
+                                  .effects = {"e"},
+                                  .count = 2,
+                                  .last = 0,
+                                  .throttled = true,
+                                  .files = {"f"},
+                                  .verdict = {.exceeded = true, .breaks = true}};
   const std::vector<std::string> said{
       encode(protocol::Opening{.project = "/p",
                                .program = "ansible-playbook",
@@ -54,18 +55,19 @@ TEST_CASE("the controller says what the transcript has") {
                                .task_timeout = 7,
                                .lists_files = true}),
       protocol::encode_archive("dGFy"),
-      encode(protocol::Beat{1.5}),
+      encode(protocol::Heartbeat{1.5}),
       protocol::encode_reply(0, std::string("secret")),
       protocol::encode_describe("web"),
-      protocol::encode_examine({"a"}),
+      protocol::encode_doctor({"a"}),
       protocol::encode_survey({"a", "b", "c", "d"}),
-      encode("id", 0, model::Start{model::Part::coordinated, 1, 8, {3, 0, 1}, 4}),
-      encode("id", 0,
-             model::Grant{{1, 0}, true, {{1, {.name = "name", .play = "play", .handler = true}}}}),
+      encode("id", 0, messages::Start{messages::BatchMode::coordinated, 1, 8, {3, 0, 1}, 4}),
+      encode(
+          "id", 0,
+          messages::Grant{{1, 0}, true, {{1, {.name = "name", .play = "play", .handler = true}}}}),
       encode("id", 0, release),
-      encode("id", 0, model::Turn{1}),
+      encode("id", 0, messages::Turn{1}),
       protocol::encode_query(0, 5, "{}"),
-      encode("id", 0, model::Halt{true}),
+      encode("id", 0, messages::Halt{true}),
       encode(protocol::ProbeHosts{7, {"a", "b"}, false, std::chrono::seconds(3)}),
   };
   const auto expected = transcript('>');
@@ -78,23 +80,24 @@ TEST_CASE("the transcript has every message of a runner, and none is garbage") {
   for (const std::string& line : transcript('<')) {
     CAPTURE(line);
     const protocol::Message message = protocol::decode(line, 4).message;
-    CHECK_FALSE(std::holds_alternative<protocol::Garbage>(message));
+    CHECK_FALSE(std::holds_alternative<protocol::Malformed>(message));
     kinds.insert(message.index());
-    if (const auto* report = std::get_if<model::Report>(&message)) reports.insert(report->index());
+    if (const auto* report = std::get_if<messages::Report>(&message))
+      reports.insert(report->index());
   }
   CHECK(kinds.size() == std::variant_size_v<protocol::Message> - 1);
-  CHECK(reports.size() == std::variant_size_v<model::Report>);
+  CHECK(reports.size() == std::variant_size_v<messages::Report>);
 }
 
 TEST_CASE("a runner's values arrive in their fields") {
-  CHECK(first_heard<model::Ansible>("ansible").mode == model::RunnerMode::basic);
+  CHECK(first_heard<messages::Ansible>("ansible").mode == messages::RunnerMode::basic);
   CHECK(first_heard<protocol::Request>("request").kind == protocol::Request::Kind::ask);
-  CHECK(first_heard<model::Survey>("survey").tasks == 3);
+  CHECK(first_heard<messages::Survey>("survey").tasks == 3);
   CHECK(first_heard<protocol::HostsProbed>("hosts probed").hosts.at("b").is_down());
-  const auto arrival = std::get<model::Arrival>(first_heard<model::Report>("arrive"));
+  const auto arrival = std::get<messages::Arrival>(first_heard<messages::Report>("arrive"));
   CHECK(arrival.once == 0U);
   CHECK((arrival.fatal && arrival.troubled && !arrival.ends_step));
-  CHECK(arrival.tally.value_or(model::Tally{}).failed_if_exceeded == 2);
+  CHECK(arrival.tally.value_or(messages::Tally{}).failed_if_exceeded == 2);
 }
 
 TEST_CASE("a missing key is named") {
@@ -106,8 +109,8 @@ TEST_CASE("a missing key is named") {
       damaged[1].erase(entry.key());
       const auto decoded = protocol::decode(line.substr(0, 2) + damaged.dump(), 4);
       CAPTURE(line);
-      REQUIRE(std::holds_alternative<protocol::Garbage>(decoded.message));
-      CHECK(std::get<protocol::Garbage>(decoded.message).reason ==
+      REQUIRE(std::holds_alternative<protocol::Malformed>(decoded.message));
+      CHECK(std::get<protocol::Malformed>(decoded.message).reason ==
             "the message '" + message[0].get<std::string>() + "' lacks '" + entry.key() + "'");
     }
   }

@@ -3,7 +3,7 @@
 #include <doctest/doctest.h>
 
 using namespace clushible;
-using model::Arrival;
+using messages::Arrival;
 using schedule::Meeting;
 
 namespace {
@@ -15,8 +15,8 @@ Meeting meeting_of_two() {
   return meeting;
 }
 
-model::Release released(Meeting& meeting) {
-  return std::get<model::Release>(meeting.take_orders().at(0).second);
+messages::Release released(Meeting& meeting) {
+  return std::get<messages::Release>(meeting.take_orders().at(0).second);
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ TEST_CASE("the lowest key is released once all have arrived") {
   CHECK(meeting.take_orders().empty());
   meeting.arrive(1, Arrival{.key = {0, 4, 0, 1}, .count = 2});
   const auto release = released(meeting);
-  CHECK(release.key == model::Key{0, 4, 0, 1});
+  CHECK(release.key == messages::Key{0, 4, 0, 1});
   CHECK(release.count == 2);
 }
 
@@ -45,24 +45,25 @@ TEST_CASE("a batch that is lost is not waited for, and its hosts are gone for th
   meeting.arrive(0, Arrival{.key = {0}});
   meeting.lose({7});
   meeting.leave(1);
-  CHECK(released(meeting).standings == std::vector<model::Standing>{{7, model::standing_gone}});
+  CHECK(released(meeting).statuses ==
+        std::vector<messages::HostStatus>{{7, messages::status_gone}});
 }
 
 TEST_CASE("a throttle holds over all batches, in the order of the hosts") {
   Meeting meeting = meeting_of_two();
   meeting.arrive(0, Arrival{.key = {0}, .count = 1, .throttle = 1, .queue = {{1, 11}}});
   meeting.arrive(1, Arrival{.key = {0}, .count = 1, .throttle = 1, .queue = {{0, 10}}});
-  CHECK(std::get<model::Turn>(meeting.take_orders().at(2).second).host == 10);
+  CHECK(std::get<messages::Turn>(meeting.take_orders().at(2).second).host == 10);
   CHECK(meeting.take_orders().empty());
   meeting.turned(10);
-  CHECK(std::get<model::Turn>(meeting.take_orders().at(0).second).host == 11);
+  CHECK(std::get<messages::Turn>(meeting.take_orders().at(0).second).host == 11);
 }
 
 TEST_CASE("max_fail_percentage is judged over the fleet, and must be exceeded") {
-  const model::Tally all_failed{2, 2, 2, false, 10, 20.0};
+  const messages::Tally all_failed{2, 2, 2, false, 10, 20.0};
   CHECK_FALSE(schedule::judge({all_failed, {0, 8, 8, false, 10, 20.0}}).exceeded);
   CHECK(schedule::judge({all_failed, {1, 8, 8, false, 10, 20.0}}) ==
-        model::Verdict{true, true, true});
+        messages::Verdict{true, true, true});
 }
 
 TEST_CASE("a failure limit cannot do without lost hosts of its own round") {

@@ -3,22 +3,22 @@
 #include <doctest/doctest.h>
 
 using namespace clushible;
-using model::HazardKind;
+using messages::HazardKind;
 using schedule::decide;
 using schedule::Mode;
 using schedule::Split;
 
 namespace {
 
-model::Survey with(HazardKind kind, const std::string& what) {
+messages::Survey with(HazardKind kind, const std::string& what) {
   return {{{kind, "site.yml:7", what}}};
 }
 
 }  // namespace
 
 TEST_CASE("batches meet only if hosts can observe each other") {
-  CHECK(decide({}, {}, 9).mode == Mode::independent);
-  CHECK(decide(with(HazardKind::skipped, "hosts: localhost"), {}, 9).mode == Mode::independent);
+  CHECK(decide({}, {}, 9).mode == Mode::uncoordinated);
+  CHECK(decide(with(HazardKind::skipped, "hosts: localhost"), {}, 9).mode == Mode::uncoordinated);
   CHECK(decide(with(HazardKind::once, "run_once"), {}, 9).mode == Mode::coordinated);
   CHECK(decide({}, {.split = Split::lockstep}, 9).mode == Mode::lockstep);
   CHECK(decide({}, {.split = Split::none}, 9).mode == Mode::whole);
@@ -37,7 +37,8 @@ TEST_CASE("what cannot be coordinated runs whole, and above 500 targets only whe
 }
 
 TEST_CASE("the basic mode splits only when asked to, and says so") {
-  const model::Survey survey{.ansible = {"2.30.1", model::RunnerMode::basic, "X._y is missing"}};
+  const messages::Survey survey{
+      .ansible = {"2.30.1", messages::RunnerMode::basic, "X._y is missing"}};
   const auto decision = decide(survey, {}, 9);
   CHECK(decision.mode == Mode::whole);
   CHECK(decision.notices.at(0).text ==
@@ -48,14 +49,14 @@ TEST_CASE("the basic mode splits only when asked to, and says so") {
   CHECK(decide(survey, {.split = Split::lockstep}, 9).mode == Mode::whole);
 
   const auto split = decide(survey, {.split = Split::independent}, 9);
-  CHECK(split.mode == Mode::separate);
+  CHECK(split.mode == Mode::independent);
   CHECK(split.notices.size() == 1);
 }
 
 TEST_CASE("--split independent warns of each hazard") {
   const auto decision =
       decide(with(HazardKind::once, "run_once"), {.split = Split::independent}, 9);
-  CHECK(decision.mode == Mode::separate);
+  CHECK(decision.mode == Mode::independent);
   REQUIRE(decision.notices.size() == 1);
   CHECK(decision.notices[0].warning);
 }

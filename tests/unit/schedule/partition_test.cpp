@@ -15,7 +15,7 @@ constexpr std::uint64_t gigabyte = 1ULL << 30;
 using Sizes = std::vector<std::size_t>;
 
 Partition plan_for(std::size_t targets, const std::vector<double>& cores, const Options& options,
-                   Mode mode = Mode::independent) {
+                   Mode mode = Mode::uncoordinated) {
   Job job{.options = options, .decision = {.mode = mode}, .hosts = std::vector<HostId>(targets)};
   std::iota(job.hosts.begin(), job.hosts.end(), 0);
   for (const HostId host : job.hosts) job.targets.push_back("n" + std::to_string(host));
@@ -24,7 +24,7 @@ Partition plan_for(std::size_t targets, const std::vector<double>& cores, const 
     const std::string name = "r" + std::to_string(runners.size());
     runners.push_back({name, capacity_of(name, {count, 64 * gigabyte, 16384, 1, ""}, options, 0)});
   }
-  return partition(job, job.hosts, Places(job, runners), runners);
+  return partition(job, job.hosts, PlacementIndex(job, runners), runners);
 }
 
 Sizes sizes(const Partition& plan) {
@@ -43,7 +43,7 @@ TEST_CASE("a runner is sized by the scarcest of cores, memory and descriptors") 
 }
 
 TEST_CASE("explicit forks beat fscale, which beats ansible.cfg") {
-  const model::Probe probe{8, 64 * gigabyte, 16384, 1, ""};
+  const messages::Probe probe{8, 64 * gigabyte, 16384, 1, ""};
   CHECK(capacity_of("r", probe, {.forks = 7, .fscale = 2}, 5).forks == 7);
   CHECK(capacity_of("r", probe, {.fscale = 2}, 5).forks == 16);
   CHECK(capacity_of("r", probe, {}, 5).forks == 5);
@@ -51,7 +51,7 @@ TEST_CASE("explicit forks beat fscale, which beats ansible.cfg") {
 }
 
 TEST_CASE("only automatic forks give way to a busy runner") {
-  const model::Probe probe{8, 64 * gigabyte, 16384, 1, ""};
+  const messages::Probe probe{8, 64 * gigabyte, 16384, 1, ""};
   CHECK(capacity_of("r", probe, {}, 0).forks == 256);
   CHECK(capacity_of("r", probe, {}, 0).sure_forks == 32);
   CHECK(capacity_of("r", probe, {.forks = 100}, 0).sure_forks == 100);

@@ -1,0 +1,217 @@
+// All that happens in a run is an event. The journal stores events, the run's state is a fold over
+// them, and progress, reports and history are functions of that state.
+//
+// Events hold no secret: vault values, and what `no_log` or `diff: false` hides, are removed on the
+// runner. Their text comes from users and nodes, and is made safe where it is shown.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include "clushible/base/duration.hpp"
+
+namespace clushible::events {
+
+using HostId = std::uint32_t;     // an index into RunStarted::targets
+using TaskId = std::uint32_t;     // counted from 0 in the order of TaskSeen
+using AttemptId = std::uint32_t;  // counted from 0 in the order of AttemptStarted
+
+enum class HostState : std::uint8_t {
+  ok,
+  changed,
+  unmatched,
+  failed,
+  timed_out,
+  lost,
+  not_run,
+  locked,
+  unreachable,
+};
+
+// How one task ended on one host.
+enum class Outcome : std::uint8_t {
+  ok,
+  changed,
+  skipped,
+  failed,
+  rescued,  // failed inside a block with a rescue
+  ignored,  // failed or unreachable under ignore_errors or ignore_unreachable
+  unreachable,
+  timed_out,
+};
+
+// The counters of Ansible's own recap.
+struct Counters {
+  std::uint32_t ok = 0, changed = 0, unreachable = 0, failed = 0, skipped = 0, rescued = 0,
+                ignored = 0;
+  bool operator==(const Counters&) const = default;
+};
+
+// The first event of every run.
+struct RunStarted {
+  std::string id;            // sorts by start time, such as 20260102-030405-ab12
+  std::int64_t unix_ms = 0;  // when the run began; events count from here
+  std::string user;          // the person, also through sudo
+  bool unattended = false;   // started by cron or a timer
+  std::string cluster;       // empty without named clusters
+  std::string controller;    // this machine's name
+  std::int64_t pid = 0;
+  // What `retry` needs: the working directory, and flags that give the same settings, less the
+  // targets. They can hold `-e` values, so no report shows them.
+  std::string directory;
+  std::vector<std::string> replay;
+  std::string summary;  // the command as it may be shown, with `-e` values left out
+  std::string playbook;
+  std::string commit;  // the project's git commit, if it has one
+  std::string split;   // the mode, as `schedule::json_name_of` spells it
+  bool check = false;
+  // What the exit status depends on besides the states.
+  bool fail_on_change = false;
+  bool skip_locked = false;
+  std::uint32_t tolerated_unreachable = 0;
+  std::vector<std::string> targets;
+  std::uint32_t tasks = 0;               // about how many a target has, from reading the playbook
+  std::string options;                   // a digest of those that can change what the playbook does
+  std::vector<std::string> environment;  // NAME=DIGEST of each variable that was forwarded
+  bool tied = false;               // running only some targets would change the playbook's meaning
+  std::string module;              // the one that ran in place of a playbook, if any
+  std::vector<std::string> facts;  // those that `clushible facts` asks for
+};
+
+// Something that the user should know, about the run as a whole.
+struct Notice {
+  bool warning = false;
+  std::string text;
+};
+
+// A runner passed its probe, for the first time or after it was lost.
+struct RunnerJoined {
+  std::string runner;
+  std::string ansible;  // its version
+  std::uint32_t cores = 0;
+  std::uint32_t forks = 0;  // hosts that it may have in flight
+};
+
+// A runner could not be used, or stopped answering.
+struct RunnerLost {
+  std::string runner;
+  std::string reason;
+};
+
+// Hosts go to a process on a runner. A host that had ended before starts afresh: its state,
+// counters and results are those of its last attempt, but handlers stay owed until they have run.
+struct AttemptStarted {
+  AttemptId attempt = 0;
+  std::string runner;
+  std::vector<HostId> hosts;
+};
+
+// A running attempt takes over hosts that a lost one never started.
+struct HostsAdopted {
+  AttemptId attempt = 0;
+  std::vector<HostId> hosts;
+};
+
+struct AttemptEnded {
+  AttemptId attempt = 0;
+  std::string fault;  // empty if Ansible came to its recap
+};
+
+// Comes before the first use of `task`.
+struct TaskSeen {
+  TaskId task = 0;
+  std::string name;  // with its role; a template in it is left as written
+  std::string path;  // file:line
+  std::string action;
+  std::string play;
+  bool handler = false;
+  bool notifies = false;   // a handler, if it changes something
+  std::string shown_name;  // filled in, for the first host; empty if it is shown as written
+
+  // Equal for one task in every batch, however each has numbered it.
+  auto identity() const { return std::tie(name, path, play, handler); }
+};
+
+struct TaskStarted {
+  HostId host = 0;
+  TaskId task = 0;
+};
+
+// One item of a loop that changed, failed or printed something.
+struct Item {
+  std::string label;
+  Outcome outcome = Outcome::ok;
+  std::string message;
+  bool operator==(const Item&) const = default;
+};
+
+// A result's text. It is empty for most results. Long text is cut, and marked so.
+struct Detail {
+  std::string message;  // why it failed, or what `debug` printed
+  std::string diff;     // unified, with its --- and +++ lines
+  std::vector<std::string> warnings;
+  std::vector<Item> items;
+  std::string shown_name;  // the task's, filled in for this host; empty if it is shown as written
+  std::string result;      // the whole result as JSON, if --keep-results covers it
+  bool operator==(const Detail&) const = default;
+};
+
+struct TaskFinished {
+  HostId host = 0;
+  TaskId task = 0;
+  Outcome outcome = Outcome::ok;
+  Detail detail;
+};
+
+// The handler was notified on this host. It is "owed" until a TaskFinished for it arrives.
+struct HandlerNotified {
+  HostId host = 0;
+  TaskId handler = 0;
+};
+
+// The host's final state, unless a later attempt retries it. A target that never gets this event is
+// `lost` if it started a task and `not_run` if not.
+struct HostEnded {
+  HostId host = 0;
+  HostState state = HostState::ok;
+  std::string reason;    // for states that no task result explains
+  bool counted = false;  // whether `counters` is Ansible's; if not, the results seen are counted
+  Counters counters;
+};
+
+// What `set_stats` gathered, as a JSON object in Ansible's layout: by host name, and `_run`.
+struct StatsSet {
+  std::string json;
+};
+
+// The last event of a run whose controller lived to the end.
+struct RunEnded {
+  int signal = 0;               // the signal that interrupted it, if any
+  bool command_failed = false;  // one that runs before or after a wave
+};
+
+// The files that can change what the playbook does, as a runner saw them at its start. Only the
+// first of these events counts.
+struct ProjectListed {
+  std::string version;  // a digest of the listing
+  std::string listing;  // a line for each file: its digest, a space and its path; only in a check
+};
+
+// The host's /proc/sys/kernel/random/boot_id, as a probe read it.
+struct BootSeen {
+  HostId host = 0;
+  std::string boot;
+};
+
+struct Event {
+  base::Millis at{0};  // since RunStarted::unix_ms, by the controller's steady clock
+  std::variant<RunStarted, Notice, RunnerJoined, RunnerLost, AttemptStarted, HostsAdopted,
+               AttemptEnded, TaskSeen, TaskStarted, TaskFinished, HandlerNotified, HostEnded,
+               StatsSet, RunEnded, ProjectListed, BootSeen>
+      what;
+};
+
+}  // namespace clushible::events

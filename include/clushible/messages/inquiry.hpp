@@ -1,0 +1,22 @@
+// The options that ask for more than each task's outcome: whole results, raw output, listings, one
+// module, facts.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace clushible::messages {
+
+// Which whole results are stored. Each value includes those before it.
+enum class Keep : std::uint8_t { failed, changed, all };
+
+struct Inquiry {
+  Keep keep = Keep::failed;
+  bool raw = false;                  // Ansible's own output, as it comes
+  std::vector<std::string> listing;  // flags such as --list-tasks; nothing runs if there are any
+  std::string module, arguments;     // one module, in place of a playbook
+  std::vector<std::string> facts;    // the dotted paths to pick from that module's facts
+};
+
+}  // namespace clushible::messages

@@ -1,0 +1,76 @@
+// What runners find out before any task runs: about themselves, and about the playbook.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clushible::messages {
+
+struct Probe {
+  double cores = 0;  // a fraction under a CPU quota
+  std::uint64_t memory = 0;
+  std::uint64_t descriptors = 0;
+  double speed = 0;  // of one core, comparable between runners
+  std::string view;  // equal on runners that see the same files everywhere
+  // The processes and threads that it may still start.
+  std::uint64_t processes = ~0U;
+};
+
+enum class HazardKind : std::uint8_t {
+  order,  // a play after another
+  serial,
+  throttle,
+  limit,    // any_errors_fatal, max_fail_percentage
+  once,     // run_once, and actions that bypass the host loop
+  reads,    // other hosts' variables, or who is still in the play
+  shares,   // a task that changes what other hosts see
+  include,  // whose tasks are only known at run time
+  files,    // a local file to which several hosts add, and which cannot be carried
+  whole,    // nothing but a single batch gives the right result
+  skipped,  // a play on localhost, which is not a target; only worth a notice
+};
+constexpr auto hazard_names =
+    std::to_array<std::string_view>({"order", "serial", "throttle", "limit", "once", "reads",
+                                     "shares", "include", "files", "whole", "skipped"});
+
+// A place where hosts can observe each other.
+struct Hazard {
+  HazardKind kind = HazardKind::order;
+  std::string where;  // file:line
+  std::string what;
+  std::string cause;        // the variable or the template through which a task has it, if any
+  bool repeatable = false;  // it does no harm if the playbook runs again for other hosts
+};
+
+// How much of Ansible's private API a runner can rely on.
+enum class RunnerMode : std::uint8_t {
+  full,
+  unaccelerated,
+  basic,  // none: it cannot survey a playbook, or share a run with other batches
+};
+constexpr std::array<std::string_view, 3> runner_mode_names{"full", "unaccelerated", "basic"};
+
+struct Ansible {
+  std::string version;
+  RunnerMode mode = RunnerMode::full;
+  std::string reason;  // why the mode is not the full one
+};
+
+struct Survey {
+  std::vector<Hazard> hazards;
+  std::uint32_t forks = 0;   // from the site's Ansible settings; zero if they say nothing
+  std::uint32_t tasks = 0;   // about how many a target has
+  Ansible ansible;           // of the runner that made it
+  bool may_delegate = true;  // a task of one host may run on another, other than localhost
+  std::string listing;       // what Ansible printed, if it was asked for a listing
+};
+
+// "2.14" of Ansible's "2.14.3".
+inline std::string release_of(const std::string& version) {
+  return version.substr(0, version.find('.', version.find('.') + 1));
+}
+
+}  // namespace clushible::messages

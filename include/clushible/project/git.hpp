@@ -1,0 +1,42 @@
+// The project as git knows it. Nothing here changes the repository or uses the network.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace clushible::project {
+
+// HEAD, or empty if the directory is in no repository or git is not installed.
+std::string current_commit(const std::filesystem::path& project_dir);
+
+// One commit of the repository that holds the project. Failures throw `base::Error`.
+class Revision {
+ public:
+  Revision(const std::filesystem::path& project_dir, const std::string& ref);
+
+  const std::string& commit() const { return commit_; }
+  // The top of the working tree: without links, and then as the project's path spells it.
+  const std::vector<std::filesystem::path>& tops() const { return tops_; }
+  // The project directory, relative to the top.
+  const std::filesystem::path& project() const { return project_; }
+
+  // Files that are edited, staged or new in the working tree, relative to the top.
+  std::vector<std::string> uncommitted() const;
+
+  // Fills an empty directory as a checkout would, submodules included.
+  void check_out(const std::filesystem::path& directory) const;
+  // Such a directory as a gzipped tar archive.
+  std::string archive(const std::filesystem::path& directory) const;
+
+  // Where `path`, absolute or relative to the project, is below the top; nothing if it is outside.
+  std::optional<std::filesystem::path> locate(const std::filesystem::path& path) const;
+
+ private:
+  std::vector<std::filesystem::path> tops_;
+  std::filesystem::path project_;
+  std::string commit_;
+};
+
+}  // namespace clushible::project

@@ -1,0 +1,17 @@
+// After a run: the audit line and --hook. A failure here is a warning, and changes no exit status.
+#pragma once
+
+#include <string_view>
+
+#include "clushible/rollout/observer.hpp"
+
+namespace clushible::rollout {
+
+// The audit line, to syslog and the log file. Each run gets one of these two.
+void audit_run(const config::Settings& settings, const Observer& observer);
+void audit_no_run(const config::Settings& settings, int status, std::string_view reason);
+
+// Gives --hook the JSON report.
+void call_hook(const config::Settings& settings, Observer& observer);
+
+}  // namespace clushible::rollout

@@ -1,0 +1,66 @@
+// Connects the scheduler to the runners during a run: messages from batches become scheduler inputs
+// and events, and scheduler actions become protocol lines. A batch's messages are accepted only
+// about itself and the hosts that it holds.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "clushible/schedule/scheduler.hpp"
+#include "hostvars_broker.hpp"
+#include "owed_handlers.hpp"
+#include "runner_pool.hpp"
+
+namespace clushible::engine {
+
+class Dispatcher {
+ public:
+  Dispatcher(RunnerPool& pool, const Callbacks& callbacks, events::RunStarted start,
+             schedule::Job job, std::vector<schedule::Runner> runners);
+
+  schedule::Scheduler& scheduler() { return scheduler_; }
+
+  void handle(RunnerId runner, events::AttemptId attempt, protocol::Message&& message);
+  void request(RunnerId runner, const protocol::Request& request);
+  void lose(RunnerId runner, const std::string& reason, base::Millis safe_at);
+  // Carries out the scheduler's actions. Unless `forced`, it does so only after a new input.
+  void advance(bool forced);
+  // Emits RunStarted. If this is not called, the first grant does.
+  void begin();
+  void end(int signal);
+
+  // What ended the playbook before any host was touched.
+  const std::optional<std::string>& refusal() const { return refusal_; }
+
+ private:
+  struct Stream {
+    RunnerId runner = 0;
+    std::vector<events::TaskId> tasks;  // the run's id for each of the batch's task numbers
+    std::string damage;                 // if set, its further events are dropped
+  };
+
+  void report(events::AttemptId attempt, messages::Report report);
+  std::optional<events::TaskId> number_task(events::TaskSeen task);
+  void inherit(const std::vector<events::Owed>& owed, const events::RunStarted& start);
+  bool name_task(Stream& stream, events::TaskSeen task);
+  void mark_damaged(events::AttemptId attempt, Stream& stream, std::string_view why);
+
+  RunnerPool& pool_;
+  const Callbacks& callbacks_;
+  const std::string run_;
+  std::optional<events::RunStarted> start_;  // until it has been emitted
+  const std::vector<events::Owed> inherited_;
+  OwedHandlers owed_;
+  schedule::Scheduler scheduler_;
+  HostvarsBroker hostvars_;
+  std::unordered_map<events::AttemptId, Stream> streams_;  // of live attempts
+  std::map<std::tuple<std::string, std::string, std::string, bool>, events::TaskId> tasks_;
+  std::optional<std::string> refusal_;
+  bool has_input_ = true;
+};
+
+}  // namespace clushible::engine

@@ -1,0 +1,153 @@
+#include "preflight.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "clushible/base/overloaded.hpp"
+#include "clushible/base/text.hpp"
+
+namespace clushible::engine {
+namespace {
+
+constexpr std::size_t max_warnings = 20;
+// A runner may be this many times slower than the first, on top of --runner-timeout.
+constexpr int slowest_factor = 10;
+
+}  // namespace
+
+void Preflight::ask_for_inventory() {
+  for (RunnerId runner = 0; runner < pool_.members().size() && !describer_; ++runner) {
+    if (pool_[runner].session && pool_[runner].parsed) {
+      describer_ = runner;
+      pool_.send(runner, protocol::encode_describe(setup_.runner.limit));
+    }
+  }
+}
+
+void Preflight::pass_on(const std::vector<std::string>& warnings) {
+  for (std::size_t index = 0; index < std::min(warnings.size(), max_warnings); ++index) {
+    callbacks_.event({pool_.now(), events::Notice{true, "Ansible: " + warnings[index]}});
+  }
+}
+
+void Preflight::take_ansible(PooledRunner& member, messages::Ansible ansible) {
+  member.ansible = std::move(ansible);
+  if (member.ansible.mode == messages::RunnerMode::unaccelerated && setup_.runner.accelerate) {
+    const auto text = fmt::format("runner {}: no accelerators on ansible-core {}, since {}",
+                                  member.name, member.ansible.version, member.ansible.reason);
+    callbacks_.event({pool_.now(), events::Notice{true, text}});
+  }
+}
+
+void Preflight::take_survey(PooledRunner& member, messages::Survey survey) {
+  member.ready = true;
+  if (survey_ || (best_ && member.ansible.mode == messages::RunnerMode::basic)) return;
+  best_ = std::move(survey);
+  best_->ansible = member.ansible;
+  surveyed_at_ = pool_.now();
+  choose_survey();
+}
+
+void Preflight::choose_survey() {
+  const auto may_do_better = [](const PooledRunner& member) {
+    return member.session && member.probe && !member.ready;
+  };
+  if (survey_ || !best_ ||
+      (best_->ansible.mode == messages::RunnerMode::basic &&
+       pool_.now() < surveyed_at_ + setup_.engine.runner_timeout &&
+       std::ranges::any_of(pool_.members(), may_do_better))) {
+    return;
+  }
+  survey_ = std::exchange(best_, {});
+  for (const RunnerFailure& failure : std::exchange(failures_, {})) {
+    callbacks_.event({surveyed_at_, events::RunnerLost{failure.runner, failure.reason}});
+  }
+}
+
+void Preflight::handle(RunnerId runner, protocol::Message&& message) {
+  PooledRunner& member = pool_[runner];
+  std::visit(base::Overloaded{
+                 [&](messages::Probe& probe) {
+                   if (auto why = schedule::why_too_small(probe); !why.empty()) {
+                     pool_.drop(runner, {std::move(why), true, true});
+                   }
+                   member.probe = std::move(probe);
+                 },
+                 [&](messages::Ansible& ansible) { take_ansible(member, std::move(ansible)); },
+                 [&](protocol::Parsed& parsed) {
+                   member.parsed = true;
+                   if (!describer_) pass_on(parsed.warnings);
+                   ask_for_inventory();
+                 },
+                 [&](messages::Inventory& inventory) {
+                   if (describer_ == runner && !inventory_) inventory_ = std::move(inventory);
+                 },
+                 [&](messages::Survey& survey) { take_survey(member, std::move(survey)); },
+                 [](const auto&) {},
+             },
+             message);
+}
+
+void Preflight::lose(RunnerId runner, const Loss& loss) {
+  const PooledRunner& member = pool_[runner];
+  if (!survey_) {
+    failures_.push_back({member.name, loss.reason, !member.refusal.empty()});
+  } else if (!member.has_joined || member.ready || member.tries == 0) {
+    callbacks_.event({pool_.now(), events::RunnerLost{member.name, loss.reason}});
+  }
+  if (describer_ == runner && !inventory_) {
+    describer_.reset();
+    ask_for_inventory();
+  }
+}
+
+void Preflight::drop_stragglers() {
+  choose_survey();
+  if (!survey_) return;
+  const base::Millis limit =
+      setup_.engine.runner_timeout + slowest_factor * (surveyed_at_ - began_);
+  for (RunnerId runner = 0; runner < pool_.members().size(); ++runner) {
+    const PooledRunner& member = pool_[runner];
+    if (!member.ready && pool_.now() > member.opened + limit) {
+      pool_.drop(runner, {fmt::format("its Ansible has not read the project after {}",
+                                      base::format_duration(limit))});
+    }
+  }
+}
+
+void Preflight::require_release(RunnerId runner) {
+  const std::string& version = pool_[runner].ansible.version;
+  if (!survey_ || version.empty()) return;
+  if (const auto release = messages::release_of(survey_->ansible.version);
+      release != messages::release_of(version)) {
+    pool_.drop(runner, {fmt::format("it has ansible-core {}, and batches that share values "
+                                    "need one release, here {}",
+                                    version, release),
+                        true, true});
+  }
+}
+
+void Preflight::require_sharing(RunnerId runner) {
+  const messages::Ansible& ansible = pool_[runner].ansible;
+  if (ansible.mode != messages::RunnerMode::basic) return;
+  pool_.drop(runner, {fmt::format("its ansible-core {} has only the basic mode, which cannot "
+                                  "share this run, since {}",
+                                  ansible.version, ansible.reason),
+                      true, true});
+}
+
+void Preflight::report_absent_runners() {
+  for (const PooledRunner& member : pool_.members()) {
+    if (member.session && !member.probe && !member.has_joined) {
+      callbacks_.event(
+          {pool_.now(), events::RunnerLost{member.name, "it had not answered when the run ended"}});
+    }
+  }
+}
+
+base::Error Preflight::failure() const {
+  return no_runner_error(failures_, setup_.runners.empty());
+}
+
+}  // namespace clushible::engine

@@ -1,0 +1,1 @@
+clushible_module(events clushible_base)

@@ -1,0 +1,1 @@
+clushible_module(fleet clushible_state)

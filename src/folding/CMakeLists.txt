@@ -1,0 +1,1 @@
+clushible_module(folding clushible_events)

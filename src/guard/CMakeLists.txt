@@ -1,1 +1,0 @@
-clushible_module(guard clushible_base clushible_nodeset clushible_sys)

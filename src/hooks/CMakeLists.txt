@@ -1,0 +1,1 @@
+clushible_module(hooks clushible_sys)

@@ -1,0 +1,1 @@
+clushible_module(locks clushible_nodeset clushible_sys)

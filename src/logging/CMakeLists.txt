@@ -1,0 +1,1 @@
+clushible_module(logging clushible_sys)

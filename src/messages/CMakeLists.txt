@@ -1,0 +1,1 @@
+clushible_module(messages clushible_events)

@@ -1,1 +1,0 @@
-clushible_module(model clushible_base clushible_nodeset)

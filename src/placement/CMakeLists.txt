@@ -1,0 +1,1 @@
+clushible_module(placement clushible_nodeset clushible_sys)

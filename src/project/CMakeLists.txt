@@ -1,0 +1,1 @@
+clushible_module(project clushible_nodeset clushible_sys)

@@ -1,0 +1,208 @@
+#include "pass.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "clushible/base/overloaded.hpp"
+
+namespace clushible::schedule {
+namespace {
+
+// Starting a process on an idle runner is worth it only if another has this many hosts waiting.
+constexpr std::size_t hosts_worth_a_process = 8;
+
+messages::BatchMode batch_mode_of(Mode mode) {
+  switch (mode) {
+    case Mode::uncoordinated:
+      return messages::BatchMode::uncoordinated;
+    case Mode::coordinated:
+      return messages::BatchMode::coordinated;
+    case Mode::lockstep:
+      return messages::BatchMode::lockstep;
+    default:
+      return messages::BatchMode::alone;
+  }
+}
+
+}  // namespace
+
+Pass::Pass(Ledger& ledger, std::uint32_t number, std::vector<HostId> hosts)
+    : ledger_(ledger), mode_(ledger.job.decision.mode), number_(number), hosts_(std::move(hosts)) {
+  Partition plan = partition(ledger.job, hosts_, ledger.places, ledger.runners);
+  is_fixed_ = plan.is_fixed;
+  for (std::string& notice : plan.notices) {
+    ledger.emit(events::Notice{false, std::move(notice)});
+  }
+  for (const HostId host : plan.unplaced) {
+    ledger.give_up(host, ledger.job.options.placement.empty()
+                             ? "no usable runner is left"
+                             : "no runner that is allowed for it can be used");
+  }
+  meeting_.lose(plan.unplaced);
+  for (Batch& batch : plan.batches) {
+    if (meets(mode_)) {
+      start(batch.runner, batch.forks, std::move(batch.hosts));
+    } else {
+      queue_.push_back(std::move(batch));
+    }
+  }
+}
+
+void Pass::send(events::AttemptId id, messages::Order order) {
+  ledger_.actions.emplace_back(Send{attempts_.at(id).runner, id, std::move(order)});
+}
+
+void Pass::start(RunnerId runner, std::uint32_t forks, std::vector<HostId> hosts) {
+  const events::AttemptId id = ledger_.attempts++;
+  Attempt& attempt = attempts_[id];
+  attempt.runner = runner;
+  attempt.forks = forks;
+  attempt.started = ledger_.now;
+  attempt.hosts = hosts;
+  for (const HostId host : hosts) {
+    ledger_.hosts[host].stage = Stage::assigned;
+    ledger_.hosts[host].attempt = id;
+  }
+  if (meets(mode_)) {
+    meeting_.join(id);
+  } else {
+    attempt.due.assign(hosts.begin(), hosts.end());
+    order_by_duration(attempt.due);
+  }
+  ++ledger_.loads[runner].processes;
+  ledger_.loads[runner].forks += forks;
+  ledger_.forks += forks;
+  const messages::BatchMode mode = batch_mode_of(mode_);
+  const Capacity capacity = ledger_.runners[runner].capacity.value_or(Capacity{});
+  const std::uint64_t sure =
+      (std::uint64_t{forks} * capacity.sure_forks + capacity.forks - 1) / capacity.forks;
+  send(id,
+       messages::Start{mode, number_, forks, mode == messages::BatchMode::alone ? hosts : hosts_,
+                       static_cast<std::uint32_t>(sure)});
+  ledger_.emit(events::AttemptStarted{id, ledger_.runners[runner].name, std::move(hosts)});
+}
+
+// Each batch goes to its planned runner if that has room, and otherwise to the least busy that has.
+void Pass::start_queued() {
+  std::vector<RunnerId> free;
+  for (RunnerId runner = 0; runner < ledger_.runners.size() && !queue_.empty(); ++runner) {
+    if (ledger_.room_on(runner) > 0) {
+      free.push_back(runner);
+    }
+  }
+  for (auto batch = queue_.begin(); batch != queue_.end() && !free.empty();) {
+    const auto rank = [&](RunnerId runner) {
+      return std::pair(is_fixed_ ? ledger_.loads[runner].processes : 0, runner != batch->runner);
+    };
+    std::optional<RunnerId> best;
+    for (const RunnerId runner : free) {
+      // With less than half of its planned forks, the batch would finish late: it waits for more.
+      const bool has_room =
+          ledger_.loads[runner].processes == 0 || ledger_.room_on(runner) * 2 >= batch->forks;
+      const auto is_welcome = [&](HostId host) {
+        return mode_ == Mode::whole ? ledger_.places.allows(host, runner)
+                                    : ledger_.prefers(host, runner);
+      };
+      if (has_room && (!best || rank(runner) < rank(*best)) &&
+          std::ranges::all_of(batch->hosts, is_welcome)) {
+        best = runner;
+      }
+    }
+    if (!best) {
+      ++batch;
+      continue;
+    }
+    start(*best, std::min(batch->forks, ledger_.room_on(*best)), std::move(batch->hosts));
+    batch = queue_.erase(batch);
+    std::erase_if(free, [&](RunnerId runner) { return ledger_.room_on(runner) == 0; });
+  }
+  if (attempts_.empty()) abandon_queue();
+}
+
+void Pass::abandon_queue() {
+  for (const Batch& batch : std::exchange(queue_, {})) {
+    leftover_.insert(leftover_.end(), batch.hosts.begin(), batch.hosts.end());
+  }
+}
+
+// Runners that came late, or whose batches have ended, take over from those that are behind.
+void Pass::use_idle_runners() {
+  for (RunnerId runner = 0; runner < ledger_.runners.size(); ++runner) {
+    const Load& load = ledger_.loads[runner];
+    bool may_come = false;
+    if (load.processes > 0 || !load.ready || ledger_.room_on(runner) == 0) {
+      continue;
+    }
+    Attempt* victim = victim_for(runner, may_come);
+    if (victim != nullptr && (!victim->begun || victim->due.size() >= hosts_worth_a_process)) {
+      start(runner, ledger_.room_on(runner),
+            take_from(*victim, runner, (victim->due.size() + 1) / 2));
+    }
+  }
+  std::vector<events::AttemptId> unneeded;
+  for (const auto& [id, attempt] : attempts_) {
+    if (!attempt.begun && attempt.due.empty()) {
+      unneeded.push_back(id);
+    }
+  }
+  for (const events::AttemptId id : unneeded) {
+    send(id, messages::Halt{});
+    attempts_[id].recapped = true;
+    close(id, ledger_.now);
+  }
+}
+
+void Pass::report(events::AttemptId id, messages::Report report) {
+  const auto found = attempts_.find(id);
+  if (found == attempts_.end()) {
+    return;
+  }
+  Attempt& attempt = found->second;
+  std::visit(base::Overloaded{
+                 [&](messages::Claim& what) { claim(attempt, std::move(what)); },
+                 [&](messages::Arrival& what) { meeting_.arrive(id, std::move(what)); },
+                 [&](const messages::Turned& what) { meeting_.turned(what.host); },
+                 [&](const messages::Done& what) {
+                   if (ledger_.is_at(what.host, Stage::granted, id)) {
+                     ++attempt.finished;
+                     ledger_.end(what);
+                     if (what.ending == messages::Ending::lost) meeting_.lose({what.host});
+                   }
+                 },
+                 [&](const messages::Recap& what) { recap(attempt, what); },
+                 [&](const messages::Abort& what) { ledger_.raise_stop(Stop::abort, what.reason); },
+                 [&](const messages::Fault& what) {
+                   if (attempt.fault.empty()) attempt.fault = what.reason;
+                 },
+                 [&](const messages::Closed&) { close(id, ledger_.now); },
+             },
+             report);
+}
+
+void Pass::advance() {
+  if (const std::string obstacle = meeting_.obstacle(); !obstacle.empty()) {
+    ledger_.raise_stop(Stop::halt,
+                       fmt::format("{} cannot do without the hosts that were lost", obstacle));
+  }
+  carry_out_stop();
+  if (aborted_) {
+    return;
+  }
+  start_queued();
+  serve_claims();
+  if (mode_ == Mode::uncoordinated && !is_fixed_ && !halted_) {
+    use_idle_runners();
+    start_queued();
+  }
+  // No meeting is released while a lost runner's lease lasts: it may still be running earlier
+  // tasks.
+  if (ledger_.now < ledger_.leases_end) {
+    return;
+  }
+  for (auto& [id, order] : meeting_.take_orders()) {
+    send(id, std::move(order));
+  }
+}
+
+}  // namespace clushible::schedule

@@ -1,0 +1,1 @@
+clushible_module(slurm clushible_nodeset clushible_sys)

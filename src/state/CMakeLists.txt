@@ -1,0 +1,1 @@
+clushible_module(state clushible_folding clushible_nodeset)

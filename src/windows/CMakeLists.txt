@@ -1,0 +1,1 @@
+clushible_module(windows clushible_base)
