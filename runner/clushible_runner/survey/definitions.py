@@ -30,7 +30,7 @@ def read_variables(project: Project, paths: list[str]) -> list[Any]:
         below = [os.path.join(base, name) for base, _, names in os.walk(top) for name in names]
         for path in below or [top]:
             try:
-                found.append(project.loader.load_from_file(path))
+                found.append(project.loader.load_from_file(path, unsafe=True))  # not a deep copy
             except Exception:
                 continue  # Ansible says what is wrong with it if a host needs it
     return [variables for variables in found if isinstance(variables, Mapping)]
@@ -66,7 +66,10 @@ def collect_from_play(project: Project, reach: Reach, play: Any, hosts: list[str
 
 @functools.lru_cache(maxsize=None)
 def keys_in_source(action: str, collections: tuple[str, ...]) -> set[str]:
-    """Nothing, unless the action returns facts. Those of Ansible's other modules have a prefix."""
+    """The quoted words in the source of an action that returns facts, as candidate fact names.
+
+    Ansible's own modules, other than `*_facts`, only return names with a prefix in `reach.FACTS`.
+    """
     keys = set()
     for loader in (action_loader, module_loader):
         with contextlib.suppress(Exception):

@@ -107,6 +107,7 @@ def find(project: Project, findings: Findings, entries: list[Entry]) -> Iterator
     if all(use.is_once or not use.writes for use in uses):
         return
     outside = {use for use in uses if use.read and use.reads_outside()}
+    reported: set[tuple[Cause, str]] = set()
     for index, writer in enumerate(uses):
         if writer.is_once or not writer.writes:
             continue
@@ -124,4 +125,7 @@ def find(project: Project, findings: Findings, entries: list[Entry]) -> Iterator
         is_pieced = writer.edits and whole and not (writer.is_per_host or is_in_project)
         cause = Cause.PIECED_FILE if is_pieced else Cause.LOCAL_FILE
         reader = detail.shown_place((whole or readers)[0].entry.task)
-        yield Hazard(cause, place_of(writer.entry.task), reader)
+        place = place_of(writer.entry.task)
+        if (cause, place) not in reported:  # a role that many plays include is listed once
+            reported.add((cause, place))
+            yield Hazard(cause, place, reader)

@@ -17,6 +17,7 @@ from .expressions import ANYTHING, glob_of, is_template, parsed, text_in, texts_
 
 NOT_SEARCHED = {"roles", "collections", "ansible_collections", "site-packages"}
 MOST_DIRECTORIES = 2000
+MAGIC = ("ansible_", "role_")  # Ansible sets such variables over the extra ones
 
 
 def pattern_of(value: Any, fill: Callable[[Any], str | None] = lambda _: None) -> str:
@@ -58,14 +59,19 @@ def patterns_of(value: Any, task: Any) -> list[str]:
             return first_found(task.vars[call[1]])
     except KeyError:
         return [ANYTHING]
-    if not (isinstance(task.loop, list) and task.loop_with in (None, "items", "list")):
-        return [pattern_of(value)]
-    fills = (functools.partial(fill_item, name, item) for item in task.loop)
+    is_written_out = isinstance(task.loop, list) and task.loop_with in (None, "items", "list")
+    items = task.loop if is_written_out else [None]
+    fills = (functools.partial(fill_known, task, name, item) for item in items)
     return list(dict.fromkeys(pattern_of(value, fill) for fill in fills))
 
 
-def fill_item(name: str, item: Any, node: Any) -> str:
-    return pattern_of(value_of(node, name, item))
+def fill_known(task: Any, loop_var: str, item: Any, node: Any) -> str:
+    """The loop's item, or an extra variable, which only the loop's and Ansible's own override."""
+    manager = task.get_variable_manager()
+    if manager and isinstance(node, nodes.Name) and not node.name.startswith(MAGIC):
+        if node.name not in (loop_var, task.loop_control and task.loop_control.index_var):
+            return pattern_of(manager.extra_vars.get(node.name))
+    return pattern_of(value_of(node, loop_var, item))
 
 
 def is_computed(pattern: str) -> bool:
@@ -73,7 +79,7 @@ def is_computed(pattern: str) -> bool:
 
 
 def placed(pattern: str, directories: Mapping[str, str]) -> str:
-    """With the directories that are the same for all hosts put in."""
+    """Replaces `<playbook_dir>` and its like with their paths, or with `*` if unknown."""
 
     def directory(found: re.Match[str]) -> str:
         path = directories.get(found[1])

@@ -1,6 +1,6 @@
 """Which names a task can come to read, through variables, templates and the site's plugins.
 
-Only what a task can reach is parsed. What the answer misses is caught when it happens.
+Only what a task can reach is parsed. A read that it misses stops the run (batch/hostvars.py).
 """
 
 from __future__ import annotations
@@ -52,14 +52,15 @@ class Reach:
     def __init__(self, targets: Iterable[str] = ()) -> None:
         self.targets = set(targets)
         self.texts: dict[str, set[str]] = {}  # the Jinja in each variable's definitions
-        self.words: dict[str, set[str]] = {}  # of those that have been parsed
+        self.edges: dict[Any, list[str]] = {}  # a cache of `words_behind`
         self.plugins: dict[str, set[str]] = {}
         self.connection_words: set[str] = set()  # every task reads these without naming them
         self.inventory_names = set(FIXED)
         self.assigned: set[str] = set()  # by register, set_fact, include_vars or a module's facts
         self.assigns_any = False  # under a name that is only known at run time
         self.templates: set[str] = set()  # those that were read
-        # If the files of an include_vars were guessed, the batches hold the run to that guess.
+        # If the files of an include_vars were guessed, a run stops when one sets a variable that
+        # the survey took for fixed.
         self.has_guessed = self.is_settled = False
         self.taken_as_fixed: set[str] = set()
 
@@ -70,7 +71,7 @@ class Reach:
             name = "".join(texts_in(key))
             if texts := set(filter(is_template, texts_in(value))):
                 self.texts.setdefault(name, set()).update(texts)
-                self.words.pop(name, None)
+                self.edges.clear()
                 if CONNECTION.match(name):
                     self.connection_words.add(name)
             if in_inventory:
@@ -84,24 +85,29 @@ class Reach:
                 return [FILE + glob.escape(path) for path in paths]
             return [inner for path in paths for inner in template_words(path)]
         if word.startswith(OF_HOST):
-            # What happens to any other host is known to every batch.
+            # Changes to a host that is no target are replayed in every batch.
             host, _, read = word[len(OF_HOST) :].rpartition(" ")
             if host not in self.targets:
                 return read.split(".")[1:]
             return UNREADABLE if read == "hostvars" else [read]
         if word.startswith(NAMED):
-            return sorted(fnmatch.filter(self.texts, word[len(NAMED) :]))
+            return fnmatch.filter(self.texts, word[len(NAMED) :])
         name = word.partition("hostvars.")[2] or word
-        if name in self.texts and name not in self.words:
-            self.words[name] = {inner for text in self.texts[name] for inner in text_words(text)}
-        return (*self.words.get(name, ()), *self.plugins.get(name, ()))
+        return set(self.plugins.get(name, ())).union(*map(text_words, self.texts.get(name, ())))
 
     def trace(self, words: Iterable[str], search_path: tuple[str, ...] = ()) -> dict[str, str]:
         """Each word that `words` lead to, with the variable, template or plugin that holds it."""
         found = dict.fromkeys(sorted(words), "")
-        queue = list(found)
+        queue, edges = list(found), self.edges
         for word in queue:
-            for inner in sorted(self.words_behind(word, search_path)):
+            behind = edges.get(word)
+            if behind is None:
+                # Only a template's name means different things in different roles.
+                key = (word, search_path) if word.startswith(FILE) else word
+                if key not in edges:
+                    edges[key] = sorted(self.words_behind(word, search_path))
+                behind = edges[key]
+            for inner in behind:
                 if inner not in found:
                     found[inner] = word
                     queue.append(inner)

@@ -63,3 +63,33 @@ def test_lint_groups_equal_causes_and_says_when_one_runner_must_do(project):
         "  also at site.yml:4 and 3 more",
         "mode: one-runner (its batches share a local file)",
     ]
+
+
+def test_an_extra_variable_settles_a_computed_include(project):
+    project.inventory(2)
+    project.playbook("- {hosts: all, tasks: [include_tasks: 'steps/{{ step }}.yml']}")
+    project.write("steps/deploy.yml", "- ping:")
+    project.write("steps/upgrade.yml", "- {ping: , run_once: true}")
+    for flags, mode in (([], "coordinated"), (["-e", "step=deploy"], "independent")):
+        found = json.loads(project.command("lint", "--json", "site.yml", *flags).stdout)
+        assert found["mode"] == mode
+
+
+def test_a_local_file_is_no_hazard_for_tasks_that_cannot_read_it(project):
+    project.inventory("[compute]\nnode[1:2]\n[empty]")
+    project.playbook(
+        """
+        - hosts: empty
+          tasks:
+            - {lineinfile: {path: /srv/list, line: "{{ id }}"}, delegate_to: localhost}
+        - hosts: all
+          tasks:
+            - {file: {path: ~/.ssh, state: directory}, delegate_to: localhost, run_once: true}
+            - copy: {src: /srv/list, dest: /etc/list}
+            - copy: {src: "{{ anything }}", dest: /etc/other}
+        """
+    )
+    assert project.command("lint", "site.yml").stdout.splitlines() == [
+        "site.yml:6: run_once runs once, when all batches have arrived",
+        "mode: coordinated (batches meet at these places)",
+    ]
