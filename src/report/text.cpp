@@ -130,7 +130,7 @@ std::string next_text(const state::RunState& state, const Context& context) {
   const bool is_part = !state.hosts_in(events::HostState::failed).empty() ||
                        !state.hosts_in(events::HostState::ok).empty();
   if (state.run().check && !changed.empty() && state.run().tied && is_part) {
-    lines = "to apply: the same command without --check, since the hosts observe each other\n";
+    lines += "to apply: the same command without --check, since the hosts observe each other\n";
   } else if (state.run().check && !changed.empty() && context.recorded &&
              state.run().module.empty() && !state.project().listing.empty()) {
     lines += fmt::format("to apply this to {}: {}\n", base::counted(changed.size(), "host"),

@@ -4,6 +4,7 @@ import os
 
 import pytest
 from harness.namespaces import can_unshare
+from test_projects import commit
 
 pytestmark = pytest.mark.skipif(
     os.geteuid() != 0 or not can_unshare(), reason="only root can give a runner its own /tmp"
@@ -39,6 +40,23 @@ PLAYBOOK = """
       delegate_to: localhost
       register: after
       failed_when: after.stat.exists
+"""
+RENDERS_ONCE = """
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {stat: {path: "{{ playbook_dir }}/files/key"}, delegate_to: localhost, register: before}
+    - copy: {content: secret, dest: "{{ playbook_dir }}/files/key"}
+      delegate_to: localhost
+      run_once: true
+      when: not before.stat.exists
+    - {tempfile: , delegate_to: localhost, run_once: true, register: made}
+    - {template: {src: list.j2, dest: "{{ made.path }}"}, delegate_to: localhost, run_once: true}
+    - copy: {src: "{{ item }}", dest: "{{ out }}/{{ inventory_hostname }}/"}
+      loop: [key, "{{ made.path }}"]
+    - copy:
+        content: "{{ lookup('password', 'secrets/db') }}"
+        dest: "{{ out }}/{{ inventory_hostname }}.password"
 """
 GENERATE = """
     #!/bin/sh
@@ -78,6 +96,24 @@ def test_local_files_reach_every_runner_and_are_gone_afterwards(project, cluster
     assert sorted(files["unnamed"] for files in left) == ["old", "unnamed\n"]
     assert [files["password"] for files in left if "password" in files] == [password + "\n"]
     assert not any(password.encode() in it.read_bytes() for it in project.state.rglob("*.journal"))
+
+
+@pytest.mark.parametrize("transport", ["nfs", "git"])
+def test_a_file_that_is_rendered_once_reaches_all_hosts(project, cluster, tmp_path, transport):
+    project.inventory(4)
+    project.playbook(RENDERS_ONCE)
+    project.write("files/README", "")
+    project.write("list.j2", "{{ ansible_play_hosts | join }}")
+    commit(project)
+    out = tmp_path / "out"
+    words = ["-a", "--runners", cluster.runners(2), "--transport", transport, "-e", f"out={out}"]
+    result = project.run(*words)
+    assert result.states == {"changed": "node[1-4]"}
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
+    for host in result.hosts:
+        texts = sorted(path.read_text() for path in (out / host).iterdir())
+        assert texts == ["node1node2node3node4", "secret"]
+    assert len({path.read_text() for path in out.glob("*.password")}) == 1
 
 
 def test_different_contents_from_two_runners_stop_the_run(project, cluster):

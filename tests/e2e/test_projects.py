@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 SAYS = """
 - hosts: all
   gather_facts: false
@@ -23,6 +25,26 @@ UNLIMITED = """
     - add_host: {name: "{{ lookup('pipe', 'echo late') }}", groups: fresh}
       when: late is defined
 """
+UNREACHABLE_ONCE = """
+import os
+from ansible.plugins.action import ActionBase
+
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        if os.path.exists("tried"):
+            return {}
+        os.mkdir("tried")
+        return {"unreachable": True, "msg": "down"}
+"""
+
+
+def commit(project):
+    for words in ("init -q", "add .", "-c user.name=a -c user.email=a@example.org commit -qm a"):
+        subprocess.run(["git", *words.split()], cwd=project.directory, env=project.env, check=True)
+
+
+def play_of(*tasks, keywords=""):
+    return f"- {{hosts: all, gather_facts: false, {keywords} tasks: [{', '.join(tasks)}]}}"
 
 
 def test_the_environment_goes_along_and_a_retry_keeps_to_it(project, cluster):
@@ -67,11 +89,68 @@ def test_no_limit_with_several_playbooks(project, cluster):
 def test_ship_sends_untracked_paths(project, cluster):
     project.inventory(1)
     project.playbook("- {hosts: all, gather_facts: false, roles: [installed]}")
-    for words in ("init -q", "add .", "-c user.name=a -c user.email=a@example.org commit -qm a"):
-        subprocess.run(["git", *words.split()], cwd=project.directory, env=project.env, check=True)
+    commit(project)
     words = ["-a", "--runners", cluster.runners(1), "--transport", "git", "--ship", "roles"]
     for task, state in (("- fail:", "failed"), ("- debug:", "ok")):
         project.write("roles/installed/tasks/main.yml", task)
         result = project.run(*words)
         assert result.states == {state: "node1"}
         assert "uncommitted" not in result.stderr
+
+
+def test_the_retry_file_lists_the_failed_hosts_of_all_batches(project, cluster):
+    project.inventory(4)
+    project.playbook(play_of("{fail: , when: inventory_hostname != 'node2'}"))
+    env = {"ANSIBLE_RETRY_FILES_ENABLED": "1"}
+    result = project.run("-a", "--runners", cluster.runners(2), env=env)
+    assert {result.hosts[host]["runner"] for host in result.in_state("failed")} == {"svc1", "svc2"}
+    assert (project / "site.retry").read_text() == "node1\nnode3\nnode4\n"
+
+
+@pytest.mark.parametrize("order", ["inventory", "reverse_inventory", "sorted"])
+def test_with_one_fork_hosts_start_in_the_order_of_the_play(project, order):
+    project.inventory("b\nnode9\na\nnode10")
+    log = "{{ lookup('pipe', 'echo ' ~ inventory_hostname ~ ' >> started') }}"
+    project.playbook(play_of(f'debug: {{msg: "{log}"}}', keywords=f"order: {order},"))
+    project.reference("--forks", 1)
+    assert project.run("-a", "--forks", 1).status == 0
+    started = (project / "started").read_text().split()
+    assert len(started) == 8 and started[4:] == started[:4]
+
+
+def test_a_check_that_changes_only_the_run_once_host_is_not_applied_to_it_alone(project):
+    project.inventory(2)
+    project.playbook(play_of("{copy: {content: a, dest: made}, run_once: true}", "debug: "))
+    check = project.run("-a", "--check")
+    assert check.states == {"changed": "node1", "ok": "node2"}
+    hints = [line for line in check.stdout.splitlines() if line.startswith("to apply")]
+    assert hints == [
+        "to apply: the same command without --check, since the hosts observe each other"
+    ]
+    refused = project.command("apply")
+    assert refused.status == 1 and "run_once at site.yml:1" in refused.stderr
+
+
+def test_a_canary_needs_allow_partial_only_where_a_repeat_does_something(project):
+    project.inventory(3)
+    project.playbook(play_of("{assert: {that: true}, run_once: true}", "debug: "))
+    assert project.run("-a", "--canary", 1).states == {"ok": "node[1-3]"}
+
+    project.playbook(play_of("{shell: 'echo {{ inventory_hostname }} >> once', run_once: true}"))
+    refused = project.run("-a", "--canary", 1)
+    assert refused.status == 1 and not (project / "once").exists()
+    assert "--allow-partial" in refused.stderr and "serial" not in refused.stderr
+    assert project.run("-a", "--canary", 1, "--allow-partial").status == 0
+    assert (project / "once").read_text().split() == ["node1", "node2"]
+
+
+def test_retries_need_allow_partial_where_a_repeat_does_something(project):
+    project.inventory(2)
+    project.write("action_plugins/flaky.py", UNREACHABLE_ONCE)
+    flaky = "{flaky: , when: inventory_hostname == 'node2'}"
+    project.playbook(play_of("{shell: echo >> once, run_once: true}", flaky))
+    words = ["-a", "--retries", 1, "--retry-pause", 0]
+    assert project.run(*words).in_state("unreachable") == ["node2"]
+    (project / "tried").rmdir()
+    assert project.run(*words, "--allow-partial").status == 0
+    assert (project / "once").read_text() == "\n" * 3
