@@ -1,6 +1,6 @@
-"""The record of the files that other runners have lent to this one, and the way back.
+"""The undo log of the files that were copied here from other runners.
 
-It is a directory with a note for each path, and beside it what the copy has taken the place of.
+It is a directory with a `.note` for each path, and a `.own` backup of any file that it replaced.
 """
 
 from __future__ import annotations
@@ -14,12 +14,12 @@ import shutil
 import stat
 from typing import Iterator, NamedTuple
 
-DRAFT = ".clushible-"  # begins the name of a copy that is not whole yet
+DRAFT = ".clushible-"  # the prefix of a temporary file, which is renamed once it is complete
 
 
 class Note(NamedTuple):
     path: str
-    stamp: list[int]  # of the copy; empty if the path is to be missing
+    stamp: list[int]  # the copy's inode, mode, size and mtime; empty if the path was removed
     period: int  # in which its original was written
 
 
@@ -71,8 +71,8 @@ class Carried:
             json.dump(note, file)
         os.rename(place, place + ".note")
 
-    def set_aside(self, path: str) -> None:
-        """Keeps a file that was here before the run."""
+    def back_up(self, path: str) -> None:
+        """For `undo`, of a file that was here before the run."""
         os.makedirs(self.home, 0o700, exist_ok=True)
         if not os.path.lexists(own := self.place_of(path) + ".own"):
             duplicate(path, own)

@@ -55,11 +55,11 @@ def in_child(work: Callable[[], Any]) -> Any:
             os._exit(0)
     os.close(writer)
     with open(reader, "rb") as pipe:
-        told = pipe.read()
+        pickled = pipe.read()
     status = os.waitpid(pid, 0)[1]
-    if status or not told:
+    if status or not pickled:
         raise AnsibleError(f"the process that examines the project {describe_status(status)}")
-    value, problem = pickle.loads(told)
+    value, problem = pickle.loads(pickled)
     if problem:
         raise AnsibleError(problem)
     return value
@@ -81,9 +81,9 @@ def run_batch(project: Project, findings: Findings, link: Link, order: messages.
         link.send(messages.Fault(f"cannot set up the batch: {traceback.format_exc(limit=-1)}"))
         os._exit(1)
     status = batch.run()
-    if status or not batch.reporter.has_company:
+    if status or not batch.reporter.has_site_callback:
         os._exit(status)
-    sys.exit()  # the slower way out, on which a site's callback flushes and its threads finish
+    sys.exit()  # runs atexit handlers and joins threads, which a site's callback may need
 
 
 def supervise_batch(
@@ -183,7 +183,7 @@ def serve(project: Project, link: Link) -> NoReturn:
                 link.abandon()
                 supervise_batch(project, findings, own, message)
             own.abandon()
-    # The launcher was killed, so its last duties are ours.
+    # The launcher was killed, so end the batches and remove its directory in its place.
     processes.kill_descendants(os.getpid())
     scratch.remove(project.directory)
     os._exit(1)

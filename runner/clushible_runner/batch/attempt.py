@@ -80,7 +80,7 @@ class Batch:
         self.targets = None
         if project.accelerate:
             self.targets = Targets(dispatcher, project.order.lease, self.remark)
-        self.exchange = Exchange(project.directory, order.wave, order.attempt)
+        self.exchange = Exchange(project.directory, order.wave, order.attempt, project.shipped_copy)
         self.last_plays = last_plays(project, findings)
         self.cleanup = cleanup = Cleanup(tqm, dispatcher)
         self.owed = OwedHandlers(dispatcher, self.reporter, cleanup)
@@ -130,7 +130,7 @@ class Batch:
         self.reporter.install(self.project.accelerate)
 
     def run_round(self, original: Any, tqm: Any, play: Any) -> Any:
-        """Tells at once of hosts that no later play selects, so that no later fault costs them."""
+        """Reports hosts as finished after their last play, so a later runner loss spares them."""
         try:
             result = original(tqm, play)
         finally:
@@ -177,7 +177,7 @@ class Batch:
         error = text_of(traceback.format_exc(limit=-3).strip(), 2000)
         self.link.send(messages.Fault(f"ansible-playbook crashed: {error}"))
 
-    def vital(self, work: Callable[..., None], *arguments: Any) -> None:
+    def run_or_die(self, work: Callable[..., None], *arguments: Any) -> None:
         """Runs the work of a thread without which the batch would wait for ever."""
         try:
             work(*arguments)
@@ -187,7 +187,7 @@ class Batch:
             finally:
                 processes.die()
 
-    def hear(self, message: messages.Message) -> None:
+    def handle(self, message: messages.Message) -> None:
         meetings = self.rounds.parts.meetings if self.rounds else None
         if isinstance(message, messages.Halt) and message.runs_always:
             self.cleanup.is_stopping = True
@@ -198,7 +198,7 @@ class Batch:
                 self.owed.add(self.hosts.names[host], Owed(name, play, is_handler))
             self.grants.append(message)
         elif meetings and isinstance(message, messages.Release):
-            meetings.hear(message)
+            meetings.receive(message)
         elif meetings and isinstance(message, messages.Turn):
             meetings.turns.add(message.host)
         elif isinstance(message, messages.Query) and message.question.startswith(QUESTION):
@@ -209,7 +209,7 @@ class Batch:
 
     def listen(self) -> None:
         for message in self.link.messages():
-            self.hear(message)
+            self.handle(message)
         processes.die()
 
     def watch(self) -> None:
@@ -247,7 +247,7 @@ class Batch:
         self.link.send(messages.Recap(to_ranges(unmatched), to_ranges(spared), stats))
 
     def claim_all(self) -> None:
-        """A batch that goes its own way starts with all its hosts, or with none."""
+        """An uncoordinated batch is a plain run, which cannot take hosts on later."""
         self.link.send(messages.Claim(0, len(self.limit), closing=True))
         self.dispatcher.wait_until(lambda: self.grants or self.dispatcher.halted)
         if self.grants:
@@ -258,9 +258,9 @@ class Batch:
     def run(self) -> int:
         try:
             self.install()
-            api.strategy.results_thread_main.wrap(self.vital)
+            api.strategy.results_thread_main.wrap(self.run_or_die)
             for work in (self.listen, self.watch):
-                threading.Thread(target=self.vital, args=[work], daemon=True).start()
+                threading.Thread(target=self.run_or_die, args=[work], daemon=True).start()
             try:
                 if not self.rounds:
                     self.claim_all()

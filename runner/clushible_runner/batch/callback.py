@@ -36,7 +36,7 @@ class BatchReporter(Reporter):
         self.finished: set[str] = set()
         self.after_host: list[Callable[[str], None]] = []
         self.queued: tuple[Any, Any, Any] = (None, None, None)
-        self.has_company = False  # of a callback that is not Ansible's default
+        self.has_site_callback = False  # any other than Ansible's default
 
     def install(self, accelerate: bool) -> None:
         self.tqm.load_callbacks()
@@ -48,7 +48,7 @@ class BatchReporter(Reporter):
             loaded.append(api.TaskQueue.stdout_callback(self.tqm))
         for plugin in loaded:
             if type(plugin).__module__ != "ansible.plugins.callback.default":
-                self.has_company = True
+                self.has_site_callback = True
             elif accelerate and not constants.DEFAULT_LOG_PATH and not self.inquiry["raw"]:
                 plugin.disabled = True  # all that it does is print, and nobody reads that
         api.PluginLoader.load_name.set(self, self.CALLBACK_NAME)
@@ -58,7 +58,7 @@ class BatchReporter(Reporter):
     def keep_variables(
         self, original: Any, strategy: Any, host: Any, task: Any, task_vars: Any, play_context: Any
     ) -> Any:
-        """Those of the task that is about to start, which would take long to gather again."""
+        """Saves the variables of the task being queued, so that `variables` needs no get_vars."""
         self.queued = host, task, task_vars
         return original(strategy, host, task, task_vars, play_context)
 

@@ -33,7 +33,7 @@ from .meetings import Meetings
 
 @dataclasses.dataclass
 class Parts:
-    """What lasts from round to round."""
+    """The batch's objects that outlive a round, and so a Driver."""
 
     project: Project
     findings: Findings
@@ -141,7 +141,7 @@ class Driver:
         )
 
     def is_needless(self, host: Any, state: Any, task: Task) -> bool:
-        """Newer releases leave out such a flush themselves."""
+        """An implicit flush with no notified handler. Newer releases skip it themselves."""
         return (
             task.is_implicit
             and task.is_flush
@@ -171,7 +171,7 @@ class Driver:
             self.iterator.set_state_for_host(self.hosts.names[host], self.peeked[host][0])
 
     def finish(self, host: int) -> None:
-        """A failure does not show in the state of a host that is still in an `always`."""
+        """Uses the peeked state: the stored one hides the failure of a host in an `always`."""
         if self.play_number == self.findings.last_play:
             state = self.peeked[host][0] or self.iterator.get_host_state(self.host(host))
             name = self.hosts.names[host]

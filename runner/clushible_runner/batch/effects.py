@@ -115,7 +115,7 @@ class Effects:
         loader = self.project.loader
         effects = [effect for parcel in parcels for effect in values.unpack(parcel, loader)]
         if reports := [values.unpack(it, loader) for _, kind, it in effects if kind == LOCAL_FILES]:
-            self.exchange.hear(reports)
+            self.exchange.apply_reports(reports)
         joined: dict[str, int] = {}
         self.replaying = True
         try:

@@ -26,13 +26,13 @@ from .parcels import Parcels, is_reference
 
 WAY_OUT = "use --split lockstep, which meets at every task, or --split none"
 EVERYTHING, ALL_FACTS = "*", "ansible_facts"
-# A task that reads more hosts than this is taken to go on, and gets ever more with each question.
+# Read-ahead: after this many hosts, each request asks for half as many again as have been read.
 HOSTS_ASKED_SINGLY = 8
 MOST_HOSTS_ASKED = 256
 
 
 class Facts:
-    """Before Ansible's fact cache, which may be on disk and must not get parts of others' facts."""
+    """Wraps Ansible's fact cache, to keep other batches' partly fetched facts off its disk."""
 
     def __init__(self, cache: Any, hosts: Hosts) -> None:
         self.cache = cache
@@ -117,7 +117,7 @@ class RemoteVariables:
         )
 
     def refuse_read(self, host: str, name: str) -> None:
-        # Some actions look at the facts of their delegate, and find out themselves without them.
+        # `package` and `service` read their delegate's facts, and gather them if missing.
         if self.task and self.task.delegate_to and name == ALL_FACTS:
             return
         self.stop_at_read("another host's variables", f"hostvars['{host}']")
@@ -134,7 +134,7 @@ class RemoteVariables:
         raise AnsibleError(f"{text}: {source}")
 
     def find_file(self, original: Any, loader: Any, paths: Any, *args: Any, **kwargs: Any) -> Any:
-        """A read of the play's hosts cannot be caught, but a template that nobody has seen can."""
+        """Checks an unsurveyed template for `ansible_play_hosts`, whose reads have no hook."""
         path = original(loader, paths, *args, **kwargs)
         if self.words is None and args[:1] == ("templates",) and path not in self.reach.templates:
             for word in PLAY_HOSTS & self.reach.closure(template_words(path), tuple(paths)):

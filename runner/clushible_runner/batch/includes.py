@@ -42,7 +42,7 @@ class Includes:
         text = json.dumps(identity, sort_keys=True, ensure_ascii=False)
         if api.RELEASE < (2, 19):
             text = text.replace(api.Variables.omit_token(self.project.variables), "")
-        text = text.replace((self.project.order.shipment or {}).get("copy", ""), "")
+        text = text.replace(self.project.shipped_copy, "")
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
     def note(self, file: Any, blocks: list[Any], handlers: list[Any]) -> None:

@@ -11,13 +11,13 @@ from ..events import detail
 from ..seam import api, results, tasks, values
 from ..seam.callbacks import meta_of
 from ..survey.expressions import is_template
-from ..survey.hazards import Cause, Findings, Hazard, goes_once
+from ..survey.hazards import Cause, Findings, Hazard, bypasses_host_loop
 
 FATAL_BREAKS_PLAY = api.Linear.dont_fail_states.value
 STRATEGY_SKIPS_ROLES = api.Linear.has_run.value
 
 
-# Without some hosts these would give a short answer, at once or in a later task.
+# If a runner is lost, these would silently lack its hosts' values, here or in a later task.
 NEED_ALL_HOSTS = (Cause.READ, Cause.GROUP_BY, Cause.DELEGATE_FACTS)
 
 
@@ -63,7 +63,7 @@ class Keywords:
         action = task.action
         with contextlib.suppress(AnsibleError):  # it may name a loop's item
             action = self.value(host, task, action)
-        if goes_once(task, action):
+        if bypasses_host_loop(task, action):
             return True
         return not meta_of(task) and bool(self.value(host, task, task.run_once))
 

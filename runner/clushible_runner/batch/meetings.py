@@ -58,7 +58,7 @@ class Meetings:
         api.TaskQueue.unreachable_hosts.set(self.tqm, dict.fromkeys(unreachable, True))
         api.Play.removed_hosts(api.Iterator.play(self.dispatcher.iterator))[:] = removed
 
-    def hear(self, release: Release) -> None:
+    def receive(self, release: Release) -> None:
         """On the listening thread, before any turn or question that follows the release."""
         self.turns.clear()
         self.remote.parcels.age()

@@ -47,7 +47,7 @@ class Progress:
         rounds = original(executor, play)
         self.rounds = [[host.name for host in hosts] for hosts in rounds]
         if self.project.order.no_limit:
-            self.project.refuse_strangers([name for names in self.rounds for name in names])
+            self.project.refuse_other_hosts([name for names in self.rounds for name in names])
         self.matched.update(*self.rounds)
         return rounds
 

@@ -17,7 +17,7 @@ from typing import Any, Iterable, Iterator, NamedTuple
 from ..carried import DRAFT, Note, stamp_of
 from ..wire.link import request
 from ..wire.messages import ASKED_ONCE, Request
-from .files import PIECE, Entry, Files, parents_of, refresh
+from .files import PIECE, Entry, Files, parents_of, revalidate
 from .periods import BEFORE_THE_RUN, Periods
 
 QUESTION = '{"files"'
@@ -33,9 +33,16 @@ class Offer(NamedTuple):
     attempt: int
 
 
+def rebased(path: str, old: str, new: str) -> str:
+    """From one runner's copy of a shipped project to another's, which may lie elsewhere."""
+    return new + path[len(old) :] if old and f"{path}/".startswith(f"{old}/") else path
+
+
 class Exchange:
-    def __init__(self, directory: str, wave: int, attempt: int) -> None:
+    def __init__(self, directory: str, wave: int, attempt: int, tree: str) -> None:
+        """`tree` is this runner's copy of the project under `--transport git`, or empty."""
         self.directory = directory
+        self.tree = tree
         self.runner = f"{os.uname().nodename}:{directory}"
         self.attempt = attempt
         self.periods = Periods(directory, wave)
@@ -44,40 +51,51 @@ class Exchange:
         self.shared: dict[tuple[str, str], bool] = {}
 
     def report(self) -> Any:
-        """For all batches, if local tasks have run here since the last meeting."""
+        """What local tasks here wrote and removed since the last meeting; None if none ran."""
         destinations = self.periods.destinations()
         if destinations is None:
             return None
-        return self.runner, destinations, self.files.take_removed()
+        return self.runner, self.tree, destinations, self.files.take_removed()
 
-    def hear(self, reports: list[Any]) -> None:
+    def apply_reports(self, reports: list[Any]) -> None:
         writers: dict[str, set[str]] = {}
-        for runner, destinations, removed in reports:
+        for runner, tree, destinations, removed in reports:
             for path in destinations:
-                writers.setdefault(path, set()).add(runner)
+                writers.setdefault(rebased(path, tree, self.tree), set()).add(runner)
             if removed and runner != self.runner:
-                self.files.follow_removals(removed)
+                self.files.follow_removals(
+                    {rebased(path, tree, self.tree): removed[path] for path in removed}
+                )
         self.writers.update(writers)
         self.periods.advance()
 
     def answer(self, text: str) -> str:
         """It runs beside the main thread. Nothing, if the question is for another batch."""
         question = json.loads(text)
-        topic, *arguments = question["files"]
+        (topic, subject, *arguments), tree = question["files"], question["tree"]
         if question["from"] == self.runner or question["to"] not in (None, self.attempt):
             return ""
-        topics: Any = {
-            "list": self.files.describe,
-            "read": self.files.piece,
-            "see": os.path.lexists,
-        }
+        topics: Any = {"read": self.files.piece, "exists": os.path.lexists}
         try:
-            return json.dumps([self.runner, self.attempt, topics[topic](*arguments), ""])
+            if topic == "list":
+                value = self.list_for(tree, subject, *arguments)
+            else:
+                value = topics[topic](rebased(subject, tree, self.tree), *arguments)
         except OSError as error:
             return json.dumps([self.runner, self.attempt, None, str(error)])
+        return json.dumps([self.runner, self.attempt, value, ""])
+
+    def list_for(self, tree: str, paths: list[str], takes_old: bool) -> dict[str, Entry]:
+        """By the paths of the asking runner, whose copy of the project is `tree`."""
+        moved = {path: own for path in paths if (own := rebased(path, tree, self.tree)) != path}
+        found = self.files.describe([path for path in paths if path not in moved], takes_old)
+        for own, entry in self.files.describe([*moved.values()], takes_old).items():
+            if (path := rebased(own, self.tree, tree)) != own:
+                found[path] = entry
+        return found
 
     def ask(self, to: int | None, *what: Any) -> Iterator[tuple[str, int, Any]]:
-        text = json.dumps({"files": what, "from": self.runner, "to": to})
+        text = json.dumps({"files": what, "from": self.runner, "tree": self.tree, "to": to})
         key = f"files/{self.periods.current}" if to is None else ASKED_ONCE + uuid.uuid4().hex
         for parcel in request(self.directory, Request("pull", key, text)):
             runner, attempt, value, problem = json.loads(parcel)
@@ -102,7 +120,7 @@ class Exchange:
     def choose(
         self, path: str, offers: list[Offer], own: Entry | None, reads: bool
     ) -> Offer | None:
-        """The offer to take. What is being written in this period has not happened yet."""
+        """The offer to take. A file of the current period may be half written, and is left out."""
         writers = self.writers.get(path, set())
         offers = [offer for offer in offers if offer.entry.period < self.periods.current]
         if not offers:
@@ -126,11 +144,11 @@ class Exchange:
         return best if is_wanted and not (own and own.equals(best.entry)) else None
 
     def is_shared(self, path: str, offer: Offer) -> bool:
-        """Whether both runners see one directory there. Only a trial tells that for certain."""
+        """Whether both runners see one directory there. It looks there for a file made here."""
         directory = next(filter(os.path.isdir, reversed(["/", *parents_of(path)])))
         if (directory, offer.runner) not in self.shared:
             with self.draft(directory) as trial:
-                self.shared[directory, offer.runner] = self.ask_one(offer, "see", trial)
+                self.shared[directory, offer.runner] = self.ask_one(offer, "exists", trial)
         return self.shared[directory, offer.runner]
 
     @contextlib.contextmanager
@@ -148,7 +166,7 @@ class Exchange:
         if stat.S_ISDIR(entry.mode):
             os.mkdir(path, 0o700)
             carried.note(Note(path, stamp_of(path), entry.period))
-            return dress(path, entry, entry.mode | 0o700)
+            return set_attributes(path, entry, entry.mode | 0o700)
         with self.draft(os.path.dirname(path)) as draft:
             carried.note(Note(draft, [], entry.period))  # in case this process is killed
             with open(draft, "wb") as file:
@@ -156,10 +174,10 @@ class Exchange:
             if stat.S_ISLNK(entry.mode):
                 os.unlink(draft)
                 os.symlink(entry.content, draft)
-            dress(draft, entry, entry.mode)
+            set_attributes(draft, entry, entry.mode)
             own = self.files.entry(path, self.periods.spans())
             if keeps_own and own and own.period == BEFORE_THE_RUN and not carried.copy_at(path):
-                carried.set_aside(path)
+                carried.back_up(path)
             carried.note(Note(path, stamp_of(draft), entry.period))
             os.rename(draft, path)
 
@@ -181,7 +199,7 @@ class Exchange:
         with self.lock():
             spans = self.periods.spans()
             for path in sorted(offers):
-                refresh(path)
+                revalidate(path)
                 offer = self.choose(path, offers[path], self.files.entry(path, spans), reads)
                 if not offer or self.is_shared(path, offer):
                     continue
@@ -191,7 +209,7 @@ class Exchange:
                 self.put(path, offer.entry, self.pieces(path, offer))
 
 
-def dress(path: str, entry: Entry, mode: int) -> None:
+def set_attributes(path: str, entry: Entry, mode: int) -> None:
     with contextlib.suppress(PermissionError):
         os.lchown(path, *entry.owner)
     if not stat.S_ISLNK(mode):

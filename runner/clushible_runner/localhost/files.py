@@ -1,4 +1,4 @@
-"""This runner's files, as it describes and lends them to the others."""
+"""This runner's files, as it lists and serves them to the others."""
 
 from __future__ import annotations
 
@@ -37,15 +37,15 @@ def parents_of(path: str) -> list[str]:
     return [*parents_of(parent), parent] if parent != os.path.dirname(parent) else []
 
 
-def refresh(path: str) -> None:
-    """NFS trusts what it remembers, even that a file is missing, until a directory is opened."""
+def revalidate(path: str) -> None:
+    """An open makes NFS drop its cached attributes, and a directory's negative lookups."""
     with contextlib.suppress(OSError):
         if os.path.isdir(path) or os.path.isfile(path):
             os.close(os.open(path, os.O_RDONLY))
 
 
-def is_common(directory: str) -> bool:
-    """Such a directory is full of what is none of the playbook's business."""
+def is_general_purpose(directory: str) -> bool:
+    """The home directory, a top-level one or a sticky one: none is ever copied recursively."""
     is_home = directory == os.path.expanduser("~")
     return is_home or not parents_of(directory) or bool(os.stat(directory).st_mode & stat.S_ISVTX)
 
@@ -80,15 +80,18 @@ class Files:
         return Entry(about.st_mode, about.st_size, about.st_mtime_ns, owner, content, period)
 
     def describe(self, paths: list[str], takes_old: bool) -> dict[str, Entry]:
-        """These, the directories above them, what is in them, and what their links lead to."""
+        """The paths with their parents, contents and link targets.
+
+        Of the contents, those from before the run are listed only if `takes_old`.
+        """
         spans, found = self.periods.spans(), {}
         for top in dict.fromkeys([*paths, *(os.path.realpath(path) for path in paths)]):
             for path in (*parents_of(top), top):
-                refresh(path)
+                revalidate(path)
             if not (entry := self.entry(top, spans)):
                 continue
             found[top] = entry
-            is_tree = stat.S_ISDIR(entry.mode) and not is_common(top)
+            is_tree = stat.S_ISDIR(entry.mode) and not is_general_purpose(top)
             inside = list(itertools.islice(below(top), MOST_ENTRIES + 1)) if is_tree else []
             if takes_old and len(inside) > MOST_ENTRIES:
                 raise OSError(f"'{top}' holds more than {MOST_ENTRIES} files")
@@ -112,7 +115,7 @@ class Files:
         return base64.b64encode(data).decode()
 
     def take_removed(self) -> dict[str, list[int]]:
-        """What other runners may have too and is gone here, with its size and its time."""
+        """The size and mtime of each copied or offered file that has since been removed here."""
         known = {note.path: note.stamp[2:] for note in self.carried.notes() if note.stamp}
         known.update((path, [it.size, it.modified]) for path, it in dict(self.offered).items())
         gone = {path: known[path] for path in known if not os.path.lexists(path)}
@@ -132,7 +135,7 @@ class Files:
             if is_copy or is_same:
                 with contextlib.suppress(OSError):
                     if is_old:
-                        self.carried.set_aside(path)
+                        self.carried.back_up(path)
                     remove(path)
                     self.carried.note(Note(path, [], BEFORE_THE_RUN))
                     self.offered.pop(path, None)

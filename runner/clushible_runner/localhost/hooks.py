@@ -20,7 +20,7 @@ from ..seam.table import around
 from ..wire.link import request
 from ..wire.messages import Request
 from .exchange import Conflict, Exchange
-from .files import parents_of, refresh
+from .files import parents_of, revalidate
 
 LONGEST_COMMAND = 1 << 16
 COMMAND_LOOKUPS = {"pipe", "lines"}
@@ -66,7 +66,7 @@ class Hooks:
         return bool(self.shared_top and f"{path}/".startswith(self.shared_top))
 
     def need(self, names: Iterable[str], reads: bool, is_password: bool = False) -> None:
-        """No other runner is asked until a local task has written."""
+        """Brings these paths up to date. No other runner is asked until a local task has run."""
         periods = self.exchange.periods
         is_needless = periods.current == periods.first and not is_password
         if is_needless and reads:
@@ -74,7 +74,7 @@ class Hooks:
         paths = set(map(self.absolute, names))
         paths = {path for path in paths if not reads or self.fresh.get(path) != periods.current}
         for path in sorted(paths.union(*map(parents_of, paths))):
-            refresh(path)
+            revalidate(path)
         if is_needless:
             return
         try:
@@ -128,7 +128,7 @@ class Hooks:
         return original(terms, *args, **kwargs)
 
     def password(self, original: Any, terms: Any, *args: Any, **kwargs: Any) -> Any:
-        """The lookup makes its file up if it is missing, and the first runner's is the one."""
+        """Each runner generates a missing file, and all take the first that is reported."""
         paths = {self.absolute(re.split(r"\s+\w+=", term)[0]) for term in strings(terms)}
         paths = {path for path in paths if path != os.devnull and not self.is_in_project(path)}
         if paths:

@@ -1,4 +1,4 @@
-"""What the zygote has loaded and learnt, and every batch inherits."""
+"""The playbooks, inventory and variables that the zygote loads, and every batch inherits."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ class Project:
         self.settings = settings
         self.directory = settings.directory
         self.order = settings.order
+        self.shipped_copy: str = (self.order.shipment or {}).get("copy", "")
         self.prompts = prompts
         self.arguments = arguments  # of Ansible's PlaybookExecutor
         self.inventory = arguments["inventory"]
@@ -72,12 +73,12 @@ class Project:
         inventory.limit_to(self.inventory, names, may_lack=self.order.no_limit)
         return ",".join(names)
 
-    def refuse_strangers(self, hosts: list[str]) -> None:
-        strangers = ",".join(sorted(set(hosts) - set(self.targets))[:5])
-        if strangers:
+    def refuse_other_hosts(self, hosts: list[str]) -> None:
+        others = ",".join(sorted(set(hosts) - set(self.targets))[:5])
+        if others:
             raise AnsibleError(
-                f"stopped before a play on {strangers}, which no guard or lock has seen, since the "
-                f"name was not known before the run; add -w {strangers} to --no-limit"
+                f"stopped before a play on {others}, which no guard or lock has seen, since the "
+                f"name was not known before the run; add -w {others} to --no-limit"
             )
 
     def directory_of(self, play: Any) -> str:

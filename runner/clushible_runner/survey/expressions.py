@@ -10,7 +10,7 @@ A word is the name of a variable, a filter, a test or a lookup that the text use
     read:GLOB                            any other file that a lookup reads
     password:GLOB                        the file of a `password` lookup
 
-Text that does not parse gives every identifier in it, so the answer is rarely too small.
+Text that does not parse gives every identifier in it, which errs towards too many words.
 """
 
 from __future__ import annotations
@@ -208,7 +208,7 @@ def text_words(text: str) -> frozenset[str]:
 
 
 def texts_in(value: Any) -> Iterator[str]:
-    """Vaults stay shut."""
+    """Every string in a nested value. Vaulted values are skipped, not decrypted."""
     if isinstance(value, str):
         yield str.__str__(value)  # without Ansible's marks
     elif isinstance(value, Mapping):

@@ -20,7 +20,7 @@ from .reach import Reach
 INCLUDES = {"include", "include_tasks", "include_role"}
 METAS_OF_ONE_HOST = {"noop", "reset_connection", "end_host", "end_role"}
 METAS_OF_ONE_HOST |= {"role_complete", "flush_handlers"}
-ONLY_LOOKS = {"assert", "debug", "fail"}
+WITHOUT_EFFECT = {"assert", "debug", "fail"}
 LOOP_WORDS = {"template": FILE, "password": PASSWORD, "vars": NAMED, "first_found": READ}
 LOOP_WORDS.update(dict.fromkeys(FILE_LOOKUPS, READ))
 EXPRESSIONS = ("when", "changed_when", "failed_when", "until")
@@ -30,7 +30,7 @@ TEMPLATED += ["ignore_errors", "check_mode", "no_log", "throttle", "connection",
 
 
 class Cause(enum.Enum):
-    """Each has one of the controller's `model::HazardKind`, and its words for the user."""
+    """Each has one of the controller's `model::HazardKind`, and its text for the user."""
 
     LATER_PLAY = "order", "a later play"
     RETRY_FILE = "shares", "the list of failed hosts for the retry file"
@@ -64,7 +64,7 @@ REPEATABLE = {Cause.ANY_ERRORS_FATAL, Cause.PASSWORD_FILE, Cause.RETRY_FILE}
 class Hazard:
     cause: Cause
     where: str
-    subject: str = ""  # what the cause's words leave open
+    subject: str = ""  # fills the {} in the cause's text
     source: str = ""  # the variable or the template that holds it
     is_harmless: bool = False  # if it happens again in a pass over other hosts
 
@@ -77,7 +77,7 @@ class Hazard:
         return str(self.cause.value[1]).format(self.subject)
 
 
-def goes_once(task: Any, name: Any) -> bool:
+def bypasses_host_loop(task: Any, name: Any) -> bool:
     """Whether the action itself runs for the first host only."""
     meta = meta_of(task)
     if meta:
@@ -176,12 +176,12 @@ class Findings:
 
         if meta == "refresh_inventory":
             add(Cause.REFRESH_INVENTORY)
-        elif goes_once(task, task.action):
+        elif bypasses_host_loop(task, task.action):
             add(Cause.BYPASSES_HOST_LOOP, f"meta: {meta}" if meta else action)
         elif task.run_once and not meta:
             add(
                 Cause.RUN_ONCE,
-                harmless=action in ONLY_LOOKS and not (task.register or task.notify or read),
+                harmless=action in WITHOUT_EFFECT and not (task.register or task.notify or read),
             )
         elif is_template(task.action):
             add(Cause.COMPUTED_ACTION)

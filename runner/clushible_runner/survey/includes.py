@@ -100,6 +100,6 @@ def is_guess(task: Any) -> bool:
 
 
 def load(task: Any, play: Any, project: Project) -> list[Any] | None:
-    """Blocks, or None if there is no telling what the include will load."""
+    """The blocks of every candidate, or None if none was found that parses."""
     is_role = short_action(task) == "include_role"
     return (load_roles if is_role else load_files)(task, play, project)

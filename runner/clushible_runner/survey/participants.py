@@ -19,14 +19,14 @@ PLAIN_LOOPS = {"items", "list", "dict", "nested", "together", "sequence", "inven
 
 
 def added_by(project: Project, play: Any, task: Any, host: str | None) -> list[str]:
-    """What an add_host comes to with the variables of the start. It raises if they do not do."""
+    """The names of an add_host, templated before the run. Raises if a variable is undefined."""
     name = task.args.get("name") or task.args.get("hostname") or task.args["host"]
     host = host and project.inventory.get_host(host)
     variables = project.variables.get_vars(play=play, host=host, task=task)
     reach = Reach()
     reach.define({**variables, "vars": None, "hostvars": None, "": [name, task.loop]})
     if any(word.startswith((FILE, READ, PASSWORD)) for word in reach.closure([""])):
-        return []  # such a lookup may do something, and must do it only once
+        return []  # `pipe` and `password` have side effects, so only the run may evaluate them
     items = [None] if task.loop is None else values.evaluate(task.loop, project.loader, variables)
     if task.loop_with:
         if task.loop_with not in PLAIN_LOOPS:

@@ -80,7 +80,7 @@ def judge(findings: Findings, number: int, walk: Walk) -> None:
 def meetings_among(project: Project, known: Findings, tasks: list[Any]) -> list[Any]:
     """Those of an include's tasks that need a meeting, if the survey has not seen them all.
 
-    What is learnt here is not kept, since batches that did not load them must judge alike later.
+    It works on a copy of the findings, which must stay equal in batches that did not load them.
     """
     if all(place_of(task) in known.surveyed for task in tasks):
         return []
