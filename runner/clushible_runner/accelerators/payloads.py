@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 import fcntl
 import os
-from typing import Any, Callable
+from typing import Any, Callable, Iterator
 
 from ansible import constants
 
 from ..seam import api
+
+IMPORTS = (ast.Import, ast.ImportFrom)
+NESTED_STATEMENTS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
 class PayloadLock:
@@ -33,17 +37,34 @@ class PayloadLocks(dict):  # type: ignore[type-arg]
         return PayloadLock(name)
 
 
+def imports_in(node: ast.AST) -> Iterator[ast.stmt]:
+    for field in NESTED_STATEMENTS:
+        for inner in getattr(node, field, ()):
+            if isinstance(inner, IMPORTS):
+                yield inner
+            else:
+                yield from imports_in(inner)
+
+
+def outline(tree: ast.Module) -> ast.Module:
+    """Cuts a file down to what Ansible looks at. A nested import stays nested, so optional."""
+    for index, node in enumerate(tree.body):
+        if not isinstance(node, (*IMPORTS, ast.Assign)):
+            nested = ast.If(ast.Constant(True), list(imports_in(node)), [])
+            tree.body[index] = ast.copy_location(nested, node)
+    return tree
+
+
 class Trees:
-    """Ansible parses the files that all modules share anew for each module."""
+    """Ansible parses and walks the files that all modules share anew for each module."""
 
     def __init__(self) -> None:
-        self.seen: dict[bytes, Any] = {}
+        self.outlines: dict[bytes, ast.Module] = {}
 
     def parse(self, source: Any, parse: Callable[[], Any]) -> Any:
-        """A tree is large, and is kept only for a file that has come twice."""
-        tree = self.seen.get(source) or parse()
-        self.seen[source] = tree if source in self.seen else None
-        return tree
+        if source not in self.outlines:
+            self.outlines[source] = outline(parse())
+        return self.outlines[source]
 
     def compile(self, source: Any, *args: Any) -> Any:
         return self.parse(source, lambda: compile(source, *args))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import functools
 import json
 import os
 from typing import Any
 
+import jinja2.defaults
 from ansible import constants
 from ansible.plugins import loader as plugins
 
@@ -17,7 +19,15 @@ from .worker_cache import WorkerCache
 LOADERS = {each.subdir: each for _, each in api.loaders.get_all_plugin_loaders() if each.subdir}
 # Ansible imports all of these before it starts, with the libraries of WinRM and Paramiko.
 LOADED_ON_DEMAND = (plugins.connection_loader, plugins.shell_loader, plugins.become_loader)
+JINJAS_OWN = {*jinja2.defaults.DEFAULT_FILTERS, *jinja2.defaults.DEFAULT_TESTS}
 STOCK_VARS = {"host_group_vars", "ansible.builtin.host_group_vars"}
+
+
+def is_stock_action(loader: Any, name: str, *_: Any, **options: Any) -> bool:
+    """Whether only Ansible's own folders, and those that it lists just once, could have it."""
+    is_short = "." not in name and not options.get("collection_list")
+    is_stock = is_short or name.startswith(("ansible.builtin.", "ansible.legacy."))
+    return loader is plugins.action_loader and is_stock
 
 
 class Searches:
@@ -30,6 +40,8 @@ class Searches:
         self.cache.receivers["plugin"] = self.look_up
         api.PluginLoader.find_plugin_with_context.wrap(self.find_plugin)
         api.PluginLoader.all.wrap(self.list_plugins)
+        for loader in (plugins.filter_loader, plugins.test_loader):
+            api.PluginLoader.get.wrap(functools.partial(self.load_filter, loader), loader)
         api.Variables.get_vars.wrap(self.get_variables)
         api.DataLoader.load_from_file.wrap(self.load_file)
         for module in (api.variables, api.vars_plugins):
@@ -46,7 +58,8 @@ class Searches:
         key = (id(loader), len(api.PluginLoader.extra_dirs(loader)), ascii((args, kwargs)))
         if key not in self.found:
             context = original(loader, *args, **kwargs)
-            if not context.resolved or context.deprecated or context.error_list:
+            is_settled = context.resolved or is_stock_action(loader, *args, **kwargs)
+            if not is_settled or context.deprecated or context.error_list:
                 return context
             self.found[key] = context
             if LOADERS.get(loader.subdir) is loader:
@@ -55,6 +68,16 @@ class Searches:
         context = copy.copy(self.found[key])
         context.redirect_list = list(context.redirect_list)
         return context
+
+    def load_filter(self, loader: Any, original: Any, name: str, *args: Any, **kwargs: Any) -> Any:
+        """Before it takes one of Jinja's own, Ansible looks through all its files for another."""
+        key = (id(loader), len(api.PluginLoader.extra_dirs(loader)), name)
+        if key in self.found:
+            return None
+        plugin = original(name, *args, **kwargs)
+        if plugin is None and name in JINJAS_OWN:
+            self.found[key] = None
+        return plugin
 
     def list_plugins(self, original: Any, loader: Any, *args: Any, **kwargs: Any) -> Any:
         if loader in LOADED_ON_DEMAND and kwargs == {"class_only": True}:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
+import functools
+import operator
 import threading
 from typing import Any
 
@@ -18,12 +19,19 @@ SYNTAX = "block_start_string block_end_string variable_start_string variable_end
 SYNTAX += " comment_start_string comment_end_string line_statement_prefix line_comment_prefix"
 SYNTAX += " trim_blocks lstrip_blocks newline_sequence keep_trailing_newline"
 SETTINGS = [*SYNTAX.split(), "optimized", "autoescape", "finalize", "undefined", "is_async"]
+settings_of = operator.attrgetter(*SETTINGS)
+
+
+@functools.lru_cache(maxsize=64)
+def spelled(*setting: Any) -> str:
+    """As text, in which form it can travel from a worker."""
+    return ascii(setting)
 
 
 class Templates:
     def __init__(self, cache: WorkerCache) -> None:
         self.cache = cache
-        self.compiled: dict[bytes, Any] = {}
+        self.compiled: dict[tuple[str, str], Any] = {}
         self.folds = 0
         self.expression = threading.local()
         self.context: Any = None
@@ -42,21 +50,22 @@ class Templates:
         self.folds += 1
         return value
 
-    def keep(self, key: bytes, code: Any) -> None:
+    def keep(self, key: tuple[str, str], code: Any) -> None:
         if len(self.compiled) >= MOST_KEPT:
             self.compiled.clear()
         self.compiled[key] = code
 
-    def key_of(self, environment: Any, text: str, *more: Any) -> bytes:
+    def key_of(self, environment: Any, text: str, *more: Any) -> tuple[str, str]:
         context = self.context and self.context.current(optional=True)
-        setting = (
-            [type(environment), *environment.extensions, context and context.escape_backslashes],
-            [getattr(environment, name) for name in SETTINGS],
-            [len(api.PluginLoader.extra_dirs(loader)) for loader in (filter_loader, test_loader)],
+        setting = spelled(
+            type(environment),
+            *environment.extensions,
+            context and context.escape_backslashes,
+            settings_of(environment),
+            *(len(api.PluginLoader.extra_dirs(loader)) for loader in (filter_loader, test_loader)),
+            more,
         )
-        digest = hashlib.sha256(ascii((setting, more)).encode())
-        digest.update(str.encode(text, errors="surrogatepass"))
-        return digest.digest()
+        return setting, str.__str__(text)  # marshal refuses Ansible's subclasses of str
 
     def compile_expression(self, original: Any, environment: Any, text: str, *args: Any) -> Any:
         self.expression.text = text

@@ -11,8 +11,10 @@ from ..executor.dispatch import Dispatcher
 from ..project.project import Project
 from ..seam import api, values
 from . import mitogen, payloads, ssh, staging
+from .conditions import Conditions
 from .facts import Facts
 from .hostvars import HostVariables
+from .options import Options
 from .templates import Templates
 from .worker_cache import WorkerCache
 
@@ -40,6 +42,9 @@ def tune_batch(project: Project, dispatcher: Dispatcher) -> Callable[[str], None
         searches = Searches(cache)
         searches.install()
         Facts().install()
+        Options().install()
+        if api.RELEASE < (2, 16):
+            Conditions().install()
         hostvars.install(cache, searches.has_only_stock_vars)
         dispatcher.before_task.append(hostvars.begin_task)
         dispatcher.before_fork.append(cache.receive)

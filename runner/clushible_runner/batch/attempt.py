@@ -79,8 +79,8 @@ class Batch:
         self.progress = Progress(project)
         self.targets = None
         if project.accelerate:
-            self.targets = Targets(dispatcher, project.order.lease, self.remark)
         self.exchange = Exchange(project.directory, order.wave, order.attempt, project.shipped_copy)
+            self.targets = Targets(dispatcher, project.settings, self.remark)
         self.last_plays = last_plays(project, findings)
         self.cleanup = cleanup = Cleanup(tqm, dispatcher)
         self.owed = OwedHandlers(dispatcher, self.reporter, cleanup)
@@ -123,7 +123,7 @@ class Batch:
         self.progress.install()
         api.TaskQueue.run.wrap(self.cleanup.stop_between_rounds)
         if self.targets:
-            self.reporter.after_host.append(self.targets.finish)
+            self.reporter.after_host.append(self.targets.end_host)
             self.progress.after_serial_batch.append(self.targets.finish_all)
         if api.Strategy.add_notification.value:
             around(api.Iterator.itself, api.Strategy.add_notification.name, self.notify)

@@ -44,7 +44,8 @@ class Freshness(object):
         # A change in PAM's stack is seen by its folder, since tools replace those files whole.
         self.paths += [path for folder in folders[1:] for path in names_in(folder)]
         self.paths += [os.path.expanduser("~/" + name) for name in IN_HOME.split()]
-        self.paths += [sys.executable] + sys.path
+        self.paths += [sys.executable, "/usr/lib/locale", "/usr/lib/locale/locale-archive"]
+        self.paths += sys.path
         self.stamps = [stamp(path) for path in self.paths]
         try:
             self.user = pwd.getpwuid(os.getuid()).pw_name
@@ -74,6 +75,6 @@ class Freshness(object):
     def why_stale(self):
         # type: () -> str
         for path, known in zip(self.paths, self.stamps):
-            if stamp(path) != known:
+            if (known or os.access(path, os.F_OK)) and stamp(path) != known:
                 return path + " has changed"
         return "" if self.read_accounts() == self.accounts else "the user's account has changed"

@@ -5,6 +5,7 @@ The server itself imports only what every module does, and runs none of a module
 
 import atexit
 import gc
+import locale
 import marshal
 import os
 import sys
@@ -25,6 +26,17 @@ FEW_FILES = 12
 def native(text):
     # type: (Any) -> str
     return text if isinstance(text, str) else text.encode("utf-8")  # type: ignore[no-any-return]
+
+
+def load_locale():
+    # type: () -> None
+    """Each module selects it. The C library keeps its files mapped, so that a fork finds them."""
+    before = locale.setlocale(locale.LC_ALL)
+    try:
+        locale.setlocale(locale.LC_ALL, "")
+    except locale.Error:
+        return
+    locale.setlocale(locale.LC_ALL, before)
 
 
 class File(object):
@@ -125,6 +137,7 @@ class Modules(object):
         self.warm = {}  # type: Dict[str, File]
         self.entry = {}  # type: Dict[str, Any]
         self.used = set()  # type: Any
+        self.overriding = set()  # type: Any
 
     def add(self, header, body):
         # type: (Header, bytes) -> None
@@ -140,6 +153,9 @@ class Modules(object):
         if not self.entry:
             self.warm_up(body[offset:])
         self.payloads[header["payload"]] = self.importer.files
+        # A project's own module_utils may take the place of a file that is already imported.
+        if any(self.importer.file_of(name) not in (None, self.warm[name]) for name in self.warm):
+            self.overriding.add(header["payload"])
 
     def warm_up(self, entry):
         # type: (bytes) -> None
@@ -147,6 +163,9 @@ class Modules(object):
         sys.meta_path.insert(0, importer)
         gc.disable()
         exec(compile(entry, "<entry>", "exec", 0, True), self.entry)
+        if importer.file_of("ansible.modules"):
+            __import__("ansible.modules")  # an empty package
+        load_locale()
         self.warm = dict((name, importer.file_of(name)) for name in list(sys.modules))
         self.warm = dict((name, file) for name, file in self.warm.items() if file)
         getattr(gc, "freeze", int)()  # so that a fork's collections copy no pages
@@ -187,7 +206,7 @@ class Modules(object):
                 getattr(os, "environb", os.environ)[name.encode("utf-8")] = value.encode("utf-8")
             if "random" in sys.modules and sys.version_info < (3, 7):
                 sys.modules["random"].seed()
-            if any(self.importer.file_of(name) is not file for name, file in self.warm.items()):
+            if header["payload"] in self.overriding:
                 for name in [name for name in sys.modules if name.split(".")[0] == "ansible"]:
                     del sys.modules[name]
             library = self.write_zip() if header["needs_zip"] else ROOT

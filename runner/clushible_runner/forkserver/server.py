@@ -73,7 +73,7 @@ class Server(object):
 
     def probe_login(self, header):
         # type: (Header) -> str
-        """Runs the login scripts again, since they may read any file."""
+        """Runs the login scripts, which may read any file, and compares with their first run."""
         variables = dict((name, os.environ[name]) for name in LOGIN_VARIABLES if name in os.environ)
         variables["PATH"] = "/usr/bin:/bin"
         words = [variables.get("SHELL", "/bin/sh"), "-c", "env; umask; ulimit -a"]
@@ -203,6 +203,15 @@ def magic():
     return importlib.util.MAGIC_NUMBER.hex()
 
 
+def boot_id():
+    # type: () -> str
+    try:
+        with open("/proc/sys/kernel/random/boot_id") as file:
+            return file.read()
+    except (IOError, OSError):
+        return ""
+
+
 def make_directory(path):
     # type: (str) -> None
     mask = os.umask(0o077)
@@ -239,9 +248,8 @@ def main(program, connection, greeting):
     for descriptor in (0, 1):
         os.dup2(nothing, descriptor)
     server = Server(Channel(ends[0], ends[1]), program)
-    if not connection:
-        server.probe_login({"patience": IDLE_SECONDS})
-    write_all(ends[1], greeting + frame({"op": "done", "home": os.path.expanduser("~")}))
+    hello = {"op": "done", "home": os.path.expanduser("~"), "boot": boot_id()}
+    write_all(ends[1], greeting + frame(hello))
     try:
         server.serve()
     except Gone:

@@ -15,6 +15,7 @@ from ansible.plugins.loader import connection_loader
 from ..project import inventory
 from ..project.project import Project
 from ..seam import api
+from ..targets import boots
 from ..wire import messages
 from .pool import Answer, Login, run_all
 
@@ -103,4 +104,7 @@ def logins_for(project: Project, order: messages.ProbeHosts) -> Iterator[Login]:
 
 def probe(project: Project, order: messages.ProbeHosts) -> dict[str, Answer]:
     """A host that could not be tried has no answer."""
-    return run_all(logins_for(project, order))
+    known = {host: boots.take(project.directory, host) for host in order.hosts if not order.fresh}
+    answers = {host: (True, boot) for host, boot in known.items() if boot}
+    order.hosts = [host for host in order.hosts if host not in answers]
+    return {**answers, **run_all(logins_for(project, order))} if order.hosts else answers

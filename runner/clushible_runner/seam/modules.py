@@ -29,6 +29,12 @@ def run(name, library, arguments, details):
 """
 NEW_ENTRY = b"""
 from ansible.module_utils._internal._ansiballz import _loader
+from ansible.module_utils.common.json import Direction, get_module_encoder
+for direction in Direction:
+    try:
+        get_module_encoder("legacy", direction)  # nearly every module's profile
+    except ValueError:
+        pass
 def run(name, library, arguments, details):
     from ansible.module_utils._internal._ansiballz import _loader
     if "secrets" in details:

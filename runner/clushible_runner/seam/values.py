@@ -17,6 +17,11 @@ def evaluate(value: Any, loader: Any, variables: Any) -> Any:
     return api.Templar.itself(loader=loader, variables=variables).template(value)
 
 
+def is_unsafe(text: str) -> bool:
+    """Before 2.19."""
+    return hasattr(text, "__UNSAFE__")
+
+
 def trusted(text: str) -> Any:
     return api.template.trust_as_template(text) if HAS_TRUST else text
 

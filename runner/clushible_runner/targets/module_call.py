@@ -138,6 +138,7 @@ class ModuleCall:
             target = self.reach(prepared.interpreter)
             key = self.helper_key(target, prefix, prepared.interpreter)
             probes = target.may_have_changed and target.last_task != task
+            probes = probes and not self.pool.has_one_task
             target.may_have_changed, target.last_task = target.may_have_changed and not probes, task
             request = {
                 **common,

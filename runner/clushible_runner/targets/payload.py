@@ -2,18 +2,35 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
+import importlib.machinery
 import importlib.util
 import io
 import marshal
+import os
+import sys
+import types
 import warnings
 import zipfile
 import zlib
 from typing import Any, Container
 
 from ..forkserver.modules import ROOT
+from ..seam import api
 
 MAGIC = importlib.util.MAGIC_NUMBER.hex()
+
+
+class ReadOnlyLoader(importlib.machinery.SourceFileLoader):
+    def set_data(self, *_: Any, **__: Any) -> None:
+        pass
+
+
+def renamed(code: types.CodeType, name: str) -> types.CodeType:
+    """With `name` as its file in tracebacks."""
+    constants = (renamed(c, name) if isinstance(c, types.CodeType) else c for c in code.co_consts)
+    return code.replace(co_filename=name, co_consts=tuple(constants))
 
 
 class File:
@@ -29,13 +46,22 @@ class File:
         return self.packed[as_bytecode]
 
     def bytecode(self) -> bytes:
+        name = f"{ROOT}/{self.path}"
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                code = compile(self.source, f"{ROOT}/{self.path}", "exec", 0, True, 0)
+                code = self.installed_code() or compile(self.source, name, "exec", 0, True, 0)
         except (SyntaxError, ValueError):
             return b""
-        return marshal.dumps(code)
+        return marshal.dumps(renamed(code, name))
+
+    def installed_code(self) -> types.CodeType | None:
+        """Most files are Ansible's own, which were compiled when it was installed."""
+        loader = ReadOnlyLoader("payload", os.path.join(api.HOME, "..", self.path))
+        with contextlib.suppress(OSError):
+            if not sys.flags.optimize and loader.get_data(loader.path) == self.source:
+                return loader.get_code(loader.name)
+        return None
 
 
 class Payload:

@@ -22,7 +22,8 @@ class Target:
     interpreter: str
     is_delegate: bool
     last_task: str = ""
-    may_have_changed: bool = False  # so that the login scripts should be probed
+    may_have_changed: bool = True  # so that the login scripts should be probed
+    doubted_at: int = 0  # the session's answers when a task last ran that could reboot it unseen
     direct: set[Any] = dataclasses.field(default_factory=set)  # ways to become that change nothing
 
 
@@ -33,8 +34,9 @@ def persists_for(ssh: list[bytes]) -> float:
 
 
 class Pool:
-    def __init__(self, size: int, busy: Container[str]) -> None:
+    def __init__(self, size: int, busy: Container[str], has_one_task: bool) -> None:
         self.size = size
+        self.has_one_task = has_one_task  # so no later one can be misled by changed login scripts
         self.busy = busy
         self.targets: dict[str, list[Target]] = {}
         self.lock = threading.RLock()
@@ -88,6 +90,19 @@ class Pool:
                 target.session.last_used = time.monotonic()
                 if target.is_delegate:
                     self.drop(host, target)
+
+    def doubt_boot(self, host: str) -> None:
+        with self.lock:
+            for target in self.targets.get(host, ()):
+                target.doubted_at = target.session.answers
+
+    def boot_of(self, host: str) -> str:
+        """Empty unless a server there has answered since anything else was done for the host."""
+        with self.lock:
+            for target in self.targets.get(host, ()):
+                if target.session.answers > target.doubted_at and target.session.is_open():
+                    return target.session.boot
+        return ""
 
     def close_idle(self) -> None:
         """A session keeps its master alive, which the site's ControlPersist would have ended."""

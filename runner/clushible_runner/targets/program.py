@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
+import marshal
 import os
 import shlex
 
@@ -12,15 +14,18 @@ FILES = ("channel", "child", "freshness", "modules", "helpers", "server")  # in 
 GREETING = b"\nclushible fork server\n"
 READY = "clushible-helper-is-ready"
 
+# Each file comes as source, and as bytecode for a Python that can run the runner's.
 LOADER = """
-import sys, types
+import marshal, sys, types
 sys.modules["clushible"] = package = types.ModuleType("clushible")
 package.__path__ = []
-for name, source in {files!r}:
+is_alike = sys.version_info[0] > 2 and __import__("importlib.util").util.MAGIC_NUMBER == {magic!r}
+for name, source, code in {files!r}:
     module = sys.modules["clushible." + name] = types.ModuleType("clushible." + name)
     module.__package__ = "clushible"
     setattr(package, name, module)
-    exec(compile(source, "<clushible " + name + ">", "exec"), module.__dict__)
+    code = marshal.loads(code) if is_alike else compile(source, "<clushible %s>" % name, "exec")
+    exec(code, module.__dict__)
 module.main(p, s, b"" if s else {greeting!r})
 """
 # The working directory is taken off the path before anything is imported.
@@ -39,8 +44,10 @@ def program() -> bytes:
     files = []
     for name in FILES:
         with open(os.path.join(forkserver.__path__[0], f"{name}.py"), encoding="ascii") as file:
-            files.append((name, file.read()))
-    return LOADER.format(files=files, greeting=GREETING).encode()
+            source = file.read()
+        code = compile(source, f"<clushible {name}>", "exec", dont_inherit=True)
+        files.append((name, source, marshal.dumps(code)))
+    return LOADER.format(files=files, magic=importlib.util.MAGIC_NUMBER, greeting=GREETING).encode()
 
 
 def first_command(interpreter: str) -> str:

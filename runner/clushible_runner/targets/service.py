@@ -8,7 +8,8 @@ from typing import Any, Callable
 from ..executor.dispatch import Dispatcher
 from ..seam import api
 from ..seam.callbacks import meta_of, short_action
-from . import hooks
+from ..wire.settings import Settings
+from . import boots, hooks
 from .pool import Pool
 
 # A session is an ssh and its master, which take far less than the worker that a fork stands for.
@@ -24,17 +25,22 @@ def most_sessions(forks: int) -> int:
 
 
 class Targets:
-    def __init__(self, dispatcher: Dispatcher, lease: float, remark: Callable[[str], None]) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, settings: Settings, remark: Callable[[str], None]
+    ) -> None:
         self.executor = dispatcher.executor
-        self.pool = Pool(most_sessions(dispatcher.forks), self.executor.running)
-        self.hooks = hooks.Hooks(self.pool, lease, self.explain)
+        self.directory = settings.directory
+        has_one_task = bool(settings.order.inquiry["module"])
+        self.pool = Pool(most_sessions(dispatcher.forks), self.executor.running, has_one_task)
+        self.hooks = hooks.Hooks(self.pool, settings.order.lease, self.explain)
         self.remark = remark
         self.explained: set[str] = set()
         self.forked: set[str] = set()  # hosts whose task has a worker
+        self.delegating: set[str] = set()  # hosts whose task runs somewhere else
         self.hooks.install()
         api.Strategy.execute_meta.wrap(self.meta)
         dispatcher.before_task.append(self.before_task)
-        dispatcher.before_fork.append(lambda: self.forked.add(hooks.host.get()))
+        dispatcher.before_fork.append(self.before_fork)
         dispatcher.after_task.append(self.after_task)
         assert dispatcher.threaded
         dispatcher.threaded.is_served = self.is_served
@@ -50,21 +56,34 @@ class Targets:
 
     def before_task(self, host: Any, task: Any) -> None:
         hooks.host.set(host.name)
+        if task.delegate_to:
+            self.delegating.add(host.name)
         if short_action(task) in ("reboot", "wait_for_connection"):
             self.pool.release(host.name)
             self.hooks.unserved.discard(host.name)
 
+    def before_fork(self) -> None:
+        self.forked.add(hooks.host.get())
+
     def after_task(self, host: str, _: Any) -> None:
+        if host in self.forked or host in self.delegating:
+            self.pool.doubt_boot(host)
         if host in self.executor.evicted:
             self.pool.hang_up(host)
         else:
             self.pool.end_task(host, may_have_changed=host in self.forked)
         self.forked.discard(host)
+        self.delegating.discard(host)
 
     def meta(self, original: Any, strategy: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
         if meta_of(task) == "reset_connection":
             hooks.host.set((kwargs.get("target_host") or args[2]).name)
         return original(strategy, task, *args, **kwargs)
+
+    def end_host(self, host: str) -> None:
+        if not self.pool.has_one_task:
+            boots.write(self.directory, host, self.pool.boot_of(host))
+        self.finish(host)
 
     def finish_all(self) -> None:
         for host in list(self.pool.targets):

@@ -18,6 +18,7 @@ from .program import GREETING, program
 
 PING_SECONDS = 2
 LONGEST_BANNER = LONGEST_HEADER = 1 << 20
+LONGEST_BOOT = 100
 
 
 class Broken(Exception):
@@ -51,7 +52,8 @@ class Session:
         self.socket, theirs = socket.socketpair()
         self.errors = tempfile.TemporaryFile()
         self.received = bytearray()
-        self.home = ""
+        self.home = self.boot = ""
+        self.answers = 0  # that this process has had
         self.last_used = time.monotonic()
         with theirs:
             words = [*ssh[:-1], b"-T", ssh[-1], os.fsencode(command)]
@@ -74,7 +76,8 @@ class Session:
                 self.wait(select.POLLIN, None)
                 self.read()
             del self.received[: self.received.index(GREETING) + len(GREETING)]
-            self.home = str(self.receive().header.get("home"))
+            hello = self.receive().header
+            self.home, self.boot = str(hello.get("home")), str(hello.get("boot"))[:LONGEST_BOOT]
         except Broken:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.process.wait(PING_SECONDS)
@@ -149,6 +152,7 @@ class Session:
             while self.received:  # what a later user of the connection must not get half of
                 self.receive()
         self.last_used = time.monotonic()
+        self.answers += 1
         return reply
 
     @contextlib.contextmanager

@@ -1,0 +1,77 @@
+"""Resolves a connection's options once. Ansible does so for each task, and for each loop item."""
+
+from __future__ import annotations
+
+import argparse
+import copy
+import functools
+import os
+from typing import Any
+
+from ..seam import api
+from ..seam.table import around
+
+PLUGIN_TYPES = ("connection", "shell", "become")
+PLAIN_TYPES = (str, int, float, type(None))
+MOST_KEPT = 4096
+
+
+class Options:
+    """An option depends on its variables, its keywords, the environment, and what never changes."""
+
+    def __init__(self) -> None:
+        self.keywords: dict[tuple[str, str], list[str]] = {}
+        self.resolved: dict[Any, Any] = {}
+        self.by_variable: dict[Any, list[str]] = {}
+
+    def install(self) -> None:
+        if api.RELEASE >= (2, 19):
+            api.Config.get_plugin_options_and_origins.wrap(self.resolve)
+            # The ssh plugin makes a parser for each task, which looks for translations on disk.
+            around(argparse, "_", functools.lru_cache(maxsize=None)(lambda gettext, t: gettext(t)))
+        else:
+            api.Config.get_plugin_options.wrap(self.resolve)
+        api.Config.get_plugin_options_from_var.wrap(self.options_set_by)
+
+    def keywords_of(self, config: Any, plugin_type: str, name: str) -> list[str]:
+        if not self.keywords.get((plugin_type, name)):
+            found = self.keywords[plugin_type, name] = []
+            definitions = api.Config.get_configuration_definitions(config, plugin_type, name)
+            for option, definition in definitions.items():
+                found += [option, *definition.get("aliases", ())]
+                found += [entry["name"] for entry in definition.get("keyword") or ()]
+        return self.keywords[plugin_type, name]
+
+    def resolve(self, original: Any, config: Any, *plugin: Any, **given: Any) -> Any:
+        keys, variables = given.get("keys"), given.get("variables")
+        is_usual = len(plugin) == 2 and plugin[0] in PLUGIN_TYPES and not given.get("direct")
+        if not is_usual or not keys or variables is None:
+            return original(config, *plugin, **given)
+        keywords = self.keywords_of(config, *plugin)
+        inputs = [(word, keys[word]) for word in keywords if word in keys]
+        inputs += [pair for pair in variables.items() if pair[1] != {}]
+        if not keywords or not all(isinstance(value, PLAIN_TYPES) for _, value in inputs):
+            return original(config, *plugin, **given)
+        types = [type(value) for _, value in inputs]  # since 1 == True
+        key = plugin, *inputs, *types, *os.environb.items()
+        if key not in self.resolved:
+            if len(self.resolved) >= MOST_KEPT:
+                self.resolved.clear()
+            self.resolved[key] = original(config, *plugin, **given)
+        found = self.resolved[key]
+        return tuple(map(own_copy, found)) if isinstance(found, tuple) else own_copy(found)
+
+    def options_set_by(self, original: Any, config: Any, *where: str) -> list[str]:
+        if where not in self.by_variable:
+            if not self.keywords_of(config, *where[:2]):  # the plugin is not loaded yet
+                return list(original(config, *where))
+            self.by_variable[where] = original(config, *where)
+        return list(self.by_variable[where])
+
+
+def own_copy(options: dict[str, Any]) -> dict[str, Any]:
+    """A plugin changes its options, and the lists in them."""
+    return {
+        name: value if isinstance(value, PLAIN_TYPES) else copy.copy(value)
+        for name, value in options.items()
+    }
