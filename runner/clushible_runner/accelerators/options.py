@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import argparse
 import copy
-import functools
 import os
 from typing import Any
 
 from ..seam import api
-from ..seam.table import around
 
 PLUGIN_TYPES = ("connection", "shell", "become")
 PLAIN_TYPES = (str, int, float, type(None))
@@ -27,8 +24,6 @@ class Options:
     def install(self) -> None:
         if api.RELEASE >= (2, 19):
             api.Config.get_plugin_options_and_origins.wrap(self.resolve)
-            # The ssh plugin makes a parser for each task, which looks for translations on disk.
-            around(argparse, "_", functools.lru_cache(maxsize=None)(lambda gettext, t: gettext(t)))
         else:
             api.Config.get_plugin_options.wrap(self.resolve)
         api.Config.get_plugin_options_from_var.wrap(self.options_set_by)

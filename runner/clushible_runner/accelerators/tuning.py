@@ -9,7 +9,7 @@ from ansible.plugins import loader as plugins
 
 from ..executor.dispatch import Dispatcher
 from ..project.project import Project
-from ..seam import api, values
+from ..seam import api, keywords, tty_parser, values
 from . import mitogen, payloads, ssh, staging
 from .conditions import Conditions
 from .facts import Facts
@@ -26,8 +26,11 @@ def configure(project: Project) -> None:
     if project.order.mitogen:
         mitogen.install()
     if project.accelerate:
+        keywords.read_directly()
         payloads.install()
         staging.install()
+        if api.RELEASE >= (2, 19):
+            tty_parser.install()
 
 
 def tune_batch(project: Project, dispatcher: Dispatcher) -> Callable[[str], None]:

@@ -24,8 +24,8 @@ from .jobs import Executor, Job
 from .threads import Baton, Cancelled, NeedsWorker, TaskThread
 
 # They never sleep, prompt or start a program on the runner.
-ACTIONS = "assemble command copy dnf fetch gather_facts normal package service shell template"
-ACTIONS += " unarchive uri yum"
+ACTIONS = "assemble command copy dnf fetch gather_facts normal package raw service shell"
+ACTIONS += " template unarchive uri yum"
 ACTION_FILES = {os.path.join(api.HOME, f"plugins/action/{name}.py") for name in ACTIONS.split()}
 SLOW_LOOKUPS = {"lines", "password", "pipe", "random_choice", "url"}
 SSH_NAMES = ("ssh", "smart", "ansible.builtin.ssh", "ansible.legacy.ssh")

@@ -73,6 +73,7 @@ class Hooks:
         self.payloads: dict[tuple[str, str], tuple[modules.Wrapped, Payload] | None] = {}
         self.files: dict[str, File] = {}
         self.unserved: set[str] = set()  # hosts whose server has failed them
+        self.logged_in: set[str] = set()  # hosts for which Ansible itself has run ssh
 
     def install(self) -> None:
         api.Action.execute_module.wrap(self.execute_module)
@@ -83,7 +84,7 @@ class Hooks:
             api.Ssh.put_file.wrap(self.put_file, plugin)
             api.Ssh.fetch_file.wrap(self.fetch_file, plugin)
             api.Ssh.reset.wrap(self.reset, plugin)
-            api.Ssh.run.wrap(threads.while_waiting, plugin)
+            api.Ssh.run.wrap(self.run_ssh, plugin)
             api.Ssh.file_transport_command.wrap(threads.while_waiting, plugin)
 
     def is_wanted(self, variables: Any) -> bool:
@@ -186,6 +187,10 @@ class Hooks:
             if reply.header["op"] == "done" and download.file:
                 return 0, b"", b""
         return original(connection, in_path, out_path)
+
+    def run_ssh(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        self.logged_in.add(host.get())
+        return threads.while_waiting(original, *args, **kwargs)
 
     def reset(self, original: Any, connection: Any) -> Any:
         self.pool.release(host.get())

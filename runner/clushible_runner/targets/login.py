@@ -70,8 +70,8 @@ def ssh_words(connection: Any) -> list[bytes]:
     return words[words.index(os.fsencode(binary)) :]
 
 
-def log_in(action: Any, interpreter: str, watch: Callable[[Session], None]) -> Session:
-    """`watch` gets the session as soon as it can be hung up."""
+def log_in(action: Any, interpreter: str, is_last: bool, watch: Callable[[Session], None]) -> None:
+    """`watch` gets the session as soon as it can be hung up. The last login needs no master."""
     connection = api.Action.connection(action)
     ssh, has_password = ssh_words(connection), password_of(connection)
     if has_password:
@@ -80,6 +80,8 @@ def log_in(action: Any, interpreter: str, watch: Callable[[Session], None]) -> S
         # Ansible gives the password, and the master that it leaves serves us.
         connection.exec_command("true", sudoable=False)
         ssh.insert(1, b"-oBatchMode=yes")
+    if is_last:
+        ssh.insert(1, b"-oControlMaster=no")
     command = wrapped_command(action, program.first_command(interpreter), becomes=False)
     try:
         session = Session(ssh, command, 2 * max(connection.get_option("timeout") or 0, 10))
@@ -93,7 +95,6 @@ def log_in(action: Any, interpreter: str, watch: Callable[[Session], None]) -> S
         if failure.status == SSH_FAILED and not tries_again:
             raise unreachable(connection, str(failure).rstrip()) from None
         raise Unserved(f"it did not start, and ssh ended with status {failure.status}") from None
-    return session
 
 
 def unreachable(connection: Any, why: str) -> Exception:

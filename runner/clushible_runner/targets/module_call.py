@@ -87,7 +87,7 @@ class ModuleCall:
             made.append(Target(session, way, interpreter, is_delegate))
             self.pool.add(self.host, made[0])
 
-        login.log_in(self.action, interpreter, watch)
+        login.log_in(self.action, interpreter, self.pool.has_one_task, watch)
         return made[0]
 
     def name_directory(self, interpreter: str) -> None:

@@ -36,7 +36,7 @@ def persists_for(ssh: list[bytes]) -> float:
 class Pool:
     def __init__(self, size: int, busy: Container[str], has_one_task: bool) -> None:
         self.size = size
-        self.has_one_task = has_one_task  # so no later one can be misled by changed login scripts
+        self.has_one_task = has_one_task  # as under -m, so nothing is prepared for a later one
         self.busy = busy
         self.targets: dict[str, list[Target]] = {}
         self.lock = threading.RLock()

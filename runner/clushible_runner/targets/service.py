@@ -35,7 +35,7 @@ class Targets:
         self.hooks = hooks.Hooks(self.pool, settings.order.lease, self.explain)
         self.remark = remark
         self.explained: set[str] = set()
-        self.forked: set[str] = set()  # hosts whose task has a worker
+        self.unseen: set[str] = set()  # hosts whose task may act without this process hearing
         self.delegating: set[str] = set()  # hosts whose task runs somewhere else
         self.hooks.install()
         api.Strategy.execute_meta.wrap(self.meta)
@@ -58,21 +58,23 @@ class Targets:
         hooks.host.set(host.name)
         if task.delegate_to:
             self.delegating.add(host.name)
+        if short_action(task) == "raw":
+            self.unseen.add(host.name)
         if short_action(task) in ("reboot", "wait_for_connection"):
             self.pool.release(host.name)
             self.hooks.unserved.discard(host.name)
 
     def before_fork(self) -> None:
-        self.forked.add(hooks.host.get())
+        self.unseen.add(hooks.host.get())
 
     def after_task(self, host: str, _: Any) -> None:
-        if host in self.forked or host in self.delegating:
+        if host in self.unseen or host in self.delegating:
             self.pool.doubt_boot(host)
         if host in self.executor.evicted:
             self.pool.hang_up(host)
         else:
-            self.pool.end_task(host, may_have_changed=host in self.forked)
-        self.forked.discard(host)
+            self.pool.end_task(host, may_have_changed=host in self.unseen)
+        self.unseen.discard(host)
         self.delegating.discard(host)
 
     def meta(self, original: Any, strategy: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
@@ -92,4 +94,5 @@ class Targets:
     def finish(self, host: str) -> None:
         """The host has nothing more to do, or not soon."""
         if host not in self.executor.running:
-            self.pool.release(host, master="stop")
+            has_master = not self.pool.has_one_task or host in self.hooks.logged_in
+            self.pool.release(host, master="stop" if has_master else "")

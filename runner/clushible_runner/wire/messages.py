@@ -21,13 +21,22 @@ class ProtocolError(Exception):
 
 
 class Message:
+    """Subclasses inherit what `dataclass` would compile for each of them at each start."""
+
     kind: ClassVar[str]
     is_keyed: ClassVar[bool]
 
     def __init_subclass__(cls, kind: str, keyed: bool = False, heard: bool = False) -> None:
         cls.kind, cls.is_keyed = kind, keyed
+        cls.__doc__ = cls.__doc__ or kind
         if heard:
             KINDS[kind] = cls
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
 
 
 to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, default=vars).encode
@@ -73,7 +82,7 @@ def from_ranges(ranges: Ranges) -> list[int]:
 # The launcher
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Open(Message, kind="open", keyed=True, heard=True):
     project: str
     program: str
@@ -90,19 +99,19 @@ class Open(Message, kind="open", keyed=True, heard=True):
     no_limit: bool
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Beat(Message, kind="beat", heard=True):
     sent: float
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Archive(Message, kind="archive", heard=True):
     """The shipment in base64; without it, the request for it."""
 
     content: str | None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Probe(Message, kind="probe", keyed=True):
     cores: float
     memory: int
@@ -112,7 +121,7 @@ class Probe(Message, kind="probe", keyed=True):
     processes: int  # and threads, that it may still start
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Request(Message, kind="request", keyed=True):
     topic: str
     key: str = ""
@@ -122,34 +131,34 @@ class Request(Message, kind="request", keyed=True):
     id: int = 0  # given by the launcher
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Reply(Message, kind="reply", keyed=True, heard=True):
     id: int
     value: Any
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Refusal(Message, kind="refusal"):
     text: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Stopped(Message, kind="stopped"):
     reason: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ProjectListed(Message, kind="listed"):
     listing: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ProjectSeen(Message, kind="seen", keyed=True):
     listing: str
     edited: list[str]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Closed(Message, kind="closed"):
     pass
 
@@ -157,41 +166,41 @@ class Closed(Message, kind="closed"):
 # The zygote
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Version(Message, kind="ansible", keyed=True):
     version: str
     mode: str
     reason: str  # why the mode is not the full one
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Parsed(Message, kind="parsed"):
     warnings: list[str]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Snapshot(Message, kind="snapshot"):
     parcel: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Describe(Message, kind="describe", heard=True):
     limit: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Inventory(Message, kind="inventory", keyed=True):
     hosts: list[str]
     groups: dict[str, Ranges]
     limit: list[str] | None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Targets(Message, kind="survey", heard=True):
     names: list[str]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Survey(Message, kind="survey", keyed=True):
     hazards: list[dict[str, Any]]
     tasks: int
@@ -200,7 +209,7 @@ class Survey(Message, kind="survey", keyed=True):
     listing: str = ""  # what Ansible printed, if it was asked for a listing
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ProbeHosts(Message, kind="probe hosts", keyed=True, heard=True):
     id: int
     hosts: list[str]
@@ -209,19 +218,19 @@ class ProbeHosts(Message, kind="probe hosts", keyed=True, heard=True):
     limit: float  # in seconds for each host; zero leaves it to Ansible's timeout
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class HostsProbed(Message, kind="hosts probed", keyed=True):
     id: int
     # Whether the command ran, and its output or else ssh's complaint.
     answers: dict[str, tuple[bool, str]]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Examine(Message, kind="examine", heard=True):
     sample: list[str]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Examined(Message, kind="examined", keyed=True):
     forks: int
     pings: dict[str, tuple[str, str]] = field(default_factory=dict)
@@ -231,7 +240,7 @@ class Examined(Message, kind="examined", keyed=True):
     closed: list[str] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Start(Message, kind="batch", keyed=True, heard=True):
     run: str
     attempt: int
@@ -245,7 +254,7 @@ class Start(Message, kind="batch", keyed=True, heard=True):
 # A batch and the scheduler
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Claim(Message, kind="claim", keyed=True):
     round: int
     count: int
@@ -253,7 +262,7 @@ class Claim(Message, kind="claim", keyed=True):
     hosts: Ranges | None = None  # of the whole round, in the first claim on it
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Grant(Message, kind="grant", keyed=True, heard=True):
     hosts: list[int]
     last: bool
@@ -270,7 +279,7 @@ class Tally:
     percentage: float | None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Arrival(Message, kind="arrive", keyed=True):
     key: list[int]
     status: list[list[int]] = field(default_factory=list)
@@ -289,7 +298,7 @@ class Arrival(Message, kind="arrive", keyed=True):
     limit: str = ""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Release(Message, kind="release", keyed=True, heard=True):
     key: list[int]
     status: list[list[int]] = field(default_factory=list)
@@ -305,34 +314,34 @@ class Release(Message, kind="release", keyed=True, heard=True):
     stops: bool = False
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Turn(Message, kind="turn", heard=True):
     host: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Turned(Message, kind="turned"):
     host: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Query(Message, kind="query", keyed=True, heard=True):
     id: int
     question: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Answer(Message, kind="answer", keyed=True):
     id: int
     parcel: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Halt(Message, kind="halt", heard=True):
     runs_always: bool
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Done(Message, kind="done"):
     host: int
     ending: str
@@ -340,26 +349,26 @@ class Done(Message, kind="done"):
     counters: list[int]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Recap(Message, kind="recap", keyed=True):
     unmatched: Ranges
     spared: Ranges
     stats: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Abort(Message, kind="abort"):
     reason: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Remark(Message, kind="remark"):
     """For `-v`."""
 
     text: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Fault(Message, kind="fault"):
     reason: str
 
@@ -367,7 +376,7 @@ class Fault(Message, kind="fault"):
 # A batch's events. A task's number counts the batch's TaskSeen.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class TaskSeen(Message, kind="task"):
     name: str
     place: str
@@ -378,13 +387,13 @@ class TaskSeen(Message, kind="task"):
     shown_name: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class TaskStarted(Message, kind="start"):
     host: int
     task: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class TaskFinished(Message, kind="end"):
     host: int
     task: int
@@ -392,19 +401,19 @@ class TaskFinished(Message, kind="end"):
     detail: dict[str, Any]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class HandlerNotified(Message, kind="notify"):
     host: int
     handler: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Notice(Message, kind="notice"):
     """A warning or an error that is part of no result."""
 
     text: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Printed(Message, kind="printed"):
     lines: str
