@@ -20,6 +20,29 @@ def other_than(runner):
     return "svc2" if runner == "svc1" else "svc1"
 
 
+def add_runner_to_cut_off(project, cluster):
+    # Passes on what the controller says until told to stop, and then never closes the input.
+    relay = f"""
+        #!/bin/sh
+        mkfifo {project / "in"} && exec 3<>{project / "in"} 4<&0
+        setsid sh -c "$SSH_ORIGINAL_COMMAND" <&3 | {{ trap '' PIPE; cat; cat >/dev/null; }} &
+        exec cat <&4 >&3
+        """
+    cluster.add_server("svc1", settings=[f"ForceCommand {project.write('relay', relay, 0o755)}"])
+
+
+def cut_off(cluster):
+    for process in cluster["svc1"].processes():
+        if process.name().startswith("sshd"):
+            process.kill()
+
+
+def is_worked_on(cluster, host):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return any(f"{host}.held" in " ".join(p.cmdline()) for p in cluster["svc1"].processes())
+    return True
+
+
 def test_any_errors_fatal_stops_at_a_runner_lost_during_a_run_once_task(project, cluster):
     prepare = Step(project, "prepare", run_once=True).hold("node1")
     commit, later = Step(project, "commit", run_once=True), Step(project, "later")
@@ -55,34 +78,36 @@ def test_a_read_of_the_plays_hosts_stops_the_run_and_finished_hosts_stay_so(proj
 
 def test_serial_and_the_locks_wait_out_the_lease_of_a_runner_that_is_cut_off(project, cluster):
     work = Step(project, "work").hold("node1", "node4")
-    # Passes on what the controller says until told to stop, and then never closes the input.
-    relay = f"""
-        #!/bin/sh
-        mkfifo {project / "in"} && exec 3<>{project / "in"} 4<&0
-        setsid sh -c "$SSH_ORIGINAL_COMMAND" <&3 | {{ trap '' PIPE; cat; cat >/dev/null; }} &
-        exec cat <&4 >&3
-        """
-    cluster.add_server("svc1", settings=[f"ForceCommand {project.write('relay', relay, 0o755)}"])
+    add_runner_to_cut_off(project, cluster)
     script(project, 4, play(work, serial=2, hosts="node1:node4:node2:node3"))
     run = start_on_two(project, cluster, 4)
     run.wait_until(lambda: len(work.began) == 2, "the first serial batch")
     (victim,) = work.began_on("svc1")
 
-    def is_worked_on():
-        with contextlib.suppress(psutil.NoSuchProcess):
-            return any(
-                f"{victim}.held" in " ".join(p.cmdline()) for p in cluster["svc1"].processes()
-            )
-        return True
-
-    for process in cluster["svc1"].processes():
-        if process.name().startswith("sshd"):
-            process.kill()
+    cut_off(cluster)
     (work.directory / f"{work.began_on('svc2')[0]}.held").unlink()
     run.wait_until(lambda: len(work.began) > 2, "the next serial batch")
-    assert not is_worked_on()
+    assert not is_worked_on(cluster, victim)
     result = run.wait()
     assert result.in_state("lost") == [victim] and "lease to run out" in result.stdout
+
+
+def test_retry_waits_out_the_lease_that_a_cancelled_run_left(project, cluster):
+    work = one_step(project, 1).hold("node1")
+    add_runner_to_cut_off(project, cluster)
+    run = project.start("-w", "node1", "--runners", "svc1", "--runner-timeout", 12)
+    run.wait_until(lambda: work.began, "the task")
+    cut_off(cluster)
+    run.wait_until(lambda: "svc1" in run.stderr.partition("warning")[2], "the loss")
+    run.signal(signal.SIGTERM)
+    assert run.wait().states == {"lost": "node1"}
+
+    cluster.runners(2)
+    retry = project.start_command("retry", "--runners", "svc2")
+    retry.wait_until(lambda: len(work.began["node1"]) == 2, "the second try")
+    assert not is_worked_on(cluster, "node1")
+    work.release()
+    assert retry.wait().status == 0 and "lease" in retry.stderr
 
 
 def drained(project, count, *tasks):
