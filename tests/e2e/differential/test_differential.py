@@ -25,6 +25,7 @@ MODES = {
     "unaccelerated": ["--no-accelerate"],
     "lockstep": ["--split", "lockstep"],
     "mitogen": ["--mitogen"],
+    "ssh": [],  # the hosts are a real sshd, with fork servers
 }
 
 
@@ -34,6 +35,7 @@ def selection(ansible):
         seeds = range(int(os.environ.get("CLUSHIBLE_TEST_SEEDS", 30)))
         return [(case, mode) for mode in MODES for case in [*written, *map(generated_case, seeds)]]
     exact = [(case, "exact") for case in written if ansible == ANSIBLES[0] or case.setting("quick")]
+    exact += [(case, "ssh") for case in written if case.name.startswith("modules_")]
     others = enumerate(mode for mode in MODES if mode != "exact")
     return exact + [(generated_case(seed), mode) for seed, mode in others]
 
@@ -75,11 +77,21 @@ def split_faults(case, expected, report):
     return []
 
 
+def reach_by_ssh(project, cluster):
+    cluster.nodes()
+    inventory, local = project / "inventory.ini", "ansible_connection=local"
+    ssh = f"ansible_connection=ssh\nansible_remote_tmp={cluster.directory / 'remote'}"
+    assert local in inventory.read_text()
+    inventory.write_text(inventory.read_text().replace(local, ssh))
+
+
 @pytest.mark.parametrize("ansible, case, mode", COMPARISONS, indirect=["ansible"])
 def test_same(case, mode, ansible, project, cluster, cache, tmp_path):
     expected = reference(case, ansible, project.env, tmp_path / "reference", cache)
 
     case.lay_out(project.directory)
+    if mode == "ssh":
+        reach_by_ssh(project, cluster)
     (project / f"slow.{case.slow_host}").touch()
     words = [*MODES[mode], *case.words("ours"), *case.words("args")]
     result = project.run("-w", case.targets, "--runners", cluster.runners(2), *words)

@@ -6,6 +6,8 @@ It appends a line to notes.jsonl and ends as it is told to:
     changed, facts           returned as Ansible's `changed` and `ansible_facts`
     fail_on, unreachable_on  hosts on which it ends that way
     at_most                  the line says whether more hosts than this were in the task at once
+
+Over ssh it also runs a module on the host.
 """
 
 import json
@@ -40,6 +42,9 @@ class ActionModule(ActionBase):
             line["once"] = True
         if self._task.check_mode:
             line["check"] = True
+        if self._connection.transport == "ssh":
+            pinged = self._execute_module("ansible.builtin.ping", {}, task_vars=task_vars)
+            assert pinged.get("ping") == "pong", pinged
         if "at_most" in args:
             line["crowded"] = crowd(host) > int(args["at_most"])
         # One slow host lets the other batches run ahead wherever nothing holds them.
