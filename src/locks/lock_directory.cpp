@@ -129,7 +129,9 @@ std::vector<Claim> LockDirectory::live_claims() const {
   for (const auto& entry : std::filesystem::directory_iterator(path_)) {
     if (entry.path().extension() != ".claim") continue;
     const auto name = entry.path().filename();
-    const sys::Descriptor file(::openat(directory_.get(), name.c_str(), O_RDONLY | careful));
+    // Opened only for reading, it may come with an NFSv4 delegation, under which the client grants
+    // the lock itself. That happens if the holder's mount has the same client identity as ours.
+    const sys::Descriptor file(::openat(directory_.get(), name.c_str(), O_RDWR | careful));
     if (!file && errno == ENOENT) continue;
     if (!file) throw cannot_lock(entry.path());
     if (::flock(file.get(), LOCK_SH | LOCK_NB) == 0) {

@@ -22,7 +22,7 @@ SHARED = Path("/mnt/shared")
 class Site:
     """Three machines with the project, the state directory and TMPDIR on one export."""
 
-    def __init__(self, root, cluster, options, export):
+    def __init__(self, root, cluster, options, export, is_one_client):
         self.served = Path("/srv") / export / root.name
         self.project = project = Project(self.served, cluster, root / "clushible")
         for name in ("tmp", "state"):
@@ -32,9 +32,11 @@ class Site:
         for number in "123":
             Path("/mnt", number).mkdir(exist_ok=True)
             flags = ["-t", "nfs", "-o", f"nosharecache,{options}"]
-            subprocess.run(
-                ["mount", *flags, f"127.0.0.{number}:{source}", f"/mnt/{number}"], check=True
-            )
+            # An NFSv4 server tells clients apart by the host name under which they mount.
+            name = "svc" if is_one_client else f"svc{number}"
+            named = ["unshare", "--uts", "sh", "-c", 'hostname "$0" && exec "$@"', name]
+            mount = ["mount", *flags, f"127.0.0.{number}:{source}", f"/mnt/{number}"]
+            subprocess.run([*named, *mount], check=True)
         SHARED.mkdir(exist_ok=True)
         self.machine = root / "machine"
         controller = f'#!/bin/sh\nexec {self.machine} "$MACHINE" {find_binary()} "$@"\n'
@@ -59,8 +61,8 @@ def mount(tmp_path):
     """Gives the site, with these mount options."""
     cluster, sites = Cluster(), []
 
-    def make(options, export="plain"):
-        sites.append(Site(tmp_path, cluster, options, export))
+    def make(options, export="plain", is_one_client=False):
+        sites.append(Site(tmp_path, cluster, options, export, is_one_client))
         return sites[-1]
 
     yield make

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from harness.scripted import Step, nodes, one_step, play, script
+from harness.waiting import wait_until
 
 VERSIONS = pytest.mark.parametrize("version", ["vers=3", "vers=4.2"])
 
@@ -32,6 +33,17 @@ def test_a_second_controller_sees_the_locks_and_the_run(mount, version):
     assert (retried.status, retried.states) == (0, {"changed": "node2"})
     assert not list((site.served / "tmp").iterdir())
     assert not list((project.state / "locks").glob("*.claim"))
+
+
+def test_locks_hold_between_mounts_that_the_server_takes_for_one_client(mount):
+    site = mount("vers=4.2,lookupcache=none", is_one_client=True)
+    work = one_step(site.project, 1).hold("node1")
+    run = site.project.start("-w", "node1")
+    run.wait_until(lambda: work.began, "the first run")
+    refused = site.project.start("-w", "node1", "--on-locked", "fail", env={"MACHINE": "2"})
+    wait_until(lambda: refused.process.poll() or len(work.began["node1"]) > 1, "the second run")
+    work.release()
+    assert (refused.wait().status, run.wait().status, len(work.began["node1"])) == (1, 0, 1)
 
 
 def test_nolock_is_refused_for_the_state_and_harmless_for_tmpdir(mount, tmp_path):
