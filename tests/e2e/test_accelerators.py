@@ -58,7 +58,39 @@ def test_files_that_are_unchanged_take_one_ssh_and_none_leaves_a_directory(
 
     log.write_text("")
     assert project.run("-w", "node1", "--skip-tags", "refused").states == {"ok": "node1"}
-    assert sum("boot_id" not in line for line in log.read_text().splitlines()) == 1
+    assert len(log.read_text().splitlines()) == 1
+    with open("/proc/sys/kernel/random/boot_id") as boot:
+        assert boot.read().strip() in project.command("hosts", "--json").stdout
+
+
+def test_the_boot_is_asked_for_again_after_a_task_that_the_server_did_not_see(project):
+    project.inventory(1, ssh=True)
+    project.playbook(json.dumps([play({"ping": {}}, {"raw": "true"})]))
+    log = spy_on_ssh(project)
+    assert project.run("-w", "node1").status == 0
+    assert "boot_id" in log.read_text().splitlines()[-1]
+
+
+def test_an_action_plugin_of_a_role_counts_from_its_inclusion_on(project, ansible):
+    project.inventory(1)
+    project.write(
+        "roles/late/action_plugins/ping.py",
+        """
+        from ansible.plugins.action import ActionBase
+
+        class ActionModule(ActionBase):
+            def run(self, tmp=None, task_vars=None):
+                return {"changed": True}
+        """,
+    )
+    project.write(
+        "roles/late/filter_plugins/upper.py",
+        "class FilterModule:\n    filters = lambda self: {'upper': lambda text: 'own'}",
+    )
+    tasks = [{"ping": {}}, {"debug": {}, "changed_when": "'a' | upper == 'own'"}]
+    project.write("roles/late/tasks/main.yml", json.dumps(tasks))
+    project.playbook(json.dumps([play(*tasks, {"include_role": {"name": "late"}})]))
+    assert project.run("-w", "node1").recap == project.reference()
 
 
 def test_a_node_with_requiretty_works_and_a_dead_one_says_why(project, cluster, ansible):

@@ -57,8 +57,9 @@ class Templates:
 
     def key_of(self, environment: Any, text: str, *more: Any) -> tuple[str, str]:
         context = self.context and self.context.current(optional=True)
+        kind: Any = type(environment)
         setting = spelled(
-            type(environment),
+            kind,
             *environment.extensions,
             context and context.escape_backslashes,
             settings_of(environment),

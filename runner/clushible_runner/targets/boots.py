@@ -11,7 +11,8 @@ import pathlib
 
 
 def path_of(directory: str, host: str) -> pathlib.Path:
-    return pathlib.Path(directory, "boot-" + hashlib.sha256(host.encode(errors="replace")).hexdigest())
+    digest = hashlib.sha256(host.encode(errors="replace")).hexdigest()
+    return pathlib.Path(directory, f"boot-{digest}")
 
 
 def write(directory: str, host: str, boot: str) -> None:
