@@ -79,6 +79,7 @@ class Batch:
         self.progress = Progress(project)
         self.targets = None
         if project.accelerate:
+            self.targets = Targets(dispatcher, project.settings, self.remark)
         self.exchange = Exchange(project.directory, order.wave, order.attempt, project.shipped_copy)
             self.targets = Targets(dispatcher, project.settings, self.remark)
         self.last_plays = last_plays(project, findings)
