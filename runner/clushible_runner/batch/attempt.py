@@ -81,7 +81,6 @@ class Batch:
         if project.accelerate:
             self.targets = Targets(dispatcher, project.settings, self.remark)
         self.exchange = Exchange(project.directory, order.wave, order.attempt, project.shipped_copy)
-            self.targets = Targets(dispatcher, project.settings, self.remark)
         self.last_plays = last_plays(project, findings)
         self.cleanup = cleanup = Cleanup(tqm, dispatcher)
         self.owed = OwedHandlers(dispatcher, self.reporter, cleanup)
