@@ -1,4 +1,4 @@
-"""What `clushible doctor` asks of a runner: its view of the project, the vaults, and some pings."""
+"""The runner's part of `clushible doctor`: hashes the project, tries the vaults, pings hosts."""
 
 from __future__ import annotations
 
@@ -20,31 +20,31 @@ from .survey.playbook import survey
 from .wire.messages import Examined
 
 BESIDE_PLAYBOOK = ("group_vars", "host_vars", "vars", "tasks", "templates", "files")
-# Of a file, only the start and the size count.
+# Only a file's size and this many of its first bytes are hashed.
 READ_BYTES = 4 << 20
-MOST_VAULTS = 200
+MAX_VAULTS = 200
 VAULT = re.compile(
     rb"(?:\A|!vault\s*\|[-+]?\s*)(\$ANSIBLE_VAULT;.*)((?:\n[ \t]*[0-9a-f]+\r?$)+)", re.MULTILINE
 )
-# The keywords by which a play reaches its hosts.
-REACHING = ("connection", "remote_user", "port", "vars", "vars_files", "become")
+# The play keywords, or their prefixes, that affect how a host is reached.
+CONNECTION_KEYWORDS = ("connection", "remote_user", "port", "vars", "vars_files", "become")
 OUTCOMES = {f"v2_runner_on_{name}": name for name in ("ok", "failed", "unreachable")}
 
 
 def files_below(top: str) -> Iterator[str]:
     if os.path.isfile(top):
         yield top
-    closed: list[OSError] = []
-    for directory, children, names in os.walk(top, onerror=closed.append):
+    errors: list[OSError] = []
+    for directory, children, names in os.walk(top, onerror=errors.append):
         children[:] = sorted(name for name in children if name not in (".git", "__pycache__"))
         paths = (os.path.join(directory, name) for name in sorted(names))
         yield from filter(os.path.isfile, paths)
-    yield from (error.filename for error in closed if isinstance(error, PermissionError))
+    yield from (error.filename for error in errors if isinstance(error, PermissionError))
 
 
 def roots_of(project: Project) -> set[str]:
-    """The files that Ansible has read, the whole of their roles, and what it looks at later."""
-    survey(project)  # which loads what includes name
+    """What to hash: the files that Ansible parsed, their roles, and the folders it searches."""
+    survey(project)  # this also makes Ansible parse the included files
     sources = [os.path.abspath(path) for path in project.sources()]
     roots = {constants.CONFIG_FILE or "", *sources}
     for base in (
@@ -60,11 +60,11 @@ def roots_of(project: Project) -> set[str]:
     return {path for path in roots if not path.startswith(directories)}
 
 
-def shown(path: str) -> str:
+def display_path(path: str) -> str:
     return os.path.relpath(path) if path.startswith(os.getcwd() + "/") else path
 
 
-def opens(project: Project, vault: re.Match[bytes]) -> bool:
+def can_decrypt(project: Project, vault: re.Match[bytes]) -> bool:
     try:
         api.DataLoader.vault(project.loader).decrypt(
             b"\n".join([vault[1].strip(), *vault[2].split()])
@@ -84,13 +84,13 @@ def read_project(project: Project) -> Examined:
                 with open(path, "rb") as file:
                     size, start = os.fstat(file.fileno()).st_size, file.read(READ_BYTES)
             except OSError:
-                unreadable.append(shown(path))
+                unreadable.append(display_path(path))
                 continue
             digest.update(ascii((os.path.relpath(path, root), size)).encode() + start)
             found = list(VAULT.finditer(start)) if size <= READ_BYTES else []
-            if found and len(vaults) < MOST_VAULTS:
-                vaults[shown(path)] = all(opens(project, vault) for vault in found)
-        digests[shown(root)] = digest.hexdigest()[:16]
+            if found and len(vaults) < MAX_VAULTS:
+                vaults[display_path(path)] = all(can_decrypt(project, vault) for vault in found)
+        digests[display_path(root)] = digest.hexdigest()[:16]
     return Examined(
         site_forks(),
         digests=digests,
@@ -101,22 +101,24 @@ def read_project(project: Project) -> Examined:
 
 
 def ping_as(project: Project, keywords: Mapping[str, Any], hosts: list[str]) -> dict[str, Any]:
-    """No callback is loaded, since the site's would record a run."""
+    """Pings with a play's keywords, without the site's callbacks, which would record a run."""
     answers: dict[str, Any] = {}
 
-    def hear(method: str, result: Any = None, *_: Any, **__: Any) -> None:
+    def on_callback(method: str, result: Any = None, *_: Any, **__: Any) -> None:
         if method in OUTCOMES:
             message = detail.message_of(results.data_of(result), OUTCOMES[method] != "ok", None)
             answers[results.host_of(result).name] = (OUTCOMES[method], message)
 
     seconds = max(1, round(project.order.task_timeout))
     task = {"ansible.builtin.ping": {}, "tags": ["always"], "timeout": seconds}
-    source = {name: value for name, value in keywords.items() if name.startswith(REACHING)}
+    source = {
+        name: value for name, value in keywords.items() if name.startswith(CONNECTION_KEYWORDS)
+    }
     source.pop("vars_prompt", None)
     source.update(hosts=["all", "localhost"], gather_facts=False, tasks=[task])
     inventory.limit_to(project.inventory, hosts)
-    manager = api.TaskQueue.itself(**parts_of(project), forks=len(hosts))
-    manager.load_callbacks, manager.send_callback = lambda: None, hear
+    manager = api.TaskQueue.itself(**task_queue_arguments(project), forks=len(hosts))
+    manager.load_callbacks, manager.send_callback = lambda: None, on_callback
     problem = "Ansible gave no result"
     try:
         manager.run(api.Play.load.value(source, project.variables, project.loader))
@@ -127,12 +129,12 @@ def ping_as(project: Project, keywords: Mapping[str, Any], hosts: list[str]) -> 
     return {host: answers.get(host, ("failed", problem)) for host in hosts}
 
 
-def parts_of(project: Project) -> dict[str, Any]:
+def task_queue_arguments(project: Project) -> dict[str, Any]:
     return {name: value for name, value in project.arguments.items() if name != "playbooks"}
 
 
 def ping(project: Project, hosts: list[str]) -> dict[str, Any]:
-    """Each host as the first play that selects it would reach it."""
+    """Pings each host with the keywords of the first play that selects it."""
     answers: dict[str, Any] = {}
     temporary.keep_sockets_in(project.directory)
     for play in (*project.plays(), None):

@@ -1,4 +1,4 @@
-"""Finding and ending a process's descendants, wherever they have moved their session."""
+"""Finds and kills a process's descendants, also those that have called setsid or daemonized."""
 
 from __future__ import annotations
 
@@ -13,17 +13,28 @@ PR_SET_CHILD_SUBREAPER = 36
 
 
 def adopt_orphans() -> None:
-    """Keeps descendants findable after their parent has died."""
+    """Makes this process a subreaper, so that orphans stay among its descendants."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def all_pids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+
+def stat_fields(pid: int) -> list[bytes]:
+    """/proc/PID/stat after the command's name: the state, the parent, ... Empty if it is gone."""
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
+        return stat.read().rpartition(b")")[2].split()
+    return []
 
 
 def descendants(root: int) -> list[int]:
     children: dict[int, list[int]] = {}
-    for entry in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError, ValueError), open(f"/proc/{entry}/stat", "rb") as stat:
-            state, parent = stat.read().rpartition(b")")[2].split()[:2]
+    for pid in all_pids():
+        with contextlib.suppress(ValueError):
+            state, parent = stat_fields(pid)[:2]
             if state != b"Z":
-                children.setdefault(int(parent), []).append(int(entry))
+                children.setdefault(int(parent), []).append(pid)
     found = list(children.get(root, ()))
     for pid in found:
         found.extend(children.get(pid, ()))
@@ -63,7 +74,7 @@ def die() -> NoReturn:
 
 
 def describe_end(status: int) -> str:
-    """How a process ended, from its exit code or the negated number of its signal."""
+    """How a process ended, in words. `status` is as in `Popen.returncode`."""
     if status == -signal.SIGKILL:
         return "was killed (SIGKILL, perhaps for lack of memory)"
     if status < 0:

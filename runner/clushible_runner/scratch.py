@@ -1,7 +1,8 @@
-"""The launcher's private directory and the batches' logs.
+"""The launcher's private temporary directory, and the directory for the batches' logs.
 
-The directory holds a locked file. One whose lock is free was left by a power loss, and is swept.
-Since a lock on a shared mount may be invisible here, the file also names its machine and process.
+A launcher keeps a lock file in its directory locked. If the lock is free, the launcher died, and
+the next one removes the directory. A lock on NFS may be invisible to other machines, so the file
+also names the owner's host and process, and the directory is removed only if that is gone.
 """
 
 from __future__ import annotations
@@ -18,11 +19,11 @@ import time
 from .carried import Carried
 
 PREFIX = "clushible-"
-MARK = "clushible.lock"
+LOCK_FILE = "clushible.lock"
 LOG_DAYS = 14
-START_TIME_FIELD = 19  # of /proc/PID/stat, counted from the state
-# A socket's path has 108 bytes, of which ssh's ControlPath takes 28.
-LONGEST_BASE = 55
+START_TIME_FIELD = 19  # of /proc/PID/stat, counted from 0 after the command's name
+# A Unix socket's path may have 108 bytes. Our directory and ssh's ControlPath must fit too.
+MAX_BASE_LENGTH = 55
 
 
 def is_ours(path: str) -> bool:
@@ -31,7 +32,7 @@ def is_ours(path: str) -> bool:
 
 
 def remove_also(directory: str, ansible_tmp: str) -> None:
-    """Ties Ansible's own temporary directory, wherever it is, to the launcher's."""
+    """Makes `remove(directory)` remove Ansible's own temporary directory too, through a link."""
     os.symlink(ansible_tmp, os.path.join(directory, os.path.basename(ansible_tmp)))
 
 
@@ -44,12 +45,12 @@ def remove(directory: str) -> None:
 
 
 def identity_of(pid: int) -> list[str]:
-    """The machine, and what tells the process from any earlier one with its number."""
-    began = ""
+    """Host name, pid and start time. The last tells a process from a later one with its pid."""
+    start_time = ""
     with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
         fields = file.read().rpartition(b")")[2].split()
-        began = "" if fields[0] == b"Z" else fields[START_TIME_FIELD].decode()
-    return [os.uname().nodename, str(pid), began]
+        start_time = "" if fields[0] == b"Z" else fields[START_TIME_FIELD].decode()
+    return [os.uname().nodename, str(pid), start_time]
 
 
 def may_be_alive(owner: list[str], directory: str) -> bool:
@@ -68,9 +69,9 @@ def is_on_nfs(path: str) -> bool:
 
 
 def choose_base() -> str:
-    """Local if it can be: a stalled server must not stop the lease from being read."""
+    """Prefers a local disk: the lease is a file here, and must be readable while NFS hangs."""
     base = tempfile.gettempdir()
-    if len(os.fsencode(base)) > LONGEST_BASE or set(base) & set(" \t:,%'\""):
+    if len(os.fsencode(base)) > MAX_BASE_LENGTH or set(base) & set(" \t:,%'\""):
         base = "/tmp"
     for choice in (base, "/tmp", "/dev/shm"):
         if os.access(choice, os.W_OK) and not is_on_nfs(choice):
@@ -79,13 +80,13 @@ def choose_base() -> str:
 
 
 def sweep(base: str) -> None:
-    for mark in glob.glob(os.path.join(glob.escape(base), PREFIX + "*", MARK)):
+    for lock_file in glob.glob(os.path.join(glob.escape(base), PREFIX + "*", LOCK_FILE)):
         with contextlib.suppress(OSError):
-            if is_ours(os.path.dirname(mark)):
-                with open(mark, "r+b") as lock:
+            if is_ours(os.path.dirname(lock_file)):
+                with open(lock_file, "r+b") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     if not may_be_alive(os.fsdecode(lock.read()).split("\n"), base):
-                        remove(os.path.dirname(mark))
+                        remove(os.path.dirname(lock_file))
 
 
 def create(files: dict[str, str]) -> str:
@@ -93,11 +94,11 @@ def create(files: dict[str, str]) -> str:
     base = choose_base()
     sweep(base)
     directory = tempfile.mkdtemp(prefix=PREFIX, dir=base)
-    unnamed = os.path.join(directory, "new")
-    lock = os.open(unnamed, os.O_CREAT | os.O_RDWR, 0o600)
+    temporary = os.path.join(directory, "new")
+    lock = os.open(temporary, os.O_CREAT | os.O_RDWR, 0o600)
     fcntl.flock(lock, fcntl.LOCK_EX)
     os.write(lock, os.fsencode("\n".join(identity_of(os.getpid()))))
-    os.rename(unnamed, os.path.join(directory, MARK))
+    os.rename(temporary, os.path.join(directory, LOCK_FILE))
     for name, source in files.items():
         path = os.path.join(directory, "lib", name)
         os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -107,7 +108,7 @@ def create(files: dict[str, str]) -> str:
 
 
 def log_directory() -> str:
-    """This user's log directory, pruned; empty if it cannot be had."""
+    """This user's log directory, after removing old logs; empty if none can be made."""
     shared = os.environ.get("CLUSHIBLE_RUNNER_LOG_DIR", "/var/tmp/clushible")
     for directory in (shared, f"{shared}-{os.geteuid()}"):
         with contextlib.suppress(OSError):

@@ -1,10 +1,10 @@
 """The basic mode has only events to go by, and never takes silence for success."""
 
-from clushible_runner.basic.notes import RoundBegan
+from clushible_runner.basic.callback_messages import RoundBegan
 from clushible_runner.basic.outcome import Outcome
 
 
-def endings(*rounds, to_retry=(), is_complete=True):
+def endings(*rounds, to_retry=(), reached_recap=True):
     """A round is whether its play is the last, and each host's outcome."""
     outcome = Outcome()
     for is_last, results in rounds:
@@ -13,7 +13,7 @@ def endings(*rounds, to_retry=(), is_complete=True):
             outcome.start(host)
             if result:
                 outcome.finish(host, result)
-    outcome.is_complete = is_complete
+    outcome.reached_recap = reached_recap
     return [done.ending for done in outcome.endings(range(3), to_retry)]
 
 
@@ -35,5 +35,5 @@ def test_a_round_that_fails_as_a_whole_stops_all_but_those_that_are_through():
 
 
 def test_without_a_recap_no_host_has_finished():
-    found = endings((True, {0: "ok", 1: None, 2: "timed_out"}), is_complete=False)
+    found = endings((True, {0: "ok", 1: None, 2: "timed_out"}), reached_recap=False)
     assert found == ["stopped", "lost", "timed_out"]

@@ -29,10 +29,10 @@ def test_a_confined_runner_counts_itself_as_runnable():
 
 
 def test_a_directory_whose_lock_is_invisible_is_swept_only_if_its_process_is_gone(tmp_path):
-    here, pid, began = scratch.identity_of(os.getpid())
-    owners = {"alive": [here, pid, began], "dead": [here, pid, "0"], "far": ["far", pid, "0"]}
+    here, pid, start_time = scratch.identity_of(os.getpid())
+    owners = {"alive": [here, pid, start_time], "dead": [here, pid, "0"], "far": ["far", pid, "0"]}
     for name, owner in owners.items():
         (tmp_path / f"clushible-{name}").mkdir()
-        (tmp_path / f"clushible-{name}" / scratch.MARK).write_text("\n".join(owner))
+        (tmp_path / f"clushible-{name}" / scratch.LOCK_FILE).write_text("\n".join(owner))
     scratch.sweep(str(tmp_path))
     assert sorted(os.listdir(tmp_path)) == ["clushible-alive", "clushible-far"]

@@ -2,19 +2,19 @@
 
 import threading
 
-from clushible_runner.host_probe.pool import LEAST_BUSY, Login, has_room, run_all
+from clushible_runner.host_probe.pool import MIN_BUSY, Login, has_room, run_all
 
 
 def test_old_logins_make_room_unless_all_logins_are_that_slow():
-    ages = [2.0] * LEAST_BUSY
+    ages = [2.0] * MIN_BUSY
     assert has_room(ages, recent=[0.1])
     assert has_room(ages, recent=[])
     assert not has_room(ages, recent=[0.1, 1.5])
-    assert not has_room([0.5] * LEAST_BUSY, recent=[])
+    assert not has_room([0.5] * MIN_BUSY, recent=[])
 
 
 def test_dead_hosts_wait_side_by_side_and_a_hung_login_is_given_up():
-    everyone, never = threading.Barrier(3 * LEAST_BUSY), threading.Event()
+    everyone, never = threading.Barrier(3 * MIN_BUSY), threading.Event()
 
     def dead():
         everyone.wait(60)

@@ -1,1 +1,1 @@
-"""The basic mode: Ansible's command line and a callback plugin, and no private API."""
+"""The fallback for an unknown Ansible: plain ansible-playbook with a callback, no private API."""

@@ -1,4 +1,4 @@
-"""One attempt in the basic mode: a plain ansible-playbook with a limit, watched from outside."""
+"""One attempt in the basic mode: runs `ansible-playbook --limit`, and follows its events."""
 
 from __future__ import annotations
 
@@ -15,16 +15,16 @@ from ..wire import messages
 from ..wire.lease import Lease
 from ..wire.link import Link
 from ..wire.settings import Settings
-from . import notes
+from .callback_messages import EndedEarly, RoundBegan, Totals
 from .command import PLUGINS, Call
 from .outcome import Outcome
 
-WATCH_SECONDS = 0.2
-LONGEST_ERROR = 2000
+LEASE_POLL_SECONDS = 0.2
+MAX_ERROR_LENGTH = 2000
 
 
 def limit_file(call: Call, names: list[str]) -> str:
-    """As patterns that match just that name: a group may have it too, and `!` excludes."""
+    """Returns the flag. A name with pattern characters, such as `!`, is written as a regex."""
     assert names, "an empty limit would select every host"
     is_plain = re.compile(r"\w[\w.-]*$").match
     patterns = (name if is_plain(name) else f"~^{re.escape(name)}$" for name in names)
@@ -32,9 +32,9 @@ def limit_file(call: Call, names: list[str]) -> str:
 
 
 def last_error(errors: str) -> str:
-    """Only its first paragraph, since the rest of Ansible's output can hold secrets."""
+    """The first paragraph of Ansible's last error. The rest of its output can hold secrets."""
     found = re.findall(r"(?ms)^(?:ERROR! |\[ERROR\]: )(.*?)(?:\n\n|\Z)", errors)
-    return str(found[-1][:LONGEST_ERROR]) if found else ""
+    return str(found[-1][:MAX_ERROR_LENGTH]) if found else ""
 
 
 class Batch:
@@ -51,7 +51,7 @@ class Batch:
         self.is_answered = threading.Event()
         self.stats = ""
 
-    def listen(self) -> None:
+    def follow_controller(self) -> None:
         try:
             for message in self.link.messages():
                 if isinstance(message, messages.Grant):
@@ -62,13 +62,13 @@ class Batch:
         finally:
             processes.die()
 
-    def watch(self) -> None:
+    def watch_lease(self) -> None:
         lease = Lease(self.settings.directory)
         while lease.overdue() <= 0:
-            time.sleep(WATCH_SECONDS)
+            time.sleep(LEASE_POLL_SECONDS)
         processes.die()
 
-    def hear(self, line: bytes) -> None:
+    def on_callback_line(self, line: bytes) -> None:
         kind, *values = json.loads(line)
         if kind == messages.TaskStarted.kind:
             self.outcome.start(values[0])
@@ -77,16 +77,16 @@ class Batch:
         if kind not in messages.KINDS:
             self.link.lines.append(line.decode())
             return self.link.flush()
-        note = messages.decode(line)
-        if isinstance(note, notes.RoundBegan):
-            self.outcome.begin_round(note)
-        elif isinstance(note, notes.BrokeOff):
-            self.outcome.broke_off = True
-            if note.reason:
-                self.link.send(messages.Abort(note.reason))
-        elif isinstance(note, notes.Totals):
-            self.outcome.counters.update(note.counters)
-            self.outcome.is_complete, self.stats = True, note.stats
+        message = messages.decode(line)
+        if isinstance(message, RoundBegan):
+            self.outcome.begin_round(message)
+        elif isinstance(message, EndedEarly):
+            self.outcome.ended_early = True
+            if message.reason:
+                self.link.send(messages.Abort(message.reason))
+        elif isinstance(message, Totals):
+            self.outcome.counters.update(message.counters)
+            self.outcome.reached_recap, self.stats = True, message.stats
 
     def hosts_to_retry(self) -> set[int]:
         names = []
@@ -95,7 +95,7 @@ class Batch:
                 names += file.read().splitlines()
         return {self.ids[name] for name in names if name in self.ids}
 
-    def play(self, words: list[str], callback_path: list[str]) -> None:
+    def run_playbook(self, words: list[str], callback_path: list[str]) -> None:
         call, timeout = self.call, math.ceil(self.settings.order.task_timeout)
         variables = {
             "ANSIBLE_CALLBACK_PLUGINS": os.pathsep.join([PLUGINS, *callback_path]),
@@ -112,19 +112,19 @@ class Batch:
             timeout=timeout,
             inquiry=self.settings.order.inquiry,
         ):
-            self.hear(line)
+            self.on_callback_line(line)
 
     def run(self, words: list[str], callback_path: list[str]) -> None:
         processes.adopt_orphans()
-        for work in (self.listen, self.watch):
+        for work in (self.follow_controller, self.watch_lease):
             threading.Thread(target=work, daemon=True).start()
         self.link.send(messages.Claim(0, len(self.ids), closing=True))
         self.is_answered.wait()
         if len(self.granted) == len(self.ids):
-            self.play(words, callback_path)
-            if not self.outcome.is_complete:
+            self.run_playbook(words, callback_path)
+            if not self.outcome.reached_recap:
                 processes.kill_descendants(os.getpid())
-            if not (self.outcome.is_complete or self.outcome.broke_off):
+            if not (self.outcome.reached_recap or self.outcome.ended_early):
                 error = last_error(self.call.errors) if self.call.status > 0 else ""
                 if not error:
                     how = processes.describe_end(self.call.status)

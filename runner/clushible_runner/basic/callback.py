@@ -1,4 +1,4 @@
-"""The basic mode's callbacks. They run inside ansible-playbook, on any release."""
+"""The basic mode's callback plugins. They run inside ansible-playbook, on any release."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from ..seam.callbacks import data_of, host_of, place_of, short_action, task_of, 
 from ..wire.lease import Lease
 from ..wire.link import Link, request
 from ..wire.messages import Request
-from .notes import BrokeOff, CallbackPath, Recorded, RoundBegan, Totals
+from .callback_messages import CallbackPath, EndedEarly, InternalResult, RoundBegan, Totals
 
 
 def connect(job: dict[str, Any]) -> Link:
@@ -32,6 +32,8 @@ def connect(job: dict[str, Any]) -> Link:
 
 
 class Recorder(CallbackBase):  # type: ignore[misc]
+    """For the server's internal playbooks."""
+
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "aggregate"
     CALLBACK_NAME = "clushible_events"
@@ -45,32 +47,34 @@ class Recorder(CallbackBase):  # type: ignore[misc]
 
     def v2_runner_on_ok(self, result: Any) -> None:
         message = plain(data_of(result).get("msg", ""))
-        self.link.send(Recorded(host_of(result).name, "ok", message))
+        self.link.send(InternalResult(host_of(result).name, "ok", message))
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         outcome = "unreachable" if data_of(result).get("unreachable") else "failed"
         message = detail.message_of(data_of(result), True, None)
-        self.link.send(Recorded(host_of(result).name, outcome, message))
+        self.link.send(InternalResult(host_of(result).name, outcome, message))
 
     def v2_runner_on_unreachable(self, result: Any) -> None:
         self.v2_runner_on_failed(result)
 
 
 class BasicReporter(Reporter):
+    """For the site's playbook."""
+
     def __init__(self, job: dict[str, Any]) -> None:
         start_listening(job["directory"])
         with open(job["hosts"]) as file:
             super().__init__(connect(job), json.load(file), job["log"], job["inquiry"])
         self.job = job
         self.lease = Lease(job["launcher"])
-        self.plays_left: list[str] = []  # their places
+        self.play_places: list[str] = []  # the file and line of each play
         self.started: dict[str, float] = {}
-        self.rescues: dict[str, Any] = {}  # each host's last failure that led to one
+        self.rescues: dict[str, Any] = {}  # each host's last `ansible_failed_result`
         self.hides_stats = False
 
     def stop(self, reason: str) -> NoReturn:
-        """An exception in a callback would only give a warning."""
-        self.link.send(BrokeOff(reason))
+        """Kills Ansible, which would only warn of an exception in a callback."""
+        self.link.send(EndedEarly(reason))
         processes.die()
 
     def identity(self, task: Any) -> Any:
@@ -96,7 +100,7 @@ class BasicReporter(Reporter):
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
         with contextlib.suppress(AttributeError):
-            self.plays_left = [place_of(play) for play in playbook.get_plays()]
+            self.play_places = [place_of(play) for play in playbook.get_plays()]
 
     def v2_playbook_on_vars_prompt(self, varname: str, *_: Any, **__: Any) -> None:
         self.refuse_prompt(f"the variable '{varname}'")
@@ -108,9 +112,9 @@ class BasicReporter(Reporter):
         if self.inquiry["module"]:  # its playbook is in a temporary directory
             play.get_loader().set_basedir(os.getcwd())
         super().v2_playbook_on_play_start(play)
-        # A place can come twice, and the play counts as the last only if that is certain.
-        is_last = self.plays_left[-1:] == [place_of(play)] != []
-        is_last = is_last and self.plays_left.count(place_of(play)) == 1
+        # A playbook can be imported twice; a play whose place repeats never counts as the last.
+        is_last = self.play_places[-1:] == [place_of(play)] != []
+        is_last = is_last and self.play_places.count(place_of(play)) == 1
         names = variables_of(play).get("ansible_play_batch", ())
         self.link.send(RoundBegan([self.ids[name] for name in names if name in self.ids], is_last))
 
@@ -131,7 +135,7 @@ class BasicReporter(Reporter):
         self.link.flush()
 
     def v2_playbook_on_no_hosts_remaining(self) -> None:
-        self.link.send(BrokeOff(""))
+        self.link.send(EndedEarly(""))
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         recaps = {number: stats.summarize(name) for name, number in self.ids.items()}

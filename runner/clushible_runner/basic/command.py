@@ -1,4 +1,4 @@
-"""One call of the site's ansible-playbook with our callback, and the lines that this sends."""
+"""Runs the site's ansible-playbook with our callback, and reads the lines that it sends."""
 
 from __future__ import annotations
 
@@ -18,25 +18,27 @@ from ..wire.settings import Settings
 HERE = os.path.dirname(os.path.abspath(__file__))
 LIBRARY = os.path.dirname(os.path.dirname(HERE))
 PLUGINS = os.path.join(HERE, "callback_plugins")
-KEPT_ERRORS = 1 << 16
-# Ansible has no terminal here, so each question becomes a program that asks the controller.
-PASSWORDS = {
+STDERR_TAIL_BYTES = 1 << 16
+# Ansible has no terminal here, so each --ask flag becomes a script that asks the controller.
+PROMPT_FLAGS = {
     "--ask-vault-pass": ("--vault-password-file", "Vault password: "),
     "--ask-become-pass": ("--become-password-file", "BECOME password: "),
     "--ask-pass": ("--connection-password-file", "SSH password: "),
 }
-ASK = "import sys; sys.path.append(sys.argv[1]); from clushible_runner.basic import password; "
-ASK += "password.main(*sys.argv[2:])"
+PASSWORD_SCRIPT = (
+    "import sys; sys.path.append(sys.argv[1]); from clushible_runner.basic import password; "
+)
+PASSWORD_SCRIPT += "password.main(*sys.argv[2:])"
 
 
-def without_questions(settings: Settings) -> list[str]:
-    """The arguments after the playbook."""
+def without_prompts(settings: Settings) -> list[str]:
+    """The arguments after the playbook, with password scripts in place of the --ask flags."""
     words = []
     for word in settings.order.arguments[1:]:
-        if word in PASSWORDS:
-            flag, prompt = PASSWORDS[word]
+        if word in PROMPT_FLAGS:
+            flag, prompt = PROMPT_FLAGS[word]
             path = os.path.join(settings.directory, flag.lstrip("-"))
-            command = [sys.executable, "-ISc", ASK, LIBRARY, settings.directory, prompt]
+            command = [sys.executable, "-ISc", PASSWORD_SCRIPT, LIBRARY, settings.directory, prompt]
             with open(os.open(path, os.O_CREAT | os.O_WRONLY, 0o700), "w") as script:
                 script.write(f"#!/bin/sh\nexec {shlex.join(command)}\n")
             word = f"{flag}={path}"
@@ -58,7 +60,7 @@ class Call:
         return path
 
     def run(self, words: list[str], variables: dict[str, str], **job: Any) -> Iterator[bytes]:
-        """Yields the callback's lines as they come. `variables` are for Ansible's start only."""
+        """Yields the callback's lines. The callback undoes `variables`, so tasks never see them."""
         job.update(directory=self.directory, launcher=self.settings.directory, library=LIBRARY)
         job.update(environment={name: os.environ.get(name) for name in variables})
         with socket.socket(socket.AF_UNIX) as listener:
@@ -78,5 +80,5 @@ class Call:
                     yield from filter(None, read_lines(connection))
         self.status = process.wait()
         with errors:
-            errors.seek(max(0, errors.seek(0, os.SEEK_END) - KEPT_ERRORS))
+            errors.seek(max(0, errors.seek(0, os.SEEK_END) - STDERR_TAIL_BYTES))
             self.errors = errors.read().decode(errors="replace").strip()

@@ -1,4 +1,4 @@
-"""Ansible's own answer to --list-tasks and its kin, from a plain ansible-playbook in any mode."""
+"""The --list flags and --syntax-check: a plain ansible-playbook answers them, in every mode."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from .. import processes
 from ..wire.messages import Survey
 from ..wire.settings import Settings
 from .batch import limit_file
-from .command import Call, without_questions
+from .command import Call, without_prompts
 
 
 def answer(settings: Settings, targets: list[str]) -> Survey:
-    """Without targets there is no limit."""
-    words = [*settings.command, settings.order.arguments[0], *without_questions(settings)]
+    """The targets, if there are any, become Ansible's --limit."""
+    words = [*settings.command, settings.order.arguments[0], *without_prompts(settings)]
     words += [limit_file(Call(settings), targets)] if targets else []
     done = subprocess.run(
         [*words, *settings.order.inquiry["listing"]],

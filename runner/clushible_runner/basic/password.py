@@ -1,4 +1,4 @@
-"""A password program for Ansible, which asks the controller."""
+"""The script behind Ansible's password file flags: it gets the password from the controller."""
 
 import sys
 

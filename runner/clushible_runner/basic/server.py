@@ -1,4 +1,4 @@
-"""Stands in for the zygote. It asks Ansible what it must know through small playbooks."""
+"""Answers the controller in place of the zygote, by running small internal playbooks."""
 
 from __future__ import annotations
 
@@ -15,37 +15,39 @@ from ..wire.link import Link
 from ..wire.settings import Settings
 from . import listing
 from .batch import Batch, limit_file
-from .command import PLUGINS, Call, without_questions
-from .notes import CallbackPath, Recorded
+from .callback_messages import CallbackPath, InternalResult
+from .command import PLUGINS, Call, without_prompts
 
-ABOUT = {
+SITE_FACTS = {
     "version": "{{ ansible_version.full }}",
     "groups": "{{ groups }}",
     "forks": "{{ lookup('config', 'DEFAULT_FORKS') }}",
 }
 STOCK_FORKS = 5
 PROBE_FORKS = 50
-# These choose among the site's tasks, and would leave out ours.
-NOT_FOR_OURS = re.compile(r"--(tags|skip-tags|start-at-task|step|limit)(=|$)|-[tl]$")
+# Flags that select tasks or hosts. They would skip the task of an internal playbook.
+SELECTING_FLAGS = re.compile(r"--(tags|skip-tags|start-at-task|step|limit)(=|$)|-[tl]$")
 
 
 class Server:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.words = without_questions(settings)
+        self.words = without_prompts(settings)
         self.targets: list[str] = []
-        self.about = self.evaluate(ABOUT)
+        self.site = self.evaluate(SITE_FACTS)
         self.callback_path = self.find_callback_path()
-        forks = int(self.about["forks"])
+        forks = int(self.site["forks"])
         self.site_forks = 0 if forks == STOCK_FORKS else forks
 
-    def play(self, call: Call, hosts: str, task: dict[str, Any], *more: str) -> list[Recorded]:
-        """None of the site's callbacks is loaded, since they would record a run."""
+    def run_task(
+        self, call: Call, hosts: str, task: dict[str, Any], *more: str
+    ) -> list[InternalResult]:
+        """Runs one task, without the site's callbacks, which would record it as a run."""
         play = {"hosts": hosts, "gather_facts": False, "strategy": "linear", "tasks": [task]}
         words = [call.write("ours.yml", json.dumps([play])), *more]
         given = iter(self.words)
         for word in given:
-            if not NOT_FOR_OURS.match(word):
+            if not SELECTING_FLAGS.match(word):
                 words.append(word)
             elif "=" not in word and word != "--step":
                 next(given, None)
@@ -56,31 +58,31 @@ class Server:
             "ANSIBLE_RUN_TAGS": "all",
             "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": str(self.names_inventory()),
         }
-        notes = map(messages.decode, call.run(words, variables))
-        return [note for note in notes if isinstance(note, Recorded)]
+        received = map(messages.decode, call.run(words, variables))
+        return [message for message in received if isinstance(message, InternalResult)]
 
     def names_inventory(self) -> bool:
         return any(word.startswith(("--inventory", "-i")) for word in self.words)
 
     def evaluate(self, value: Any) -> Any:
         call = Call(self.settings)
-        found = self.play(call, "localhost", {"debug": {"msg": value}, "no_log": False})
+        found = self.run_task(call, "localhost", {"debug": {"msg": value}, "no_log": False})
         if found and found[0].outcome == "ok":
             return found[0].message
-        silence = "Ansible did not load clushible's callback; a wrapper must keep the environment"
-        sys.exit(found[0].message if found else call.errors if call.status else silence)
+        problem = "Ansible did not load clushible's callback; a wrapper must keep the environment"
+        sys.exit(found[0].message if found else call.errors if call.status else problem)
 
     def find_callback_path(self) -> list[str]:
-        """The site's own. Our callback is found beside a playbook, and ends Ansible at once."""
+        """The site's `callback_plugins` path. Our callback, beside a playbook, reports it."""
         call = Call(self.settings)
         os.symlink(PLUGINS, os.path.join(call.directory, "callback_plugins"))
         words = [
             call.write("none.yml", "- {hosts: localhost, gather_facts: false}"),
             "--inventory=localhost,",
         ]
-        for note in map(messages.decode, list(call.run(words, {}, only_path=True))):
-            if isinstance(note, CallbackPath):
-                return note.directories
+        for message in map(messages.decode, list(call.run(words, {}, only_path=True))):
+            if isinstance(message, CallbackPath):
+                return message.directories
         sys.exit(call.errors or "cannot tell where the site's callback plugins are")
 
     def check_syntax(self) -> list[str]:
@@ -93,7 +95,7 @@ class Server:
         return [" ".join(text.split()) for text in re.split(r"(?m)^(?=\[)", call.errors) if text]
 
     def describe(self, limit: str) -> messages.Inventory:
-        groups = self.about["groups"]
+        groups = self.site["groups"]
         index = {name: number for number, name in enumerate(groups["all"])}
         members = {
             name: messages.to_ranges(map(index.__getitem__, groups[name])) for name in groups
@@ -101,26 +103,26 @@ class Server:
         selected = None
         if limit:
             task = {"debug": {"msg": "{{ ansible_play_hosts_all }}"}, "run_once": True}
-            found = self.play(Call(self.settings), "all:localhost", task, f"--limit={limit}")
+            found = self.run_task(Call(self.settings), "all:localhost", task, f"--limit={limit}")
             selected = found[0].message if found and found[0].outcome == "ok" else []
         return messages.Inventory(list(index), members, selected)
 
     def take_targets(self, names: list[str]) -> messages.Survey:
-        if odd := sorted(set(names) - {*self.about["groups"]["all"], "localhost"}):
-            sys.exit(f"this runner's inventory lacks some of the targets: {', '.join(odd[:5])}")
+        if missing := sorted(set(names) - {*self.site["groups"]["all"], "localhost"}):
+            sys.exit(f"this runner's inventory lacks some of the targets: {', '.join(missing[:5])}")
         self.targets = names
         return messages.Survey([], 0, self.site_forks)
 
-    def examine(self, sample: list[str]) -> messages.Examined:
+    def doctor(self, sample: list[str]) -> messages.Examined:
         call, examined = Call(self.settings), messages.Examined(self.site_forks)
         examined.pings = dict.fromkeys(sample, ("failed", "Ansible gave no result"))
         task = {"ping": {}, "timeout": max(1, round(self.settings.order.task_timeout))}
-        for note in self.play(call, "all", task, limit_file(call, sample)) if sample else ():
-            examined.pings[note.host] = note.outcome, note.message
+        for result in self.run_task(call, "all", task, limit_file(call, sample)) if sample else ():
+            examined.pings[result.host] = result.outcome, result.message
         return examined
 
     def probe(self, order: messages.ProbeHosts) -> messages.HostsProbed:
-        """A host's boot is not worth a further start of Ansible when it ends."""
+        """Skips the probe at a host's end: its boot id is not worth another ansible-playbook."""
         probed, call = messages.HostsProbed(order.id, {}), Call(self.settings)
         if not order.fresh:
             return probed
@@ -132,9 +134,9 @@ class Server:
             "check_mode": False,
         }
         forks = f"--forks={min(len(order.hosts), PROBE_FORKS)}"
-        for note in self.play(call, "all", task, limit_file(call, order.hosts), forks):
-            if note.outcome != "failed":
-                probed.answers[note.host] = note.outcome == "ok", str(note.message)
+        for result in self.run_task(call, "all", task, limit_file(call, order.hosts), forks):
+            if result.outcome != "failed":
+                probed.answers[result.host] = result.outcome == "ok", str(result.message)
         return probed
 
     def start(self, order: messages.Start, zygote_link: Link) -> None:
@@ -159,7 +161,7 @@ def main(directory: str, reason: str) -> None:
         sys.exit(f"--mitogen does not work in the basic mode, which this runner has: {reason}")
     processes.adopt_orphans()
     link, server = Link(directory, "z"), Server(settings)
-    link.send(messages.Version(server.about["version"], "basic", reason))
+    link.send(messages.Version(server.site["version"], "basic", reason))
     link.send(messages.Parsed(server.check_syntax()))
     for message in link.messages():
         if isinstance(message, messages.Describe):
@@ -169,12 +171,12 @@ def main(directory: str, reason: str) -> None:
         elif isinstance(message, messages.Targets):
             link.send(server.take_targets(message.names))
         elif isinstance(message, messages.Examine):
-            link.send(server.examine(message.sample))
+            link.send(server.doctor(message.sample))
         elif isinstance(message, messages.ProbeHosts):
             link.send(server.probe(message))
         elif isinstance(message, messages.Start):
             signal.signal(signal.SIGCHLD, signal.SIG_IGN)
             server.start(message, link)
-    # The launcher was killed, so its last duties are ours.
+    # The launcher was killed, so clean up in its place.
     processes.kill_descendants(os.getpid())
     scratch.remove(directory)

@@ -1,5 +1,5 @@
-"""When a batch may run what, so that all batches together act as one ansible-playbook.
+"""Decides which task a batch may run next, so that all batches act as one ansible-playbook.
 
 A state machine without Ansible, threads or I/O: it yields the actions of `actions.py`, and is sent
-their answers. `batch/driver.py` carries them out.
+their results. `batch/driver.py` carries them out. docs/architecture.md defines the terms.
 """

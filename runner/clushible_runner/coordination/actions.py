@@ -1,6 +1,6 @@
-"""What the state machine asks for, and the plain values that it gets back.
+"""The actions that the state machine yields, and the plain values that it is sent back.
 
-Hosts are indexes into the targets. An action's docstring ends with its answer, if it has one.
+Hosts are indexes into the targets. `-> Type` in an action's docstring is what it is sent back.
 """
 
 from __future__ import annotations
@@ -16,11 +16,11 @@ Hosts = Sequence[int]
 
 class Task(NamedTuple):
     id: str
-    is_hazard: bool = False  # other hosts can observe it
+    is_hazard: bool = False  # hosts can observe each other through it, as with run_once
     is_include: bool = False
     is_handler: bool = False
-    is_flush: bool = False
-    is_implicit: bool = False
+    is_flush: bool = False  # meta: flush_handlers
+    is_implicit: bool = False  # added by Ansible, not written in the playbook
 
 
 class Loaded(NamedTuple):
@@ -33,30 +33,36 @@ class Loaded(NamedTuple):
 
 
 class News(NamedTuple):
+    """What has happened since the last `Collect`."""
+
     granted: Hosts
-    is_answered: bool  # the open claim is
+    is_answered: bool  # the controller has answered the open claim
     is_last: bool  # no more hosts will come in this round
-    free: int  # forks
-    is_stopped: bool = False  # since the last news; any host's next task may have changed
+    free: int  # idle forks
+    is_stopped: bool = False  # the run is stopping, so any host's next task may have changed
 
 
 class Next(NamedTuple):
+    """A host's next task."""
+
     task: Task
     is_needless: bool = False  # a flush that Ansible added, with no handler to run
 
 
 class Intent(NamedTuple):
-    """What a task's keywords come to for the hosts that are at it."""
+    """A task's keywords, evaluated for the hosts that have reached it."""
 
-    hosts: Hosts  # less those that pass over it
-    once: int | None = None  # the first host for which it runs once
-    fatal: bool = False
+    hosts: Hosts  # without those that skip it because its role has already run
+    once: int | None = None  # the first host for which run_once is true
+    fatal: bool = False  # a failure ends the play for all hosts
     throttle: int = 0
-    reads: str = ""  # what needs the variables of all hosts, with its place
-    limit: str = ""  # the failure limit that applies
+    reads: str = ""  # the hazard that needs all hosts' variables, with its file and line
+    limit: str = ""  # any_errors_fatal or max_fail_percentage, if one covers it
 
 
 class Ran(NamedTuple):
+    """The outcome of a `Run`."""
+
     results: int = 0
     failed: FrozenSet[int] = frozenset()
     is_unreachable: bool = False  # for any host
@@ -70,102 +76,104 @@ class Status(NamedTuple):
 
 
 class Collect(NamedTuple):
-    """Take in the results and the grants that have come. -> News"""
+    """Process the task results and the grants that have arrived. -> News"""
 
 
 class Wait(NamedTuple):
-    """For a result or a grant."""
+    """Block until a task result or a grant arrives."""
 
     or_free_fork: bool
 
 
 class Ask(NamedTuple):
-    """For more hosts."""
+    """Ask the controller for more hosts."""
 
     claim: Claim
 
 
 class Peek(NamedTuple):
-    """At the next task of those that are not busy. -> dict[host, Next | None]"""
+    """Look up the next task of each host that is not busy. -> dict[host, Next | None]"""
 
     hosts: Hosts
 
 
 class Advance(NamedTuple):
-    """Each host takes the task that was peeked at."""
+    """Move each host's place in the play to the task that `Peek` found."""
 
     hosts: Hosts
 
 
 class Finish(NamedTuple):
-    """The host has no further task in this round, and no other host's failure can stop it."""
+    """The host is done with this round: it has no task left, and no failure limit can stop it."""
 
     host: int
 
 
 class Start(NamedTuple):
-    """The hosts' tasks, without waiting for them."""
+    """Start the hosts' tasks, and do not wait for them."""
 
     hosts: Hosts
 
 
 class Run(NamedTuple):
-    """The hosts' tasks, to their end. -> Ran"""
+    """Run the hosts' tasks, and wait for all results. -> Ran"""
 
     hosts: Hosts
     is_shared: bool = False
-    bystanders: Hosts = ()  # who are further on, and may have failed earlier
+    bystanders: Hosts = ()  # hosts that skip this step; older Ansibles count their failures
 
 
 class Evaluate(NamedTuple):
-    """The keywords of the task that the hosts are at. -> Intent"""
+    """Evaluate the keywords of the hosts' next task. -> Intent"""
 
     hosts: Hosts
 
 
 class Meet(NamedTuple):
-    """Tell the other batches, wait for them, and take over what they did. -> Release"""
+    """A barrier: wait for all batches, and apply the effects of their tasks. -> Release"""
 
     arrival: Arrival
 
 
 class Confirm(NamedTuple):
-    """Which hosts are still at their task, after a meeting or a stop. -> Hosts"""
+    """Find the hosts whose next task is still the same, after a meeting or a stop. -> Hosts"""
 
     hosts: Hosts
 
 
 class Withhold(NamedTuple):
-    """If the run is stopping, the task that the hosts have passed did not run for them."""
+    """The hosts moved past a task that did not run. During a stop, mark them as cut short."""
 
     hosts: Hosts
 
 
 class Open(NamedTuple):
-    """A shared step begins: until the next meeting its task may read other batches' hosts."""
+    """Begin a shared step: until the next meeting, its task may read other batches' hosts."""
 
     hosts: Hosts
-    passed_over: Hosts  # since it runs once
+    passed_over: Hosts  # hosts that skip the task because of run_once
     is_once: bool
     is_throttled: bool
 
 
 class GetStatus(NamedTuple):
-    """-> Status"""
+    """Look up the failed and the unreachable hosts. -> Status"""
 
 
 class Fail(NamedTuple):
+    """Mark the hosts as failed, as max_fail_percentage does."""
+
     hosts: Hosts
 
 
 class FailFatally(NamedTuple):
-    """What any_errors_fatal does to the hosts. -> whether it also ends the playbook"""
+    """Apply any_errors_fatal to the hosts. -> bool, whether that also ends the playbook"""
 
     hosts: Hosts
     failed: FrozenSet[int]
 
 
 class Refuse(NamedTuple):
-    """Stop the run: the host's task needs a meeting that the other batches know nothing of."""
+    """Stop the run: the host's task needs a meeting that the other batches will not come to."""
 
     host: int

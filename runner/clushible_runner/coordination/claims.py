@@ -1,4 +1,7 @@
-"""A batch starts only hosts that it has been granted. It has one claim open at a time."""
+"""A batch claims hosts from the controller, and starts only those that it is granted.
+
+It has at most one unanswered claim.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +12,14 @@ from .actions import Ask, Collect, Hosts, News, Script, Wait
 class Claims:
     def __init__(self, number: int, hosts: Hosts) -> None:
         self.number = number
-        self.untold: Hosts | None = hosts  # the round's, until the first claim has named them
+        self.unsent: Hosts | None = hosts  # the round's hosts; only the first claim lists them
         self.is_open = False
         self.has_all = False
 
     def ask(self, count: int, closing: bool) -> Script[None]:
         if not self.is_open and not self.has_all:
-            hosts = None if self.untold is None else to_ranges(self.untold, keep_order=True)
-            self.is_open, self.untold = True, None
+            hosts = None if self.unsent is None else to_ranges(self.unsent, keep_order=True)
+            self.is_open, self.unsent = True, None
             yield Ask(Claim(self.number, count, closing, hosts))
 
     def collect(self) -> Script[News]:
@@ -27,7 +30,7 @@ class Claims:
 
 
 def claim_all(number: int, hosts: Hosts) -> Script[None]:
-    """For the free strategies, which must know their hosts from the start."""
+    """For `free` and `host_pinned`, which need all of the batch's hosts before they start."""
     claims = Claims(number, hosts)
     while not claims.has_all:
         yield from claims.ask(len(hosts), closing=True)

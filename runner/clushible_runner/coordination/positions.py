@@ -1,8 +1,12 @@
-"""Where each task stands in the order of one linear run, as a key that every batch agrees on.
+"""Gives each task a key: its position in one linear run, which is the same in every batch.
 
-A task of the play is (index,). One that an include loaded is the include's key, the file's rank
-and its index there. A handler is the flush's key and its rank among the handlers. Keys compare as
-tuples. A gate at a key holds every host whose next task is at that key or beyond.
+Keys are tuples, and compare as such:
+
+    a task of the play    (its index,)
+    an included task      (*the include's key, the file's rank, its index in the file)
+    a handler             (*the flush's key, 0, *its rank among the handlers)
+
+A gate at a key blocks every host whose next task has that key or a higher one.
 """
 
 from __future__ import annotations
@@ -22,7 +26,7 @@ class Positions:
         self.handler_ranks: dict[str, Key] = {}
         self.gates: list[Key] = []
         self.shared: set[Key] = set()  # the gates at which all batches meet
-        self.passed: Key = ()
+        self.passed: Key = ()  # the last gate that was passed
 
     def add(self, key: Key, task: Task, hosts: frozenset[int] | None) -> None:
         self.places.setdefault(task.id, []).append((key, hosts))
@@ -36,7 +40,7 @@ class Positions:
         return (*flush, 0, *self.handler_ranks[handler.id])
 
     def key_of(self, task: Task, host: int, last: Key, flush: Key) -> Key:
-        """Of the task that `host` runs after `last`; a role can put one task in several places."""
+        """The task's first key after `last`. A task has several if its role is used repeatedly."""
         later = [
             key
             for key, hosts in self.places.get(task.id, ())

@@ -1,8 +1,9 @@
-"""One round of a linear play, in place of Ansible's lockstep: it chooses what runs next.
+"""Chooses the next task in a round of a linear play, in place of Ansible's own lockstep loop.
 
-A round is a play, or one `serial` batch of it. Only this batch's own hosts ever move. They go on
-freely up to the next gate. A shared gate is a step that the whole fleet takes together. At a local
-gate the batch only waits for its own hosts, so that an include is loaded once for all of them.
+A round is a play, or one `serial` batch of it. A batch runs tasks only for its own hosts, which do
+not wait for each other until the next gate. At a shared gate all batches meet and run the task
+together. At a local gate the batch waits only for its own hosts, so that an include is loaded once
+for all of them.
 """
 
 from __future__ import annotations
@@ -18,15 +19,15 @@ from .step import SharedStep
 class Plan(NamedTuple):
     number: int
     hosts: Hosts  # of all batches, in the play's order
-    own: Hosts  # those that this batch got in earlier rounds
+    own: Hosts  # the hosts that this batch was granted in earlier rounds
     tasks: Sequence[Task]
     handlers: Sequence[Task] = ()
     meets: bool = True  # false if the survey found no hazard in the playbook
     lockstep: bool = False
     flows: bool = True  # false: the batch's own hosts wait for each other at every task
-    most_claimed: int = 1  # a granted host is lost with its runner, so only those sure to start
+    most_claimed: int = 1  # only as many as can start: a granted host is lost with its runner
     max_fail_percentage: float | None = None
-    size: int = 0  # of which that is a share
+    size: int = 0  # the number of hosts that the percentage refers to
 
 
 class Round:
@@ -40,17 +41,17 @@ class Round:
         self.is_broken = False  # no later play runs
         self.is_stopped = False  # and this round ends here
 
-        # Of each own host: the last task that it took, and the last flush.
+        # For each of our hosts: the keys of its last task and last flush, and its next task.
         self.last: dict[int, Key] = {}
         self.flush: dict[int, Key] = {}
         self.next: dict[int, Next] = {}
-        self.moving: set[int] = set()  # whose next task is not known yet
-        self.waiting: dict[Key, list[int]] = {}
+        self.unplaced: set[int] = set()  # hosts whose next task is not known yet
+        self.waiting: dict[Key, list[int]] = {}  # the other hosts, by the key of that task
         self.unforeseen: set[Key] = set()  # hazards at which the other batches will not wait
 
         self.positions.rank_handlers((), plan.handlers)
         self.add_tasks((), plan.tasks, None, plan.meets)
-        self.welcome(plan.own)
+        self.add_hosts(plan.own)
 
     def add_gate_for(self, key: Key, task: Task, may_meet: bool) -> None:
         if may_meet and (task.is_hazard or self.lockstep):
@@ -68,7 +69,7 @@ class Round:
             self.add_gate_for((*prefix, index), task, may_meet)
 
     def add_files(self, key: Key, ran: Ran, fleet_order: Sequence[str] = ()) -> None:
-        """Places what a step included. The fleet's order of files is known if it was shared."""
+        """Gives keys to included tasks. After a shared step, `fleet_order` ranks the files."""
         ranks = {signature: rank for rank, signature in enumerate(fleet_order)}
         for rank, file in enumerate(ran.loaded):
             prefix = (*key, ranks[file.signature] if ranks else rank)
@@ -87,15 +88,15 @@ class Round:
             self.add_gate_for(self.positions.handler_key(flush, handler), handler, may_meet=True)
         self.positions.add_gate((*flush, LAST), shared=True)
 
-    def welcome(self, hosts: Hosts) -> None:
+    def add_hosts(self, hosts: Hosts) -> None:
         for host in hosts:
             self.last[host] = self.flush[host] = ()
-            self.moving.add(host)
+            self.unplaced.add(host)
 
-    def sort_in(self) -> Script[None]:
-        found: dict[int, Next | None] = yield Peek(tuple(self.moving))
+    def find_next_tasks(self) -> Script[None]:
+        found: dict[int, Next | None] = yield Peek(tuple(self.unplaced))
         for host, upcoming in found.items():
-            self.moving.remove(host)
+            self.unplaced.remove(host)
             if upcoming is None:
                 if not self.positions.gates:
                     yield Finish(host)
@@ -114,27 +115,27 @@ class Round:
             self.last[host] = key
             if self.next[host].task.is_flush:
                 self.flush[host] = key
-        self.moving.update(hosts)
-        if rest := [host for host in self.waiting.pop(key, ()) if host not in self.moving]:
+        self.unplaced.update(hosts)
+        if rest := [host for host in self.waiting.pop(key, ()) if host not in self.unplaced]:
             self.waiting[key] = rest
         yield Advance(hosts)
 
-    def run_here(self, key: Key, hosts: Hosts, to_end: bool) -> Script[None]:
+    def run_locally(self, key: Key, hosts: Hosts, wait: bool) -> Script[None]:
         yield from self.advance(key, hosts)
         if hosts and key in self.unforeseen:
             yield Refuse(hosts[0])
-        elif hosts and to_end:
+        elif hosts and wait:
             self.add_files(key, (yield Run(hosts)))
         elif hosts:
             yield Start(hosts)
 
-    def run_freely(self, key: Key, free: int) -> Script[None]:
+    def run_before_gate(self, key: Key, free: int) -> Script[None]:
         hosts = self.waiting_at(key)
         is_include = self.next[hosts[0]].task.is_include
         if needless := [host for host in hosts if self.next[host].is_needless]:
             yield from self.advance(key, needless)
             hosts = self.waiting_at(key)
-        yield from self.run_here(key, hosts if is_include else hosts[:free], to_end=is_include)
+        yield from self.run_locally(key, hosts if is_include else hosts[:free], wait=is_include)
 
     def run_shared(self, key: Key) -> Script[None]:
         hosts = self.waiting_at(key)
@@ -142,18 +143,18 @@ class Round:
         yield from step.arrive(key, hosts)
         if step.key == key:
             self.positions.pass_gate()
-            yield from self.advance(key, step.moving)
+            yield from self.advance(key, step.advancing)
         if not step.release.count:
             return
         chosen = yield from step.open()
         bystanders = [host for rest in self.waiting.values() for host in rest]
-        ran: Ran = yield Run(chosen, True, list(filter(step.is_reached, bystanders)))
+        ran: Ran = yield Run(chosen, True, list(filter(step.runs_on, bystanders)))
         after = yield from step.close(ran, any(self.next[host].task.is_flush for host in hosts))
         self.add_files(step.key, ran, after.files)
         if after.flushes:
             self.add_handler_gates(step.key)
         plan = self.plan
-        verdict = yield from step.judge(
+        verdict = yield from step.apply_failure_limits(
             ran, after, plan.max_fail_percentage, plan.size, self.is_broken
         )
         if verdict:
@@ -164,24 +165,24 @@ class Round:
         self.forget_next_tasks()
 
     def forget_next_tasks(self) -> None:
-        """A shared step or a stop may have changed any host's."""
+        """A shared step or a stop may have changed any host's next task."""
         self.waiting.clear()
-        self.moving.update(self.last)
+        self.unplaced.update(self.last)
 
     def run(self) -> Script[None]:
         positions = self.positions
         yield from self.claims.ask(self.plan.most_claimed, closing=bool(positions.gates))
         while not self.is_stopped:
             news = yield from self.claims.collect()
-            self.welcome(news.granted)
+            self.add_hosts(news.granted)
             if news.is_stopped:
                 self.forget_next_tasks()
-            yield from self.sort_in()
+            yield from self.find_next_tasks()
             gate = positions.next_gate()
             lowest = min(self.waiting, default=gate)
             if lowest < gate and news.free > 0:
-                yield from self.run_freely(lowest, news.free)
-            elif lowest < gate or self.moving or not self.claims.has_all:
+                yield from self.run_before_gate(lowest, news.free)
+            elif lowest < gate or self.unplaced or not self.claims.has_all:
                 if news.free > 0:
                     count = min(news.free, self.plan.most_claimed)
                     yield from self.claims.ask(count, closing=bool(positions.gates))
@@ -192,4 +193,4 @@ class Round:
                 yield from self.run_shared(gate)
             else:
                 positions.pass_gate()
-                yield from self.run_here(gate, self.waiting_at(gate), to_end=True)
+                yield from self.run_locally(gate, self.waiting_at(gate), wait=True)

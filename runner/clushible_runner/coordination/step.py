@@ -1,4 +1,4 @@
-"""One task that the whole fleet takes together: meet, run, meet again, and obey the verdict."""
+"""One task that all batches run together: meet, run it, meet again, apply the failure limits."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .positions import FIRST, Key
 
 
 class SharedStep:
-    """Its methods are called in order. `order` gives each host's position in the round."""
+    """Call its methods from top to bottom. `order` gives each host's position in the round."""
 
     def __init__(self, number: int, order: Mapping[int, int], own: Hosts) -> None:
         self.number = number
@@ -19,12 +19,12 @@ class SharedStep:
         self.own = own
         self.key: Key = ()
         self.release = Release([])
-        self.moving: Hosts = ()  # past this step
-        self.present: Hosts = ()  # those of them that do not pass over it
-        self.left: Hosts = ()  # this batch's hosts that were reachable when the step began
+        self.advancing: Hosts = ()  # this batch's hosts that move past this task
+        self.present: Hosts = ()  # of those, the ones that do not skip it with its role
+        self.reachable: Hosts = ()  # this batch's hosts that were reachable when the step began
 
     def arrive(self, key: Key, hosts: Hosts) -> Script[None]:
-        """The step then has the lowest key of all batches, which may lie in another's include."""
+        """Sets `key` to the lowest of all batches, which may be in a file that another included."""
         intent: Intent = (yield Evaluate(hosts)) if hosts else Intent(())
         self.release = yield Meet(
             Arrival(
@@ -39,20 +39,20 @@ class SharedStep:
             )
         )
         self.key = tuple(self.release.key[1:])
-        self.moving = (yield Confirm(hosts)) if hosts and self.key == key else ()
-        moving = set(self.moving)
-        self.present = [host for host in intent.hosts if host in moving]
+        self.advancing = (yield Confirm(hosts)) if hosts and self.key == key else ()
+        advancing = set(self.advancing)
+        self.present = [host for host in intent.hosts if host in advancing]
         if self.present and not self.release.count:
             yield Withhold(self.present)
         status: Status = yield GetStatus()
-        self.left = [host for host in self.own if host not in status.unreachable]
+        self.reachable = [host for host in self.own if host not in status.unreachable]
 
-    def is_reached(self, host: int) -> bool:
-        """Ansible goes through the hosts until it meets one for which the task runs once."""
+    def runs_on(self, host: int) -> bool:
+        """Ansible goes through the hosts in order, and stops after the first with run_once."""
         return self.release.last is None or self.order[host] <= self.release.last
 
     def open(self) -> Script[Hosts]:
-        chosen = list(filter(self.is_reached, self.present))
+        chosen = list(filter(self.runs_on, self.present))
         if self.present:
             is_once = self.release.last is not None
             yield Open(chosen, self.present[len(chosen) :], is_once, self.release.throttled)
@@ -74,21 +74,23 @@ class SharedStep:
             yield Withhold(self.present)
         return after
 
-    def judge(
+    def apply_failure_limits(
         self, ran: Ran, after: Release, percentage: float | None, size: int, is_broken: bool
     ) -> Script[Release | None]:
-        """The verdict of any_errors_fatal and max_fail_percentage, if either has a say."""
+        """The controller's verdict on any_errors_fatal and max_fail_percentage, if one applies."""
         percentage = percentage if after.count else None
         status: Status = yield GetStatus()
         if not (after.fatal or is_broken or (percentage is not None and status.failed)):
             return None
         if after.fatal:
-            is_broken = (yield FailFatally(self.left, ran.failed)) or is_broken
+            is_broken = (yield FailFatally(self.reachable, ran.failed)) or is_broken
             status = yield GetStatus()
         counted = status.failed.intersection(self.own)
-        others = [host for host in self.left if host not in ran.failed]
-        worst = len(counted.union(others))
-        tally = Tally(len(counted), worst, len(self.left), is_broken, size, percentage)
+        others = [host for host in self.reachable if host not in ran.failed]
+        failed_if_exceeded = len(counted.union(others))
+        tally = Tally(
+            len(counted), failed_if_exceeded, len(self.reachable), is_broken, size, percentage
+        )
         verdict: Release = yield Meet(Arrival([self.number, *self.key, FIRST, 0], tally=tally))
         if verdict.exceeded:
             yield Fail(others)

@@ -1,1 +1,1 @@
-"""Runs one short command on many targets at once, without Ansible's workers or Python there."""
+"""The probe of `--stale` and `--skip-down`: one ssh command on each target, without Python."""

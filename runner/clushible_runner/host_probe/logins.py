@@ -1,4 +1,4 @@
-"""Logs in to targets through Ansible's ssh plugin, set up as for the first play that has each."""
+"""Logs in to each target with Ansible's ssh plugin and the settings of its first play."""
 
 from __future__ import annotations
 
@@ -20,9 +20,9 @@ from ..wire import messages
 from .pool import Answer, Login, run_all
 
 SSH_PLUGINS = {"ssh", "smart", "mitogen_ssh"}
-# Ansible lists the whole limit for each host's variables, so the limit is kept this short.
+# `get_vars` takes time in proportion to the limit, so hosts are limited to this many at a time.
 HOSTS_PER_LIMIT = 50
-LONGEST_TEXT = 2000
+MAX_OUTPUT_LENGTH = 2000
 # A busy sshd or jump host drops some of the logins that come at once.
 DROPPED = re.compile(r"_exchange_identification|Connection (reset|closed)")
 PAUSES_AFTER_DROP = (0.5, 2)
@@ -44,7 +44,7 @@ def connection_to(project: Project, play: Any, host: str, is_fresh: bool) -> Any
             name: template(variables[name]) for name in option_variables() if name in variables
         },
     )
-    # ssh takes the first value of an option. A master from before a reboot would only hang.
+    # Ours goes first, as ssh keeps an option's first value. A master from before a reboot hangs.
     sharing = "-o ControlPath=none" if is_fresh else "-o ControlMaster=no"
     connection.set_option("ssh_args", f"{sharing} {connection.get_option('ssh_args') or ''}")
     connection.set_option("reconnection_retries", 0)
@@ -57,32 +57,32 @@ def option_variables() -> list[str]:
 
 
 def log_in(connection: Any, command: str) -> Answer | None:
-    """None if the fault is this runner's."""
+    """None if the login failed through this runner's fault, which says nothing of the host."""
     for pause in (*PAUSES_AFTER_DROP, 0):
         try:
             status, output, errors = connection.exec_command(command, sudoable=False)
             if status != 255:
-                return True, output[-LONGEST_TEXT:].decode(errors="replace")
-            complaint = errors.decode(errors="replace")
+                return True, output[-MAX_OUTPUT_LENGTH:].decode(errors="replace")
+            error = errors.decode(errors="replace")
         except AnsibleConnectionFailure as failure:
-            complaint = str(failure)
+            error = str(failure)
         except Exception:
             return None
-        if not DROPPED.search(complaint):
+        if not DROPPED.search(error):
             break
         time.sleep(pause)
-    return False, complaint[-LONGEST_TEXT:]
+    return False, error[-MAX_OUTPUT_LENGTH:]
 
 
 def plays_with_hosts(project: Project, hosts: list[str]) -> Iterator[tuple[Any, list[str]]]:
-    """The hosts that no play selects, or only one that cannot be told yet, go with the first."""
+    """Each host with the first play known to select it, or else with the playbook's first play."""
     inventory.limit_to(project.inventory, hosts)
-    plays, left, shares = project.plays(), set(hosts), []
+    plays, left, by_play = project.plays(), set(hosts), []
     for play in plays:
         selected = left.intersection(project.hosts_of(play) or ()) if left else set()
-        shares.append((play, sorted(selected)))
+        by_play.append((play, sorted(selected)))
         left -= selected
-    for play, names in (*shares, *((play, sorted(left)) for play in plays[:1])):
+    for play, names in (*by_play, *((play, sorted(left)) for play in plays[:1])):
         for start in range(0, len(names), HOSTS_PER_LIMIT):
             yield play, names[start : start + HOSTS_PER_LIMIT]
 
@@ -94,7 +94,7 @@ def logins_for(project: Project, order: messages.ProbeHosts) -> Iterator[Login]:
         inventory.limit_to(project.inventory, hosts)
         for host in hosts:
             connection = None
-            # Variables that only a task sets, or that are wrong, are for the run to deal with.
+            # Skip a host whose connection variables are wrong or set by a task: the run decides.
             with contextlib.suppress(Exception):
                 connection = connection_to(project, play, host, order.fresh)
             if connection:
@@ -103,7 +103,7 @@ def logins_for(project: Project, order: messages.ProbeHosts) -> Iterator[Login]:
 
 
 def probe(project: Project, order: messages.ProbeHosts) -> dict[str, Answer]:
-    """A host that could not be tried has no answer."""
+    """A host that could not be tried is missing from the result."""
     known = {host: boots.take(project.directory, host) for host in order.hosts if not order.fresh}
     answers = {host: (True, boot) for host, boot in known.items() if boot}
     order.hosts = [host for host in order.hosts if host not in answers]

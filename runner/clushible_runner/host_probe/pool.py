@@ -1,8 +1,8 @@
-"""Makes many logins at once, of which most are quick and some wait for a dead host.
+"""A thread pool for ssh logins, most of which are quick while some wait for a dead host.
 
-Too many at once would time out for want of a core, here or on a jump host, and pass for dead. So
-only a few may be busy. One that has lasted much longer than logins now take is only waiting, and
-makes room for another.
+With too many at once, the CPU here or on a jump host is overloaded, and healthy hosts time out. So
+only a few logins may be busy. One that has taken much longer than recent successful ones counts as
+waiting for a dead host, not as busy, and another may start.
 """
 
 from __future__ import annotations
@@ -16,13 +16,14 @@ import threading
 import time
 from typing import Callable, Iterator, Tuple
 
-Answer = Tuple[bool, str]  # whether the command ran, and its output or else ssh's complaint
+Answer = Tuple[bool, str]  # whether the command ran, and its output or else ssh's error
 
-LEAST_BUSY, MOST_BUSY = 16, 64
-SLOWNESS = 3
-SHORTEST_PATIENCE, FIRST_PATIENCE = 0.25, 1.0
-MOST_RUNNING = 1024
-DESCRIPTORS_EACH = 10
+MIN_BUSY, MAX_BUSY = 16, 64
+# A login counts as waiting after this many times the slowest recent success, or these seconds.
+WAITING_FACTOR = 3
+MIN_WAITING_SECONDS, INITIAL_WAITING_SECONDS = 0.25, 1.0
+MAX_RUNNING = 1024
+DESCRIPTORS_PER_LOGIN = 10
 POLL_SECONDS = 0.05
 
 
@@ -30,37 +31,39 @@ POLL_SECONDS = 0.05
 class Login:
     host: str
     work: Callable[[], Answer | None]  # it must not raise
-    seconds: float
+    timeout: float
     began: float = 0
 
 
 def has_room(ages: list[float], recent: list[float]) -> bool:
-    """From the ages of the logins that run, and the times of those that last succeeded."""
-    patience = max(SHORTEST_PATIENCE, SLOWNESS * max(recent)) if recent else FIRST_PATIENCE
-    waiting = sum(age > patience for age in ages)
-    return len(ages) - waiting < min(max(LEAST_BUSY, waiting // 2), MOST_BUSY)
+    """Whether another may start, given the running logins' ages and recent successes' times."""
+    threshold = INITIAL_WAITING_SECONDS
+    if recent:
+        threshold = max(MIN_WAITING_SECONDS, WAITING_FACTOR * max(recent))
+    waiting = sum(age > threshold for age in ages)
+    return len(ages) - waiting < min(max(MIN_BUSY, waiting // 2), MAX_BUSY)
 
 
 def run_all(logins: Iterator[Login]) -> dict[str, Answer]:
-    """By host. A login that is late is left behind, and ends with this process."""
+    """The answers by host. A login that times out is abandoned, and ends with this process."""
     descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-    most_running = min(MOST_RUNNING, descriptors // DESCRIPTORS_EACH)
+    max_running = min(MAX_RUNNING, descriptors // DESCRIPTORS_PER_LOGIN)
     finished: queue.SimpleQueue[tuple[Login, Answer | None]] = queue.SimpleQueue()
-    recent: collections.deque[float] = collections.deque(maxlen=LEAST_BUSY)
+    recent: collections.deque[float] = collections.deque(maxlen=MIN_BUSY)
     running: dict[str, Login] = {}
     answers: dict[str, Answer] = {}
 
     def work(login: Login) -> None:
         finished.put((login, login.work()))
 
-    due = next(logins, None)
-    while due or running:
+    upcoming = next(logins, None)
+    while upcoming or running:
         now = time.monotonic()
         ages = [now - login.began for login in running.values()]
-        if due and len(running) < most_running and has_room(ages, list(recent)):
-            due.began, running[due.host] = now, due
-            threading.Thread(target=work, args=[due], daemon=True).start()
-            due = next(logins, None)
+        if upcoming and len(running) < max_running and has_room(ages, list(recent)):
+            upcoming.began, running[upcoming.host] = now, upcoming
+            threading.Thread(target=work, args=[upcoming], daemon=True).start()
+            upcoming = next(logins, None)
             continue
         with contextlib.suppress(queue.Empty):
             login, answer = finished.get(timeout=POLL_SECONDS)
@@ -69,7 +72,7 @@ def run_all(logins: Iterator[Login]) -> dict[str, Answer]:
                 if answer[0]:
                     recent.append(time.monotonic() - login.began)
             continue
-        for login in [login for login in running.values() if now > login.began + login.seconds]:
+        for login in [login for login in running.values() if now > login.began + login.timeout]:
             del running[login.host]
-            answers[login.host] = False, f"the login timed out after {login.seconds:g}s"
+            answers[login.host] = False, f"the login timed out after {login.timeout:g}s"
     return answers

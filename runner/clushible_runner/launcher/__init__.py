@@ -1,1 +1,4 @@
-"""The controller's end on a runner. It needs only the standard library."""
+"""The first process on a runner: it starts Ansible and relays its messages to the controller.
+
+It imports only the standard library.
+"""

@@ -1,4 +1,4 @@
-"""Starts the one ansible-playbook of this runner, with the zygote on its path."""
+"""Starts this runner's ansible-playbook as the zygote, or else the basic mode's server."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ from ..wire.messages import Open
 from ..wire.settings import Settings
 from . import one_module
 
-BASIC = "import sys; sys.path.append(sys.argv[1]); from clushible_runner.basic import server; "
-BASIC += "server.main(*sys.argv[2:])"
+BASIC_SERVER = (
+    "import sys; sys.path.append(sys.argv[1]); from clushible_runner.basic import server; "
+)
+BASIC_SERVER += "server.main(*sys.argv[2:])"
 
 
 class Unusable(Exception):
@@ -29,19 +31,19 @@ def has_utf8(name: str) -> bool:
 
 
 def locale_settings() -> dict[str, str]:
-    """Ansible refuses any other encoding than UTF-8, and cron sets none."""
+    """Ansible refuses a locale that is not UTF-8, and cron sets no locale."""
     if has_utf8(""):
         return {}
     return {"LC_ALL": next(filter(has_utf8, ("C.UTF-8", "en_US.UTF-8")), "C.UTF-8")}
 
 
-def program(name: str) -> list[str]:
+def command_line_of(name: str) -> list[str]:
     path = shutil.which(name)
     if not path:
         raise Unusable(f"cannot find '{name}' there; install Ansible or set --playbook-cmd")
     with open(path, "rb") as script:
         words = os.fsdecode(script.readline(4096)).split()
-    # Under -E or -I, Python would not look at PYTHONPATH.
+    # Bypass a shebang line with -E or -I, which would make Python ignore our PYTHONPATH.
     if words and words[0].startswith("#!") and "python" in words[0]:
         if any(word.startswith("-") and set(word) & set("EI") for word in words[1:]):
             return [words[0][2:], "-s", path]
@@ -58,14 +60,14 @@ def prepare(order: Open, directory: str, logs: str) -> Settings:
         ) from None
     if order.inquiry["module"]:
         order.arguments[0] = one_module.write_playbook(order.inquiry, directory)
-    # Taken out of the order, which is saved in a file.
+    # The values may be secrets, so they are removed from `order` before that is saved to a file.
     os.environ.update(order.environment)
     config, order.environment = order.environment.get("ANSIBLE_CONFIG"), {}
     if config and not os.path.exists(os.path.expanduser(os.path.expandvars(config))):
         raise Unusable(
             f"ANSIBLE_CONFIG names '{config}', which is not there; put it in the project"
         )
-    if not order.arguments[0]:  # `doctor` goes on without a playbook
+    if not order.arguments[0]:  # `doctor` can run without a playbook
         order.arguments[0] = os.path.join(directory, "none.yml")
         with open(order.arguments[0], "w") as file:
             file.write("- hosts: all\n")
@@ -74,7 +76,7 @@ def prepare(order: Open, directory: str, logs: str) -> Settings:
     if vault:
         flags = ["--ask-vault-pass"] if vault_is_remote else ["--vault-password-file", vault]
         order.arguments += flags
-    settings = Settings(order, directory, logs, program(order.program), vault_is_remote)
+    settings = Settings(order, directory, logs, command_line_of(order.program), vault_is_remote)
     settings.save()
     return settings
 
@@ -91,15 +93,16 @@ def spawn(settings: Settings, words: list[str], **variables: str) -> subprocess.
 
 
 def start_zygote(settings: Settings) -> subprocess.Popen[bytes]:
-    # The zygote takes this limit away. Without it, Ansible stops at the missing file.
+    # A safety catch. The zygote removes this limit; if our code is not loaded, Ansible fails on
+    # the missing file instead of running on every host.
     limit = f"--limit=@{settings.directory}/no-zygote"
     path = [os.path.join(settings.directory, "lib"), os.environ.get("PYTHONPATH", "")]
     words = [*settings.command, *settings.order.arguments, limit]
     return spawn(settings, words, PYTHONPATH=os.pathsep.join(filter(None, path)))
 
 
-def why_basic(settings: Settings, errors: str) -> str:
-    """Why an ansible-playbook that has ended could not be the zygote; empty for other causes."""
+def basic_mode_reason(settings: Settings, errors: str) -> str:
+    """Why ansible-playbook exited without becoming the zygote; empty if it just failed."""
     declined = os.path.join(settings.directory, "declined")
     if os.path.exists(declined):
         with open(declined) as file:
@@ -113,4 +116,6 @@ def why_basic(settings: Settings, errors: str) -> str:
 
 def start_basic(settings: Settings, reason: str) -> subprocess.Popen[bytes]:
     library = os.path.join(settings.directory, "lib")
-    return spawn(settings, [sys.executable, "-ISc", BASIC, library, settings.directory, reason])
+    return spawn(
+        settings, [sys.executable, "-ISc", BASIC_SERVER, library, settings.directory, reason]
+    )

@@ -1,4 +1,4 @@
-"""The playbook that stands for -m, or for `clushible facts`."""
+"""Writes the one-task playbook that runs `-m MODULE`, or `setup` for `clushible facts`."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import os
 import re
 from typing import Any
 
-# Facts that `gather_subset: min` has. The other subsets, hardware above all, take far longer.
-MINIMAL = re.compile(
+# The facts of `gather_subset: min`. The other subsets, hardware above all, are much slower.
+MIN_SUBSET = re.compile(
     r"apparmor|architecture|cmdline|date_time|distribution\w*|dns|domain|env|fips|fqdn|hostname"
     r"|kernel\w*|local|lsb|machine(_id)?|nodename|os_family|pkg_mgr|proc_cmdline|python\w*|selinux"
     r"|service_mgr|ssh_host_key_\w+|system|user_\w+|userspace_\w+"
@@ -17,16 +17,16 @@ MINIMAL = re.compile(
 
 def setup_arguments(names: list[str]) -> dict[str, Any]:
     bare = (re.sub(r"^(ansible_facts\.)?(ansible_)?", "", name) for name in names)
-    tops = sorted({name.partition(".")[0].replace("-", "_") for name in bare})
-    if "facts" in tops:
+    top_level = sorted({name.partition(".")[0].replace("-", "_") for name in bare})
+    if "facts" in top_level:
         return {}
-    patterns = [f"{prefix}{top}*" for top in tops for prefix in ("ansible_", "")]
-    subset = {"gather_subset": ["min"]} if all(map(MINIMAL.fullmatch, tops)) else {}
+    patterns = [f"{prefix}{top}*" for top in top_level for prefix in ("ansible_", "")]
+    subset = {"gather_subset": ["min"]} if all(map(MIN_SUBSET.fullmatch, top_level)) else {}
     return {"filter": patterns, **subset}
 
 
 def module_arguments(text: str) -> Any:
-    """As `ansible -a` takes them: a JSON object, or else the module's own short form."""
+    """Reads `--args` as `ansible -a` does: a JSON object, or else `key=value` or free-form text."""
     try:
         parsed = json.loads(text)
     except ValueError:

@@ -1,4 +1,4 @@
-"""What this runner has to offer. The controller turns the figures into a capacity."""
+"""Measures this runner's cores, memory and limits, from which the controller sets its forks."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ import hashlib
 import os
 import resource
 import time
+import timeit
 from typing import Iterator
 
+from .. import processes
 from ..wire.messages import Probe
 
-LAST_CORE_FIELD = 36  # of /proc/PID/stat, counted from the state
+PROCESSOR_FIELD = 36  # of `processes.stat_fields`: the core that it last ran on
 
 
 def read(path: str) -> str:
@@ -21,7 +23,7 @@ def read(path: str) -> str:
 
 
 def control_groups(controller: str) -> Iterator[str]:
-    """This process's directory in the controller's hierarchy, and those above it."""
+    """This process's cgroup directory for a cgroup controller such as `cpu`, then its parents."""
     for line in read("/proc/self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
         if controllers and controller not in controllers.split(","):
@@ -46,13 +48,13 @@ def cores() -> float:
 
 
 def runnable_beside_us() -> int:
-    """The processes that want one of our cores now, and share our quota."""
+    """How many processes of our cgroups are runnable on our cores, this one included."""
     own_cores, own_groups = os.sched_getaffinity(0), read("/proc/self/cgroup")
     count = 0
-    for entry in filter(str.isdigit, os.listdir("/proc")):
-        fields = read(f"/proc/{entry}/stat").rpartition(")")[2].split()
-        if fields[:1] == ["R"] and int(fields[LAST_CORE_FIELD]) in own_cores:
-            count += read(f"/proc/{entry}/cgroup") == own_groups
+    for pid in processes.all_pids():
+        fields = processes.stat_fields(pid)
+        if fields[:1] == [b"R"] and int(fields[PROCESSOR_FIELD]) in own_cores:
+            count += read(f"/proc/{pid}/cgroup") == own_groups
     return count
 
 
@@ -68,7 +70,7 @@ def free_memory() -> int:
     return max(found, 0)
 
 
-def descriptors() -> int:
+def raise_descriptor_limit() -> int:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = max(soft, min(hard, 16384))
     resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
@@ -77,16 +79,16 @@ def descriptors() -> int:
 
 def threads_of_user() -> int:
     count = 0
-    for entry in filter(str.isdigit, os.listdir("/proc")):
+    for pid in processes.all_pids():
         with contextlib.suppress(OSError):
-            threads = os.stat(f"/proc/{entry}/task")
+            threads = os.stat(f"/proc/{pid}/task")
             count += threads.st_nlink - 2 if threads.st_uid == os.getuid() else 0
     return count
 
 
 def free_processes() -> int:
-    """Threads count as processes, for both limits. The user's does not hold for root."""
-    found = 1 << 22  # the most that Linux has
+    """What `ulimit -u` and `pids.max` leave. Both count threads; root is exempt from the first."""
+    found = 1 << 22  # Linux's PID_MAX_LIMIT
     limit = resource.getrlimit(resource.RLIMIT_NPROC)[0]
     if limit != resource.RLIM_INFINITY and os.getuid() != 0:
         found = min(found, limit - threads_of_user())
@@ -98,21 +100,20 @@ def free_processes() -> int:
 
 
 def speed() -> float:
-    """Millions of small Python steps in a second of one core's time."""
-    best = 1.0
-    for _ in range(5):
-        start = time.thread_time()
-        {str(number): number for number in range(5000)}
-        best = min(best, time.thread_time() - start)
-    return 0.005 / max(best, 1e-6)
+    """A microbenchmark: millions of dict insertions in a CPU second, the best of five."""
+    seconds = timeit.repeat(
+        lambda: {str(number): number for number in range(5000)}, timer=time.thread_time, number=1
+    )
+    return 0.005 / max(min(seconds), 1e-6)
 
 
-def view() -> str:
-    """Equal on runners that see the same files everywhere: one machine, with the same mounts."""
+def mounts_digest() -> str:
+    """Of the boot id and the mount table: runners with equal digests see the same files."""
     mounts = sorted(line.split()[2:5] for line in read("/proc/self/mountinfo").splitlines())
     boot = read("/proc/sys/kernel/random/boot_id")
     return hashlib.sha256(ascii((boot, mounts)).encode()).hexdigest()[:16]
 
 
 def probe() -> Probe:
-    return Probe(cores(), free_memory(), descriptors(), speed(), view(), free_processes())
+    descriptors = raise_descriptor_limit()
+    return Probe(cores(), free_memory(), descriptors, speed(), mounts_digest(), free_processes())

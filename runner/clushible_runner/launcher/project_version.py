@@ -1,7 +1,7 @@
-"""The files that can change what a playbook does, each with a digest of its content.
+"""The project's version, for `--stale` and `apply`: a digest of each file that a playbook may read.
 
-They are found without Ansible, while it starts. What lies in the project but is not among them,
-such as logs, reports and other playbooks, can change without making a host stale.
+The files are found by pattern matching, without Ansible, while that starts. Other files in the
+project, such as logs, reports and other playbooks, can change without making a host stale.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ import stat
 import threading
 from typing import Iterator
 
-# Ansible looks in these, beside a playbook, for names that can be computed.
+# Ansible searches these beside a playbook. Names can be templated, so all their files count.
 VARIABLE_FOLDERS = ("group_vars", "host_vars")
 FOLDERS = (*VARIABLE_FOLDERS, "roles", "collections", "vars", "tasks", "handlers", "templates")
 CODE_FOLDERS = ("files", "library", "module_utils", "*_plugins")
@@ -28,10 +28,10 @@ DEFAULT_PATHS = {
     "library": "",
     "module_utils": "",
 }
-SOURCE_ENDINGS = (".yml", ".yaml", ".j2")
-MOST_FILES = 100_000
-LARGEST_SCANNED = 1 << 18
-# Of a larger file, this much at each end counts, and its size.
+SOURCE_SUFFIXES = (".yml", ".yaml", ".j2")
+MAX_FILES = 100_000
+MAX_SCANNED_BYTES = 1 << 18
+# Of a larger file, only the size and this many bytes at each end are hashed.
 HASHED_BYTES = 8 << 20
 
 PLAYBOOK_DIR = re.compile(r"\{\{\s*playbook_dir\s*\}\}|\bplaybook_dir\s*[~+]\s*['\"]")
@@ -47,23 +47,23 @@ class TooManyFiles(Exception):
     pass
 
 
-def names_in(text: str) -> set[str]:
+def input_patterns(text: str) -> set[str]:
     """Glob patterns for the files that a YAML file or a template may read."""
     text = NAMED_OUTPUT.sub("\n", PLAYBOOK_DIR.sub(".", text))
     found = set(NAMED_INPUT.findall(text))
     # Expressions are also searched inside, as in `{{ lookup('first_found', ['a.yml']) }}`.
     words = re.findall(PATH, text) + re.findall(r"(?<=')[\w./-]+(?=')", text)
-    found.update(word for word in words if word.endswith(SOURCE_ENDINGS))
+    found.update(word for word in words if word.endswith(SOURCE_SUFFIXES))
     patterns = {re.sub(r"\{\{.*?\}\}", "*", name) for name in found}
     return {pattern for pattern in patterns if pattern.strip("*./")}
 
 
 def configured_paths() -> Iterator[tuple[str, str]]:
-    """Each setting of Ansible's that names inputs, with one of its paths."""
+    """(setting, path) for ansible.cfg and each path in it that Ansible loads files from."""
     names = [os.path.expanduser(name) for name in (os.getenv("ANSIBLE_CONFIG", ""), *CONFIG_FILES)]
     config = next((name for name in names if os.path.isfile(name)), "")
     parser = configparser.ConfigParser(inline_comment_prefixes=";", interpolation=None)
-    with contextlib.suppress(configparser.Error, UnicodeError):  # Ansible says what is wrong
+    with contextlib.suppress(configparser.Error, UnicodeError):  # Ansible reports these itself
         parser.read(config, "utf-8")
     given = dict(parser["defaults"]) if "defaults" in parser else {}
     if "collections_paths" in given:
@@ -80,7 +80,7 @@ def configured_paths() -> Iterator[tuple[str, str]]:
 
 
 class Listing:
-    """Paths are relative to the working directory, which is the project's."""
+    """Walks from the playbooks to all that they name. The working directory is the project's."""
 
     def __init__(self, arguments: list[str]) -> None:
         self.top = os.path.join(os.getcwd(), "")
@@ -88,7 +88,7 @@ class Listing:
         self.folders: set[str] = set()
         self.playbook_dirs: set[str] = set()
         self.patterns: set[tuple[str, str]] = set()
-        self.unsearched: list[tuple[str, str]] = []
+        self.to_scan: list[tuple[str, str]] = []
 
         def values_of(flag: str) -> list[str]:
             return [word[len(flag) :] for word in arguments if word.startswith(flag)]
@@ -108,8 +108,8 @@ class Listing:
                 self.add(os.path.join(os.path.dirname(inventory), name))
         for path in values_of("--extra-vars=@") + ":".join(values_of("--module-path=")).split(":"):
             self.add(os.path.expanduser(path))
-        while self.unsearched:
-            self.add_named(*self.unsearched.pop())
+        while self.to_scan:
+            self.scan(*self.to_scan.pop())
 
     def add_playbook(self, path: str) -> None:
         self.add(path)
@@ -120,7 +120,7 @@ class Listing:
                 for folder in sorted(glob.glob(os.path.join(glob.escape(directory), name))):
                     self.add(folder)
 
-    def add_named(self, source: str, text: str) -> None:
+    def scan(self, source: str, text: str) -> None:
         directory = os.path.dirname(source)
         for name in re.findall(rf"import_playbook:\s+['\"]?({PATH})", PLAYBOOK_DIR.sub(".", text)):
             self.add_playbook(os.path.join(directory, name))
@@ -130,10 +130,12 @@ class Listing:
             for role in (os.path.join(base, name) for name in roles):
                 if os.path.isdir(os.path.join(role, "tasks")):
                     self.add(role)
-        for pattern in sorted(names_in(text)):
-            # Any other absolute path is most likely one on the node.
-            is_ours = pattern.startswith((self.top, *(f"{path}/" for path in self.playbook_dirs)))
-            if pattern[0] == "/" and not is_ours and not pattern.endswith(SOURCE_ENDINGS):
+        for pattern in sorted(input_patterns(text)):
+            # An absolute path outside the project is most likely a path on the node.
+            is_in_project = pattern.startswith(
+                (self.top, *(f"{path}/" for path in self.playbook_dirs))
+            )
+            if pattern[0] == "/" and not is_in_project and not pattern.endswith(SOURCE_SUFFIXES):
                 continue
             for base in sorted({directory, *self.playbook_dirs}):
                 if (base, pattern) not in self.patterns:
@@ -143,12 +145,12 @@ class Listing:
 
     def add(self, path: str) -> None:
         with contextlib.suppress(OSError):
-            about = os.stat(path)
+            status = os.stat(path)
             path = os.path.abspath(path)
-            if stat.S_ISDIR(about.st_mode):
+            if stat.S_ISDIR(status.st_mode):
                 self.add_folder(path)
-            elif stat.S_ISREG(about.st_mode) and path not in self.digests:
-                self.add_file(path, about.st_size)
+            elif stat.S_ISREG(status.st_mode) and path not in self.digests:
+                self.add_file(path, status.st_size)
 
     def add_folder(self, path: str) -> None:
         real = os.path.realpath(path)
@@ -156,14 +158,14 @@ class Listing:
             return
         self.folders.add(real)
         names = sorted(os.listdir(path))
-        # An installed collection is large, and this file changes with its version.
+        # An installed collection is large, so its manifest, which has its version, stands for it.
         for name in ["MANIFEST.json"] if "MANIFEST.json" in names else names:
-            is_litter = name in (".git", "__pycache__") or name.endswith(("~", ".swp", ".retry"))
-            if not is_litter and not name.startswith((".nfs", ".#", "#")):
+            is_ignored = name in (".git", "__pycache__") or name.endswith(("~", ".swp", ".retry"))
+            if not is_ignored and not name.startswith((".nfs", ".#", "#")):
                 self.add(os.path.join(path, name))
 
     def add_file(self, path: str, size: int) -> None:
-        if len(self.digests) >= MOST_FILES:
+        if len(self.digests) >= MAX_FILES:
             raise TooManyFiles
         with open(path, "rb") as file:
             content = file.read(HASHED_BYTES)
@@ -172,9 +174,9 @@ class Listing:
                 file.seek(size - HASHED_BYTES)
                 digest.update(file.read(HASHED_BYTES))
         self.digests[path] = digest.hexdigest()
-        is_source = path.endswith(SOURCE_ENDINGS) or not self.playbook_dirs
-        if is_source and size <= LARGEST_SCANNED:
-            self.unsearched.append((path, content.decode(errors="replace")))
+        is_source = path.endswith(SOURCE_SUFFIXES) or not self.playbook_dirs
+        if is_source and size <= MAX_SCANNED_BYTES:
+            self.to_scan.append((path, content.decode(errors="replace")))
 
     def text(self) -> str:
         lines = []
@@ -185,7 +187,7 @@ class Listing:
 
 
 class Lister(threading.Thread):
-    """Makes the listing aside, so that a large project or a stale mount holds nothing up."""
+    """A thread, so that a large project or a hung mount cannot block the launcher."""
 
     def __init__(self, arguments: list[str]) -> None:
         super().__init__(daemon=True)

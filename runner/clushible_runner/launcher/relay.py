@@ -1,8 +1,11 @@
-"""The controller's end on a runner: relays lines, keeps the lease, and leaves nothing behind.
+"""The launcher's event loop: it relays messages, renews the lease, and cleans up at the end.
 
+The controller is on standard input and output, and this runner's processes on a Unix socket.
 A line is a channel, a space and a JSON array. The channel is `-` for the launcher, `z` for the
-zygote, or the number of an attempt. The launcher reads only its own and holds no policy.
-A process here connects as `?` to ask the controller, or as `!` to speak for the zygote.
+zygote, or the number of an attempt. The launcher decodes only `-`, and forwards the rest.
+
+A local process names its channel in its first line. It may instead send `?`, to make one request
+of the controller, or `!`, to send lines on the zygote's channel.
 """
 
 from __future__ import annotations
@@ -20,25 +23,25 @@ from .. import processes, scratch
 from ..wire import messages
 from ..wire.lease import Lease, now
 from ..wire.settings import Settings
-from . import command, masters, shipment
+from . import command, control_masters, project_cache
 from .probe import probe
-from .project_files import Watch
 from .project_version import Lister
+from .project_watch import ProjectWatch
 
-# Batches wait while this much has not reached the controller.
-BACKLOG = 1 << 20
-# Without batches the lease protects nothing, and the controller may be waiting for a lock.
+# Back-pressure: local processes are not read while this much waits to go to the controller.
+MAX_BACKLOG_BYTES = 1 << 20
+# How long the lease may be overdue while no batch runs: the controller may be waiting for a lock.
 IDLE_SECONDS = 6 * 3600
-KEPT_REPLIES = 256 << 20
-KEPT_ERRORS = 1 << 16
+MAX_CACHED_REPLY_BYTES = 256 << 20
+STDERR_TAIL_BYTES = 1 << 16
 
 
 class Stop(Exception):
-    """Ends the launcher; a message is the reason, for the controller."""
+    """Ends the launcher. Its text, if any, goes to the controller as the reason."""
 
 
 class Peer:
-    """A descriptor with what has been read from it and what waits to be written."""
+    """A descriptor with its input and output buffers."""
 
     def __init__(self, descriptor: int = -1) -> None:
         self.descriptor = descriptor
@@ -47,7 +50,7 @@ class Peer:
         self.outgoing = bytearray()
 
     def read_lines(self) -> list[bytes] | None:
-        """The lines that are now whole, or None at the end."""
+        """The complete lines that have arrived, or None at end of file."""
         try:
             data = os.read(self.descriptor, 1 << 18)
         except BlockingIOError:
@@ -78,37 +81,37 @@ class Launcher:
         self.lease = Lease(directory)
         self.lease_seconds = 60.0
         self.lease.extend(now())
-        self.next_beat = float("inf")
+        self.next_heartbeat = float("inf")
         self.input, self.output = Peer(0), Peer(1)
         self.peers: dict[int, Peer] = {}
         self.channels: dict[bytes, Peer] = {}
-        self.mail: dict[bytes, bytearray] = {}  # for channels that have not connected yet
+        self.undelivered: dict[bytes, bytearray] = {}  # for channels that have not connected yet
         self.requests: list[bytes] = []
-        self.askers: dict[bytes, list[Peer]] = {}
+        self.requesters: dict[bytes, list[Peer]] = {}
         self.replies: dict[bytes, bytes] = {}
         self.ansible: subprocess.Popen[bytes] | None = None
         self.order: messages.Open | None = None
         self.settings: Settings | None = None
-        self.watch: Watch | None = None
+        self.watch: ProjectWatch | None = None
         self.lister: Lister | None = None
-        self.errors, self.errors_descriptor = b"", -1
+        self.stderr_tail, self.stderr_descriptor = b"", -1
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(os.path.join(directory, "socket"))
         self.listener.listen(1024)
 
-    def tell(self, message: messages.Message, channel: bytes = b"-") -> None:
+    def send(self, message: messages.Message, channel: bytes = b"-") -> None:
         line = messages.encode(message).encode(errors="replace")
         self.output.outgoing += channel + b" " + line + b"\n"
 
-    def busy(self) -> bool:
+    def has_batches(self) -> bool:
         return any(channel != b"z" for channel in self.channels)
 
-    def obey(self, line: bytes) -> None:
+    def on_controller_line(self, line: bytes) -> None:
         channel, _, body = line.partition(b" ")
         if channel in self.channels:
             self.channels[channel].outgoing += body + b"\n"
         elif channel != b"-":
-            self.mail.setdefault(channel, bytearray()).extend(body + b"\n")
+            self.undelivered.setdefault(channel, bytearray()).extend(body + b"\n")
         else:
             message = messages.decode(body)
             if isinstance(message, messages.Open):
@@ -116,55 +119,59 @@ class Launcher:
             elif isinstance(message, messages.Archive) and self.order:
                 self.open(self.order, message.content or "")
             elif isinstance(message, messages.Beat):
-                # Counted from our own beat, so it ends before the controller gives us up.
+                # Counted from when we sent it, so the lease ends before the controller drops us.
                 self.lease.extend(message.sent + self.lease_seconds)
             elif isinstance(message, messages.Reply):
                 self.reply(self.requests[message.id], json.dumps(message.value).encode())
 
     def open(self, order: messages.Open, archive: str = "") -> None:
-        self.order, self.lease_seconds, self.next_beat = order, order.lease, now()
-        found = probe()
+        self.order, self.lease_seconds, self.next_heartbeat = order, order.lease, now()
+        resources = probe()
         try:
-            if order.shipment and not shipment.receive(order, archive):
-                return self.tell(messages.Archive(None))
+            if order.shipment and not project_cache.use_copy(order, archive):
+                return self.send(messages.Archive(None))
             self.settings = command.prepare(order, self.directory, scratch.log_directory())
-            self.adopt(command.start_zygote(self.settings))
+            self.supervise(command.start_zygote(self.settings))
         except (command.Unusable, OSError) as error:
             raise Stop(str(error)) from None
-        self.tell(found)
+        self.send(resources)
         self.lister = Lister(order.arguments)
-        self.watch = None if order.shipment else Watch(order.project, order.lists_files)
+        self.watch = None if order.shipment else ProjectWatch(order.project, order.lists_files)
 
-    def adopt(self, ansible: subprocess.Popen[bytes]) -> None:
+    def supervise(self, ansible: subprocess.Popen[bytes]) -> None:
         assert ansible.stderr
-        self.ansible, self.errors, self.errors_descriptor = ansible, b"", ansible.stderr.fileno()
+        self.ansible, self.stderr_tail, self.stderr_descriptor = (
+            ansible,
+            b"",
+            ansible.stderr.fileno(),
+        )
 
     def request(self, peer: Peer, question: bytes) -> None:
-        """Asks the controller once, however many processes here want to know."""
+        """Sends each distinct request to the controller once, and caches the reply."""
         if question in self.replies:
             peer.outgoing += self.replies[question]
             return
-        if question not in self.askers:
+        if question not in self.requesters:
             request = messages.Request(**json.loads(question)[1])
             request.id = len(self.requests)
-            self.tell(request)
+            self.send(request)
             self.requests.append(question)
-        self.askers.setdefault(question, []).append(peer)
+        self.requesters.setdefault(question, []).append(peer)
 
     def reply(self, question: bytes, answer: bytes) -> None:
-        while self.replies and sum(map(len, self.replies.values())) > KEPT_REPLIES:
+        while self.replies and sum(map(len, self.replies.values())) > MAX_CACHED_REPLY_BYTES:
             del self.replies[next(iter(self.replies))]
         if not json.loads(question)[1]["key"].startswith(messages.ASKED_ONCE):
             self.replies[question] = answer + b"\n"
-        for peer in self.askers.pop(question, ()):
+        for peer in self.requesters.pop(question, ()):
             peer.outgoing += answer + b"\n"
 
-    def hear(self, peer: Peer) -> None:
+    def read_peer(self, peer: Peer) -> None:
         lines = peer.read_lines()
         if lines is None:
             os.close(self.peers.pop(peer.descriptor).descriptor)
             if self.channels.pop(peer.channel, None) and peer.channel != b"z":
-                self.tell(messages.Closed(), peer.channel)
+                self.send(messages.Closed(), peer.channel)
             return
         for line in lines:
             if peer.channel == b"?":
@@ -177,50 +184,50 @@ class Launcher:
                 peer.channel = line
                 if line not in (b"?", b"!"):
                     self.channels[line] = peer
-                    peer.outgoing += self.mail.pop(line, b"")
+                    peer.outgoing += self.undelivered.pop(line, b"")
 
-    def read_errors(self) -> None:
-        data = os.read(self.errors_descriptor, KEPT_ERRORS)
-        self.errors = (self.errors + data)[-KEPT_ERRORS:]
+    def read_stderr(self) -> None:
+        data = os.read(self.stderr_descriptor, STDERR_TAIL_BYTES)
+        self.stderr_tail = (self.stderr_tail + data)[-STDERR_TAIL_BYTES:]
         if not data:
-            self.errors_descriptor = -1
+            self.stderr_descriptor = -1
 
     def check_ansible(self) -> None:
         status = self.ansible.poll() if self.ansible else None
         if status is None or not self.settings:
             return
         processes.kill_descendants(os.getpid())
-        while self.errors_descriptor >= 0 and select.select([self.errors_descriptor], [], [], 0)[0]:
-            self.read_errors()
-        text = self.errors.decode(errors="replace").strip()
-        if reason := command.why_basic(self.settings, text):
-            return self.adopt(command.start_basic(self.settings, reason))
+        while self.stderr_descriptor >= 0 and select.select([self.stderr_descriptor], [], [], 0)[0]:
+            self.read_stderr()
+        text = self.stderr_tail.decode(errors="replace").strip()
+        if reason := command.basic_mode_reason(self.settings, text):
+            return self.supervise(command.start_basic(self.settings, reason))
         if shipped := self.settings.order.shipment:
             text = text.replace(shipped["copy"], shipped["tops"][-1])
         if status > 0 and text:
-            self.tell(messages.Refusal(text))
+            self.send(messages.Refusal(text))
         raise Stop(f"ansible-playbook {processes.describe_end(status)}")
 
     def step(self) -> None:
-        if self.lease.overdue() > (0 if self.busy() else IDLE_SECONDS):
+        if self.lease.overdue() > (0 if self.has_batches() else IDLE_SECONDS):
             raise Stop("its lease ran out, since the controller did not answer in time")
-        if now() >= self.next_beat:
-            self.tell(messages.Beat(now()))
-            self.next_beat = now() + min(self.lease_seconds / 6, 5)
+        if now() >= self.next_heartbeat:
+            self.send(messages.Beat(now()))
+            self.next_heartbeat = now() + min(self.lease_seconds / 6, 5)
         self.check_ansible()
         if self.lister and not self.lister.is_alive():
-            self.tell(messages.ProjectListed(self.lister.listing))
+            self.send(messages.ProjectListed(self.lister.listing))
             self.lister = None
 
         wanted = {0: select.POLLIN, self.listener.fileno(): select.POLLIN}
-        if self.errors_descriptor >= 0:
-            wanted[self.errors_descriptor] = select.POLLIN
-        listening = select.POLLIN if len(self.output.outgoing) < BACKLOG else 0
+        if self.stderr_descriptor >= 0:
+            wanted[self.stderr_descriptor] = select.POLLIN
+        readable = select.POLLIN if len(self.output.outgoing) < MAX_BACKLOG_BYTES else 0
         for peer in (self.output, *self.peers.values()):
             if peer.outgoing:
                 peer.write()
             events = select.POLLOUT if peer.outgoing else 0
-            events |= 0 if peer is self.output else listening
+            events |= 0 if peer is self.output else readable
             if events:
                 wanted[peer.descriptor] = events
         poll = select.poll()
@@ -236,30 +243,30 @@ class Launcher:
             if lines is None:
                 raise Stop()
             for line in lines:
-                self.obey(line)
+                self.on_controller_line(line)
         elif descriptor == self.listener.fileno():
             accepted = self.listener.accept()[0].detach()
             os.set_blocking(accepted, False)
             self.peers[accepted] = Peer(accepted)
-        elif descriptor == self.errors_descriptor:
-            self.read_errors()
+        elif descriptor == self.stderr_descriptor:
+            self.read_stderr()
         elif descriptor in self.peers:
-            self.hear(self.peers[descriptor])
+            self.read_peer(self.peers[descriptor])
 
     def finish(self, reason: str) -> None:
-        if reason or self.busy():
+        if reason or self.has_batches():
             processes.kill_descendants(os.getpid())
         else:
-            # What a finished playbook started here on purpose stays; Ansible and its ssh go.
+            # Spare the daemons that a local task started: end only Ansible and its ssh processes.
             if self.ansible:
                 processes.send(-self.ansible.pid, signal.SIGKILL)
             processes.kill_descendants(os.getpid(), lambda p: processes.mentions(p, self.directory))
-            masters.dismiss(processes.descendants(os.getpid()))
+            control_masters.stop(processes.descendants(os.getpid()))
         scratch.remove(self.directory)
         if reason:
-            self.tell(messages.Stopped(reason))
+            self.send(messages.Stopped(reason))
         elif self.watch:
-            self.tell(self.watch.finish())
+            self.send(self.watch.finish())
         while self.output.outgoing and select.select([], [1], [], 2)[1]:
             self.output.write()
 

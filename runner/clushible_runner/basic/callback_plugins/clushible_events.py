@@ -1,4 +1,4 @@
-"""What Ansible loads in the basic mode. It leaves the environment as the site had it."""
+"""The plugin file that Ansible loads in the basic mode. It restores the site's environment."""
 
 import importlib
 import json

@@ -1,4 +1,4 @@
-"""What the callback tells the process that started Ansible, beside the controller's events."""
+"""Messages from the callback to the process that started Ansible. The controller sees none."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from ..wire.messages import Message
 
 
 @dataclass
-class Recorded(Message, kind="recorded", heard=True):
-    """A result of one of our own playbooks."""
+class InternalResult(Message, kind="result", heard=True):
+    """A task's result in one of the server's internal playbooks."""
 
     host: str
     outcome: str
@@ -29,8 +29,8 @@ class RoundBegan(Message, kind="round", heard=True):
 
 
 @dataclass
-class BrokeOff(Message, kind="broke off", heard=True):
-    """Ansible has no hosts left to go on with, or the callback ends it for this reason."""
+class EndedEarly(Message, kind="ended early", heard=True):
+    """The playbook ends early: no hosts are left, or the callback stops it for `reason`."""
 
     reason: str
 
