@@ -1,4 +1,4 @@
-# Bash completion for clushible. The program itself says what can follow the line.
+# Bash completion for clushible. The candidates come from `clushible __complete`.
 # shellcheck shell=bash
 
 _clushible() {
@@ -7,7 +7,7 @@ _clushible() {
   while IFS= read -r ending; do
     COMPREPLY+=("$2$ending")
   done < <("${1/#\~/$HOME}" __complete "${COMP_LINE:0:COMP_POINT}" 2>/dev/null </dev/null)
-  # The name of a group follows its source.
+  # No space after `@source:`, since the group's name follows.
   if [[ ${COMPREPLY[0]:-} == *: ]]; then compopt -o nospace 2>/dev/null; fi
   return 0
 }
