@@ -104,6 +104,7 @@ def logins_for(project: Project, order: messages.ProbeHosts) -> Iterator[Login]:
 
 def probe(project: Project, order: messages.ProbeHosts) -> dict[str, Answer]:
     """A host that could not be tried is missing from the result."""
+    # At a host's end, its fork server may have reported the boot id already.
     known = {host: boots.take(project.directory, host) for host in order.hosts if not order.fresh}
     answers = {host: (True, boot) for host, boot in known.items() if boot}
     order.hosts = [host for host in order.hosts if host not in answers]
