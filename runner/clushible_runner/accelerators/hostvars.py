@@ -155,4 +155,7 @@ class HostVariables:
             value, is_final = raw.entry(name)
             if is_final:
                 return value
+            if values.HAS_TRUST and value is not MISSING and has_template(value):
+                # From 2.19, a template is rendered only with a real dict of variables.
+                getattr(variables, api.HostVarsVars.templar.name).available_variables = raw.all()
         return original(variables, name)

@@ -193,7 +193,10 @@ class RemoteVariables:
                 fresh = api.Variables.hostvars(self.manager).raw_get(host)
                 api.HostVarsVars.vars.set(variables, fresh)
                 if api.HostVarsVars.templar.value:
-                    getattr(variables, api.HostVarsVars.templar.name).available_variables = fresh
+                    templar = getattr(variables, api.HostVarsVars.templar.name)
+                    # A list that was read earlier may still render its items, which needs a dict.
+                    is_dict = isinstance(templar.available_variables, dict)
+                    templar.available_variables = fresh.copy() if is_dict else fresh
             # The values may be templates over further variables of that host.
             known = api.HostVarsVars.vars(variables)
             raw = [known.get(word) for word in wanted - seen if word != ALL_FACTS]
