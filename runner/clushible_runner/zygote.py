@@ -29,7 +29,7 @@ from .survey.participants import participants
 from .survey.playbook import survey
 from .wire import messages
 from .wire.link import Link
-from .wire.settings import Settings
+from .wire.settings import HASH_SEED, Settings
 
 
 def describe_status(status: int) -> str:
@@ -195,6 +195,8 @@ def warnings_so_far() -> list[str]:
 
 def install(directory: str) -> None:
     settings = Settings.load(directory)
+    if os.environ.get("PYTHONHASHSEED") == HASH_SEED:
+        del os.environ["PYTHONHASHSEED"]  # it is not for local tasks
     processes.adopt_orphans()
     temporary.use_private_directory(directory)
     start_listening(directory)
@@ -202,6 +204,7 @@ def install(directory: str) -> None:
     link.send(messages.Version(api.VERSION, api.MODE, api.REASON))
     prompts = Prompts(directory, settings.vault_is_remote)
     prompts.install()
+    inventory.hash_groups_by_name()
     inventory.read_once(directory, link)
     inventory.refuse_missing_sources()
     shipped_paths.install(settings.order.shipment)

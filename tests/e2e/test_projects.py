@@ -154,3 +154,22 @@ def test_retries_need_allow_partial_where_a_repeat_does_something(project):
     (project / "tried").rmdir()
     assert project.run(*words, "--allow-partial").status == 0
     assert (project / "once").read_text() == "\n" * 3
+
+
+def test_runners_agree_on_the_orders_that_ansible_leaves_to_chance(project, cluster, ansible):
+    """Each of two processes has its own addresses of groups and its own hashes of strings."""
+    rack = "[rack{0}]\nnode{0}\n[row{0}:children]\nrack{0}\n"
+    project.inventory("".join(map(rack.format, range(1, 9))))
+    orders = "{{ groups.all | join }} {{ groups.all | difference(['none']) | join }}"
+    orders += " {{ lookup('env', 'PYTHONHASHSEED') }}"
+    project.playbook(
+        play_of(
+            "{shell: 'echo {{ inventory_hostname }} >> once', run_once: true}",
+            f'copy: {{content: "{orders}", dest: "orders.{{{{ inventory_hostname }}}}"}}',
+        )
+    )
+    result = project.run("-a", "--runners", cluster.runners(2))
+    assert result.status == 0
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
+    (seen,) = {path.read_text() for path in project.directory.glob("orders.*")}
+    assert len(seen.split()) == 2 and seen.startswith((project / "once").read_text().strip())

@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 from ..wire.messages import Open
-from ..wire.settings import Settings
+from ..wire.settings import HASH_SEED, Settings
 from . import one_module
 
 BASIC_SERVER = (
@@ -98,7 +98,12 @@ def start_zygote(settings: Settings) -> subprocess.Popen[bytes]:
     limit = f"--limit=@{settings.directory}/no-zygote"
     path = [os.path.join(settings.directory, "lib"), os.environ.get("PYTHONPATH", "")]
     words = [*settings.command, *settings.order.arguments, limit]
-    return spawn(settings, words, PYTHONPATH=os.pathsep.join(filter(None, path)))
+    # Filters such as `difference` give the order of a set, which must be the same on all runners.
+    seed = os.environ.get("PYTHONHASHSEED", "")
+    seed = seed if seed.isdigit() else HASH_SEED
+    return spawn(
+        settings, words, PYTHONPATH=os.pathsep.join(filter(None, path)), PYTHONHASHSEED=seed
+    )
 
 
 def basic_mode_reason(settings: Settings, errors: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import zlib
 from typing import Any, Iterator
 
 from ansible import context
@@ -82,6 +83,11 @@ def read_once(directory: str, link: Link) -> None:
             restore(data, values.unpack(shared, api.Inventory.loader(manager)))
 
     api.Inventory.parse_sources.wrap(parse)
+
+
+def hash_groups_by_name() -> None:
+    """Ansible walks nested groups as sets, so their addresses would decide the order of hosts."""
+    api.Group.hash.replace(lambda group: zlib.crc32(str(group.name).encode(errors="replace")))
 
 
 def refuse_missing_sources() -> None:

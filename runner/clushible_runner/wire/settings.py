@@ -8,6 +8,8 @@ import os
 
 from .messages import Open, Start
 
+HASH_SEED = "1442968193"  # any number that a site is unlikely to have set itself
+
 
 @dataclasses.dataclass
 class Settings:
