@@ -29,7 +29,7 @@ TextKind text_kind_of(events::Outcome outcome) {
 Findings::Findings(const events::RunStarted& run)
     : finder_(run.targets, run.unix_ms / 1000),
       by_host_(run.targets.size()),
-      names_by_host_(run.targets.size()),
+
       of_facts_(!run.facts.empty()) {}
 
 std::string Findings::key_of(const Finding& finding) const {
@@ -78,6 +78,7 @@ void Findings::add_name(HostId host, FindingId finding, const std::string& name)
     known = name_ids_.emplace(name, static_cast<NameId>(names_.size())).first;
     names_.push_back(name);
   }
+  names_by_host_.resize(by_host_.size());  // most runs never get here
   names_by_host_[host].emplace_back(finding, known->second);
 }
 
@@ -132,6 +133,7 @@ void Findings::forget(HostId host) {
     --findings_[id].hosts;
     return true;
   });
+  if (names_by_host_.empty()) return;
   std::erase_if(names_by_host_[host], [&](const auto& named) {
     return findings_[named.first].outcome != events::Outcome::changed;
   });

@@ -71,6 +71,11 @@ void refuse_newer_fleet_format(std::string_view bytes, std::string_view name) {
 
 std::string encode(const FleetFile& file) {
   std::string bytes(fleet_header);
+  // Growing by doubling would hold the file in memory up to three times, at the controller's peak.
+  constexpr std::size_t bytes_per_host = 256;
+  std::size_t hosts = 0;
+  for (const auto& [key, records] : file.state.playbooks()) hosts += records.hosts.size();
+  bytes.reserve(hosts * bytes_per_host);
   wire::Output output(bytes);
   const auto start = output.begin_record();
   output.put(file.journals);

@@ -1,6 +1,6 @@
 // Decides what runs where and when. It takes inputs and the time, and gives actions: no I/O.
 //
-// A run is a series of passes, each one pass of the playbook over some hosts: canaries, the rest,
+// A run is a series of passes, each of the playbook over some hosts: canaries, the rest,
 // and retries. Every host of the job gets a HostEnded, no host is in two attempts that may be
 // alive, and no runner is given more than its capacity.
 #pragma once
