@@ -1,10 +1,10 @@
 # Finds the libraries. Modules name the same targets whether or not the build is self-contained.
-find_package(Boost 1.78 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 if(NOT CLUSHIBLE_SELF_CONTAINED)
+  find_package(Boost 1.78 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_package(PkgConfig REQUIRED)
   find_package(fmt REQUIRED)
   # Clang names some templates differently from the g++ that built libfmt.
   add_compile_definitions($<$<CXX_COMPILER_ID:Clang>:FMT_HEADER_ONLY>)
@@ -24,16 +24,21 @@ function(clushible_archives target)
   endforeach()
 endfunction()
 
+# The packages' own CMake files would name shared libraries, and /usr/include with its C library.
+find_path(LIBRARY_HEADERS boost/version.hpp REQUIRED)
+include_directories(SYSTEM ${LIBRARY_HEADERS})
+
 clushible_archives(OpenSSL::Crypto crypto)
 clushible_archives(PkgConfig::libssh2 ssh2 crypto z)
 clushible_archives(yaml-cpp yaml-cpp)
-# Debian has no archives of these two, but their headers hold all of them.
+# These are used as headers only.
+clushible_archives(Boost::boost)
+clushible_archives(nlohmann_json::nlohmann_json)
 clushible_archives(tomlplusplus::tomlplusplus)
 clushible_archives(fmt::fmt)
 target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
 
-# glibc stays shared, so that users and hosts are still found through the site's name services. So
-# does libgcc, whose archive needs glibc 2.35.
-add_library(old_glibc OBJECT ${CMAKE_CURRENT_LIST_DIR}/old_glibc.cpp)
-link_libraries($<TARGET_OBJECTS:old_glibc>)
-add_link_options(-static-libstdc++ LINKER:--wrap=arc4random)
+# glibc stays shared, so that users and hosts are still found through the site's name services.
+# Before 2.34 its threads and dlopen are libraries of their own.
+set(CMAKE_CXX_STANDARD_LIBRARIES "-pthread -ldl")
+add_link_options(-static-libstdc++ -static-libgcc)
