@@ -214,12 +214,25 @@ class Modules(object):
         except SystemExit as end:
             status = end.code
         except BaseException:
-            traceback.print_exc()
+            status = report_uncaught()
         if not isinstance(status, int) and status is not None:
             sys.stderr.write("%s\n" % status)
             status = 1
         leave()
         return status or 0
+
+
+def report_uncaught():
+    # type: () -> Any
+    """The exit status. Modules such as `file` report their errors through a hook of their own."""
+    kind, error, trace = sys.exc_info()  # type: Any, Any, Any
+    try:
+        sys.excepthook(kind, error, trace)
+    except SystemExit as end:
+        return end.code
+    except BaseException:
+        traceback.print_exc()
+    return 1
 
 
 def leave():

@@ -63,6 +63,8 @@ def test_modules_files_and_commands_give_plain_ansibles_results(project, ansible
         {"leak": None, "loop": [1, 2]},
         {"crash": None, "register": "crashed", "ignore_errors": True},
         {"assert": {"that": "'division by zero' in crashed | string"}},
+        {"file": {"path": "/none", "state": "file"}, "register": "hooked", "ignore_errors": True},
+        {"assert": {"that": "'is absent, cannot continue' in hooked.msg"}},
         {"plain": None},
         {"file": {"path": there, "state": "directory"}},
         {"copy": {"src": "large", "dest": f"{there}/a"}},
