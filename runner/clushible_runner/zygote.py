@@ -169,7 +169,7 @@ def serve(project: Project, link: Link) -> NoReturn:
         elif isinstance(message, messages.Targets) and project.order.inquiry["listing"]:
             from .basic import listing
 
-            link.send(listing.answer(project.settings, message.names))
+            listing.answer(project.settings, link, message.names)
         elif isinstance(message, messages.Targets):
             findings = survey_and_warm(project, link, message.names)
         elif isinstance(message, messages.Examine):

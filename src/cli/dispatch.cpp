@@ -16,6 +16,12 @@ void check_operands(const Command& command, config::CommandLine& line,
                     const std::vector<std::string>& names) {
   if (line.operands.empty() || command.operands == Operands::many) return;
   const auto& first = line.operands[0];
+  if (command.name.empty() && !config::load_flags(line).runner.inquiry.module.empty()) {
+    throw base::Error(
+        "-m takes the place of a playbook, but '{}' was given too; give the module's arguments "
+        "with --args, since -a means all hosts",
+        first);
+  }
   if (command.name.empty() && first.find_first_of("./") == std::string::npos) {
     if (const auto near = base::nearest(first, names)) {
       throw base::Error("unknown command '{}'; did you mean '{}'?", first, *near);

@@ -29,6 +29,26 @@ bool changes_hosts(const Option& option) {
          (option.heading == "Results and questions" && option.long_flag() != "--raw");
 }
 
+bool is_listing(const Option& option) {
+  return option.heading == "Results and questions" && option.is(ansible);
+}
+
+// The flag on the command line beside which `option` does nothing; empty if there is none.
+std::string overriding_flag(const Option& option, const std::vector<Option>& table,
+                            const CommandLine& line) {
+  const std::set<std::string_view> for_playbooks{"--tags", "--skip-tags", "--force-handlers"};
+  for (const Assignment& given : line.assignments) {
+    if (given.option == unknown_option) continue;
+    const Option& other = table[given.option];
+    const bool only_runs = !is_listing(option) && !applies_to("lint", option);
+    if ((is_listing(other) && only_runs) ||
+        (other.long_flag() == "--module-name" && for_playbooks.contains(option.long_flag()))) {
+      return std::string(given.spelling);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 bool applies_to(const std::string& command, const Option& option) {
@@ -71,6 +91,8 @@ std::vector<std::string> flag_warnings(const CommandLine& line) {
     if (!applies_to(line.command, option)) {
       const auto typed = known && spelling != name ? fmt::format("{} ({})", spelling, name) : name;
       warnings.push_back(fmt::format("{} has no effect on 'clushible {}'", typed, line.command));
+    } else if (const auto other = overriding_flag(option, table, line); !other.empty()) {
+      warnings.push_back(fmt::format("{} has no effect with {}", name, other));
     } else if (name == "--state-dir" && spelling != name && names_states(value)) {
       warnings.push_back(fmt::format(
           "{0} is short for --state-dir here, so '{1}' is taken as a directory; to choose hosts, "

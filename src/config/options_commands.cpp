@@ -14,7 +14,7 @@ Options show_options(Settings& s) {
   return {
     {"", "-w --host NODES", node_sets(s.view.hosts), "Show only these hosts. For one, also list its tasks."},
     {"", "--state STATE", list(s.view.states),
-     "Show only hosts in this state, or 'unfinished' for all that retry takes up. Repeatable."},
+     "Show only hosts in this state, or 'unfinished' for all that retry would run again. Repeatable."},
     {"", "--task TEXT", text(s.view.task),
      "Show only tasks with this in their name, and the hosts on which they changed, failed or printed."},
     {"", "--full", flag(s.view.full), "Also print the whole results that the run kept.", recent},

@@ -74,7 +74,7 @@ Options fleet_options(Settings& s) {
      "have since failed, rebooted, or got other project files or options. If there are none, nothing "
      "is printed or recorded. 'off' runs all.", once | recent},
     {"clushible.skip_down", "--skip-down", flag(s.rollout.skip_down),
-     "Leave out the targets that do not answer. They are unreachable, which spoils the exit status "
+     "Leave out the targets that do not answer. They are unreachable, which affects the exit status "
      "only if none answered.", recent},
     {"clushible.wait_for_hosts", "--wait-for-hosts DURATION", seconds(s.rollout.wait_for_hosts),
      "Before the start, wait up to this long for all targets to accept a login.", recent},

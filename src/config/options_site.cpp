@@ -64,7 +64,7 @@ Options general_options(Settings& s) {
   return {
     {"", "-c --config FILE", path(s.config_file), "The config file.", common},
     {"clushible.cluster", "--cluster NAME", text(s.cluster),
-     "Lay the table [cluster.NAME] over the other settings."},
+     "Let the table [cluster.NAME] override the other settings."},
     {"clushible.state_dir", "--state-dir DIR", path(s.journal.state_dir),
      "Where journals, history and locks are kept. The default is /var/lib/clushible if it is "
      "writable, or else the user's XDG state directory."},

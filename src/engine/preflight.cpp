@@ -77,7 +77,7 @@ void Preflight::handle(RunnerId runner, protocol::Message&& message) {
                  [&](messages::Ansible& ansible) { take_ansible(member, std::move(ansible)); },
                  [&](protocol::Parsed& parsed) {
                    member.parsed = true;
-                   if (!describer_) pass_on(parsed.warnings);
+                   if (!describer_ || describer_ == runner) pass_on(parsed.warnings);
                    ask_for_inventory();
                  },
                  [&](messages::Inventory& inventory) {

@@ -202,12 +202,21 @@ def test_a_module_heeds_check_and_guards_and_leaves_the_fleets_state_alone(proje
     assert "without --check" in project.command("apply").stderr
     assert project.command(*touch, "--protected", "node2").status == 1
     assert "place of a playbook" in project.command(*touch, "site.yml").stderr
+    shell = ["-w", "node[1-2]", "-m", "shell"]
+    assert "with --args" in project.command(*shell, "-a", "uname -r").stderr
+    skipped = project.command(*shell, "--args", "true", "--check").stdout
+    assert "node[1-2]: warning [shell]: skipped: Command would have run" in skipped
     assert "node1" not in project.command("hosts").stdout
     facts = project.command("facts", "-w", "node[1-2]", "--check", "system", "nosuch")
     assert facts.stdout.startswith(
         "system\nnode[1-2]: Linux\n\nnosuch\nnode[1-2]: (no such fact)\n"
     )
     assert "--check has no effect" in facts.stderr
+
+
+def test_the_content_of_a_copy_shows_in_its_diff(project, ansible):
+    script(project, 1, play({"copy": {"dest": "motd", "content": "Welcome here\n"}}))
+    assert "+Welcome here" in project.run("-w", "node1", "--check", "--diff").stdout
 
 
 def test_the_listing_flags_need_no_ansible_on_the_controller(project, cluster, mode):
@@ -226,6 +235,8 @@ def test_the_listing_flags_need_no_ansible_on_the_controller(project, cluster, m
     listed = project.run("-w", "node2", *runner, *flags)
     assert (listed.status, listed.stdout) == (0, plain.stdout) and "Touch" in plain.stdout
     assert project.run(*runner, "--syntax-check").stdout == "\nplaybook: site.yml\n"
+    project.playbook("- {hosts: nosuch}")
+    assert project.run(*runner, "--list-hosts").stderr.count("ignoring: nosuch") == 1
     project.playbook("- {hosts: all, tasks: [{nosuchmodule: 1}]}")
     broken = project.run(*runner, "--syntax-check")
     assert broken.status == 1 and "nosuchmodule" in broken.stderr

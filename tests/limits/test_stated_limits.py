@@ -21,7 +21,7 @@ def confined(cluster):
         group.mkdir()
         made.append(group)
         (group / setting).write_text(str(value))
-        command = f'ForceCommand echo $$ >{group}/cgroup.procs; eval "exec $SSH_ORIGINAL_COMMAND"'
+        command = f'ForceCommand echo $$ >{group}/cgroup.procs; eval "$SSH_ORIGINAL_COMMAND"'
         cluster.add_server(name, settings=[command])
 
     yield start

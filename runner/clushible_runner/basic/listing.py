@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 import sys
 
 from .. import processes
-from ..wire.messages import Survey
+from ..wire.link import Link
+from ..wire.messages import Parsed, Survey
 from ..wire.settings import Settings
 from .batch import limit_file
 from .command import Call, without_prompts
 
+# Warnings from parsing have already been sent.
+HOST_WARNING = re.compile(r"^\[WARNING\]: Could not match .*?(?=^\[|\Z)", re.MULTILINE | re.DOTALL)
 
-def answer(settings: Settings, targets: list[str]) -> Survey:
+
+def answer(settings: Settings, link: Link, targets: list[str]) -> None:
     """The targets, if there are any, become Ansible's --limit."""
     words = [*settings.command, settings.order.arguments[0], *without_prompts(settings)]
     words += [limit_file(Call(settings), targets)] if targets else []
@@ -25,4 +30,5 @@ def answer(settings: Settings, targets: list[str]) -> Survey:
     )
     if done.returncode:
         sys.exit(done.stderr or f"ansible-playbook {processes.describe_end(done.returncode)}")
-    return Survey([], 0, 0, listing=done.stdout)
+    link.send(Parsed([" ".join(text.split()) for text in HOST_WARNING.findall(done.stderr)]))
+    link.send(Survey([], 0, 0, listing=done.stdout))

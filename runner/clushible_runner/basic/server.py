@@ -167,7 +167,7 @@ def main(directory: str, reason: str) -> None:
         if isinstance(message, messages.Describe):
             link.send(server.describe(message.limit))
         elif isinstance(message, messages.Targets) and settings.order.inquiry["listing"]:
-            link.send(listing.answer(settings, message.names))
+            listing.answer(settings, link, message.names)
         elif isinstance(message, messages.Targets):
             link.send(server.take_targets(message.names))
         elif isinstance(message, messages.Examine):

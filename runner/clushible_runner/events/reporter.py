@@ -82,7 +82,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
 
     def describe(self, result: Any, outcome: str, failed: bool, items: list[Any]) -> Any:
         keeps = failed or outcome in whole.KEPT[self.inquiry["keep"]]
-        if outcome == "skipped" and not keeps:
+        if outcome == "skipped" and not keeps and not self.inquiry["module"]:
             return {}
         data, task = data_of(result), task_of(result)
         whole.note_secret_arguments(data, task)
@@ -91,6 +91,8 @@ class Reporter(CallbackBase):  # type: ignore[misc]
             if self.inquiry["facts"] and not failed:
                 items = answers.facts(data, self.inquiry["facts"])
             found = detail.describe(data, failed, self.printer(task), task, items)
+        elif self.inquiry["module"]:  # its hosts would pass for ok without a word
+            found["warnings"] = [text_of(f"skipped: {data.get('msg', 'no reason was given')}")]
         if keeps and (text := whole.as_json(data)):
             found["result"] = text
         return found

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..redaction import MASK, SECRETS
+from ..seam.callbacks import short_action
 from . import detail
 from .text import cut, masked, spelled, without_scratch
 
@@ -27,7 +28,9 @@ def note_secret_arguments(data: Any, task: Any) -> None:
     invocation = data.get("invocation")
     told = invocation.get("module_args") if isinstance(invocation, Mapping) else None
     for key, value in task.args.items():
-        if isinstance(value, str) and "{{" not in value:
+        # Declared so only to keep it out of the node's log. Ansible shows it in the diff.
+        is_content = key == "content" and short_action(task) == "copy"
+        if isinstance(value, str) and "{{" not in value and not is_content:
             is_declared = isinstance(told, Mapping) and told.get(key) == DECLARED_SECRET
             if is_declared or (told is None and SECRET_ARGUMENT.fullmatch(key)):
                 SECRETS.learn([value])

@@ -106,6 +106,9 @@ TEST_CASE("a flag that a command does not heed gets a warning") {
         Words{"--report has no effect on 'clushible runs'",
               "-C (--check) has no effect on 'clushible runs'",
               "--new has no effect on 'clushible runs'"});
+  CHECK(warnings("--list-tasks --list-tags --report x.json -t a --runners b") ==
+        Words{"--report has no effect with --list-tasks"});
+  CHECK(warnings("-m ping --tags a --report x.json") == Words{"--tags has no effect with -m"});
   for (const auto* line : {"lint --dry-run", "init -e a=1", "config --events x",
                            "nodeset --runners a", "runs --state failed", "--state failed retry"}) {
     CAPTURE(line);
