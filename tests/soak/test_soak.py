@@ -26,7 +26,7 @@ RELAY = """
     setsid sh -c "$SSH_ORIGINAL_COMMAND" <&3 | { trap '' PIPE; cat; cat >/dev/null; } &
     exec cat <&4 >&3
     """
-Line = collections.namedtuple("Line", "edge task host runner seen")
+Line = collections.namedtuple("Line", "edge task host runner seen pid")
 
 
 class Trial:
@@ -43,7 +43,7 @@ class Trial:
 
     def task(self, name, **keywords):
         seen = "{{ ansible_play_hosts | length }}" if name == "reads" else "-"
-        note = f"{name} {{{{ inventory_hostname }}}} $CLUSHIBLE_TEST_RUNNER {seen} >> {self.log}"
+        note = f"{name} {{{{ inventory_hostname }}}} $CLUSHIBLE_TEST_RUNNER {seen} $$ >>{self.log}"
         special = {"once": {"run_once": True}, "throttled": {"throttle": 1}}.get(name, {})
         command = f"echo begin {note}; sleep 0.5; echo end {note}"
         return {"name": name, "raw": command, **special, **keywords}
