@@ -7,6 +7,7 @@ see a host at another task than one run would, so it stops the run.
 from __future__ import annotations
 
 import contextlib
+import inspect
 import itertools
 import json
 from typing import Any, Callable, Iterator
@@ -29,6 +30,20 @@ EVERYTHING, ALL_FACTS = "*", "ansible_facts"
 # Read-ahead: after this many hosts, each request asks for half as many again as have been read.
 HOSTS_ASKED_SINGLY = 8
 MOST_HOSTS_ASKED = 256
+
+
+def is_read_by_plugin() -> bool:
+    """Whether code other than Ansible's is on the stack below the nearest Jinja frame."""
+    frame = inspect.currentframe()
+    while frame:
+        package = frame.f_globals.get("__name__", "jinja2").partition(".")[0]  # a template has none
+        if package == "jinja2":
+            return False
+        if package not in ("clushible_runner", "collections", "_collections_abc"):
+            if not frame.f_code.co_filename.startswith(api.HOME):
+                break
+        frame = frame.f_back
+    return True
 
 
 class Facts:
@@ -87,7 +102,7 @@ class RemoteVariables:
         self.names: dict[str, set[str]] = {}  # fetched, by host
         self.on_change: Callable[[str], None] = lambda host: None
         self.covered: set[str] = set()
-        self.complete: set[tuple[str, str]] = set()  # with all that their templates read
+        self.complete: set[tuple[str, str, bool]] = set()  # with all that their templates read
         self.version = 0
         self.fixed: dict[str, bool] = {}
 
@@ -182,9 +197,10 @@ class RemoteVariables:
         if self.words is None or not self.settled:
             self.refuse_read(host, name)
             return
-        if (host, name) in self.complete and variables.clushible[1] == self.version:
+        is_narrowed = name == ALL_FACTS and not is_read_by_plugin()
+        if (host, name, is_narrowed) in self.complete and variables.clushible[1] == self.version:
             return
-        wanted = self.expand(self.facts_read() if name == ALL_FACTS else {name})
+        wanted = self.expand(self.facts_read() if is_narrowed else {name})
         seen: set[str] = set()
         while wanted - seen:
             self.fetch(host, wanted)
@@ -202,7 +218,7 @@ class RemoteVariables:
             raw = [known.get(word) for word in wanted - seen if word != ALL_FACTS]
             seen |= wanted
             wanted = wanted | self.expand(words_of(raw))
-        self.complete.add((host, name))
+        self.complete.add((host, name, is_narrowed))
 
     def is_fixed(self, name: str) -> bool:
         if name not in self.fixed:

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import glob
 import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, module_loader
+from ansible.plugins.loader import action_loader, module_loader
 
 from ..project.project import Project
 from ..seam import api
 from ..seam.callbacks import short_action
 from ..seam.tasks import registered_names
 from . import includes
-from .expressions import ANYTHING, UNREADABLE, is_template, texts_in
+from .expressions import ANYTHING, is_template, texts_in
 from .paths import is_computed, matches, pattern_of, placed
-from .reach import CONNECTION, PLAY_HOSTS, Reach, text_of
+from .reach import CONNECTION, Reach, text_of
 
 KEY = re.compile(r"""(?<=['"])\w+(?=['"])|\b\w+(?==)""")
 
@@ -130,14 +129,3 @@ def collect_from_task(project: Project, reach: Reach, task: Any, seen: dict[int,
         reach.assigns_any |= ANYTHING in includes.files_named_by(task, project)
     else:
         reach.assigned |= facts_of(task)
-
-
-def collect_from_plugins(reach: Reach) -> None:
-    """A plugin of the site's that mentions other hosts is taken to read them."""
-    for loader in (action_loader, lookup_loader, filter_loader):
-        for directory in (*api.PluginLoader.extra_dirs(loader), *(loader.config or ())):
-            for path in glob.glob(os.path.join(glob.escape(str(directory)), "*.py")):
-                words = {word for word in ("hostvars", *PLAY_HOSTS) if word in text_of(path)}
-                if words:
-                    words |= UNREADABLE
-                    reach.plugins.setdefault(os.path.basename(path)[:-3], set()).update(words)

@@ -17,7 +17,7 @@ from ..project.local_tasks import LOCAL_NAMES
 from ..project.project import Project
 from ..seam import values
 from ..seam.callbacks import place_of, short_action
-from . import definitions, local_files
+from . import definitions, local_files, plugins
 from .expressions import UNREADABLE, is_template, words_of
 from .hazards import INCLUDES, Cause, Findings, Hazard
 from .walk import Entry, Walk
@@ -147,7 +147,7 @@ def examine_plays(project: Project) -> Findings:
             may_grow |= entry.is_opaque or action in ("add_host", "group_by")
             entry.is_on_localhost = bool(hosts) and set(hosts or ()) <= LOCAL_NAMES
             entries.append(entry)
-    definitions.collect_from_plugins(findings.reach)
+    plugins.collect(findings.reach)
 
     for entry in entries:
         project.enter(entry.play)

@@ -1,0 +1,67 @@
+"""The site's plugins that name `hostvars` or the play's hosts, and so may read other hosts."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import importlib.util
+import inspect
+import os
+import types
+from typing import Any, Iterator
+
+from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, test_loader
+
+from ..seam import api
+from .expressions import UNREADABLE
+from .reach import PLAY_HOSTS, Reach, text_of
+
+
+def files_of(loader: Any) -> Iterator[str]:
+    for directory in (*api.PluginLoader.extra_dirs(loader), *(loader.config or ())):
+        yield from glob.glob(os.path.join(glob.escape(str(directory)), "*.py"))
+
+
+def functions_in(path: str, holder: str, method: str) -> dict[str, Any]:
+    """The filters or tests of a file, by name. Ansible warns of one that cannot be imported."""
+    with contextlib.suppress(Exception):
+        spec: Any = importlib.util.spec_from_file_location("surveyed_plugin", path)
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return dict(getattr(getattr(module, holder)(), method)())
+    return {}
+
+
+def strings_in(function: Any, seen: set[Any]) -> Iterator[str]:
+    """The string constants of a function, and of the functions and methods that it names."""
+    owner, function = getattr(function, "__self__", None), inspect.unwrap(function)
+    function = getattr(function, "__func__", function)
+    if not isinstance(function, types.FunctionType) or function in seen:
+        return
+    seen.add(function)
+    codes = [] if function.__code__.co_filename.startswith(api.HOME) else [function.__code__]
+    for code in codes:
+        codes += filter(inspect.iscode, code.co_consts)
+        yield from (value for value in code.co_consts if isinstance(value, str))
+        for name in code.co_names:
+            named = function.__globals__.get(name, getattr(owner, name, None))
+            if isinstance(named, str):
+                yield named
+            elif inspect.isroutine(named):
+                yield from strings_in(named, seen)
+
+
+def collect(reach: Reach) -> None:
+    def note(name: str, text: str) -> None:
+        if words := {word for word in ("hostvars", *PLAY_HOSTS) if word in text}:
+            reach.plugins.setdefault(name, set()).update(words | UNREADABLE)
+
+    for path in (*files_of(action_loader), *files_of(lookup_loader)):
+        note(os.path.basename(path)[:-3], text_of(path))
+    for loader, holder, method in (
+        (filter_loader, "FilterModule", "filters"),
+        (test_loader, "TestModule", "tests"),
+    ):
+        for path in files_of(loader):
+            for name, function in functions_in(path, holder, method).items():
+                note(name, " ".join(strings_in(function, set())))
