@@ -17,7 +17,7 @@ from .project import inventory, temporary
 from .project.project import Project, site_forks
 from .seam import api, results
 from .survey.playbook import survey
-from .wire.messages import Examined
+from .wire.messages import DoctorChecks
 
 BESIDE_PLAYBOOK = ("group_vars", "host_vars", "vars", "tasks", "templates", "files")
 # Only a file's size and this many of its first bytes are hashed.
@@ -74,7 +74,7 @@ def can_decrypt(project: Project, vault: re.Match[bytes]) -> bool:
     return True
 
 
-def read_project(project: Project) -> Examined:
+def read_project(project: Project) -> DoctorChecks:
     digests, unreadable = {}, []
     vaults: dict[str, bool] = {}
     for root in sorted(roots_of(project)):
@@ -91,7 +91,7 @@ def read_project(project: Project) -> Examined:
             if found and len(vaults) < MAX_VAULTS:
                 vaults[display_path(path)] = all(can_decrypt(project, vault) for vault in found)
         digests[display_path(root)] = digest.hexdigest()[:16]
-    return Examined(
+    return DoctorChecks(
         site_forks(),
         digests=digests,
         unreadable=unreadable,

@@ -126,12 +126,12 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
     return findings
 
 
-def examine(project: Project, sample: list[str]) -> messages.Message:
+def run_doctor(project: Project, sample: list[str]) -> messages.Message:
     from . import doctor
 
-    examined: messages.Examined = in_child(lambda: doctor.read_project(project))
-    examined.pings = in_child(lambda: doctor.ping(project, sample))
-    return examined
+    checks: messages.DoctorChecks = in_child(lambda: doctor.read_project(project))
+    checks.pings = in_child(lambda: doctor.ping(project, sample))
+    return checks
 
 
 def probe_hosts(project: Project, link: Link, order: messages.ProbeHosts) -> None:
@@ -172,8 +172,8 @@ def serve(project: Project, link: Link) -> NoReturn:
             listing.answer(project.settings, link, message.names)
         elif isinstance(message, messages.Targets):
             findings = survey_and_warm(project, link, message.names)
-        elif isinstance(message, messages.Examine):
-            link.send(examine(project, message.sample))
+        elif isinstance(message, messages.Doctor):
+            link.send(run_doctor(project, message.sample))
         elif isinstance(message, messages.ProbeHosts):
             probe_hosts(project, link, message)
         elif isinstance(message, messages.Start):

@@ -309,7 +309,7 @@ Message from_launcher(std::string_view kind, const json& value) {
   if (kind == "survey") {
     return survey_of(value);
   }
-  if (kind == "examined") {
+  if (kind == "doctor checks") {
     return doctor_checks_of(value);
   }
   if (kind == "refusal") {

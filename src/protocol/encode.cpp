@@ -134,7 +134,7 @@ std::string encode_survey(const std::vector<std::string>& targets) {
 }
 
 std::string encode_doctor(const std::vector<std::string>& sample) {
-  return line_of("z", "examine", sample);
+  return line_of("z", "doctor", sample);
 }
 
 std::string encode_query(events::AttemptId attempt, std::uint64_t id, const std::string& question) {

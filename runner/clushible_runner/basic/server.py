@@ -113,13 +113,13 @@ class Server:
         self.targets = names
         return messages.Survey([], 0, self.site_forks)
 
-    def doctor(self, sample: list[str]) -> messages.Examined:
-        call, examined = Call(self.settings), messages.Examined(self.site_forks)
-        examined.pings = dict.fromkeys(sample, ("failed", "Ansible gave no result"))
+    def doctor(self, sample: list[str]) -> messages.DoctorChecks:
+        call, checks = Call(self.settings), messages.DoctorChecks(self.site_forks)
+        checks.pings = dict.fromkeys(sample, ("failed", "Ansible gave no result"))
         task = {"ping": {}, "timeout": max(1, round(self.settings.order.task_timeout))}
         for result in self.run_task(call, "all", task, limit_file(call, sample)) if sample else ():
-            examined.pings[result.host] = result.outcome, result.message
-        return examined
+            checks.pings[result.host] = result.outcome, result.message
+        return checks
 
     def probe(self, order: messages.ProbeHosts) -> messages.HostsProbed:
         """Skips the probe at a host's end: its boot id is not worth another ansible-playbook."""
@@ -170,7 +170,7 @@ def main(directory: str, reason: str) -> None:
             listing.answer(settings, link, message.names)
         elif isinstance(message, messages.Targets):
             link.send(server.take_targets(message.names))
-        elif isinstance(message, messages.Examine):
+        elif isinstance(message, messages.Doctor):
             link.send(server.doctor(message.sample))
         elif isinstance(message, messages.ProbeHosts):
             link.send(server.probe(message))

@@ -94,7 +94,7 @@ class Open(Message, kind="open", keyed=True, heard=True):
     mitogen: bool
     lists_files: bool
     shipment: dict[str, Any] | None
-    inquiry: dict[str, Any]  # as in include/clushible/model/inquiry.hpp
+    inquiry: dict[str, Any]  # as in include/clushible/messages/inquiry.hpp
     environment: dict[str, str]
     no_limit: bool
 
@@ -226,12 +226,12 @@ class HostsProbed(Message, kind="hosts probed", keyed=True):
 
 
 @dataclass(eq=False, repr=False)
-class Examine(Message, kind="examine", heard=True):
+class Doctor(Message, kind="doctor", heard=True):
     sample: list[str]
 
 
 @dataclass(eq=False, repr=False)
-class Examined(Message, kind="examined", keyed=True):
+class DoctorChecks(Message, kind="doctor checks", keyed=True):
     forks: int
     pings: dict[str, tuple[str, str]] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
