@@ -75,8 +75,8 @@ def test_a_runner_is_sized_by_its_own_memory(project, cluster, confined):
     confined("svc2", "memory", "memory.high" if IS_UNIFIED else "memory.limit_in_bytes", 400 << 20)
     result = project.run("-w", "node[1-40]", "--runners", cluster.runners(2), "--nsets", 2)
     assert result.states == {"changed": "node[1-40]"}
-    free, small = (runner["forks"] for runner in result.report["runners"])
-    assert small < free / 2
+    forks = {runner["name"]: runner["forks"] for runner in result.report["runners"]}
+    assert forks["svc2"] < forks["svc1"] / 2
 
 
 def test_a_runner_is_sized_by_its_own_cores(project, cluster):
@@ -86,5 +86,5 @@ def test_a_runner_is_sized_by_its_own_cores(project, cluster):
     cluster.add_server("svc2", settings=[command])
     result = project.run("-w", "node[1-8]", "--runners", cluster.runners(2), "--nsets", 2)
     assert result.states == {"changed": "node[1-8]"}
-    cores = [runner["cores"] for runner in result.report["runners"]]
-    assert cores == [len(os.sched_getaffinity(0)), 1]
+    cores = {runner["name"]: runner["cores"] for runner in result.report["runners"]}
+    assert cores == {"svc1": len(os.sched_getaffinity(0)), "svc2": 1}
