@@ -1,12 +1,18 @@
 """Reaches the limits of docs/faults.md that need minutes, gigabytes or root: `.ci/full limits`."""
 
+import json
 import os
+import pwd
+import shutil
+import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
 from harness.scripted import Step, nodes, one_step, play, script
 from harness.waiting import wait_until
 
+IDLE_USER = pwd.getpwnam("games").pw_uid  # the limit counts all processes of a user
 CGROUPS = Path("/sys/fs/cgroup")
 IS_UNIFIED = (CGROUPS / "cgroup.controllers").exists()
 
@@ -88,3 +94,23 @@ def test_a_runner_is_sized_by_its_own_cores(project, cluster):
     assert result.states == {"changed": "node[1-8]"}
     cores = {runner["name"]: runner["cores"] for runner in result.report["runners"]}
     assert cores == {"svc1": len(os.sched_getaffinity(0)), "svc2": 1}
+
+
+def test_a_users_process_limit_of_26_costs_no_host(binary):
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        shutil.copy(binary, f"{home}/clushible")
+        Path(home, "hosts").write_text("node[1:8] ansible_connection=local")
+        Path(home, "site.yml").write_text(json.dumps([play({"raw": "sleep 1"})]))
+        os.chown(home, IDLE_USER, IDLE_USER)
+        words = ["-c", "/dev/null", "--state-dir", "state", "-i", "hosts", "-a", "-f", "8"]
+        done = subprocess.run(
+            ["prlimit", "--nproc=26", "./clushible", *words, "site.yml"],
+            cwd=home,
+            env={"HOME": home, "PATH": "/usr/bin:/bin", "CLUSHIBLE_RUNNER_LOG_DIR": f"{home}/logs"},
+            user=IDLE_USER,
+            group=IDLE_USER,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+    assert done.returncode == 0 and "changed      8" in done.stdout, done.stderr
