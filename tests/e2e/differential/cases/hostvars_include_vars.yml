@@ -1,3 +1,4 @@
+# quick: yes
 - hosts: all
   gather_facts: false
   tasks:
