@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import base64
 import functools
 import importlib.util
 import marshal
 import os
 import shlex
+import zlib
 
 from .. import forkserver
 
@@ -16,7 +18,7 @@ READY = "clushible-helper-is-ready"
 
 # Each file comes as source, and as bytecode for a Python that can run the runner's.
 LOADER = """
-import marshal, sys, types
+import binascii, marshal, sys, types, zlib
 sys.modules["clushible"] = package = types.ModuleType("clushible")
 package.__path__ = []
 is_alike = sys.version_info[0] > 2 and __import__("importlib.util").util.MAGIC_NUMBER == {magic!r}
@@ -24,7 +26,8 @@ for name, source, code in {files!r}:
     module = sys.modules["clushible." + name] = types.ModuleType("clushible." + name)
     module.__package__ = "clushible"
     setattr(package, name, module)
-    code = marshal.loads(code) if is_alike else compile(source, "<clushible %s>" % name, "exec")
+    data = zlib.decompress(binascii.a2b_base64(code if is_alike else source))
+    code = marshal.loads(data) if is_alike else compile(data, "<clushible %s>" % name, "exec")
     exec(code, module.__dict__)
 module.main(p, s, b"" if s else {greeting!r})
 """
@@ -39,14 +42,18 @@ HELPER = START + (
 )
 
 
+def packed(data: bytes) -> bytes:
+    return base64.b64encode(zlib.compress(data))
+
+
 @functools.lru_cache(maxsize=None)
 def program() -> bytes:
     files = []
     for name in FILES:
-        with open(os.path.join(forkserver.__path__[0], f"{name}.py"), encoding="ascii") as file:
+        with open(os.path.join(forkserver.__path__[0], f"{name}.py"), "rb") as file:
             source = file.read()
         code = compile(source, f"<clushible {name}>", "exec", dont_inherit=True)
-        files.append((name, source, marshal.dumps(code)))
+        files.append((name, packed(source), packed(marshal.dumps(code))))
     return LOADER.format(files=files, magic=importlib.util.MAGIC_NUMBER, greeting=GREETING).encode()
 
 
