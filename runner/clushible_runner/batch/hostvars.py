@@ -39,7 +39,7 @@ def is_read_by_plugin() -> bool:
         package = frame.f_globals.get("__name__", "jinja2").partition(".")[0]  # a template has none
         if package == "jinja2":
             return False
-        if package not in ("clushible_runner", "collections", "_collections_abc"):
+        if package not in ("clushible_runner", "collections"):
             if not frame.f_code.co_filename.startswith(api.HOME):
                 break
         frame = frame.f_back
