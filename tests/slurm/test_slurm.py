@@ -25,7 +25,7 @@ def runners(marks):
 
 
 def test_a_requested_job_gives_the_runners_and_is_released(project, slurm, marks):
-    result = project.run("-w", "node[1-4]", *TWO_NODES)
+    result = project.run("-w", "node[1-4]", *TWO_NODES, "--nsets", 2)
     assert (result.status, result.states) == (0, {"changed": "node[1-4]"})
     assert runners(marks) == {host["runner"] for host in result.hosts.values()} == {"s1", "s2"}
     assert "RUNNING" not in slurm.jobs()
