@@ -88,3 +88,27 @@ def test_a_server_that_stalls_costs_time_and_no_host(mount):
     result = run.wait()
     assert (result.status, result.states) == (0, {"changed": "node[1-2]"})
     assert sorted(later.ended) == nodes(1, 2)
+
+
+RENDERS_ONCE = """
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {stat: {path: "{{ playbook_dir }}/key"}, delegate_to: localhost, register: before}
+    - copy: {content: secret, dest: "{{ playbook_dir }}/key"}
+      delegate_to: localhost
+      run_once: true
+      when: not before.stat.exists
+    - copy: {src: key, dest: "{{ playbook_dir }}/key.{{ inventory_hostname }}"}
+"""
+
+
+@VERSIONS
+def test_a_file_that_one_runner_makes_is_seen_by_one_that_found_it_missing(mount, version):
+    site = mount(version)
+    site.project.inventory(2)
+    site.project.playbook(RENDERS_ONCE)
+    result = site.project.run("-w", "node[1-2]", *site.runners)
+    assert result.states == {"changed": "node[1-2]"}
+    assert len({host["runner"] for host in result.hosts.values()}) == 2
+    assert [path.read_text() for path in site.project.directory.glob("key.*")] == ["secret"] * 2
