@@ -11,7 +11,7 @@ MOST_HOSTS = 512
 
 
 class Facts:
-    """A conversion is known by the identity of what it was given, until the host gets new facts."""
+    """Conversions are cached by the `id` of their input, until the host gets new facts."""
 
     def __init__(self) -> None:
         self.hosts: collections.OrderedDict[str, dict[Any, Any]] = collections.OrderedDict()
@@ -34,7 +34,7 @@ class Facts:
         return original(manager, host, *args)
 
     def get_variables(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        """Only for a task. A host that is read through `hostvars` may be one of thousands."""
+        """Caches only for tasks: through `hostvars`, one template may read thousands of hosts."""
         before, self.known = self.known, None
         if kwargs.get("host") and kwargs.get("task"):
             name = kwargs["host"].name

@@ -17,7 +17,7 @@ READS_TOLD_AT_ONCE = 16
 
 
 def has_template(value: Any) -> bool:
-    """True in doubt. What came from a node is marked, and is never a template."""
+    """True if unsure. Text from a node is marked unsafe, and is never a template."""
     if isinstance(value, str):
         return not hasattr(value, "__UNSAFE__") and any(
             mark in value for mark in ("{{", "{%", "{#")
@@ -30,7 +30,7 @@ def has_template(value: Any) -> bool:
 
 
 class LazyVariables(Mapping):  # type: ignore[type-arg]
-    """A host's variables before templating. They are all worked out only if one is not known."""
+    """A host's variables before templating. `get_vars` runs only when a name is not cached."""
 
     def __init__(
         self, known: dict[str, Any], work_out: Callable[[], Any], on_miss: Callable[[str], None]
@@ -46,7 +46,7 @@ class LazyVariables(Mapping):  # type: ignore[type-arg]
         return self.whole
 
     def entry(self, name: str) -> Any:
-        """The value, and whether it is its own result."""
+        """The value, and whether it needs no templating."""
         if name not in self.known:
             self.on_miss(name)
             value = self.all().get(name, MISSING)
@@ -136,14 +136,14 @@ class HostVariables:
         self.task, self.missed = api.Task.uuid(task), []
 
     def note_miss(self, host: str, name: str) -> None:
-        """What a worker works out dies with it, so it has its batch do that for the next ones."""
+        """A worker's cache dies with it, so it asks its batch to cache these for later workers."""
         self.missed.append((host, name))
         if len(self.missed) >= READS_TOLD_AT_ONCE:
             self.cache.send("hostvars", self.task, self.missed)
             self.missed = []
 
     def read_ahead(self, task: str, reads: list[tuple[str, str]]) -> None:
-        """Only for the same task, which alone is known to be allowed these reads."""
+        """Only while that task runs: a later task may not be allowed to read the same values."""
         for host, name in reads if task == self.task else ():
             if name not in self.known.get(host, ()):
                 with contextlib.suppress(AnsibleError):

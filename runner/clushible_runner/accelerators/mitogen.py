@@ -31,7 +31,7 @@ def install() -> None:
 
 
 def unpin(original: Any, *arguments: Any) -> None:
-    """It pins its processes to the first cores, where the batches of a runner would collide."""
+    """Mitogen pins its processes to the first cores, where a runner's batches would collide."""
     affinity: Any = sys.modules.get("ansible_mitogen.affinity")
     if affinity:
         affinity.policy = affinity.Policy()

@@ -14,7 +14,7 @@ MOST_KEPT = 4096
 
 
 class Options:
-    """An option depends on its variables, its keywords, the environment, and what never changes."""
+    """The cache key has the variables, keywords and environment. Config and flags never change."""
 
     def __init__(self) -> None:
         self.keywords: dict[tuple[str, str], list[str]] = {}

@@ -74,7 +74,7 @@ class Trees:
 
 
 def install() -> None:
-    """Later releases take such locks themselves."""
+    """From 2.19 on, Ansible locks its payload cache across processes itself."""
     if api.RELEASE >= (2, 19):
         api.module_common.compile_module_ast.wrap(Trees().compile_module)
     else:

@@ -24,7 +24,7 @@ STOCK_VARS = {"host_group_vars", "ansible.builtin.host_group_vars"}
 
 
 def is_stock_action(loader: Any, name: str, *_: Any, **options: Any) -> bool:
-    """Whether only Ansible's own folders, and those that it lists just once, could have it."""
+    """Whether a miss is final: the action could only be in folders that Ansible lists once."""
     is_short = "." not in name and not options.get("collection_list")
     is_stock = is_short or name.startswith(("ansible.builtin.", "ansible.legacy."))
     return loader is plugins.action_loader and is_stock
@@ -54,7 +54,7 @@ class Searches:
                 LOADERS[kind].get(args[0], class_only=True)
 
     def find_plugin(self, original: Any, loader: Any, *args: Any, **kwargs: Any) -> Any:
-        """What is missing may yet be written, and what is deprecated must warn again."""
+        """A missing plugin may be installed later and a deprecated one must warn: skip both."""
         key = (id(loader), len(api.PluginLoader.extra_dirs(loader)), ascii((args, kwargs)))
         if key not in self.found:
             context = original(loader, *args, **kwargs)
@@ -70,7 +70,7 @@ class Searches:
         return context
 
     def load_filter(self, loader: Any, original: Any, name: str, *args: Any, **kwargs: Any) -> Any:
-        """Before it takes one of Jinja's own, Ansible looks through all its files for another."""
+        """Caches that no plugin overrides a filter of Jinja's, which costs a directory scan."""
         key = (id(loader), len(api.PluginLoader.extra_dirs(loader)), name)
         if key in self.found:
             return None

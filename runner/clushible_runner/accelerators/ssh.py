@@ -12,7 +12,7 @@ USUAL_DIRECTORY = "~/.ansible/cp"
 
 def install(directory: str) -> None:
     def build_command(original: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
-        """A site's own control_path may need every letter that a socket's name can have."""
+        """A site's own control_path is left alone: our longer folder could exceed 108 bytes."""
         if tasks.file_of(connection) == tasks.SSH and not connection.get_option("control_path"):
             if connection.get_option("control_path_dir") == USUAL_DIRECTORY:
                 connection.set_option("control_path_dir", os.path.join(directory, "c"))

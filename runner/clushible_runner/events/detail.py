@@ -49,13 +49,13 @@ def is_item(part: Any) -> bool:
 
 
 def mark_hidden(stats: dict[str, Any]) -> None:
-    """Adds AWX's mark to what `set_stats` returned under `no_log`."""
+    """Marks what `set_stats` returned under `no_log`, with the key that AWX uses."""
     if stats.get("data"):
         stats["data"] = {**stats["data"], "_ansible_no_log": True}
 
 
 def shown_stats(custom: Any) -> str:
-    """What `set_stats` gathered for the run and for each host, less the values beside a mark."""
+    """The stats of the run and of each host, without those marked as hidden."""
     shown = {
         owner: {key: MASK for key in stats if key != "_ansible_no_log"}
         if "_ansible_no_log" in stats
@@ -66,7 +66,7 @@ def shown_stats(custom: Any) -> str:
 
 
 def streams(data: Any, told: str = "") -> str:
-    """What a command printed, less what is in `told`. Two streams each get their name."""
+    """A command's output, unless `told` already has it. Two streams are labelled."""
     keys = ("stdout", "module_stdout", "stderr", "module_stderr")
     found = {key[-6:]: text_of(data[key]).strip() for key in keys if data.get(key)}
     found = {name: text for name, text in found.items() if text not in told}

@@ -61,7 +61,7 @@ class Notices:
         return taken
 
     def pass_to(self, tell: Callable[[str], None]) -> None:
-        """Those that wait, and all that this process hears from now on."""
+        """Sends the queued notices to `tell`, and all later ones of this process."""
         self.tell, self.owner = tell, os.getpid()
         for text in self.take():
             tell(text)

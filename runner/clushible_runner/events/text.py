@@ -40,7 +40,7 @@ def plain(value: Any, mask: Callable[[str], str] = str, depth: int = 0) -> Any:
 
 
 def masked(value: Any) -> Any:
-    """ansible-core 2.22 has a mark of its own, in the batches that know the secret."""
+    """ansible-core 2.22 masks secrets too, but only in the batches that have seen them."""
     return plain(value, lambda text: SECRETS.mask(text).replace("$REDACTED$", MASK))
 
 
@@ -72,7 +72,7 @@ def text_of(value: Any, limit: int = LONGEST_MESSAGE) -> str:
 
 
 def as_written(value: Any, limit: int = LONGEST_MESSAGE) -> str:
-    """For the playbook's own words, which must be alike in all batches whatever each has learnt."""
+    """Without masking, so that names from the playbook are equal in all batches."""
     return spelled(cut(str(plain(value)), limit))
 
 

@@ -15,7 +15,7 @@ from .text import cut, masked, spelled, without_scratch
 
 LARGEST_RESULT = 1 << 20  # in characters
 KEPT = {"failed": (), "changed": ("changed",), "all": ("changed", "ok", "skipped")}
-# The first has the arguments as an action got them, before a module could hide any.
+# `invocation` has the arguments as an action got them, before a module could mask any.
 LEFT_OUT = {"invocation", "diff", "ansible_loop", "ansible_loop_var", "ansible_index_var"}
 COPIES = {"stdout_lines": "stdout", "stderr_lines": "stderr"}
 DECLARED_SECRET = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
@@ -24,7 +24,7 @@ SECRET_ARGUMENT = re.compile(r"(?!update_)(\w+_)?(password|passwd|passphrase|sec
 
 
 def note_secret_arguments(data: Any, task: Any) -> None:
-    """A module hides them in what it returns, but a loop's item or a name may have them too."""
+    """Learns no_log arguments, since a loop's item or a task's name may contain them too."""
     invocation = data.get("invocation")
     told = invocation.get("module_args") if isinstance(invocation, Mapping) else None
     for key, value in task.args.items():

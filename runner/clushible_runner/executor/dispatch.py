@@ -86,7 +86,7 @@ class Dispatcher:
             api.Strategy.rpc_queue.set(strategy, Calls())
 
     def let_threads_run(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        """The other strategies poll for results, and never wait for them."""
+        """Strategies other than linear poll and never block, so threads get their turn here."""
         with self.baton.given_up(self.baton):
             pass
         return original(*args, **kwargs)

@@ -37,7 +37,7 @@ def queue_over(pipes: Pipes) -> Any:
 
 
 def lead_group(original: Any, worker: Any) -> Any:
-    """So that what a worker started can be found after its death."""
+    """Makes the worker a process group, so that its children can be found after it dies."""
     os.setpgid(0, 0)
     return original(worker)
 
@@ -58,7 +58,7 @@ class Workers:
             api.Worker.run.wrap(lead_group)
 
     def start(self, job: Job, queue_task: Callable[[], None]) -> None:
-        """Ansible makes the worker, and says nothing if that fails."""
+        """Ansible creates the worker, and would not report a failed fork."""
         self.free_slots()
         self.starting, self.error = job, OSError(errno.EMFILE, "no descriptor or memory is left")
         # Making a worker empties the loader's list of decrypted files, which threads still need.

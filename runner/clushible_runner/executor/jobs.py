@@ -35,7 +35,7 @@ class Executor:
         self.evicted: dict[str, Eviction] = {}
 
     def submit(self, job: Job, start: Callable[[Job], None]) -> None:
-        """`start` sees to a call of `finish` or `fail`, or raises OSError."""
+        """`start` must arrange for `finish` or `fail` to be called, or raise OSError."""
         with self.lock:
             self.running[job.host] = job
             job.eviction = self.evicted.get(job.host)

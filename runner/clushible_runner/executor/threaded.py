@@ -34,7 +34,7 @@ STUCK_SECONDS = 3
 
 
 class Items(tasks.ItemEvents):
-    """Held back until the task is sure to stay in its thread."""
+    """Loop item events, buffered until the task can no longer be handed to a worker."""
 
     def __init__(self, thread: TaskThread, send: Callable[[Items], None]) -> None:
         super().__init__()
@@ -101,7 +101,7 @@ class Threaded:
             return False
         thread, copy = TaskThread(self.baton), tasks.working_copy(task)
         items = Items(thread, lambda items: items.send_to_callbacks(strategy, host, task))
-        # Finding a node's Python writes to the facts.
+        # Interpreter discovery writes to the facts.
         variables = {**variables, "ansible_facts": dict(variables.get("ansible_facts") or {})}
         early: list[Any] = []
 

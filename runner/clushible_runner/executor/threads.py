@@ -24,7 +24,7 @@ class Cancelled(BaseException):
 
 
 class Baton:
-    """A lock that goes to those who wait in their order. It starts with the thread that made it."""
+    """A first-come, first-served lock. The thread that creates it holds it."""
 
     def __init__(self) -> None:
         self.guard = threading.Lock()
@@ -75,7 +75,7 @@ class Baton:
 class TaskThread:
     def __init__(self, baton: Baton) -> None:
         self.baton = baton
-        self.is_committed = False  # it has reached out, and cannot be left to a worker any more
+        self.is_committed = False  # it has contacted its node, so a worker cannot repeat it
         self.is_waiting = False
         self.is_cancelled = False
         self.processes: list[subprocess.Popen[bytes]] = []
@@ -93,7 +93,7 @@ def prefer_worker() -> None:
 
 @contextlib.contextmanager
 def waiting() -> Iterator[None]:
-    """Around I/O that touches nothing of Ansible's but the task's own objects."""
+    """Releases the baton around I/O, which must touch only the task's own objects."""
     thread = current.get()
     if not thread or thread.is_waiting:
         yield
@@ -116,7 +116,7 @@ def while_waiting(original: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def start_process(original: Any, process: Any, *args: Any, **kwargs: Any) -> None:
-    """With the baton, so that no worker is forked meanwhile and inherits half of its pipes."""
+    """Holds the baton, or a worker forked meanwhile would inherit half of the pipes."""
     thread = current.get()
     if not thread or not thread.is_waiting:
         return original(process, *args, **kwargs)  # type: ignore[no-any-return]

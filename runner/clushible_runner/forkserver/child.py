@@ -89,7 +89,7 @@ class Child(object):
 
     def hang_up(self):
         # type: () -> None
-        """What has left its process group, as daemons and async jobs do, lives on."""
+        """Ends the process group. Daemons and async jobs have left it, and live on."""
         self.close(list(self.open))
         deadline, number = time.time() + HANG_UP_SECONDS, int(signal.SIGHUP)
         while self.signal(number) and time.time() < deadline:

@@ -29,7 +29,7 @@ class Helper(object):
 
     def close(self):
         # type: () -> None
-        """It ends what it is running, and then itself. Only it may have the right to."""
+        """The helper ends its own child and then exits: we may lack the right to signal it."""
         self.connection.shutdown(socket.SHUT_WR)
         while readable([self.channel.reader], 2) and read_some(self.channel.reader):
             pass

@@ -30,7 +30,7 @@ def native(text):
 
 def load_locale():
     # type: () -> None
-    """Each module selects it. The C library keeps its files mapped, so that a fork finds them."""
+    """Maps the locale's files once, since each module calls setlocale. The C library keeps them."""
     before = locale.setlocale(locale.LC_ALL)
     try:
         locale.setlocale(locale.LC_ALL, "")
@@ -57,7 +57,7 @@ class File(object):
 
 
 class Importer(object):
-    """Of the payload at hand, with the protocols of Python 2 and of Python 3."""
+    """Imports from the current payload, with the protocols of Python 2 and of Python 3."""
 
     def __init__(self):
         # type: () -> None

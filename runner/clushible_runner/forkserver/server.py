@@ -45,7 +45,7 @@ class Server(object):
             while True:
                 header, body = self.channel.receive(IDLE_SECONDS)
                 if header["op"] in ("ping", "input", "give up"):
-                    self.channel.send("pong")  # these crossed the end of a request
+                    self.channel.send("pong")  # they arrived just after their request ended
                     continue
                 try:
                     self.answer(header, body)

@@ -38,7 +38,7 @@ def place_of(item: Any) -> str:
 
 
 def variables_of(play: Any, host: Any = None) -> Any:
-    """The usual way to them, though not a documented one: without it there are none."""
+    """A play's or host's variables by an undocumented call; empty if that fails."""
     try:
         return play.get_variable_manager().get_vars(**({"host": host} if host else {"play": play}))
     except Exception:

@@ -44,7 +44,7 @@ def tap_vault() -> None:
 
 
 def reopen_vaults(loader: Any, sources: list[str]) -> None:
-    """For a tap that came late: the files that Ansible has read, and the inventory's."""
+    """Finds the vault values that Ansible read before `tap_vault` was installed."""
     paths = [*getattr(loader, "_FILE_CACHE", ()), *sources]
     paths += [os.path.join(top, name) for s in sources for top, _, n in os.walk(s) for name in n]
     for path in filter(os.path.isfile, paths):
@@ -72,7 +72,7 @@ def is_giving_up() -> bool:
 
 
 def is_under_no_log() -> bool:
-    """Whether the caller is running a task that has it."""
+    """Whether the caller is running a task with `no_log`."""
     for frame in callers():
         if frame.f_code.co_filename.endswith("task_executor.py"):
             with contextlib.suppress(Exception):

@@ -21,7 +21,7 @@ def registered_names(task: Any) -> list[str]:
 
 
 def shallow_copy(item: Any) -> Any:
-    """Of a task and its parents, which the executor overwrites with one host's values."""
+    """Copies a task and its parents, which the executor overwrites with one host's values."""
     copy = object.__new__(type(item))
     copy.__dict__.update(item.__dict__)
     parent = api.Task.parent(item)

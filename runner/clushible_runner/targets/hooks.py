@@ -58,7 +58,7 @@ def calling(call: ModuleCall | None) -> Iterator[None]:
 
 @contextlib.contextmanager
 def reporting_loss(connection: Any) -> Iterator[None]:
-    """Nothing is sent again once it may have started."""
+    """Reports a broken session as unreachable. A request is never repeated: it may have started."""
     try:
         yield
     except Broken as broken:
@@ -169,7 +169,7 @@ class Hooks:
             return outputs_of(target.session.ask(request, os.fsencode(cmd)))
 
     def put_file(self, original: Any, connection: Any, in_path: Any, out_path: Any) -> Any:
-        """What the server declines is left to Ansible, for its own words on the error."""
+        """If the server declines, Ansible tries, so that the error message is its own."""
         target = self.target_for(connection)
         if target and os.access(in_path, os.R_OK) and is_plain_path(out_path):
             with open(in_path, "rb") as file, reporting_loss(connection):

@@ -106,7 +106,7 @@ def unreachable(connection: Any, why: str) -> Exception:
 
 
 class BecomeDialogue:
-    """Answers the password prompt, by the become plugin's own tests of the output."""
+    """Answers the password prompt, which the become plugin's own methods recognise."""
 
     def __init__(self, connection: Any, session: Session) -> None:
         self.become = connection.become
@@ -137,7 +137,7 @@ class BecomeDialogue:
 def start_helper(
     action: Any, session: Session, header: dict[str, Any], python: str, only_to_become: bool
 ) -> bool:
-    """`python` is its command, with any environment. False if there is nobody to become."""
+    """`python` may begin with variables. False if become turns out to change no user."""
     address, become = f"clushible-{secrets.token_hex(8)}", api.Action.connection(action).become
     if become:
         become.success = ""

@@ -103,7 +103,7 @@ class ModuleCall:
         self.directory = os.path.join(base, api.Shell.generate_temp_dir_name(shell))
 
     def split_environment(self, prepared: Prepared) -> tuple[str, dict[str, str]]:
-        """The assignments that need a Python of their own, and those that a fork can make."""
+        """Splits `environment`: what must be set before Python starts, and what a fork can set."""
         given = {str(name): str(value) for name, value in prepared.environment.items()}
         if not all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in given):
             raise Unfit("its environment has a name that only a shell can judge")

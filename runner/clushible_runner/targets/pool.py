@@ -18,13 +18,13 @@ IDLE_SECONDS = 60
 @dataclasses.dataclass
 class Target:
     session: Session
-    way: Any  # all that decides how it was reached
+    way: Any  # the connection options that it was opened with
     interpreter: str
     is_delegate: bool
     last_task: str = ""
     may_have_changed: bool = True  # so that the login scripts should be probed
     doubted_at: int = 0  # the session's answers when a task last ran that could reboot it unseen
-    direct: set[Any] = dataclasses.field(default_factory=set)  # ways to become that change nothing
+    direct: set[Any] = dataclasses.field(default_factory=set)  # become settings that need no helper
 
 
 def persists_for(ssh: list[bytes]) -> float:
@@ -40,7 +40,7 @@ class Pool:
         self.busy = busy
         self.targets: dict[str, list[Target]] = {}
         self.lock = threading.RLock()
-        self.salt = os.urandom(16)  # of the names of helpers, which stand for passwords too
+        self.salt = os.urandom(16)  # for helper keys, which are hashes that cover passwords
         os.register_at_fork(after_in_child=lambda: setattr(self, "lock", threading.RLock()))
 
     def find(self, host: str, way: Any) -> Target | None:
@@ -77,7 +77,7 @@ class Pool:
                 self.drop(host, target, master)
 
     def hang_up(self, host: str) -> None:
-        """While a task may be using them."""
+        """Disconnects a host's sessions, even while a task is using them."""
         with self.lock:
             for target in self.targets.get(host, ()):
                 target.session.hang_up()

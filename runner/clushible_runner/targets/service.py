@@ -12,7 +12,7 @@ from ..wire.settings import Settings
 from . import boots, hooks
 from .pool import Pool
 
-# A session is an ssh and its master, which take far less than the worker that a fork stands for.
+# An idle session (ssh and its master) needs far less memory than a worker.
 SESSIONS_FOR_EACH_FORK = 4
 DESCRIPTORS_FOR_EACH_FORK = 4
 SPARE_DESCRIPTORS = 128
@@ -35,7 +35,7 @@ class Targets:
         self.hooks = hooks.Hooks(self.pool, settings.order.lease, self.explain)
         self.remark = remark
         self.explained: set[str] = set()
-        self.unseen: set[str] = set()  # hosts whose task may act without this process hearing
+        self.unseen: set[str] = set()  # hosts whose task runs in a worker, or is `raw`
         self.delegating: set[str] = set()  # hosts whose task runs somewhere else
         self.hooks.install()
         api.Strategy.execute_meta.wrap(self.meta)

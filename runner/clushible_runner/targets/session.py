@@ -149,7 +149,7 @@ class Session:
                 self.send(data)
             while (reply := self.receive()).header["op"] not in ("done", "declined"):
                 hear(reply)
-            while self.received:  # what a later user of the connection must not get half of
+            while self.received:  # late pongs, of which a forked worker must not get half
                 self.receive()
         self.last_used = time.monotonic()
         self.answers += 1
@@ -157,14 +157,14 @@ class Session:
 
     @contextlib.contextmanager
     def closed_on_error(self) -> Iterator[None]:
-        """Half a conversation cannot be taken up again, and the node must end what it runs."""
+        """Hangs up after any error: the stream is out of step, and the command must end."""
         try:
             yield
         except BaseException as error:
             self.hang_up()
             if isinstance(error, Broken) and error.is_silent:
                 self.process.kill()
-                with waiting():  # or the next login would go to the same dead end
+                with waiting():  # or the next login would reuse the dead control master
                     master = self.tell_master("exit")
                     if master:
                         master.wait()
