@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import re
 import time
@@ -107,5 +108,5 @@ def probe(project: Project, order: messages.ProbeHosts) -> dict[str, Answer]:
     # At a host's end, its fork server may have reported the boot id already.
     known = {host: boots.take(project.directory, host) for host in order.hosts if not order.fresh}
     answers = {host: (True, boot) for host, boot in known.items() if boot}
-    order.hosts = [host for host in order.hosts if host not in answers]
-    return {**answers, **run_all(logins_for(project, order))} if order.hosts else answers
+    rest = dataclasses.replace(order, hosts=[host for host in order.hosts if host not in answers])
+    return {**answers, **run_all(logins_for(project, rest))} if rest.hosts else answers
