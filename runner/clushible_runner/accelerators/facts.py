@@ -6,6 +6,7 @@ import collections
 from typing import Any
 
 from ..seam import api
+from .shared_text import SharedText
 
 MOST_HOSTS = 512
 
@@ -16,10 +17,12 @@ class Facts:
     def __init__(self) -> None:
         self.hosts: collections.OrderedDict[str, dict[Any, Any]] = collections.OrderedDict()
         self.known: dict[Any, Any] | None = None  # of the host whose variables are being made
+        unsafe = () if api.RELEASE >= (2, 19) else (type(api.variables.wrap_var.value("")),)
+        self.text = SharedText((str, *unsafe))
 
     def install(self) -> None:
         api.Variables.get_vars.wrap(self.get_variables)
-        api.Variables.set_host_facts.wrap(self.forget)
+        api.Variables.set_host_facts.wrap(self.store)
         api.Variables.clear_facts.wrap(self.forget)
         mark = (
             api.variables.deprecate_top_level_fact
@@ -28,6 +31,9 @@ class Facts:
         )
         for entry in (api.variables.namespace_facts, api.variables.clean_facts, mark):
             entry.wrap(self.convert)
+
+    def store(self, original: Any, manager: Any, host: str, facts: Any) -> Any:
+        return self.forget(original, manager, host, self.text.share(facts))
 
     def forget(self, original: Any, manager: Any, host: str, *args: Any) -> Any:
         self.hosts.pop(host, None)
