@@ -19,14 +19,15 @@ class Options:
     def __init__(self) -> None:
         self.keywords: dict[tuple[str, str], list[str]] = {}
         self.resolved: dict[Any, Any] = {}
-        self.by_variable: dict[Any, list[str]] = {}
+        self.listed: dict[Any, list[str]] = {}
 
     def install(self) -> None:
         if api.RELEASE >= (2, 19):
             api.Config.get_plugin_options_and_origins.wrap(self.resolve)
         else:
             api.Config.get_plugin_options.wrap(self.resolve)
-        api.Config.get_plugin_options_from_var.wrap(self.options_set_by)
+        api.Config.get_plugin_options_from_var.wrap(self.list_once)
+        api.Config.get_plugin_vars.wrap(self.list_once)
 
     def keywords_of(self, config: Any, plugin_type: str, name: str) -> list[str]:
         if not self.keywords.get((plugin_type, name)):
@@ -56,12 +57,13 @@ class Options:
         found = self.resolved[key]
         return tuple(map(own_copy, found)) if isinstance(found, tuple) else own_copy(found)
 
-    def options_set_by(self, original: Any, config: Any, *where: str) -> list[str]:
-        if where not in self.by_variable:
+    def list_once(self, original: Any, config: Any, *where: str) -> list[str]:
+        """A plugin's variables, or with a variable's name as well, the options that it sets."""
+        if where not in self.listed:
             if not self.keywords_of(config, *where[:2]):  # the plugin is not loaded yet
                 return list(original(config, *where))
-            self.by_variable[where] = original(config, *where)
-        return list(self.by_variable[where])
+            self.listed[where] = original(config, *where)
+        return list(self.listed[where])
 
 
 def own_copy(options: dict[str, Any]) -> dict[str, Any]:

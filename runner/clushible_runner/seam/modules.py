@@ -64,15 +64,18 @@ def arguments_of(entry: Any, args: Any, kwargs: Any) -> dict[str, Any]:
 def take_apart(built: Any, path: str) -> Wrapped | None:
     """None for any but a plain Python module."""
     text = built.b_module_data if HAS_LOADER else built[0]
-    archive, name = ARCHIVE.search(text), NAME.search(text)
-    if not (archive and name and b"_ANSIBALLZ_WRAPPER" in text[:2000]):
-        return None
-    if b"\nextensions={}," not in text if HAS_LOADER else b"import coverage" in text:
+    archive = b"_ANSIBALLZ_WRAPPER" in text[:2000] and ARCHIVE.search(text)
+    if not archive:
         return None
     start = archive.end()
+    end = text.index(text[start - 1 : start], start)
+    code = text[:start] + text[end:]  # a hundredth of the whole
+    name = NAME.search(code)
+    if not name or (b"\nextensions={}," not in code if HAS_LOADER else b"import coverage" in code):
+        return None
     with open(path, "rb") as file:
         interpreter, words = api.module_common.extract_interpreter(file.readline())
-    data = base64.b64decode(text[start : text.index(text[start - 1 : start], start)])
+    data = base64.b64decode(text[start:end])
     return Wrapped(data, name[1].decode(), built, (interpreter or "/usr/bin/python", words))
 
 
