@@ -167,7 +167,7 @@ class ModuleCall:
                 continue
             if reply.header.get("lacks") == "payload":
                 has = set(map(str, reply.header.get("has") or ()))
-                header, body = prepared.payload.message(has, reply.header.get("magic"))
+                header, body = prepared.payload.message(has, str(reply.header.get("magic")))
                 header.update(common, helper=key)
                 reply = target.session.ask(header, body + modules.ENTRY)
             if reply.header.get("stale"):

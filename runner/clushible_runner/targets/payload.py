@@ -2,72 +2,43 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
-import importlib.machinery
-import importlib.util
 import io
-import marshal
-import os
-import sys
-import types
-import warnings
 import zipfile
 import zlib
 from typing import Any, Container
 
-from ..forkserver.modules import ROOT
-from ..seam import api
-
-MAGIC = importlib.util.MAGIC_NUMBER.hex()
+from .bytecode import Compiler, Source
 
 
-class ReadOnlyLoader(importlib.machinery.SourceFileLoader):
-    def set_data(self, *_: Any, **__: Any) -> None:
-        pass
+class Files:
+    """All that a batch has seen, packed for sending."""
 
+    def __init__(self, compiler: Compiler) -> None:
+        self.compiler = compiler
+        self.sources: dict[str, Source] = {}  # by digest
+        self.packed: dict[tuple[str, str], bytes] = {}  # by digest and magic number
 
-def renamed(code: types.CodeType, name: str) -> types.CodeType:
-    """With `name` as its file in tracebacks."""
-    constants = (renamed(c, name) if isinstance(c, types.CodeType) else c for c in code.co_consts)
-    return code.replace(co_filename=name, co_consts=tuple(constants))
+    def add(self, path: str, text: bytes) -> str:
+        digest = hashlib.sha256(path.encode() + b"\0" + text).hexdigest()[:16]
+        self.sources.setdefault(digest, Source(digest, path, text))
+        return digest
 
-
-class File:
-    def __init__(self, path: str, source: bytes) -> None:
-        self.path = path
-        self.source = source
-        self.packed: dict[bool, bytes] = {}
-
-    def pack(self, as_bytecode: bool) -> bytes:
-        if as_bytecode not in self.packed:
-            code = self.bytecode() if as_bytecode and self.path.endswith(".py") else b""
-            self.packed[as_bytecode] = zlib.compress(b"\0" + code if code else self.source, 1)
-        return self.packed[as_bytecode]
-
-    def bytecode(self) -> bytes:
-        name = f"{ROOT}/{self.path}"
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                code = self.installed_code() or compile(self.source, name, "exec", 0, True, 0)
-        except (SyntaxError, ValueError):
-            return b""
-        return marshal.dumps(renamed(code, name))
-
-    def installed_code(self) -> types.CodeType | None:
-        """Most files are Ansible's own, which were compiled when it was installed."""
-        loader = ReadOnlyLoader("payload", os.path.join(api.HOME, "..", self.path))
-        with contextlib.suppress(OSError):
-            if not sys.flags.optimize and loader.get_data(loader.path) == self.source:
-                return loader.get_code(loader.name)
-        return None
+    def pack(self, digests: list[str], magic: str) -> list[bytes]:
+        """As bytecode for a Python with that magic number if that can be had, or else as source."""
+        new = [self.sources[digest] for digest in digests if (digest, magic) not in self.packed]
+        python = [source for source in new if source.path.endswith(".py")]
+        codes = dict(zip(python, self.compiler.compile(python, magic)))
+        for source in new:
+            data = b"\0" + codes[source] if codes.get(source) else source.text
+            self.packed[source.digest, magic] = zlib.compress(data, 1)
+        return [self.packed[digest, magic] for digest in digests]
 
 
 class Payload:
-    def __init__(self, archive: bytes, name: str, files: dict[str, File]) -> None:
-        """`files` are all that this batch has seen, by their digests."""
+    def __init__(self, archive: bytes, name: str, files: Files) -> None:
         self.name = name
+        self.files = files
         with zipfile.ZipFile(io.BytesIO(archive)) as members:
             sources = {path: members.read(path) for path in members.namelist()}
         self.is_usable = not any(b"\0" in source for source in sources.values())
@@ -75,19 +46,13 @@ class Payload:
             b"respawn_module" in source and not path.endswith("/respawn.py")
             for path, source in sources.items()
         )
-        self.files: dict[str, File] = {}
-        for path, source in sources.items():
-            digest = hashlib.sha256(path.encode() + b"\0" + source).hexdigest()[:16]
-            self.files[digest] = files.setdefault(digest, File(path, source))
-        self.digest = hashlib.sha256(" ".join([name, *self.files]).encode()).hexdigest()[:16]
+        self.paths = {files.add(path, source): path for path, source in sources.items()}
+        self.digest = hashlib.sha256(" ".join([name, *self.paths]).encode()).hexdigest()[:16]
 
-    def message(self, has: Container[str], magic: Any) -> tuple[dict[str, Any], bytes]:
+    def message(self, has: Container[str], magic: str) -> tuple[dict[str, Any], bytes]:
         """A module that starts itself under another Python needs its files as source."""
-        new = {
-            key: file.pack(magic == MAGIC and not self.needs_zip)
-            for key, file in self.files.items()
-            if key not in has or self.needs_zip
-        }
-        sizes = [(key, self.files[key].path, len(data)) for key, data in new.items()]
-        header = {"op": "payload", "payload": self.digest, "files": list(self.files), "new": sizes}
-        return header, b"".join(new.values())
+        new = [digest for digest in self.paths if digest not in has or self.needs_zip]
+        packed = self.files.pack(new, "" if self.needs_zip else magic)
+        sizes = [(digest, self.paths[digest], len(data)) for digest, data in zip(new, packed)]
+        header = {"op": "payload", "payload": self.digest, "files": list(self.paths), "new": sizes}
+        return header, b"".join(packed)

@@ -1,0 +1,52 @@
+"""A node gets bytecode only if a Python on the runner has its magic number."""
+
+import importlib.util
+import marshal
+import sys
+import zlib
+
+import pytest
+from clushible_runner.targets import bytecode
+from clushible_runner.targets.bytecode import Compiler
+from clushible_runner.targets.payload import Files
+
+THEIRS = importlib.util.MAGIC_NUMBER.hex()
+SOURCES = {"lib/good.py": b"answer = 42", "lib/bad.py": b"print 42", "lib/data.json": b"{}"}
+
+
+@pytest.fixture(params=["the same Python", "the system's Python"])
+def compiles(request, monkeypatch):
+    if request.param == "the system's Python":
+        monkeypatch.setattr(bytecode, "MAGIC", "newer")
+        monkeypatch.setattr(bytecode, "SYSTEM_PYTHONS", ("/no/python", sys.executable))
+
+
+def sent(directory, magic):
+    files = Files(Compiler("/no/packages", str(directory)))
+    digests = [files.add(path, text) for path, text in SOURCES.items()]
+    return [zlib.decompress(data) for data in files.pack(digests, magic)]
+
+
+def test_what_compiles_is_sent_as_bytecode_and_the_rest_as_source(compiles, tmp_path):
+    good, *rest = sent(tmp_path, THEIRS)
+    code, names = marshal.loads(good[1:]), {}
+    exec(code, names)
+
+    assert (names["answer"], code.co_filename) == (42, "/ansible_payload.zip/lib/good.py")
+    assert rest == [b"print 42", b"{}"]
+
+
+@pytest.mark.parametrize("magic", ["", "None", "330d0d0a", "../../etc"])
+def test_any_other_python_gets_source(compiles, tmp_path, magic):
+    assert sent(tmp_path, magic) == list(SOURCES.values())
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_second_batch_compiles_nothing_again(monkeypatch, tmp_path):
+    monkeypatch.setattr(bytecode, "MAGIC", "newer")
+    monkeypatch.setattr(bytecode, "SYSTEM_PYTHONS", (sys.executable,))
+    first = sent(tmp_path, THEIRS)
+    monkeypatch.setattr(bytecode, "COMPILE", "raise SystemExit(1)")
+
+    assert sent(tmp_path, THEIRS) == first != list(SOURCES.values())
+    assert sent(tmp_path / "another run", THEIRS) == list(SOURCES.values())
