@@ -12,6 +12,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import tempfile
 
 from .lab import WORKLOADS, BenchError
 
@@ -33,12 +34,14 @@ class Programs:
 
     @functools.cached_property
     def has_mitogen(self):
-        trial = subprocess.run(
-            [self.ansible, "-i", "localhost,", "-t", "none", WORKLOADS / "waits.yml"],
-            env={**os.environ, "LC_ALL": "C.UTF-8", **MITOGEN, **self.mitogen},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
+        with tempfile.TemporaryDirectory() as folder:  # away from the workloads' callback
+            playbook = shutil.copy(WORKLOADS / "waits.yml", folder)
+            trial = subprocess.run(
+                [self.ansible, "-i", "localhost,", "-t", "none", playbook],
+                env={**os.environ, "LC_ALL": "C.UTF-8", **MITOGEN, **self.mitogen},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+            )
         return trial.returncode == 0
 
 
