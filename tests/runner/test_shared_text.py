@@ -43,3 +43,11 @@ def test_a_full_table_grows_no_more_and_still_shares(monkeypatch):
 
     assert first == second
     assert [one is other for one, other in zip(first, second)] == [True, True, False]
+
+
+def test_a_long_text_is_not_kept():
+    texts = SharedText([str])
+    long = "x" * 257
+
+    assert texts.share([long, "short"]) == [long, "short"]
+    assert list(texts.known[str]) == ["short"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Iterable
 
 MOST_TEXTS = 1 << 16  # the first hosts bring the common ones
+LONGEST_TEXT = 256  # the table outlives facts that are replaced, or that a cache keeps on disk
 
 
 class SharedText:
@@ -16,7 +17,7 @@ class SharedText:
         """An equal value with the same types. Plain dictionaries and lists are copied."""
         kind = type(value)
         if (known := self.known.get(kind)) is not None:
-            has_room = len(known) < MOST_TEXTS
+            has_room = len(known) < MOST_TEXTS and len(value) <= LONGEST_TEXT
             return known.setdefault(value, value) if has_room else known.get(value, value)
         if kind is dict:
             return {self.share(key): self.share(item) for key, item in value.items()}
