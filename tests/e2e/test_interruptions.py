@@ -1,10 +1,21 @@
 """Signals and deadlines end a run with a whole report, and leave nothing on the runners."""
 
+import contextlib
 import signal
 
 import psutil
 import pytest
 from harness.scripted import Step, nodes, one_step, play, script
+
+
+@contextlib.contextmanager
+def inheriting_hangup(action):
+    """Whether or not the tests themselves run under nohup."""
+    before = signal.signal(signal.SIGHUP, action)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, before)
 
 
 def start_two_of_six(project, cluster, *flags):
@@ -50,11 +61,21 @@ def test_the_second_interrupt_cancels(project, cluster, ansible):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP], ids=["TERM", "HUP"])
 def test_other_signals_cancel_at_once(project, cluster, number):
-    work, run = start_two_of_six(project, cluster)
+    with inheriting_hangup(signal.SIG_DFL):
+        work, run = start_two_of_six(project, cluster)
     run.signal(number)
     result = run.wait()
     assert result.status == 128 + number
     assert_cancelled(result, work, cluster)
+
+
+def test_under_nohup_a_hangup_cancels_nothing(project, cluster):
+    with inheriting_hangup(signal.SIG_IGN):
+        work, run = start_two_of_six(project, cluster)
+    run.signal(signal.SIGHUP)
+    work.release()
+    result = run.wait()
+    assert (result.status, result.in_state("changed")) == (0, list(nodes(1, 6)))
 
 
 def test_the_first_interrupt_starts_no_further_serial_batch(project, cluster):
