@@ -15,7 +15,7 @@ package=("${build[@]}" dpkg-dev file rpm)
 fresh=(debootstrap git)
 slurm=("${demo[@]}" python3-pytest slurmctld slurmd slurm-client iproute2)
 nfs=("${demo[@]}" python3-pytest user-mode-linux nfs-kernel-server kmod iproute2)
-fuzz=("${build[@]}" doctest-dev clang libclang-rt-dev)
+fuzz=("${build[@]}" doctest-dev clang-16 libclang-rt-16-dev llvm-16)
 
 wanted=()
 for set in "$@"; do
