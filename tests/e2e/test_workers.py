@@ -45,6 +45,31 @@ def test_workers_that_are_killed_cost_just_their_hosts(project, ansible):
     assert result.states == {"lost": "node[1-45]", "ok": "node[46-50]"}
 
 
+def test_a_second_result_of_a_worker_is_ignored(project, ansible):
+    project.write(
+        "action_plugins/twice.py",
+        """
+        import multiprocessing, pathlib, time
+        from ansible.plugins.action import ActionBase
+        class ActionModule(ActionBase):
+            def run(self, tmp=None, task_vars=None):
+                queue = multiprocessing.current_process()._final_q
+                send = queue.send_task_result
+                def twice(*args, **kwargs):
+                    send(*args, **kwargs)
+                    while not pathlib.Path("steps/later/node1.began").exists():
+                        time.sleep(0.05)
+                    send(*args, **kwargs)
+                    pathlib.Path("steps/later/node1.held").unlink()
+                queue.send_task_result = twice
+                return {}
+        """,
+    )
+    script(project, 1, play({"twice": None}, Step(project, "later").hold("node1")))
+    result = project.run("-w", "node1")
+    assert result.states == {"changed": "node1"} and result.hosts["node1"]["ok"] == 2
+
+
 @pytest.mark.parametrize("split", ["exact", "none"])
 def test_a_host_that_timed_out_runs_nothing_after_clear_host_errors(project, ansible, split):
     hang, later = Step(project, "hang").hold("node1"), Step(project, "later")

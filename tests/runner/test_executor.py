@@ -90,7 +90,7 @@ def test_a_worker_that_dies_inside_a_message_blocks_no_other():
                 else:
                     pipes.send(large)
                 os._exit(0)
-    received = [(pipes.receive(), pipes.sender) for _ in range(3)]
+    received = [(pipes.receive(), pipes.source and pipes.source.owner) for _ in range(3)]
     assert [os.waitpid(pid, 0)[1] for pid in pids] == [0, 0]
     assert sorted(ended) == ["cut", "whole"]
     assert [entry for entry in received if entry[1]] == [(large, "whole")]

@@ -100,7 +100,12 @@ class Workers:
 
     def take(self, result: Any) -> None:
         """On the thread that reads the pipes, as is `bury`."""
-        self.executor.finish(self.pipes.sender[0], result)
+        pipe = self.pipes.source
+        assert pipe
+        # A worker of 2.19 sends a second result if it is terminated just after its first, as at
+        # the end of a play. Ansible would look for that task in vain, and crash.
+        pipe.is_muted = True
+        self.executor.finish(pipe.owner[0], result)
 
     def bury(self, owner: tuple[Job, Any]) -> None:
         job, worker = owner

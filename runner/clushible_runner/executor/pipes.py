@@ -22,6 +22,7 @@ class Pipe:
         self.descriptor = descriptor
         self.owner = owner
         self.received = bytearray()
+        self.is_muted = False  # its further messages are dropped, but its end is still seen
 
     def messages(self) -> Iterator[bytes]:
         while len(self.received) >= LENGTH.size:
@@ -39,7 +40,7 @@ class Pipes:
         self.bell = os.pipe()
         self.selector.register(self.bell[0], selectors.EVENT_READ)
         self.ready: collections.deque[tuple[Pipe | None, bytes | None]] = collections.deque()
-        self.sender: Any = None  # of the message that was received last
+        self.source: Pipe | None = None  # of the message that was received last
         self.reader_process = os.getpid()
         self.writer, self.writing = -1, threading.Lock()
 
@@ -83,10 +84,10 @@ class Pipes:
             while not self.ready:
                 self.read()
             pipe, message = self.ready.popleft()
-            if pipe and pipe.descriptor < 0:
+            if pipe and (pipe.descriptor < 0 or (pipe.is_muted and message is not None)):
                 continue
             if message is not None:
-                self.sender = pipe and pipe.owner
+                self.source = pipe
                 return message
             assert pipe
             self.selector.unregister(pipe.descriptor)
