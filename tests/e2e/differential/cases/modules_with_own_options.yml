@@ -1,4 +1,5 @@
 # What is worked out once must follow each host, each loop item and each later change.
+# mitogen: it makes no directory for a later ansible_remote_tmp, also under one ansible-playbook
 - hosts: all
   gather_facts: false
   environment: {FROM_PLAY: play}
