@@ -41,6 +41,8 @@ std::string from_utf8_or_latin1(std::string_view bytes) {
   return text;
 }
 
+// Detection libraries would change what short files mean: ICU takes some in Latin-1 for UTF-16,
+// and uchardet takes UTF-8 with one accent for a code page.
 std::string to_utf8(std::string_view bytes, std::string_view name) {
   if (bytes.size() < 2) return from_utf8_or_latin1(bytes);
   if (bytes.starts_with("\xfe\xff") || bytes[0] == 0) return from_utf16<order::big>(bytes, name);
