@@ -46,7 +46,7 @@ def test_a_second_batch_compiles_nothing_again(monkeypatch, tmp_path):
     monkeypatch.setattr(bytecode, "MAGIC", "newer")
     monkeypatch.setattr(bytecode, "SYSTEM_PYTHONS", (sys.executable,))
     first = sent(tmp_path, THEIRS)
-    monkeypatch.setattr(bytecode, "COMPILE", "raise SystemExit(1)")
+    monkeypatch.setattr(bytecode.compile_script, "__file__", "/no/script")
 
     assert sent(tmp_path, THEIRS) == first != list(SOURCES.values())
     assert sent(tmp_path / "another run", THEIRS) == list(SOURCES.values())

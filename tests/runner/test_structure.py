@@ -24,7 +24,7 @@ DOCUMENTED = {
 # Keys of module arguments and results, and two private functions of the standard library.
 NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_run_exitfuncs|_+")
 LAYERS = """
-    redaction carried
+    redaction carried file_lock
     wire processes scratch seam forkserver
     launcher events coordination
     basic project executor

@@ -3,38 +3,26 @@
 from __future__ import annotations
 
 import ast
-import fcntl
 import os
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, ContextManager, Iterator
 
 from ansible import constants
 
+from ..file_lock import locked
 from ..seam import api
 
 IMPORTS = (ast.Import, ast.ImportFrom)
 NESTED_STATEMENTS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
-class PayloadLock:
+class PayloadLocks(dict):  # type: ignore[type-arg]
     """Lets the batches of a runner build each module's payload once between them."""
 
-    def __init__(self, name: str) -> None:
-        self.path = os.path.join(constants.DEFAULT_LOCAL_TMP, name.replace("/", "_") + ".lock")
-
-    def __enter__(self) -> None:
-        self.descriptor = os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600)
-        fcntl.flock(self.descriptor, fcntl.LOCK_EX)
-
-    def __exit__(self, *_: object) -> None:
-        os.close(self.descriptor)
-
-
-class PayloadLocks(dict):  # type: ignore[type-arg]
     def __contains__(self, _: object) -> bool:
         return True
 
-    def __missing__(self, name: str) -> PayloadLock:
-        return PayloadLock(name)
+    def __missing__(self, name: str) -> ContextManager[None]:
+        return locked(os.path.join(constants.DEFAULT_LOCAL_TMP, name.replace("/", "_") + ".lock"))
 
 
 def imports_in(node: ast.AST) -> Iterator[ast.stmt]:

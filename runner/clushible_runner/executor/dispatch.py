@@ -40,7 +40,7 @@ class Dispatcher:
         self.workers = Workers(self.executor, tqm)
         self.inline = inline
         self.baton = Baton()
-        self.threaded = inline and Threaded(self.executor, self.baton, inline.is_pure)
+        self.threaded = Threaded(self.executor, self.baton, inline.is_pure) if inline else None
         self.wake = threading.Event()  # set whenever something that is waited for may have come
         self.results: collections.deque[Any] = collections.deque()
         self.current: Any = None  # the result that the strategy is working on

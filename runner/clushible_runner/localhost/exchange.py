@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import base64
 import contextlib
-import fcntl
 import json
 import os
 import stat
 import uuid
-from typing import Any, Iterable, Iterator, NamedTuple
+from typing import Any, ContextManager, Iterable, Iterator, NamedTuple
 
 from ..carried import DRAFT, Note, stamp_of
+from ..file_lock import locked
 from ..wire.link import request
 from ..wire.messages import ASKED_ONCE, Request
 from .files import PIECE, Entry, Files, parents_of, revalidate
@@ -108,14 +108,8 @@ class Exchange:
             return value
         raise OSError("the runner that has it was lost")
 
-    @contextlib.contextmanager
-    def lock(self) -> Iterator[None]:
-        with open(os.path.join(self.directory, "carrying"), "a") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            try:
-                yield
-            finally:
-                fcntl.flock(file, fcntl.LOCK_UN)  # a worker may have inherited it
+    def lock(self) -> ContextManager[None]:
+        return locked(os.path.join(self.directory, "carrying"))
 
     def choose(
         self, path: str, offers: list[Offer], own: Entry | None, reads: bool

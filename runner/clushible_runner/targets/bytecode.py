@@ -7,7 +7,6 @@ the nodes' too. So that one compiles for a node whose magic number it shares.
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import functools
 import importlib.machinery
 import importlib.util
@@ -20,20 +19,13 @@ import types
 import warnings
 from typing import Any, NamedTuple
 
+from ..file_lock import locked
 from ..forkserver.modules import ROOT
+from . import compile_script
 
 MAGIC = importlib.util.MAGIC_NUMBER.hex()
 SYSTEM_PYTHONS = ("/usr/bin/python3", "/usr/libexec/platform-python")
 PRINT_MAGIC = "import importlib.util; print(importlib.util.MAGIC_NUMBER.hex(), end='')"
-COMPILE = """
-import marshal, sys
-def compiled(name, source):
-    try:
-        return marshal.dumps(compile(source, name, "exec", 0, True, 0))
-    except (SyntaxError, ValueError):
-        return b""
-marshal.dump([compiled(*file) for file in marshal.load(sys.stdin.buffer)], sys.stdout.buffer)
-"""
 COMMON_MARSHAL_VERSION = 2
 
 
@@ -54,15 +46,15 @@ def renamed(code: types.CodeType, name: str) -> types.CodeType:
     return code.replace(co_filename=name, co_consts=tuple(constants))
 
 
-def run_python(python: str, script: str, given: bytes = b"") -> bytes:
-    words = [python, "-I", "-S", "-c", script]
+def run_python(python: str, *arguments: str, given: bytes = b"") -> bytes:
+    words = [python, "-I", "-S", *arguments]
     return subprocess.run(words, input=given, capture_output=True, check=True).stdout
 
 
 @functools.lru_cache(maxsize=None)
 def magic_of(python: str) -> str | None:
     try:
-        return run_python(python, PRINT_MAGIC).decode()
+        return run_python(python, "-c", PRINT_MAGIC).decode()
     except (OSError, subprocess.CalledProcessError):
         return None
 
@@ -80,35 +72,32 @@ class Compiler:
         for python in SYSTEM_PYTHONS if magic and sources else ():
             if magic_of(python) == magic:
                 with contextlib.suppress(OSError, subprocess.CalledProcessError):
-                    return self.compile_with(python, sources)
+                    return self.compile_with(python, self.cache / magic, sources)
         return [b""] * len(sources)
 
     def compile_here(self, source: Source) -> bytes:
         name = f"{ROOT}/{source.path}"
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                code = self.installed_code(source) or compile(source.text, name, "exec", 0, True, 0)
-        except (SyntaxError, ValueError):
-            return b""
-        return marshal.dumps(renamed(code, name))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if code := self.installed_code(source):
+                return marshal.dumps(renamed(code, name))
+            return compile_script.compiled(name, source.text)
 
     def installed_code(self, source: Source) -> types.CodeType | None:
         """Most files are Ansible's own, which were compiled when it was installed."""
         loader = ReadOnlyLoader("payload", os.path.join(self.site_packages, source.path))
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, SyntaxError, ValueError):
             if not sys.flags.optimize and loader.get_data(loader.path) == source.text:
                 return loader.get_code(loader.name)
         return None
 
-    def compile_with(self, python: str, sources: list[Source]) -> list[bytes]:
-        folder = self.cache / str(magic_of(python))
+    def compile_with(self, python: str, folder: pathlib.Path, sources: list[Source]) -> list[bytes]:
         folder.mkdir(parents=True, exist_ok=True)
-        with open(folder / "lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(folder / "lock"):
             if missing := [source for source in sources if not (folder / source.digest).exists()]:
                 files = [(f"{ROOT}/{source.path}", source.text) for source in missing]
-                output = run_python(python, COMPILE, marshal.dumps(files, COMMON_MARSHAL_VERSION))
+                given = marshal.dumps(files, COMMON_MARSHAL_VERSION)
+                output = run_python(python, compile_script.__file__, given=given)
                 for source, code in zip(missing, marshal.loads(output)):
                     (folder / "new").write_bytes(code)
                     (folder / "new").rename(folder / source.digest)

@@ -17,7 +17,6 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ..executor import threads
 from ..seam import api, modules, tasks
 from ..seam.callbacks import short_action
-from ..wire.settings import Settings
 from . import login
 from .bytecode import Compiler
 from .login import Unfit, Unserved
@@ -68,12 +67,14 @@ def reporting_loss(connection: Any) -> Iterator[None]:
 
 
 class Hooks:
-    def __init__(self, pool: Pool, settings: Settings, explain: Callable[[str, str], None]) -> None:
+    def __init__(
+        self, pool: Pool, directory: str, lease: float, explain: Callable[[str, str], None]
+    ) -> None:
         self.pool = pool
-        self.lease = max(settings.order.lease, 10)
+        self.lease = max(lease, 10)
         self.explain = explain  # gets a host and why it goes the stock way
         self.payloads: dict[tuple[str, str], tuple[modules.Wrapped, Payload] | None] = {}
-        self.files = Files(Compiler(os.path.join(api.HOME, ".."), settings.directory))
+        self.files = Files(Compiler(os.path.join(api.HOME, ".."), directory))
         self.unserved: set[str] = set()  # hosts whose server has failed them
         self.logged_in: set[str] = set()  # hosts for which Ansible itself has run ssh
 

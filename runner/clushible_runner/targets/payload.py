@@ -46,13 +46,14 @@ class Payload:
             b"respawn_module" in source and not path.endswith("/respawn.py")
             for path, source in sources.items()
         )
-        self.paths = {files.add(path, source): path for path, source in sources.items()}
-        self.digest = hashlib.sha256(" ".join([name, *self.paths]).encode()).hexdigest()[:16]
+        self.members = [files.add(path, source) for path, source in sources.items()]  # digests
+        self.digest = hashlib.sha256(" ".join([name, *self.members]).encode()).hexdigest()[:16]
 
     def message(self, has: Container[str], magic: str) -> tuple[dict[str, Any], bytes]:
         """A module that starts itself under another Python needs its files as source."""
-        new = [digest for digest in self.paths if digest not in has or self.needs_zip]
+        new = [digest for digest in self.members if digest not in has or self.needs_zip]
         packed = self.files.pack(new, "" if self.needs_zip else magic)
-        sizes = [(digest, self.paths[digest], len(data)) for digest, data in zip(new, packed)]
-        header = {"op": "payload", "payload": self.digest, "files": list(self.paths), "new": sizes}
+        known = self.files.sources
+        sizes = [(digest, known[digest].path, len(data)) for digest, data in zip(new, packed)]
+        header = {"op": "payload", "payload": self.digest, "files": self.members, "new": sizes}
         return header, b"".join(packed)

@@ -32,7 +32,7 @@ class Targets:
         self.directory = settings.directory
         has_one_task = bool(settings.order.inquiry["module"])
         self.pool = Pool(most_sessions(dispatcher.forks), self.executor.running, has_one_task)
-        self.hooks = hooks.Hooks(self.pool, settings, self.explain)
+        self.hooks = hooks.Hooks(self.pool, self.directory, settings.order.lease, self.explain)
         self.remark = remark
         self.explained: set[str] = set()
         self.unseen: set[str] = set()  # hosts whose task runs in a worker, or is `raw`
