@@ -9,6 +9,8 @@ import pathlib
 import re
 import subprocess
 
+from harness.project import WAIT_FOR_WORKERS
+
 from .case import HERE
 from .outcome import Outcome
 
@@ -27,7 +29,7 @@ def run_reference(case, ansible, env, directory):
     process = subprocess.run(
         [ansible, "--limit", case.targets, "--forks", forks, *case.words("args"), "site.yml"],
         cwd=project,
-        env={**env, "ANSIBLE_CALLBACKS_ENABLED": "reference"},
+        env={**env, **WAIT_FOR_WORKERS, "ANSIBLE_CALLBACKS_ENABLED": "reference"},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

@@ -13,6 +13,11 @@ from .waiting import wait_until
 COUNTERS = ("ok", "changed", "unreachable", "failed", "skipped", "rescued", "ignored")
 RECAP_LINE = re.compile(r"^(\S+)\s+: " + r"\s+".join(rf"{name}=(\d+)" for name in COUNTERS), re.M)
 TIMEOUT = 300
+# Plain ansible-playbook 2.19 can hang if it terminates a worker that is about to exit.
+WAIT_FOR_WORKERS = {
+    "ANSIBLE_WORKER_SHUTDOWN_POLL_COUNT": "500",
+    "ANSIBLE_WORKER_SHUTDOWN_POLL_DELAY": "0.02",
+}
 
 
 @dataclass
@@ -205,7 +210,7 @@ class Project:
         done = subprocess.run(
             [self.ansible or "ansible-playbook", playbook, *map(str, args)],
             cwd=self.directory,
-            env={**self.env, **(env or {})},
+            env={**self.env, **WAIT_FOR_WORKERS, **(env or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
