@@ -39,12 +39,14 @@ def confined(cluster):
 
 
 def test_an_always_that_hangs_is_ended_after_five_minutes(project):
-    work, resume = Step(project, "work").fail("node1"), Step(project, "resume").hold("node2")
-    hold = Step(project, "hold").hold("node2")
-    script(project, 2, play({"block": [work.task, hold.task], "always": [resume.task]}))
+    work = Step(project, "work").hold("node1", "node2").fail("node1")
+    resume = Step(project, "resume").hold("node2")
+    script(project, 2, play({"block": [work.task], "always": [resume.task]}))
     run = project.start("-w", "node[1-2]", "--max-failures", 0, "-f", 2)
-    run.wait_until(lambda: hold.began and "stopping" in run.stderr, "the stop")
-    hold.release()
+    run.wait_until(lambda: len(work.began) == 2, "both hosts at work")
+    (work.directory / "node1.held").unlink()
+    run.wait_until(lambda: "stopping" in run.stderr, "the stop")
+    work.release()
     result = run.wait(timeout=400)
     assert result.states == {"failed": "node1", "timed_out": "node2"}
     assert "its `always` did not end within 300 s" in result.stdout
