@@ -102,7 +102,8 @@ def test_the_retry_file_lists_the_failed_hosts_of_all_batches(project, cluster):
     project.inventory(4)
     project.playbook(play_of("{fail: , when: inventory_hostname != 'node2'}"))
     env = {"ANSIBLE_RETRY_FILES_ENABLED": "1"}
-    result = project.run("-a", "--runners", cluster.runners(2), env=env)
+    # Without --nsets, a runner that measures slower might get only the host that does not fail.
+    result = project.run("-a", "--runners", cluster.runners(2), "--nsets", 2, env=env)
     assert {result.hosts[host]["runner"] for host in result.in_state("failed")} == {"svc1", "svc2"}
     assert (project / "site.retry").read_text() == "node1\nnode3\nnode4\n"
 

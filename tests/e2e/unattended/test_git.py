@@ -154,5 +154,6 @@ def test_under_nfs_a_runner_with_a_stale_view_is_reported(project, cluster, mark
     shutil.copytree(project.directory, tmp_path / "stale", copy_function=shutil.copy)
     project.write("vars.yml", "word: fresh")
     cluster.add_server("svc3", settings=after(f"--bind {tmp_path}/stale {project.directory}"))
-    result = project.run("-w", "node[1-3]", "--runners", cluster.runners(3))
+    # Without --nsets, the run might end before a slow runner has answered.
+    result = project.run("-w", "node[1-3]", "--runners", cluster.runners(3), "--nsets", 3)
     assert "svc3 sees other project files than svc[1-2]: vars.yml" in result.stdout
