@@ -14,6 +14,7 @@ import json
 import mmap
 import os
 import re
+import shlex
 import struct
 import tempfile
 import threading
@@ -26,11 +27,30 @@ MAX_PLAINTEXT_BYTES = 8 << 20
 MIN_VALUE_LENGTH = 4
 MIN_LINE_LENGTH = 8
 NEVER_MASKED = {"true", "false", "null", "none"}
+VARIABLE = re.compile(r"[a-z_][a-z0-9_]*")
+FIELD_WORDS = {
+    word.rstrip("s")
+    for word in """
+        access account address admin api auth cert certificate client comment content data database
+        db default domain email enabled file gid group hash home host id key login mode name owner
+        pass passphrase passwd password path port private public pw role root secret server shell
+        ssh state token type uid uri url user username value vault
+    """.split()
+}
+EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.DOTALL)
+QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
+LONGEST_PHRASE = 4096
 END = struct.Struct("=q")  # the offset of the log's end; negative once the log has overflowed
 ENTRY = struct.Struct("=?I")  # an entry's header: is it a vault's plaintext, and its length
 
 
+def is_field_name(key: str) -> bool:
+    """A key such as `db_password` says what its value is. Any other may be the secret itself."""
+    return all(word.rstrip("s") in FIELD_WORDS for word in re.split(r"[_-]", key.lower()))
+
+
 def strings_in(document: Any) -> Iterator[str]:
+    """Its values and its keys, less those at the top that name a variable."""
     pending, seen = [document], set()
     while pending:
         value = pending.pop()
@@ -39,6 +59,26 @@ def strings_in(document: Any) -> Iterator[str]:
         elif isinstance(value, (dict, list)) and id(value) not in seen:
             seen.add(id(value))
             pending += value.values() if isinstance(value, dict) else value
+            for key in value if isinstance(value, dict) else ():
+                if not (is_field_name(key) or value is document and VARIABLE.fullmatch(key)):
+                    yield key
+
+
+def fixed_parts(template: str) -> Iterator[str]:
+    """The text between its expressions, and the strings in them. A result has only these."""
+    if not EXPRESSION.search(template):
+        return
+    yield from EXPRESSION.split(template)
+    for expression in EXPRESSION.findall(template):
+        yield from (quoted[1:-1] for quoted in QUOTED.findall(expression))
+
+
+def words_of(value: str) -> list[str]:
+    """As `command` splits it."""
+    try:
+        return shlex.split(value)
+    except ValueError:
+        return value.split()
 
 
 def parse_yaml(text: str) -> Any:
@@ -69,6 +109,7 @@ class Secrets:
         self.lock = threading.RLock()
         self.read_to = END.size
         self.texts: set[str] = set()
+        self.phrases: set[tuple[str, ...]] = set()  # the words of values that a shell would split
         self.names: set[str] = set()  # of variables that hold a secret
         self.pattern: re.Pattern[str] | None = None
         self.is_incomplete = False  # the log overflowed, so all text is masked
@@ -98,7 +139,7 @@ class Secrets:
 
     def learn(self, values: Iterable[str]) -> None:
         for value in values:
-            if value not in self.texts:
+            if value not in self.texts and spellings(value):
                 self.append(False, value.encode(errors="replace"))
 
     def learn_decrypted(self, plaintext: bytes) -> None:
@@ -110,9 +151,34 @@ class Secrets:
         if isinstance(document, dict):
             self.names.update(key for key in document if isinstance(key, str))
         structure = document if isinstance(document, (dict, list)) else []
-        for value in (text, *strings_in(structure)):
+        values = [*strings_in(structure)]
+        # The parts of a variables file's text would be its own keys and punctuation.
+        parts = [part for value in values or [text] for part in fixed_parts(value)]
+        for value in (text, *values, *parts):
             self.texts |= spellings(value)
+            words = words_of(value) if spellings(value) and len(value) < LONGEST_PHRASE else []
+            if words and words != [value.strip()]:
+                self.phrases.add(tuple(words))
         self.pattern = None
+
+    def split_in(self, words: list[Any]) -> set[int]:
+        """The places in a list of arguments that a secret was split into.
+
+        A program may then repeat any of those words alone, so each becomes a secret itself.
+        """
+        self.read_new_entries()
+        if not self.phrases or not all(isinstance(word, str) for word in words):
+            return set()
+        with self.lock:
+            phrases = list(self.phrases)
+        joined, places = "\0".join(words), set()
+        for phrase in phrases:
+            start = -1
+            while (start := joined.find("\0".join(phrase), start + 1)) >= 0:
+                first = joined.count("\0", 0, start)
+                places.update(range(first, first + len(phrase)))
+                self.learn([*phrase, repr(list(phrase))[2:-2], json.dumps(phrase)[2:-2]])
+        return places
 
     def read_new_entries(self) -> None:
         if self.memory is None or END.unpack_from(self.memory)[0] == self.read_to:

@@ -22,12 +22,12 @@ from .events.notices import NOTICES, start_listening
 from .project import inventory, shipped_paths, temporary
 from .project.project import Project, site_forks
 from .project.prompts import Prompts
-from .seam import api
+from .seam import api, taps
 from .seam.table import parameters_of
 from .survey.hazards import Findings
 from .survey.participants import participants
 from .survey.playbook import survey
-from .wire import messages
+from .wire import messages, variables
 from .wire.link import Link
 from .wire.settings import HASH_SEED, Settings
 
@@ -169,7 +169,9 @@ def serve(project: Project, link: Link) -> NoReturn:
         elif isinstance(message, messages.Targets) and project.order.inquiry["listing"]:
             from .basic import listing
 
-            listing.answer(project.settings, link, message.names)
+            documents = taps.as_documents(variables.fetch(project.directory))
+            with variables.offered(project.directory, documents):
+                listing.answer(project.settings, link, message.names)
         elif isinstance(message, messages.Targets):
             findings = survey_and_warm(project, link, message.names)
         elif isinstance(message, messages.Doctor):
@@ -197,6 +199,7 @@ def install(directory: str) -> None:
     settings = Settings.load(directory)
     if os.environ.get("PYTHONHASHSEED") == HASH_SEED:
         del os.environ["PYTHONHASHSEED"]  # it is not for local tasks
+    sys.argv[:] = variables.restored(sys.argv, directory)
     processes.adopt_orphans()
     temporary.use_private_directory(directory)
     start_listening(directory)

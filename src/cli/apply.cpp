@@ -17,7 +17,7 @@
 namespace clushible::cli {
 namespace {
 
-state::RunState check_to_apply(const config::Settings& now) {
+selection::FinishedRun check_to_apply(const config::Settings& now) {
   const auto& operands = now.line.operands;
   const std::string run = !operands.empty() && operands[0] != "last"
                               ? operands[0]
@@ -25,14 +25,14 @@ state::RunState check_to_apply(const config::Settings& now) {
                                     .latest(journal::named_person(now.journal.by, now.cluster),
                                             journal::Store::Kind::check)
                                     .string();
-  state::RunState check = selection::finished_run(now, run);
-  if (!check.run().check) {
+  selection::FinishedRun check = selection::finished_run(now, run);
+  if (!check.start.check) {
     throw base::Error("run {} was no check; name one that 'clushible runs' marks with (check)",
-                      check.run().id);
+                      check.start.id);
   }
-  if (!check.run().module.empty()) {
+  if (!check.start.module.empty()) {
     throw base::Error("check {} was of one module; run its command without --check",
-                      check.run().id);
+                      check.start.id);
   }
   return check;
 }
@@ -70,8 +70,7 @@ int apply_check(const config::Settings& now) {
   if (config::load_flags(now.line).selection.names_targets()) {
     throw base::Error("apply takes its targets from the check; leave some out with -x");
   }
-  const state::RunState check = check_to_apply(now);
-  const events::RunStarted& run = check.run();
+  const auto [check, run] = check_to_apply(now);
   const auto drifted = check.hosts_in(events::HostState::changed);
   if (const auto unchecked = check.unfinished(); !unchecked.empty()) {
     sys::warn(fmt::format("leaving out {}, which did not get through the check",

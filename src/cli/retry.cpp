@@ -77,9 +77,9 @@ int retry_run(const config::Settings& now) {
     throw base::Error("retry takes its targets from the run; leave some out with -x");
   }
   const auto& operands = now.line.operands;
-  const state::RunState earlier =
-      selection::finished_run(now, operands.empty() ? "" : operands.front());
-  const events::RunStarted& run = earlier.run();
+  const auto finished = selection::finished_run(now, operands.empty() ? "" : operands.front());
+  const state::RunState& earlier = finished.state;
+  const events::RunStarted& run = finished.start;
   std::vector<events::HostId> hosts = earlier.unfinished();
   if (!now.view.states.empty()) {
     const auto states = selection::states_listed(now.view.states);

@@ -58,6 +58,19 @@ std::vector<std::string> replay_flags(const Settings& settings) {
   return words;
 }
 
+std::vector<std::string> without_secrets(std::vector<std::string> replay) {
+  Settings scratch;
+  for (const Option& option : option_table(scratch)) {
+    if (!option.is(secret)) continue;
+    const std::string flag = option.long_flag() + "=";
+    for (std::string& word : replay) {
+      // A file that is not there, so that these flags cannot be run by mistake.
+      if (word.starts_with(flag) && !word.starts_with("--extra-vars=@")) word = flag + "@/withheld";
+    }
+  }
+  return replay;
+}
+
 Settings load_replay(const std::vector<std::string>& replay, const CommandLine& now) {
   Settings scratch;
   const auto table = option_table(scratch);

@@ -9,6 +9,7 @@
 
 #include "clushible/base/error.hpp"
 #include "clushible/journal/reader.hpp"
+#include "clushible/journal/secrets.hpp"
 #include "clushible/journal/summary.hpp"
 
 namespace clushible::journal {
@@ -127,6 +128,7 @@ std::size_t prune(const Store& store, const Options& limits, const std::set<std:
       continue;
     }
     ::unlink(summary_path(journal).c_str());
+    ::unlink(secrets_path(journal).c_str());
     removed += ::unlink(journal.c_str()) == 0 ? 1 : 0;
   }
   return removed;

@@ -22,7 +22,7 @@ concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 
 template <typename T>
 concept Struct = requires(T& it) {
-  fields(it, [](const char*, auto&) {});
+  fields(it, [](auto, auto&) {});
 };
 
 template <typename T>
@@ -63,7 +63,7 @@ class Output {
 
   void put(const Struct auto& value) {
     const auto start = begin_sized();
-    fields(value, [this](const char*, const auto& field) { this->put(field); });
+    fields(value, [this](auto, const auto& field) { this->put(field); });
     end_sized(start);
   }
 
@@ -127,9 +127,8 @@ class Input {
     std::string_view body;
     bool sound = sized(body);
     Input inner(body);
-    fields(value, [&](const char*, auto& field) {
-      sound = sound && (inner.bytes_.empty() || inner.get(field));
-    });
+    fields(value,
+           [&](auto, auto& field) { sound = sound && (inner.bytes_.empty() || inner.get(field)); });
     return sound;
   }
 

@@ -6,6 +6,7 @@
 
 #include "access.hpp"
 #include "clushible/journal/codec.hpp"
+#include "clushible/journal/secrets.hpp"
 
 namespace clushible::journal {
 namespace {
@@ -31,6 +32,11 @@ Writer::Writer(std::filesystem::path path, std::optional<gid_t> readers)
 
 void Writer::append(const events::Event& event) {
   if (!failure_.empty()) return;
+  const auto* run = std::get_if<events::RunStarted>(&event.what);
+  if (run != nullptr && run->withholds && !save_secrets(path_, run->whole)) {
+    failure_ = sys::last_error();
+    return;
+  }
   repeats_.encode(event, written_ + pending_.size(), pending_);
   if (pending_.size() >= max_pending) flush();
 }

@@ -9,9 +9,6 @@ namespace clushible::report {
 std::string event_line(const events::Event& event, const state::RunState& state) {
   Json line{{"event", events::event_names.at(event.what.index())}, {"at", seconds(event.at)}};
   line.update(std::visit([](const auto& what) { return as_json(what); }, event.what));
-  // `replay` can hold the values of -e, and a short secret can be guessed from a digest in the
-  // others.
-  for (const char* key : {"replay", "options", "listing"}) line.erase(key);
   if (line.contains("detail")) {
     Json& result = line["detail"]["result"];
     const auto& text = result.get_ref<const std::string&>();

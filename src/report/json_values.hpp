@@ -38,9 +38,11 @@ Json as_json(const T& value) {
     auto list = Json::array();
     for (const auto& item : value) list.push_back(as_json(item));
     return list;
-  } else if constexpr (requires { fields(value, [](const char*, const auto&) {}); }) {
+  } else if constexpr (requires { fields(value, [](auto, const auto&) {}); }) {
     auto object = Json::object();
-    fields(value, [&](const char* key, const auto& field) { object[key] = as_json(field); });
+    fields(value, [&]<typename Key>(Key key, const auto& field) {
+      if constexpr (std::is_same_v<Key, events::Public>) object[key.name] = as_json(field);
+    });
     return object;
   } else {
     return value;

@@ -27,11 +27,17 @@ events::RunStarted start_of(const config::Settings& settings) {
   journal::identify(start);
   start.cluster = settings.cluster;
   start.directory = settings.runner.project_dir;
-  start.replay = config::replay_flags(settings);
   start.summary = config::display_command(settings.line);
   start.playbook = runner::playbook_name(settings.runner);
-  start.environment = runner::fingerprints(runner::environment_of(settings.runner), start.id);
-  start.options = options_digest(settings.runner);
+  start.whole = {config::replay_flags(settings), options_digest(settings.runner),
+                 runner::fingerprints(runner::environment_of(settings.runner), start.id)};
+  start.replay = config::without_secrets(start.whole.replay);
+  start.options = shared_options_digest(settings.runner);
+  for (const std::string& variable : start.whole.environment) {
+    start.environment.push_back(variable.substr(0, variable.find('=')));
+  }
+  start.withholds =
+      start.whole != events::Repeatable{start.replay, start.options, start.environment};
   start.module = settings.runner.inquiry.module;
   start.facts = settings.runner.inquiry.facts;
   start.check = settings.runner.check;

@@ -75,7 +75,10 @@ void TargetFilter::wait_for_hosts() {
 
 void TargetFilter::drop_fresh() {
   const runner::Options& runner = settings_.runner;
-  const fleet::Version version{preparation_.engine().project().version, options_digest(runner)};
+  const std::string& project = preparation_.engine().project().version;
+  const fleet::Version shared{project, shared_options_digest(runner)};
+  // A run that withheld nothing has left this one.
+  const fleet::Version whole{project, options_digest(runner)};
   const fleet::FleetState fleet = selection::known_fleet(settings_);
   const fleet::PlaybookRecords& records = fleet.records_of(
       fleet::playbook_key(settings_.cluster, runner.project_dir, runner::playbook_name(runner)));
@@ -87,6 +90,7 @@ void TargetFilter::drop_fresh() {
   std::erase_if(targets_, [&](const std::string& host) {
     const fleet::HostRecord& record = records.record_of(host);
     const messages::HostProbe& probe = probes_[host];
+    const auto& version = records.run_of(record.converged).version == whole ? whole : shared;
     const fleet::Current current{now, version, probe.boot, probe.booted_ms};
     const auto why = staleness(records, record, current, max_age);
     const std::int64_t next_try = why ? next_try_ms(records, record, current, max_age) : 0;

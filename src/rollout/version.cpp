@@ -1,6 +1,7 @@
 #include "clushible/rollout/version.hpp"
 
 #include <fmt/format.h>
+#include <openssl/evp.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include "clushible/base/digest.hpp"
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
+#include "clushible/config/load.hpp"
 #include "clushible/project/project_views.hpp"
 #include "clushible/runner/environment.hpp"
 
@@ -24,6 +26,12 @@ constexpr auto neutral_flags = std::to_array<std::string_view>(
 
 std::string_view flag_of(std::string_view word) {
   return word.substr(0, word.find('='));
+}
+
+// It decides whether a run gets in, and not what it does there.
+bool is_password(std::string_view variable) {
+  return variable.starts_with("ANSIBLE_") &&
+         (variable.ends_with("_PASS") || variable.ends_with("_PASSWORD"));
 }
 
 }  // namespace
@@ -43,6 +51,30 @@ std::string options_digest(const runner::Options& options) {
   // Only the order among the values of one flag matters.
   std::ranges::stable_sort(words, {}, [](const std::string& word) { return flag_of(word); });
   return base::hex_digest(base::shell_join(words));
+}
+
+std::string shared_options_digest(runner::Options options) {
+  auto environment = runner::environment_of(options);
+  std::erase_if(environment, [](const auto& variable) { return is_password(variable.first); });
+  options.forward_env = false;
+  options.environment.clear();
+  for (const auto& [name, value] : environment) {
+    options.environment.push_back(fmt::format("{}={}", name, value));
+  }
+  std::string digest = options_digest(options);
+  if (runner::fingerprints(environment, "").empty() &&
+      config::without_secrets(options.arguments) == options.arguments) {
+    return digest;
+  }
+  constexpr int rounds = 200'000;
+  const std::vector<unsigned char> salt(options.project_dir.begin(), options.project_dir.end());
+  std::array<unsigned char, 8> slow{};
+  if (PKCS5_PBKDF2_HMAC(digest.data(), static_cast<int>(digest.size()), salt.data(),
+                        static_cast<int>(salt.size()), rounds, EVP_sha256(), slow.size(),
+                        slow.data()) != 1) {
+    throw base::Error("OpenSSL cannot compute PBKDF2 with SHA-256");
+  }
+  return fmt::format("{:02x}", fmt::join(slow, ""));
 }
 
 void require_same_project(const state::RunState& check, const std::string& listing) {

@@ -5,6 +5,7 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/journal/reader.hpp"
+#include "clushible/journal/secrets.hpp"
 #include "clushible/journal/store.hpp"
 
 namespace clushible::selection {
@@ -31,7 +32,7 @@ bool is_listed(const config::Settings& settings, const events::RunStarted& run) 
          (by.empty() || journal::named_person(by, run.cluster).started(run));
 }
 
-state::RunState finished_run(const config::Settings& settings, std::string_view run) {
+FinishedRun finished_run(const config::Settings& settings, std::string_view run) {
   const auto path = find_run(settings, run);
   auto state = replay_finished(path);
   if (!journal::trusted(path)) {
@@ -40,7 +41,9 @@ state::RunState finished_run(const config::Settings& settings, std::string_view 
         "your own options and take only the hosts, as with -w @last:failed --by USER",
         path.string());
   }
-  return state;
+  events::RunStarted start = state.run();
+  journal::restore_secrets(path, start);
+  return {std::move(state), std::move(start)};
 }
 
 std::vector<events::HostState> states_named(std::string_view word) {

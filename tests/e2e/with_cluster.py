@@ -6,6 +6,7 @@ and ssh_config are private too.
 
 import argparse
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -22,7 +23,8 @@ def main():
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the command
-    cluster = Cluster()
+    # Runners have a /tmp of their own, and the project or the command may lie there.
+    cluster = Cluster([os.getcwd(), shutil.which(args.command[0]) or os.getcwd()])
     try:
         cluster.runners(args.runners)
         cluster.nodes()

@@ -21,6 +21,9 @@ Settings load_flags(const CommandLine& line);
 // one invocation only, such as --report. They can hold secrets.
 std::vector<std::string> replay_flags(const Settings& settings);
 
+// The same flags, with a stand-in for each value that may be secret.
+std::vector<std::string> without_secrets(std::vector<std::string> replay);
+
 // The settings of `replay_flags`, with the flags of `now` laid over them.
 Settings load_replay(const std::vector<std::string>& replay, const CommandLine& now);
 

@@ -50,6 +50,15 @@ struct Counters {
   bool operator==(const Counters&) const = default;
 };
 
+// The fields of `RunStarted` with these names, as `retry` and `apply` need them: with the values of
+// -e, and with digests from which a password could be guessed.
+struct Repeatable {
+  std::vector<std::string> replay;
+  std::string options;
+  std::vector<std::string> environment;
+  bool operator==(const Repeatable&) const = default;
+};
+
 // The first event of every run.
 struct RunStarted {
   std::string id;            // sorts by start time, such as 20260102-030405-ab12
@@ -59,8 +68,7 @@ struct RunStarted {
   std::string cluster;       // empty without named clusters
   std::string controller;    // this machine's name
   std::int64_t pid = 0;
-  // What `retry` needs: the working directory, and flags that give the same settings, less the
-  // targets. They can hold `-e` values, so no report shows them.
+  // The working directory, and flags that give the same settings, less the targets.
   std::string directory;
   std::vector<std::string> replay;
   std::string summary;  // the command as it may be shown, with `-e` values left out
@@ -79,6 +87,10 @@ struct RunStarted {
   bool tied = false;               // running only some targets would change the playbook's meaning
   std::string module;              // the one that ran in place of a playbook, if any
   std::vector<std::string> facts;  // those that `clushible facts` asks for
+  // Whether secrets are left out of `replay`, `options` and `environment`. `whole` then has those
+  // three as they were. It is no field of the event: it goes to a file that only the owner reads.
+  bool withholds = false;
+  Repeatable whole;
 };
 
 // Something that the user should know, about the run as a whole.

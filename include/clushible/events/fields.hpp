@@ -20,148 +20,160 @@ inline constexpr std::array<std::string_view, std::variant_size_v<decltype(Event
                 "stats_set",       "run_ended",     "project_listed",   "boot_seen"};
 static_assert(!event_names.back().empty(), "a new event needs a name");
 
+// The name of a field that reports and --events may show. Any other field is only stored.
+struct Public {
+  const char* name;
+};
+
 // `T`, constant or not.
 template <typename Given, typename T>
 concept Is = std::same_as<std::remove_const_t<Given>, T>;
 
 void fields(Is<Counters> auto& it, auto&& visit) {
-  visit("ok", it.ok);
-  visit("changed", it.changed);
-  visit("unreachable", it.unreachable);
-  visit("failed", it.failed);
-  visit("skipped", it.skipped);
-  visit("rescued", it.rescued);
-  visit("ignored", it.ignored);
+  visit(Public{"ok"}, it.ok);
+  visit(Public{"changed"}, it.changed);
+  visit(Public{"unreachable"}, it.unreachable);
+  visit(Public{"failed"}, it.failed);
+  visit(Public{"skipped"}, it.skipped);
+  visit(Public{"rescued"}, it.rescued);
+  visit(Public{"ignored"}, it.ignored);
 }
 
 void fields(Is<RunStarted> auto& it, auto&& visit) {
-  visit("id", it.id);
-  visit("unix_ms", it.unix_ms);
-  visit("user", it.user);
-  visit("unattended", it.unattended);
-  visit("cluster", it.cluster);
-  visit("controller", it.controller);
-  visit("pid", it.pid);
-  visit("directory", it.directory);
+  visit(Public{"id"}, it.id);
+  visit(Public{"unix_ms"}, it.unix_ms);
+  visit(Public{"user"}, it.user);
+  visit(Public{"unattended"}, it.unattended);
+  visit(Public{"cluster"}, it.cluster);
+  visit(Public{"controller"}, it.controller);
+  visit(Public{"pid"}, it.pid);
+  visit(Public{"directory"}, it.directory);
   visit("replay", it.replay);
-  visit("summary", it.summary);
-  visit("playbook", it.playbook);
-  visit("commit", it.commit);
-  visit("split", it.split);
-  visit("check", it.check);
-  visit("fail_on_change", it.fail_on_change);
-  visit("skip_locked", it.skip_locked);
-  visit("tolerated_unreachable", it.tolerated_unreachable);
-  visit("targets", it.targets);
-  visit("tasks", it.tasks);
+  visit(Public{"summary"}, it.summary);
+  visit(Public{"playbook"}, it.playbook);
+  visit(Public{"commit"}, it.commit);
+  visit(Public{"split"}, it.split);
+  visit(Public{"check"}, it.check);
+  visit(Public{"fail_on_change"}, it.fail_on_change);
+  visit(Public{"skip_locked"}, it.skip_locked);
+  visit(Public{"tolerated_unreachable"}, it.tolerated_unreachable);
+  visit(Public{"targets"}, it.targets);
+  visit(Public{"tasks"}, it.tasks);
   visit("options", it.options);
   visit("environment", it.environment);
-  visit("tied", it.tied);
-  visit("module", it.module);
-  visit("facts", it.facts);
+  visit(Public{"tied"}, it.tied);
+  visit(Public{"module"}, it.module);
+  visit(Public{"facts"}, it.facts);
+  visit("withholds", it.withholds);
+}
+
+void fields(Is<Repeatable> auto& it, auto&& visit) {
+  visit("replay", it.replay);
+  visit("options", it.options);
+  visit("environment", it.environment);
 }
 
 void fields(Is<Notice> auto& it, auto&& visit) {
-  visit("warning", it.warning);
-  visit("text", it.text);
+  visit(Public{"warning"}, it.warning);
+  visit(Public{"text"}, it.text);
 }
 
 void fields(Is<RunnerJoined> auto& it, auto&& visit) {
-  visit("runner", it.runner);
-  visit("ansible", it.ansible);
-  visit("cores", it.cores);
-  visit("forks", it.forks);
+  visit(Public{"runner"}, it.runner);
+  visit(Public{"ansible"}, it.ansible);
+  visit(Public{"cores"}, it.cores);
+  visit(Public{"forks"}, it.forks);
 }
 
 void fields(Is<RunnerLost> auto& it, auto&& visit) {
-  visit("runner", it.runner);
-  visit("reason", it.reason);
+  visit(Public{"runner"}, it.runner);
+  visit(Public{"reason"}, it.reason);
 }
 
 void fields(Is<AttemptStarted> auto& it, auto&& visit) {
-  visit("attempt", it.attempt);
-  visit("runner", it.runner);
-  visit("hosts", it.hosts);
+  visit(Public{"attempt"}, it.attempt);
+  visit(Public{"runner"}, it.runner);
+  visit(Public{"hosts"}, it.hosts);
 }
 
 void fields(Is<HostsAdopted> auto& it, auto&& visit) {
-  visit("attempt", it.attempt);
-  visit("hosts", it.hosts);
+  visit(Public{"attempt"}, it.attempt);
+  visit(Public{"hosts"}, it.hosts);
 }
 
 void fields(Is<AttemptEnded> auto& it, auto&& visit) {
-  visit("attempt", it.attempt);
-  visit("fault", it.fault);
+  visit(Public{"attempt"}, it.attempt);
+  visit(Public{"fault"}, it.fault);
 }
 
 void fields(Is<TaskSeen> auto& it, auto&& visit) {
-  visit("task", it.task);
-  visit("name", it.name);
-  visit("path", it.path);
-  visit("action", it.action);
-  visit("play", it.play);
-  visit("handler", it.handler);
-  visit("notifies", it.notifies);
-  visit("shown_name", it.shown_name);
+  visit(Public{"task"}, it.task);
+  visit(Public{"name"}, it.name);
+  visit(Public{"path"}, it.path);
+  visit(Public{"action"}, it.action);
+  visit(Public{"play"}, it.play);
+  visit(Public{"handler"}, it.handler);
+  visit(Public{"notifies"}, it.notifies);
+  visit(Public{"shown_name"}, it.shown_name);
 }
 
 void fields(Is<TaskStarted> auto& it, auto&& visit) {
-  visit("host", it.host);
-  visit("task", it.task);
+  visit(Public{"host"}, it.host);
+  visit(Public{"task"}, it.task);
 }
 
 void fields(Is<Item> auto& it, auto&& visit) {
-  visit("label", it.label);
-  visit("outcome", it.outcome);
-  visit("message", it.message);
+  visit(Public{"label"}, it.label);
+  visit(Public{"outcome"}, it.outcome);
+  visit(Public{"message"}, it.message);
 }
 
 void fields(Is<Detail> auto& it, auto&& visit) {
-  visit("message", it.message);
-  visit("diff", it.diff);
-  visit("warnings", it.warnings);
-  visit("items", it.items);
-  visit("shown_name", it.shown_name);
-  visit("result", it.result);
+  visit(Public{"message"}, it.message);
+  visit(Public{"diff"}, it.diff);
+  visit(Public{"warnings"}, it.warnings);
+  visit(Public{"items"}, it.items);
+  visit(Public{"shown_name"}, it.shown_name);
+  visit(Public{"result"}, it.result);
 }
 
 void fields(Is<TaskFinished> auto& it, auto&& visit) {
-  visit("host", it.host);
-  visit("task", it.task);
-  visit("outcome", it.outcome);
-  visit("detail", it.detail);
+  visit(Public{"host"}, it.host);
+  visit(Public{"task"}, it.task);
+  visit(Public{"outcome"}, it.outcome);
+  visit(Public{"detail"}, it.detail);
 }
 
 void fields(Is<HandlerNotified> auto& it, auto&& visit) {
-  visit("host", it.host);
-  visit("handler", it.handler);
+  visit(Public{"host"}, it.host);
+  visit(Public{"handler"}, it.handler);
 }
 
 void fields(Is<HostEnded> auto& it, auto&& visit) {
-  visit("host", it.host);
-  visit("state", it.state);
-  visit("reason", it.reason);
-  visit("counted", it.counted);
-  visit("counters", it.counters);
+  visit(Public{"host"}, it.host);
+  visit(Public{"state"}, it.state);
+  visit(Public{"reason"}, it.reason);
+  visit(Public{"counted"}, it.counted);
+  visit(Public{"counters"}, it.counters);
 }
 
 void fields(Is<StatsSet> auto& it, auto&& visit) {
-  visit("json", it.json);
+  visit(Public{"json"}, it.json);
 }
 
 void fields(Is<RunEnded> auto& it, auto&& visit) {
-  visit("signal", it.signal);
-  visit("command_failed", it.command_failed);
+  visit(Public{"signal"}, it.signal);
+  visit(Public{"command_failed"}, it.command_failed);
 }
 
 void fields(Is<ProjectListed> auto& it, auto&& visit) {
-  visit("version", it.version);
+  visit(Public{"version"}, it.version);
   visit("listing", it.listing);
 }
 
 void fields(Is<BootSeen> auto& it, auto&& visit) {
-  visit("host", it.host);
-  visit("boot", it.boot);
+  visit(Public{"host"}, it.host);
+  visit(Public{"boot"}, it.boot);
 }
 
 }  // namespace clushible::events

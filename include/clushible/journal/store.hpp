@@ -1,4 +1,4 @@
-// The runs under a state directory: runs/ID.journal, each with its runs/ID.summary.
+// The runs under a state directory: runs/ID.journal, each with its .summary and .secrets.
 //
 // Several people may share the directory. A journal tells `retry` what to run, so one is taken for
 // a person's own only if that person or root owns the file, whatever it says inside.

@@ -1,4 +1,4 @@
-// `retry` and `apply` need the earlier run's environment, of which the journal holds only digests.
+// `retry` and `apply` need the earlier run's environment, of which only digests are stored.
 #pragma once
 
 #include "clushible/config/settings.hpp"

@@ -18,9 +18,14 @@ std::filesystem::path find_run(const config::Settings& settings, std::string_vie
 // Whether a listing of runs has this one: all do, unless --cluster or --by narrows it.
 bool is_listed(const config::Settings& settings, const events::RunStarted& run);
 
+struct FinishedRun {
+  state::RunState state;
+  events::RunStarted start;  // with the secrets that its journal withholds
+};
+
 // A run to act on. One in progress is refused, and so is a journal that another user could have
 // written.
-state::RunState finished_run(const config::Settings& settings, std::string_view run = {});
+FinishedRun finished_run(const config::Settings& settings, std::string_view run = {});
 
 // The states that `word` stands for: one by its name, or `unfinished` for all that `retry` takes
 // up, or `all`.

@@ -18,10 +18,11 @@ from ..events.reporter import COUNTERS, Reporter
 from ..events.text import plain
 from ..seam import taps
 from ..seam.callbacks import data_of, host_of, place_of, short_action, task_of, variables_of
+from ..wire import variables
 from ..wire.lease import Lease
 from ..wire.link import Link, request
 from ..wire.messages import Request
-from .callback_messages import CallbackPath, EndedEarly, InternalResult, RoundBegan, Totals
+from .callback_messages import Beginning, EndedEarly, InternalResult, RoundBegan, Totals
 
 
 def connect(job: dict[str, Any]) -> Link:
@@ -41,8 +42,9 @@ class Recorder(CallbackBase):  # type: ignore[misc]
     def __init__(self, job: dict[str, Any]) -> None:
         super().__init__()
         self.link = connect(job)
-        if job.get("only_path"):
-            self.link.send(CallbackPath(list(constants.DEFAULT_CALLBACK_PLUGIN_PATH)))
+        if job.get("only_begins"):
+            documents = taps.as_documents(variables.fetch(job["launcher"]))
+            self.link.send(Beginning(list(constants.DEFAULT_CALLBACK_PLUGIN_PATH), documents))
             os._exit(0)
 
     def v2_runner_on_ok(self, result: Any) -> None:

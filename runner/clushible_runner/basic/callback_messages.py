@@ -18,8 +18,11 @@ class InternalResult(Message, kind="result", heard=True):
 
 
 @dataclass
-class CallbackPath(Message, kind="path", heard=True):
-    directories: list[str]
+class Beginning(Message, kind="beginning", heard=True):
+    """What the server needs before any other playbook, and only Ansible can tell."""
+
+    callback_path: list[str]
+    extra_variables: list[str]  # each value of -e as a file's text
 
 
 @dataclass

@@ -10,12 +10,12 @@ import sys
 from typing import Any
 
 from .. import processes, scratch
-from ..wire import messages
+from ..wire import messages, variables
 from ..wire.link import Link
 from ..wire.settings import Settings
 from . import listing
 from .batch import Batch, limit_file
-from .callback_messages import CallbackPath, InternalResult
+from .callback_messages import Beginning, InternalResult
 from .command import PLUGINS, Call, without_prompts
 
 SITE_FACTS = {
@@ -23,19 +23,32 @@ SITE_FACTS = {
     "groups": "{{ groups }}",
     "forks": "{{ lookup('config', 'DEFAULT_FORKS') }}",
 }
+NO_CALLBACK = "Ansible did not load clushible's callback; a wrapper must keep the environment"
 STOCK_FORKS = 5
 PROBE_FORKS = 50
 # Flags that select tasks or hosts. They would skip the task of an internal playbook.
 SELECTING_FLAGS = re.compile(r"--(tags|skip-tags|start-at-task|step|limit)(=|$)|-[tl]$")
 
 
+def begin(settings: Settings) -> Beginning:
+    """Our callback lies beside this playbook, since the site's path is not known yet."""
+    call = Call(settings)
+    os.symlink(PLUGINS, os.path.join(call.directory, "callback_plugins"))
+    playbook = call.write("none.yml", "- {hosts: localhost, gather_facts: false}")
+    lines = list(call.run([playbook, "--inventory=localhost,"], {}, only_begins=True))
+    for message in map(messages.decode, lines):
+        if isinstance(message, Beginning):
+            return message
+    sys.exit(call.errors if call.status else NO_CALLBACK)
+
+
 class Server:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, callback_path: list[str]) -> None:
         self.settings = settings
         self.words = without_prompts(settings)
         self.targets: list[str] = []
         self.site = self.evaluate(SITE_FACTS)
-        self.callback_path = self.find_callback_path()
+        self.callback_path = callback_path
         forks = int(self.site["forks"])
         self.site_forks = 0 if forks == STOCK_FORKS else forks
 
@@ -51,14 +64,14 @@ class Server:
                 words.append(word)
             elif "=" not in word and word != "--step":
                 next(given, None)
-        variables = {
+        environment = {
             "ANSIBLE_CALLBACK_PLUGINS": PLUGINS,
             "ANSIBLE_CALLBACKS_ENABLED": "clushible_events",
             "ANSIBLE_STDOUT_CALLBACK": "default",
             "ANSIBLE_RUN_TAGS": "all",
             "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": str(self.names_inventory()),
         }
-        received = map(messages.decode, call.run(words, variables))
+        received = map(messages.decode, call.run(words, environment))
         return [message for message in received if isinstance(message, InternalResult)]
 
     def names_inventory(self) -> bool:
@@ -69,21 +82,7 @@ class Server:
         found = self.run_task(call, "localhost", {"debug": {"msg": value}, "no_log": False})
         if found and found[0].outcome == "ok":
             return found[0].message
-        problem = "Ansible did not load clushible's callback; a wrapper must keep the environment"
-        sys.exit(found[0].message if found else call.errors if call.status else problem)
-
-    def find_callback_path(self) -> list[str]:
-        """The site's `callback_plugins` path. Our callback, beside a playbook, reports it."""
-        call = Call(self.settings)
-        os.symlink(PLUGINS, os.path.join(call.directory, "callback_plugins"))
-        words = [
-            call.write("none.yml", "- {hosts: localhost, gather_facts: false}"),
-            "--inventory=localhost,",
-        ]
-        for message in map(messages.decode, list(call.run(words, {}, only_path=True))):
-            if isinstance(message, CallbackPath):
-                return message.directories
-        sys.exit(call.errors or "cannot tell where the site's callback plugins are")
+        sys.exit(found[0].message if found else call.errors if call.status else NO_CALLBACK)
 
     def check_syntax(self) -> list[str]:
         if self.words and not self.words[0].startswith("-"):
@@ -155,12 +154,8 @@ class Server:
         link.abandon()
 
 
-def main(directory: str, reason: str) -> None:
-    settings = Settings.load(directory)
-    if settings.order.mitogen:
-        sys.exit(f"--mitogen does not work in the basic mode, which this runner has: {reason}")
-    processes.adopt_orphans()
-    link, server = Link(directory, "z"), Server(settings)
+def serve(server: Server, link: Link, reason: str) -> None:
+    settings = server.settings
     link.send(messages.Version(server.site["version"], "basic", reason))
     link.send(messages.Parsed(server.check_syntax()))
     for message in link.messages():
@@ -177,6 +172,16 @@ def main(directory: str, reason: str) -> None:
         elif isinstance(message, messages.Start):
             signal.signal(signal.SIGCHLD, signal.SIG_IGN)
             server.start(message, link)
+
+
+def main(directory: str, reason: str) -> None:
+    settings = Settings.load(directory)
+    if settings.order.mitogen:
+        sys.exit(f"--mitogen does not work in the basic mode, which this runner has: {reason}")
+    processes.adopt_orphans()
+    link, beginning = Link(directory, "z"), begin(settings)
+    with variables.offered(directory, beginning.extra_variables):
+        serve(Server(settings, beginning.callback_path), link, reason)
     # The launcher was killed, so clean up in its place.
     processes.kill_descendants(os.getpid())
     scratch.remove(directory)

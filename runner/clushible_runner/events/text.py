@@ -33,7 +33,10 @@ def plain(value: Any, mask: Callable[[str], str] = str, depth: int = 0) -> Any:
     if isinstance(value, Mapping):
         return {mask(str(key)): plain(item, mask, depth + 1) for key, item in value.items()}
     if isinstance(value, (list, tuple, set, frozenset)):
-        return [plain(item, mask, depth + 1) for item in value]
+        split = SECRETS.split_in(list(value)) if mask is not str else ()
+        return [
+            MASK if n in split else plain(item, mask, depth + 1) for n, item in enumerate(value)
+        ]
     if hasattr(value, "event"):
         return mask(str(value.event.msg))
     return value.isoformat() if hasattr(value, "isoformat") else f"<{type(value).__name__}>"

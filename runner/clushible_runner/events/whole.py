@@ -24,7 +24,9 @@ SECRET_ARGUMENT = re.compile(r"(?!update_)(\w+_)?(password|passwd|passphrase|sec
 
 
 def note_secret_arguments(data: Any, task: Any) -> None:
-    """Learns no_log arguments, since a loop's item or a task's name may contain them too."""
+    """Learns no_log arguments and the words of a split secret, which other text may repeat."""
+    if isinstance(data.get("cmd"), list):
+        SECRETS.split_in(data["cmd"])
     invocation = data.get("invocation")
     told = invocation.get("module_args") if isinstance(invocation, Mapping) else None
     for key, value in task.args.items():

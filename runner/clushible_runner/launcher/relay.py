@@ -20,7 +20,7 @@ import subprocess
 import sys
 
 from .. import processes, scratch
-from ..wire import messages
+from ..wire import messages, variables
 from ..wire.lease import Lease, now
 from ..wire.settings import Settings
 from . import command, control_masters, project_cache
@@ -89,6 +89,7 @@ class Launcher:
         self.requests: list[bytes] = []
         self.requesters: dict[bytes, list[Peer]] = {}
         self.replies: dict[bytes, bytes] = {}
+        self.variables: list[str] = []
         self.ansible: subprocess.Popen[bytes] | None = None
         self.order: messages.Open | None = None
         self.settings: Settings | None = None
@@ -130,12 +131,14 @@ class Launcher:
         try:
             if order.shipment and not project_cache.use_copy(order, archive):
                 return self.send(messages.Archive(None))
+            given = order.arguments[1:]
+            self.variables = variables.withhold(order.arguments, self.directory)
             self.settings = command.prepare(order, self.directory, scratch.log_directory())
             self.supervise(command.start_zygote(self.settings))
         except (command.Unusable, OSError) as error:
             raise Stop(str(error)) from None
         self.send(resources)
-        self.lister = Lister(order.arguments)
+        self.lister = Lister([order.arguments[0], *given])
         self.watch = None if order.shipment else ProjectWatch(order.project, order.lists_files)
 
     def supervise(self, ansible: subprocess.Popen[bytes]) -> None:
@@ -148,6 +151,9 @@ class Launcher:
 
     def request(self, peer: Peer, question: bytes) -> None:
         """Sends each distinct request to the controller once, and caches the reply."""
+        if question.decode() == messages.encode(variables.QUESTION):
+            peer.outgoing += json.dumps(self.variables).encode() + b"\n"
+            return
         if question in self.replies:
             peer.outgoing += self.replies[question]
             return

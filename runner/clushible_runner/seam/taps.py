@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import json
 import os
 import sys
 from types import FrameType
@@ -105,3 +106,12 @@ def fill_in(template: Any, task: Any, variables: Any) -> Any:
     from ansible.template import Templar
 
     return Templar(loader=task.get_loader(), variables=variables).template(template)
+
+
+def as_documents(extra_variables: list[str]) -> list[str]:
+    """Each value of -e as the text of a file that means the same."""
+    if not extra_variables:
+        return []
+    from ansible.parsing.splitter import parse_kv
+
+    return [text if text[0] in "[{" else json.dumps(parse_kv(text)) for text in extra_variables]

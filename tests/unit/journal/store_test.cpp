@@ -4,6 +4,7 @@
 
 #include "clushible/base/error.hpp"
 #include "clushible/journal/history.hpp"
+#include "clushible/journal/secrets.hpp"
 #include "clushible/journal/summary.hpp"
 #include "clushible/journal/writer.hpp"
 #include "clushible/sys/file.hpp"
@@ -111,6 +112,20 @@ TEST_CASE_FIXTURE(Archive, "pruning spares the live, the newer format and each p
   last_write_time(operators, last_write_time(operators) - 91 * 24h);
   CHECK(prune(store, {}) == 1);
   CHECK(ids() == "7621");
+}
+
+TEST_CASE_FIXTURE(Archive, "what a journal withholds is its owner's, and is pruned with it") {
+  const events::Repeatable whole{{"--extra-vars=a=1"}, "digest", {"A=digest"}};
+  const auto path = add({.id = "1", .user = "root", .withholds = true, .whole = whole});
+  auto start = read_start(path).value();
+  CHECK(start.whole == events::Repeatable{});
+  restore_secrets(path, start);
+  CHECK(events::Repeatable{start.replay, start.options, start.environment} == whole);
+  using std::filesystem::perms;
+  CHECK(status(secrets_path(path)).permissions() == (perms::owner_read | perms::owner_write));
+  add({.id = "2", .user = "root"});
+  prune(store, {.keep_runs = 1});
+  CHECK_THROWS_AS(restore_secrets(path, start), base::Error);
 }
 
 TEST_CASE_FIXTURE(Archive, "pruning keeps the journals within their size") {
