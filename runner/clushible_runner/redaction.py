@@ -171,7 +171,8 @@ class Secrets:
             return set()
         with self.lock:
             phrases = list(self.phrases)
-        joined, places = "\0".join(words), set()
+        joined = "\0".join(words)
+        places: set[int] = set()
         for phrase in phrases:
             start = -1
             while (start := joined.find("\0".join(phrase), start + 1)) >= 0:

@@ -10,7 +10,9 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import glob
+import hashlib
 import os
+import pathlib
 import shutil
 import stat
 import tempfile
@@ -20,6 +22,8 @@ from .carried import Carried
 
 PREFIX = "clushible-"
 LOCK_FILE = "clushible.lock"
+SPARED = "spared"  # a kind of file: the pid of an ssh control master that may outlive the run
+LEAKS = "leaks"  # this file says that the self-test has seen a secret get through
 LOG_DAYS = 14
 START_TIME_FIELD = 19  # of /proc/PID/stat, counted from 0 after the command's name
 # A Unix socket's path may have 108 bytes. Our directory and ssh's ControlPath must fit too.
@@ -31,16 +35,26 @@ def is_ours(path: str) -> bool:
     return stat.S_ISDIR(found.st_mode) and found.st_uid == os.geteuid()
 
 
-def remove_also(directory: str, ansible_tmp: str) -> None:
-    """Makes `remove(directory)` remove Ansible's own temporary directory too, through a link."""
-    os.symlink(ansible_tmp, os.path.join(directory, os.path.basename(ansible_tmp)))
+def file_for(directory: str, kind: str, host: str) -> pathlib.Path:
+    digest = hashlib.sha256(host.encode(errors="replace")).hexdigest()
+    return pathlib.Path(directory, f"{kind}-{digest}")
+
+
+def spared_pids(directory: str) -> set[int]:
+    return {int(path.read_text() or 0) for path in pathlib.Path(directory).glob(f"{SPARED}-*")}
+
+
+def remove_also(directory: str, path: str) -> None:
+    """Makes `remove(directory)` remove this too, through a link. Its name is `ansible-*`."""
+    os.symlink(path, os.path.join(directory, os.path.basename(path)))
 
 
 def remove(directory: str) -> None:
     Carried(directory).undo()
-    for link in glob.glob(os.path.join(glob.escape(directory), "ansible-local-*")):
+    for link in glob.glob(os.path.join(glob.escape(directory), "ansible-*")):
         with contextlib.suppress(OSError):
             shutil.rmtree(os.readlink(link), ignore_errors=True)
+            os.unlink(os.readlink(link))
     shutil.rmtree(directory, ignore_errors=True)
 
 

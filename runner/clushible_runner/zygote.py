@@ -195,8 +195,9 @@ def warnings_so_far() -> list[str]:
     return [*NOTICES.take(), *getattr(constants.config, "WARNINGS", ())]
 
 
-def install(directory: str) -> None:
+def install(directory: str, mode: str, reason: str) -> None:
     settings = Settings.load(directory)
+    settings.order.accelerate &= mode == "full"
     if os.environ.get("PYTHONHASHSEED") == HASH_SEED:
         del os.environ["PYTHONHASHSEED"]  # it is not for local tasks
     sys.argv[:] = variables.restored(sys.argv, directory)
@@ -204,7 +205,7 @@ def install(directory: str) -> None:
     temporary.use_private_directory(directory)
     start_listening(directory)
     link = Link(directory, "z")
-    link.send(messages.Version(api.VERSION, api.MODE, api.REASON))
+    link.send(messages.Version(api.VERSION, mode, reason))
     prompts = Prompts(directory, settings.vault_is_remote)
     prompts.install()
     inventory.hash_groups_by_name()

@@ -77,7 +77,9 @@ void report_versions(const std::vector<const CheckedRunner*>& runners, DoctorRep
                  runner->name);
     }
     if (ansible.mode == messages::RunnerMode::full) {
-      report.add(Grade::ok, "ansible", name, runner->name);
+      report.add(Grade::ok, "ansible",
+                 ansible.reason.empty() ? name : fmt::format("{}, since {}", name, ansible.reason),
+                 runner->name);
       continue;
     }
     const auto* const loss = ansible.mode == messages::RunnerMode::basic

@@ -2,7 +2,9 @@ clushible_module(runner clushible_connection clushible_protocol)
 
 set(python ${PROJECT_SOURCE_DIR}/runner)
 file(GLOB_RECURSE package CONFIGURE_DEPENDS RELATIVE ${python} ${python}/clushible_runner/*.py
-     ${python}/clushible_runner/*.txt)
+     ${python}/clushible_runner/*.txt ${python}/clushible_runner/selftest/project/*)
+list(FILTER package EXCLUDE REGEX __pycache__)
+list(REMOVE_DUPLICATES package)
 list(APPEND package getpass.py)
 list(TRANSFORM package PREPEND ${python}/ OUTPUT_VARIABLE inputs)
 add_custom_command(

@@ -15,9 +15,14 @@ def binary():
     return find_binary()
 
 
+@pytest.fixture(scope="session")
+def verdicts(tmp_path_factory):
+    return tmp_path_factory.mktemp("verdicts")
+
+
 @pytest.fixture
-def cluster(tmp_path, binary):
-    cluster = Cluster([tmp_path, binary, TOP, PREFIX or TOP, *ANSIBLES])
+def cluster(tmp_path, binary, verdicts):
+    cluster = Cluster([tmp_path, binary, TOP, PREFIX or TOP, *ANSIBLES], verdicts)
     yield cluster
     cluster.close()
 

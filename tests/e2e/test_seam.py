@@ -8,8 +8,6 @@ from harness.altered import altered_ansible
 from harness.scripted import Step, one_step, play, script
 from harness.tree import TOP
 
-SAME_SHAPE = ("plugins/strategy/linear.py", "skip_rest = False", "skip_rest = bool(0)")
-
 
 def review(ansible):
     done = subprocess.run([TOP / "runner/review-ansible", ansible], capture_output=True, text=True)
@@ -20,16 +18,11 @@ def test_each_tested_ansible_gets_the_full_mode(ansible):
     assert "gets the full mode" in review(ansible)
 
 
-def test_an_unseen_release_gets_the_full_mode_only_with_the_code_of_a_tested_one(project, tmp_path):
-    script(project, 2, play(Step(project, "work", run_once=True)))
-    project.ansible = altered_ansible(tmp_path / "same", "2.13.99")
-    assert project.run("-w", "node[1-2]").report["split"] == "coordinated"
-
-    project.ansible = altered_ansible(tmp_path / "changed", "2.13.99", edits=[SAME_SHAPE])
-    result = project.run("-w", "node[1-2]")
-    assert (result.status, result.report["split"]) == (0, "whole")
-    cause = "ansible.plugins.strategy.linear.StrategyModule.run is not as in 2.14"
-    assert cause in result.stderr and cause in review(project.ansible)
+def test_a_review_names_each_function_whose_code_has_changed(tmp_path):
+    edit = ("plugins/strategy/linear.py", "skip_rest = False", "skip_rest = bool(0)")
+    found = review(altered_ansible(tmp_path / "copy", edits=[edit]))
+    assert "gets the full mode, if it passes the self-test" in found
+    assert "ansible.plugins.strategy.linear.StrategyModule.run is not as in 2.14" in found
 
 
 def test_a_missing_accelerator_costs_only_speed(project, tmp_path):

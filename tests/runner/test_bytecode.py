@@ -12,6 +12,7 @@ from clushible_runner.targets.payload import Files
 
 THEIRS = importlib.util.MAGIC_NUMBER.hex()
 SOURCES = {"lib/good.py": b"answer = 42", "lib/bad.py": b"print 42", "lib/data.json": b"{}"}
+NO_CODE = [b""] * len(SOURCES)
 
 
 @pytest.fixture(params=["the same Python", "the system's Python"])
@@ -24,21 +25,21 @@ def compiles(request, monkeypatch):
 def sent(directory, magic):
     files = Files(Compiler("/no/packages", str(directory)))
     digests = [files.add(path, text) for path, text in SOURCES.items()]
-    return [zlib.decompress(data) for data in files.pack(digests, magic)]
+    return [data and zlib.decompress(data) for data in files.pack(digests, magic)]
 
 
-def test_what_compiles_is_sent_as_bytecode_and_the_rest_as_source(compiles, tmp_path):
+def test_what_compiles_is_sent_as_bytecode(compiles, tmp_path):
     good, *rest = sent(tmp_path, THEIRS)
-    code, names = marshal.loads(good[1:]), {}
+    code, names = marshal.loads(good), {}
     exec(code, names)
 
     assert (names["answer"], code.co_filename) == (42, "/ansible_payload.zip/lib/good.py")
-    assert rest == [b"print 42", b"{}"]
+    assert rest == [b"", b""]
 
 
 @pytest.mark.parametrize("magic", ["", "None", "330d0d0a", "../../etc"])
-def test_any_other_python_gets_source(compiles, tmp_path, magic):
-    assert sent(tmp_path, magic) == list(SOURCES.values())
+def test_any_other_python_compiles_for_itself(compiles, tmp_path, magic):
+    assert sent(tmp_path, magic) == NO_CODE
     assert not list(tmp_path.iterdir())
 
 
@@ -48,5 +49,5 @@ def test_a_second_batch_compiles_nothing_again(monkeypatch, tmp_path):
     first = sent(tmp_path, THEIRS)
     monkeypatch.setattr(bytecode.compile_script, "__file__", "/no/script")
 
-    assert sent(tmp_path, THEIRS) == first != list(SOURCES.values())
-    assert sent(tmp_path / "another run", THEIRS) == list(SOURCES.values())
+    assert sent(tmp_path, THEIRS) == first != NO_CODE
+    assert sent(tmp_path / "another run", THEIRS) == NO_CODE

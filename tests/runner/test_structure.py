@@ -21,13 +21,14 @@ DOCUMENTED = {
     "ansible.plugins.callback",
     "ansible.plugins.loader",
 }
-# Keys of module arguments and results, and two private functions of the standard library.
-NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_run_exitfuncs|_+")
+# Keys of module arguments and results, and private parts of the standard library.
+NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_+")
+STANDARD_LIBRARY = {"_run_exitfuncs", "_shutdown", "_zip_directory_cache"}
 LAYERS = """
     redaction carried file_lock
     wire processes scratch seam forkserver
     launcher events coordination
-    basic project executor
+    basic project executor selftest
     survey targets localhost
     accelerators
     batch doctor host_probe
@@ -59,7 +60,8 @@ def private_names(tree):
         if isinstance(node, ast.Constant):
             name = node.value
         if isinstance(name, str) and re.fullmatch(r"_\w+", name) and not NOT_API.fullmatch(name):
-            yield name
+            if name not in STANDARD_LIBRARY:
+                yield name
 
 
 def undocumented_imports(path, tree):
@@ -108,7 +110,8 @@ def test_each_entry_says_why_and_has_a_fingerprint():
     assert all(entry.purpose and entry.loss in ("split", "speed") for entry in ENTRIES)
     for release in check.tested():
         functions = {str(e) for e in table.entries_for(release) if isinstance(e, table.Function)}
-        assert functions == {name for name, mark in check.recorded(release).items() if mark != "-"}
+        recorded = {name for name, mark in check.recorded(release).items() if mark != "-"}
+        assert functions == recorded - {check.WHOLE}
 
 
 def our_imports(path, tree):

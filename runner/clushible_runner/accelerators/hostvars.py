@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Mapping
 from typing import Any, Callable, Iterator
 
@@ -27,6 +28,13 @@ def has_template(value: Any) -> bool:
     if isinstance(value, list):
         return any(map(has_template, value))
     return not (value is None or isinstance(value, (int, float)))
+
+
+def copied(value: Any) -> Any:
+    """As templating would: each reader gets lists and dictionaries of its own."""
+    if isinstance(value, dict):
+        return {key: copied(item) for key, item in value.items()}
+    return [copied(item) for item in value] if isinstance(value, list) else value
 
 
 class LazyVariables(Mapping):  # type: ignore[type-arg]
@@ -79,6 +87,7 @@ class HostVariables:
     def __init__(self, inventory: Any, manager: Any) -> None:
         self.inventory = inventory
         self.manager = manager
+        self.pid = os.getpid()  # a template that changes a value runs in a worker
         self.task = ""  # the last that was submitted
         self.missed: list[tuple[str, str]] = []
         self.known: dict[str, dict[str, Any]] = {}
@@ -154,7 +163,7 @@ class HostVariables:
         if isinstance(raw, LazyVariables) and isinstance(name, str):
             value, is_final = raw.entry(name)
             if is_final:
-                return value
+                return copied(value) if os.getpid() != self.pid else value
             if values.HAS_TRUST and value is not MISSING and has_template(value):
                 # From 2.19, a template is rendered only with a real dict of variables.
                 getattr(variables, api.HostVarsVars.templar.name).available_variables = raw.all()

@@ -16,6 +16,7 @@ from ..events import detail
 from ..events.notices import start_listening
 from ..events.reporter import COUNTERS, Reporter
 from ..events.text import plain
+from ..redaction import SECRETS
 from ..seam import taps
 from ..seam.callbacks import data_of, host_of, place_of, short_action, task_of, variables_of
 from ..wire import variables
@@ -65,6 +66,7 @@ class BasicReporter(Reporter):
 
     def __init__(self, job: dict[str, Any]) -> None:
         start_listening(job["directory"])
+        SECRETS.is_incomplete |= os.path.exists(os.path.join(job["launcher"], scratch.LEAKS))
         with open(job["hosts"]) as file:
             super().__init__(connect(job), json.load(file), job["log"], job["inquiry"])
         self.job = job

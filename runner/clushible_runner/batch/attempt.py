@@ -125,6 +125,8 @@ class Batch:
         if self.targets:
             self.reporter.after_host.append(self.targets.end_host)
             self.progress.after_serial_batch.append(self.targets.finish_all)
+            if self.rounds:
+                self.rounds.parts.meetings.before_run_once.append(self.targets.pool.doubt_all)
         if api.Strategy.add_notification.value:
             around(api.Iterator.itself, api.Strategy.add_notification.name, self.notify)
         self.reporter.install(self.project.accelerate)
@@ -135,6 +137,8 @@ class Batch:
             result = original(tqm, play)
         finally:
             self.cleanup.end_round()
+        if self.targets:
+            self.targets.pool.doubt_all()
         if result & tqm.RUN_FAILED_BREAK_PLAY or (self.rounds and self.rounds.is_broken):
             return result
         troubled = {*api.TaskQueue.failed_hosts(tqm), *api.TaskQueue.unreachable_hosts(tqm)}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import collections
-from typing import Any
+from typing import Any, Callable
 
 from ..coordination.status import SharedStatus
 from ..executor.dispatch import Dispatcher
@@ -38,6 +38,7 @@ class Meetings:
         self.releases: collections.deque[Release] = collections.deque()
         self.is_throttled = False
         self.turns: set[int] = set()
+        self.before_run_once: list[Callable[[], None]] = []  # in whichever batch it runs
         dispatcher.before_task.append(self.await_turn)
         dispatcher.after_task.append(self.end_turn)
 
@@ -75,6 +76,8 @@ class Meetings:
         self.remote.forget()
         self.effects.replay([self.remote.fetch_parcel(parcel) for parcel in release.effects])
         self.apply_status(release.status)
+        for listener in self.before_run_once if release.last is not None else ():
+            listener()
         return release
 
     def await_turn(self, host: Any, _: Any) -> None:

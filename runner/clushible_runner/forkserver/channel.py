@@ -7,7 +7,7 @@ import select
 import struct
 
 if False:
-    from typing import Any, Dict, List, Tuple
+    from typing import Any, Dict, List, Optional, Tuple
 
     Header = Dict[str, Any]
 
@@ -15,7 +15,7 @@ SIZES = struct.Struct("!IQ")
 
 
 class Gone(BaseException):
-    """The other end has hung up, or has been silent for too long."""
+    """The other end has hung up."""
 
 
 def frame(header, body=b""):
@@ -25,7 +25,7 @@ def frame(header, body=b""):
 
 
 def readable(descriptors, seconds):
-    # type: (List[int], float) -> List[int]
+    # type: (List[int], Optional[float]) -> List[int]
     return select.select(descriptors, [], [], seconds)[0]
 
 
@@ -48,10 +48,14 @@ def write_all(descriptor, data):
 
 
 class Channel(object):
+    """It waits as long as the connection lasts, since silence says nothing of the other end."""
+
     def __init__(self, reader, writer):
         # type: (int, int) -> None
         self.reader = reader
         self.writer = writer
+        self.lock = None  # type: Any
+        self.is_wanted = False  # whether another attempt waited for the lock during the last wait
 
     def send(self, op, body=b"", **fields):
         # type: (str, bytes, Any) -> None
@@ -64,24 +68,35 @@ class Channel(object):
         except OSError:
             raise Gone()
 
-    def read(self, size, seconds):
-        # type: (int, float) -> bytes
+    def wait(self, others, seconds=None):
+        # type: (List[int], Optional[float]) -> List[int]
+        """Those of `others` and of our reader that can be read. It may return early with none."""
+        lock = [self.lock.fileno()] if self.lock else []
+        ready = readable(others + [self.reader] + lock, seconds)
+        self.is_wanted = bool(lock) and lock[0] in ready
+        if self.is_wanted:
+            ready.remove(lock[0])
+            self.lock.accept()[0].close()
+            self.send("ping")  # only by sending does TCP find that the runner has lost its power
+        return ready
+
+    def read(self, size):
+        # type: (int) -> bytes
         pieces = []
         while size:
+            while not self.wait([]):
+                pass
             try:
-                piece = readable([self.reader], seconds) and os.read(
-                    self.reader, min(size, 1 << 18)
-                )
+                pieces.append(os.read(self.reader, min(size, 1 << 18)))
             except OSError:
                 raise Gone()
-            if not piece:
+            if not pieces[-1]:
                 raise Gone()
-            pieces.append(piece)
-            size -= len(piece)
+            size -= len(pieces[-1])
         return b"".join(pieces)
 
-    def receive(self, seconds):
-        # type: (float) -> Tuple[Header, bytes]
-        header_size, body_size = SIZES.unpack(self.read(SIZES.size, seconds))
-        data = self.read(header_size + body_size, seconds)
+    def receive(self):
+        # type: () -> Tuple[Header, bytes]
+        header_size, body_size = SIZES.unpack(self.read(SIZES.size))
+        data = self.read(header_size + body_size)
         return json.loads(data[:header_size].decode("ascii")), data[header_size:]

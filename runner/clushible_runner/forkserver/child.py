@@ -6,7 +6,8 @@ import signal
 import termios
 import time
 
-from .channel import Gone, read_some, readable
+from .channel import read_some
+from .processes import in_group
 
 if False:
     from typing import Callable, Dict, List, Optional, Tuple
@@ -15,14 +16,19 @@ if False:
 
 MOST_DESCRIPTORS = 128
 POLL_SECONDS = 0.05
+SHORT_PAUSE_SECONDS = 0.002
 HANG_UP_SECONDS = 1
 
 
-def execute(words, environment=None):
-    # type: (List[str], Optional[Dict[str, str]]) -> int
+def execute(command, login):
+    # type: (bytes, Dict[bytes, bytes]) -> int
+    """`login` is the environment that the login shell gave, before Python added to it."""
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # which Python ignores
         signal.signal(number, signal.SIG_DFL)
-    os.execve(words[0], words, os.environ if environment is None else environment)
+    for name in ("SSH_TTY", "TERM") if os.isatty(0) else ():
+        if name in os.environ:
+            login[name.encode("ascii")] = os.environ[name].encode("utf-8")
+    os.execve("/bin/sh", [b"/bin/sh", b"-c", command], login)
 
 
 class Child(object):
@@ -87,40 +93,46 @@ class Child(object):
             return False
         return True
 
+    def wait(self, seconds):
+        # type: (float) -> None
+        for _ in range(int(seconds / SHORT_PAUSE_SECONDS)):
+            if self.has_ended():
+                return
+            time.sleep(SHORT_PAUSE_SECONDS)
+
     def hang_up(self):
         # type: () -> None
-        """Ends the process group. Daemons and async jobs have left it, and live on."""
+        """Ends the process group. Daemons and async jobs have left it, and live on.
+
+        A process that is blocked in the kernel is waited for, since our lock stands for it.
+        """
         self.close(list(self.open))
         deadline, number = time.time() + HANG_UP_SECONDS, int(signal.SIGHUP)
         while self.signal(number) and time.time() < deadline:
             number = 0
-            time.sleep(0.005)
+            time.sleep(SHORT_PAUSE_SECONDS)
             self.has_ended()
-        self.signal(signal.SIGKILL)
+        while self.signal(signal.SIGKILL) and in_group(self.pid):
+            time.sleep(POLL_SECONDS)
 
-    def collect(self, channel, patience):
-        # type: (Channel, float) -> Tuple[bytes, bytes]
+    def collect(self, channel):
+        # type: (Channel) -> Tuple[bytes, bytes]
         """Its outputs. As with sshd, a terminal ends with the process, and pipes when closed."""
         pieces = dict((output, []) for output in self.outputs)  # type: Dict[int, List[bytes]]
         if not self.has_terminal:
             self.close([self.input])
-        left, silent, pause = list(self.outputs), 0.0, 0.0002
+        left, pause = list(self.outputs), 0.0002
         while True:
             has_ended = (self.has_terminal or not left) and self.has_ended()
             if has_ended and not left:
                 break
             pause = POLL_SECONDS if left else min(2 * pause, POLL_SECONDS)
-            ready = readable(left + [channel.reader], 0 if has_ended else pause)
+            ready = channel.wait(left, 0 if has_ended else pause)
             if has_ended and not ready:
                 break
-            silent += 0 if ready else pause  # not by the clock, which a task may set
-            if silent > patience:
-                raise Gone()
             for descriptor in ready:
                 if descriptor == channel.reader:
-                    channel.receive(patience)
-                    channel.send("pong")
-                    silent = 0
+                    channel.receive()  # a ping, or the end
                     continue
                 pieces[descriptor].append(read_some(descriptor))
                 if not pieces[descriptor][-1]:
@@ -131,12 +143,12 @@ class Child(object):
         return streams[0], b"".join(streams[1:])
 
 
-def run(work, terminal, channel, patience):
-    # type: (Callable[[], int], Optional[str], Channel, float) -> Tuple[int, bytes, bytes]
-    """The status and the outputs. If the runner goes away meanwhile, the process is ended."""
+def run(work, terminal, channel):
+    # type: (Callable[[], int], Optional[str], Channel) -> Tuple[int, bytes, bytes]
+    """The status and the outputs. If the connection ends meanwhile, so does the process."""
     child = Child(work, terminal)
     try:
-        output, errors = child.collect(channel, patience)
+        output, errors = child.collect(channel)
     except BaseException:
         child.hang_up()
         raise

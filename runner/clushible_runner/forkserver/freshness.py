@@ -1,26 +1,18 @@
 """Whether a new login or a new Python would differ from this one, after what tasks have done."""
 
 import os
-import pwd
+import re
 import sys
 
-if False:
-    from typing import Any, List, Optional
+from . import view
+from .processes import read
 
-IN_ETC = """
-    bash.bashrc bashrc csh.cshrc default/locale doas.conf environment ld.so.cache ld.so.preload
-    locale.conf localtime login.defs nsswitch.conf profile selinux/config ssh/sshrc sudo.conf
-    sudoers zshenv zsh/zshenv
-"""
-FOLDERS_IN_ETC = "pam.d profile.d security security/limits.d sudoers.d"
-IN_HOME = """
-    .bash_profile .bashrc .cshrc .local/lib .pam_environment .profile .ssh/environment .ssh/rc
-    .tcshrc .zshenv
-"""
+if False:
+    from typing import Any, Dict, List
 
 
 def stamp(path):
-    # type: (str) -> Any
+    # type: (Any) -> Any
     try:
         about = os.stat(path)
     except OSError:
@@ -28,53 +20,49 @@ def stamp(path):
     return about.st_ino, about.st_size, about.st_ctime
 
 
-def names_in(folder):
-    # type: (str) -> List[str]
+def openssl_files(library):
+    # type: (bytes) -> List[bytes]
+    """Its configuration, which it reads once. The system's crypto policy is included from there."""
     try:
-        return [os.path.join(folder, name) for name in os.listdir(folder)]
-    except OSError:
+        import ctypes
+
+        ask = ctypes.CDLL(library.decode("utf-8")).CONF_get1_default_config_file
+    except (ImportError, OSError, AttributeError, ValueError):
         return []
+    ask.restype = ctypes.c_char_p
+    paths = [ask()]
+    for path in paths:
+        named = re.findall(b"(?m)^\\s*\\.include[\\s=]+[\"']?([^\\s\"'#]+)", read(path))
+        if os.path.isdir(path) and os.access(path, os.R_OK):
+            named = [os.path.join(path, name) for name in os.listdir(path)]
+        paths += set(named).difference(paths)
+    return paths
 
 
 class Freshness(object):
     def __init__(self):
         # type: () -> None
-        folders = ["/etc/" + name for name in FOLDERS_IN_ETC.split()]
-        self.paths = ["/etc/" + name for name in IN_ETC.split()] + folders
-        # A change in PAM's stack is seen by its folder, since tools replace those files whole.
-        self.paths += [path for folder in folders[1:] for path in names_in(folder)]
-        self.paths += [os.path.expanduser("~/" + name) for name in IN_HOME.split()]
-        self.paths += [sys.executable, "/usr/lib/locale", "/usr/lib/locale/locale-archive"]
-        self.paths += sys.path
-        self.stamps = [stamp(path) for path in self.paths]
-        try:
-            self.user = pwd.getpwuid(os.getuid()).pw_name
-        except KeyError:
-            self.user = ""
-        self.accounts_stamps = None  # type: Optional[List[Any]]
-        self.accounts = self.read_accounts()
+        self.view = set(view.look().split())
+        self.stamps = {}  # type: Dict[Any, Any]
+        self.learn()
 
-    def read_accounts(self):
-        # type: () -> List[bytes]
-        """The user's own entry and groups, so that a task which adds others does not count."""
-        paths, user = ["/etc/passwd", "/etc/group"], self.user.encode("utf-8", "replace")
-        stamps = [stamp(path) for path in paths]
-        if stamps == self.accounts_stamps:
-            return self.accounts
-        self.accounts_stamps, found = stamps, []
-        for path in filter(os.path.exists, paths):
-            with open(path, "rb") as file:
-                for line in file.read().splitlines():
-                    fields = line.split(b":")
-                    if path == paths[0] and fields[0] == user:
-                        found.append(line)
-                    elif path == paths[1] and user in fields[-1].split(b","):
-                        found.append(b":".join(fields[:-1]))
-        return found
+    def learn(self):
+        # type: () -> None
+        """Notes the files that this Python has loaded so far, and where it looks for more."""
+        mapped = set(re.findall(b"(?m) (/.*)$", read("/proc/self/maps"))).difference(self.stamps)
+        paths = [getattr(module, "__file__", None) for module in list(sys.modules.values())]
+        paths += sys.path + list(mapped)
+        for library in mapped:
+            paths += openssl_files(library) if b"/libcrypto" in library else []
+        for path in paths:
+            if path and path not in self.stamps and path[:6] not in ("/proc/", b"/proc/"):
+                self.stamps[path] = stamp(path)
 
-    def why_stale(self):
-        # type: () -> str
-        for path, known in zip(self.paths, self.stamps):
-            if (known or os.access(path, os.F_OK)) and stamp(path) != known:
-                return path + " has changed"
-        return "" if self.read_accounts() == self.accounts else "the user's account has changed"
+    def why_stale(self, seen):
+        # type: (str) -> str
+        """`seen` is the view of a Python that has just come the same way."""
+        names = [word.partition("=")[0] for word in sorted(self.view ^ set(seen.split()))]
+        names += [
+            repr(path).lstrip("b") for path, known in self.stamps.items() if stamp(path) != known
+        ]
+        return names[0] + " has changed" if names else ""

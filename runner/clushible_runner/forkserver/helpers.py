@@ -9,11 +9,11 @@ import binascii
 import os
 import socket
 
-from .channel import Channel, Gone, read_some, readable, write_all
+from .channel import Channel, read_some, readable, write_all
 from .child import Child, execute
 
 if False:
-    from typing import Any, Optional
+    from typing import Any, Dict, Optional
 
     from .channel import Header
 
@@ -26,31 +26,32 @@ class Helper(object):
         self.child = child
         self.connection = connection
         self.channel = Channel(connection.fileno(), connection.fileno())
+        # A process of such a user would keep a later task from changing or removing that user.
+        self.is_guest = self.channel.receive()[0]["user"] not in (0, os.getuid())
 
     def close(self):
         # type: () -> None
         """The helper ends its own child and then exits: we may lack the right to signal it."""
         self.connection.shutdown(socket.SHUT_WR)
-        while readable([self.channel.reader], 2) and read_some(self.channel.reader):
+        while read_some(self.channel.reader):
             pass
         self.connection.close()
+        self.child.wait(2)
         self.child.hang_up()
 
 
-def accept(listener, expected, seconds):
-    # type: (Any, bytes, float) -> Any
+def accept(listener, expected):
+    # type: (Any, bytes) -> Any
+    """Any user can connect, and is not waited for long."""
     connection = listener.accept()[0]
-    try:
-        if Channel(connection.fileno(), -1).read(TOKEN_BYTES, seconds) == expected:
-            return connection
-    except Gone:
-        pass
+    if readable([connection.fileno()], 2) and read_some(connection.fileno()) == expected:
+        return connection
     connection.close()
     return None
 
 
-def start(header, program, runner):
-    # type: (Header, bytes, Channel) -> Optional[Helper]
+def start(header, program, login, runner):
+    # type: (Header, bytes, Dict[bytes, bytes], Channel) -> Optional[Helper]
     """Until it has connected, the runner sees its output and answers a password prompt."""
     theirs, ours = (binascii.hexlify(os.urandom(TOKEN_BYTES // 2)) for _ in range(2))
     listener = socket.socket(socket.AF_UNIX)
@@ -59,14 +60,11 @@ def start(header, program, runner):
         listener.listen(8)
     except socket.error:
         return None
-    command = header["command"].encode("utf-8")
-    child = Child(lambda: execute(["/bin/sh", "-c", command]), header["terminal"])
+    child = Child(lambda: execute(header["command"].encode("utf-8"), login), header["terminal"])
     outputs, said, helper = list(child.outputs), b"", None
     try:
         while outputs and not helper:
-            ready = readable(outputs + [listener.fileno(), runner.reader], header["patience"])
-            if not ready:
-                raise Gone()
+            ready = runner.wait(outputs + [listener.fileno()])
             for output in set(ready).intersection(outputs):
                 piece = read_some(output)
                 runner.send("output", piece)
@@ -77,16 +75,15 @@ def start(header, program, runner):
                     write_all(child.input, theirs + b" " + ours + b"\n")
                     said = b""
             if runner.reader in ready:
-                message, body = runner.receive(header["patience"])
+                message, body = runner.receive()
                 if message["op"] == "give up":
                     break
                 write_all(child.input, body)
-                runner.send("pong")
-            connection = listener.fileno() in ready and accept(listener, theirs, 2)
+                runner.send("output")  # so that the runner looks at its clock
+            connection = listener.fileno() in ready and accept(listener, theirs)
             if connection:
                 connection.sendall(ours + program)
                 helper = Helper(child, connection)
-                helper.channel.receive(header["patience"])  # its greeting
     finally:
         listener.close()
         if not helper:

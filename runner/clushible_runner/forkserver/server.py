@@ -1,28 +1,31 @@
 """Answers the runner's requests, one at a time.
 
 Each ends with `done`, or with `declined` if nothing was started. The runner sends `ping` while it
-waits. A request with `helper` is for that one of this node's further servers.
+waits, which needs no answer. A request with `helper` is for that one of the further servers.
 """
 
 import collections
+import functools
 import os
+import re
 import signal
 import sys
 
-from . import child, helpers
+from . import child, helpers, lock, processes
 from .channel import Channel, Gone, frame, readable, write_all
 from .freshness import Freshness
-from .modules import Modules, native
+from .modules import Modules
+from .payloads import native
 
 if False:
-    from typing import Any, Callable, Optional, Tuple
+    from typing import Any, Callable, Dict, Tuple
 
     from .channel import Header
 
 IDLE_SECONDS = 150  # the runner closes an idle connection long before
 MOST_HELPERS = 6
 PIECE_BYTES = 1 << 18
-LOGIN_VARIABLES = ("HOME", "LOGNAME", "SHELL", "SSH_CLIENT", "USER")
+CHANGED_OR_FAILED = re.compile(b'"(changed|failed)": ?true')
 
 
 class Declined(Exception):
@@ -30,135 +33,184 @@ class Declined(Exception):
 
 
 class Server(object):
-    def __init__(self, channel, program):
-        # type: (Channel, bytes) -> None
+    def __init__(self, channel, program, login):
+        # type: (Channel, bytes, Dict[bytes, bytes]) -> None
         self.channel = channel
         self.program = program
+        self.login = login
         self.freshness = Freshness()
         self.modules = Modules()
         self.helpers = collections.OrderedDict()  # type: Any
-        self.login = None  # type: Optional[Tuple[int, bytes, bytes]]
+        self.lease = IDLE_SECONDS  # once idle for this long, it leaves the lock to another attempt
+        self.is_held = False  # a command of this attempt is running beside the server
+        # Only the first server keeps these, for all. Its own key is empty.
+        self.changes = None  # type: Any  # the runner's count of those that it knows of
+        self.is_untouched = True
+        self.probed = set()  # type: Any  # the servers that a probe has confirmed since a change
 
     def serve(self):
         # type: () -> None
         try:
             while True:
-                header, body = self.channel.receive(IDLE_SECONDS)
-                if header["op"] in ("ping", "input", "give up"):
-                    self.channel.send("pong")  # they arrived just after their request ended
-                    continue
+                self.await_request()
+                header, body = self.channel.receive()
                 try:
-                    self.answer(header, body)
+                    if header["op"] not in ("ping", "input", "give up"):  # those came too late
+                        self.answer(header, body)
                 except Declined as declined:
                     self.channel.send("declined", **declined.args[0])
         finally:
             for helper in self.helpers.values():
                 helper.close()
 
+    def await_request(self):
+        # type: () -> None
+        since = os.times()[4]  # not the clock, which a task may set
+        while not self.channel.wait([], IDLE_SECONDS):
+            limit = self.lease if self.channel.is_wanted else IDLE_SECONDS - 1
+            if os.times()[4] - since >= limit and not self.is_held:
+                raise Gone()
+
     def answer(self, header, body):
         # type: (Header, bytes) -> None
-        handle = self.relay if header.get("helper") else getattr(self, header["op"])
-        why = header["op"] == "module" and self.freshness.why_stale()
-        why = why or (header.pop("probe", False) and self.probe_login(header))
-        if why:
-            raise Declined({"stale": why})
-        directory = header.pop("directory", None)
+        key, directory = header.pop("helper", ""), header.pop("directory", None)
+        if "changes" in header:
+            self.count_changes(header.pop("changes"))
+        if key:
+            self.find_helper(key)
+        if header["op"] == "module" and not (self.is_untouched or key in self.probed):
+            raise Declined({"lacks": "probe"})
         if directory:
             make_directory(directory)
+        reply = {}  # type: Header
+        handle = functools.partial(self.relay, key) if key else getattr(self, header["op"])
         try:
-            handle(header, body)
+            reply, body = handle(header, body) or (reply, b"")
         finally:
             if directory:
                 remove_directory(directory)
+        if header["op"] == "compare":
+            self.probed.add(key)
+        if reply.get("may_have_changed") and self.login:
+            self.doubt()
+            reply["needs_login"] = processes.logout_would_kill()
+        self.channel.forward(dict(reply, op="done"), body)
 
-    def probe_login(self, header):
-        # type: (Header) -> str
-        """Runs the login scripts, which may read any file, and compares with their first run."""
-        variables = dict((name, os.environ[name]) for name in LOGIN_VARIABLES if name in os.environ)
-        variables["PATH"] = "/usr/bin:/bin"
-        words = [variables.get("SHELL", "/bin/sh"), "-c", "env; umask; ulimit -a"]
-        seen = child.run(
-            lambda: child.execute(words, variables), None, self.channel, header["patience"]
-        )
-        self.login = self.login or seen
-        return "" if seen == self.login else "the login scripts give something else"
+    def doubt(self):
+        # type: () -> None
+        self.is_untouched, self.probed = False, set()
 
-    def relay(self, header, body):
-        # type: (Header, bytes) -> None
-        key = header.pop("helper")
-        if key not in self.helpers:
+    def count_changes(self, count):
+        # type: (int) -> None
+        if self.changes not in (None, count):
+            self.doubt()
+        self.changes = count
+
+    def find_helper(self, key):
+        # type: (str) -> None
+        try:
+            helper = self.helpers[key] = self.helpers.pop(key)
+            while readable([helper.channel.reader], 0):
+                helper.channel.receive()
+        except (KeyError, Gone):
+            if key in self.helpers:
+                self.helpers.pop(key).close()
             raise Declined({"lacks": "helper"})
-        helper = self.helpers[key] = self.helpers.pop(key)
-        theirs, ours, patience = helper.channel, self.channel, header["patience"]
-        if readable([theirs.reader], 0) and not self.is_alive(helper):
-            self.helpers.pop(key).close()
-            raise Declined({"lacks": "helper"})
+
+    def relay(self, key, header, body):
+        # type: (str, Header, bytes) -> Tuple[Header, bytes]
+        theirs, ours = self.helpers[key].channel, self.channel
         theirs.forward(header, body)
         while True:
-            ready = readable([theirs.reader, ours.reader], patience)
-            if not ready:
-                raise Gone()
+            ready = ours.wait([theirs.reader])
             if ours.reader in ready:
-                theirs.forward(*ours.receive(patience))
+                message = ours.receive()
+                if theirs.reader not in ready:
+                    theirs.forward(*message)
             if theirs.reader in ready:
-                reply, body = theirs.receive(patience)
-                if reply.get("stale"):
-                    self.helpers.pop(key).close()
-                    raise Declined({"lacks": "helper"})
-                ours.forward(reply, body)
-                if reply["op"] != "pong":
-                    return
+                reply, body = theirs.receive()
+                op = reply.pop("op")
+                if op == "declined":
+                    raise Declined(dict((str(name), reply[name]) for name in reply))
+                if op == "done":
+                    return reply, body
+                ours.send(op, body)
 
-    def is_alive(self, helper):
-        # type: (helpers.Helper) -> bool
-        try:
-            while readable([helper.channel.reader], 0):
-                helper.channel.receive(1)
-        except Gone:
-            return False
-        return True
+    def run(self, work, header):
+        # type: (Callable[[], int], Header) -> Tuple[Header, bytes]
+        status, output, errors = child.run(work, header["terminal"], self.channel)
+        return {"status": status, "size": len(output)}, output + errors
 
-    def finish(self, work, header):
-        # type: (Callable[[], int], Header) -> None
-        status, output, errors = child.run(
-            work, header["terminal"], self.channel, header["patience"]
-        )
-        self.channel.send("done", output + errors, status=status, size=len(output))
-
-    # The requests
+    # The requests. Each returns its reply, if that has anything to say.
 
     def check(self, *_):
         # type: (Any) -> None
-        self.channel.send("done")
+        pass
+
+    def lock(self, header, _):
+        # type: (Header, bytes) -> None
+        self.lease = header["lease"]
+        if header["name"]:
+            name, attempt = header["name"].encode("ascii"), header["attempt"].encode("ascii")
+            lock.take(name, attempt, self.channel)
+
+    def hold(self, *_):
+        # type: (Any) -> None
+        self.is_held = True
+
+    def resume(self, *_):
+        # type: (Any) -> Tuple[Header, bytes]
+        self.is_held = False
+        return {"may_have_changed": True}, b""
+
+    def compare(self, header, _):
+        # type: (Header, bytes) -> None
+        why = self.freshness.why_stale(header["view"])
+        if why:
+            raise Declined({"stale": why})
 
     def helper(self, header, _):
-        # type: (Header, bytes) -> None
+        # type: (Header, bytes) -> Tuple[Header, bytes]
         while len(self.helpers) >= MOST_HELPERS:
             self.helpers.popitem(last=False)[1].close()
-        helper = helpers.start(header, self.program, self.channel)
+        helper = helpers.start(header, self.program, self.login, self.channel)
         if not helper:
             raise Declined({"reason": "its become command or its Python did not start"})
         self.helpers[header["key"]] = helper
-        self.channel.send("done")
+        if "" in self.probed:
+            self.probed.add(header["key"])
+        return {"is_guest": helper.is_guest}, b""
+
+    def dismiss(self, *_):
+        # type: (Any) -> None
+        for key in [key for key in self.helpers if self.helpers[key].is_guest]:
+            self.helpers.pop(key).close()
 
     def payload(self, header, body):
         # type: (Header, bytes) -> None
+        is_first = not self.modules.entry
         try:
             self.modules.add(header, body)
         except (Exception, SystemExit) as error:
             raise Declined({"reason": "Ansible's own code does not load there: %r" % (error,)})
-        self.channel.send("done")
+        if is_first:
+            self.freshness.learn()
 
     def module(self, header, arguments):
-        # type: (Header, bytes) -> None
-        if header["payload"] not in self.modules.payloads:
-            raise Declined({"lacks": "payload", "has": list(self.modules.known), "magic": magic()})
+        # type: (Header, bytes) -> Tuple[Header, bytes]
+        if header["environment"] and not is_this_python(header["interpreter"]):
+            raise Declined({"lacks": "environment"})
+        importer = self.modules.importer
+        if header["payload"] not in importer.payloads:
+            raise Declined({"lacks": "payload", "has": list(importer.known), "magic": magic()})
         self.modules.choose(header["payload"])
-        self.finish(lambda: self.modules.run(header, arguments), header)
+        reply, output = self.run(lambda: self.modules.run(header, arguments), header)
+        says_so = reply["status"] or CHANGED_OR_FAILED.search(output)
+        return dict(reply, may_have_changed=bool(says_so) and not header["checks"]), output
 
     def command(self, header, text):
-        # type: (Header, Any) -> None
-        self.finish(lambda: child.execute(["/bin/sh", "-c", text]), header)
+        # type: (Header, bytes) -> Tuple[Header, bytes]
+        return self.run(lambda: child.execute(text, self.login), header)
 
     def put(self, header, _):
         # type: (Header, bytes) -> None
@@ -166,7 +218,7 @@ class Server(object):
         problem, descriptor = None, -1  # type: Tuple[Any, int]
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
         while True:
-            piece = self.channel.receive(header["patience"])[1]
+            piece = self.channel.receive()[1]
             try:
                 if descriptor < 0:
                     descriptor = os.open(header["path"].encode("utf-8"), flags, header["mode"])
@@ -179,7 +231,6 @@ class Server(object):
             os.close(descriptor)
         if problem:
             raise Declined({"reason": str(problem)})
-        self.channel.send("done")
 
     def fetch(self, header, _):
         # type: (Header, bytes) -> None
@@ -190,7 +241,13 @@ class Server(object):
                     self.channel.send("output", piece)
         except (IOError, OSError) as error:
             raise Declined({"reason": str(error)})
-        self.channel.send("done")
+
+
+def is_this_python(interpreter):
+    # type: (str) -> bool
+    """False for a wrapper, which may go by any variable in choosing a Python."""
+    path = native(interpreter)
+    return os.path.isabs(path) and os.path.exists(path) and os.path.samefile(path, "/proc/self/exe")
 
 
 def magic():
@@ -203,13 +260,10 @@ def magic():
     return importlib.util.MAGIC_NUMBER.hex()
 
 
-def boot_id():
-    # type: () -> str
-    try:
-        with open("/proc/sys/kernel/random/boot_id") as file:
-            return file.read()
-    except (IOError, OSError):
-        return ""
+def environment_of(pid):
+    # type: (str) -> Dict[bytes, bytes]
+    entries = processes.read("/proc/%s/environ" % pid).split(b"\0")
+    return dict(entry.partition(b"=")[::2] for entry in entries if entry.find(b"=") > 0)
 
 
 def make_directory(path):
@@ -247,8 +301,17 @@ def main(program, connection, greeting):
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1):
         os.dup2(nothing, descriptor)
-    server = Server(Channel(ends[0], ends[1]), program)
-    hello = {"op": "done", "home": os.path.expanduser("~"), "boot": boot_id()}
+    login = {} if connection else environment_of(sys.argv[1])  # the shell that started us
+    if not (connection or login):
+        sys.exit("the fork server needs Linux's /proc")
+    server = Server(Channel(ends[0], ends[1]), program, login)
+    hello = {
+        "op": "done",
+        "user": os.getuid(),
+        "home": os.path.expanduser("~"),
+        "boot": processes.read("/proc/sys/kernel/random/boot_id").decode("ascii"),
+        "port": os.environ.get("SSH_CONNECTION", "").rpartition(" ")[2],
+    }
     write_all(ends[1], greeting + frame(hello))
     try:
         server.serve()

@@ -47,7 +47,8 @@ def connection_to(project: Project, play: Any, host: str, is_fresh: bool) -> Any
     )
     # Ours goes first, as ssh keeps an option's first value. A master from before a reboot hangs.
     sharing = "-o ControlPath=none" if is_fresh else "-o ControlMaster=no"
-    connection.set_option("ssh_args", f"{sharing} {connection.get_option('ssh_args') or ''}")
+    site = connection.get_option("ssh_args") or ""
+    connection.set_option("ssh_args", f"{sharing} {messages.TELLING_LOG_LEVEL} {site}")
     connection.set_option("reconnection_retries", 0)
     return connection
 

@@ -266,8 +266,11 @@ class Launcher:
             # Spare the daemons that a local task started: end only Ansible and its ssh processes.
             if self.ansible:
                 processes.send(-self.ansible.pid, signal.SIGKILL)
-            processes.kill_descendants(os.getpid(), lambda p: processes.mentions(p, self.directory))
-            control_masters.stop(processes.descendants(os.getpid()))
+            spared = scratch.spared_pids(self.directory)
+            processes.kill_descendants(
+                os.getpid(), lambda p: p not in spared and processes.mentions(p, self.directory)
+            )
+            control_masters.stop(list(set(processes.descendants(os.getpid())) - spared))
         scratch.remove(self.directory)
         if reason:
             self.send(messages.Stopped(reason))

@@ -32,7 +32,7 @@ class Project:
         self.inventory = arguments["inventory"]
         self.variables = arguments["variable_manager"]
         self.loader = arguments["loader"]
-        self.accelerate = self.order.accelerate and api.MODE == "full"
+        self.accelerate = self.order.accelerate
         self.playbooks: list[Any] = []
         self.directories: dict[int, str] = {}  # of the plays, by their ids
         self.targets: list[str] = []

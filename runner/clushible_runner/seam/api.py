@@ -10,7 +10,7 @@ from . import check
 from .table import Owner, entries_for
 
 VERSION = check.version()
-MODE, RELEASE, REASON = check.judge()
+RELEASE = check.judge().like
 HOME = os.path.join(ansible.__path__[0], "")
 
 globals().update({entry.owner.alias: entry.owner for entry in entries_for(RELEASE)})

@@ -1,21 +1,24 @@
-"""Decides from the table how much of clushible works on the Ansible at hand.
+"""Decides from the table how much of clushible can work on the Ansible at hand.
 
-A tested release must have every entry in its stated shape. Any other must also have the very code
-of one tested release in each listed function, since a shape says nothing about behaviour.
+A shape says nothing of behaviour. So unless that Ansible is, file for file, one that was tested,
+the verdict here is only the most that the self-test may confirm.
 """
 
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import hashlib
 import inspect
+import os
 import textwrap
 from typing import NamedTuple
 
-from .table import Entry, Function, Release, entries_for, release_of, rows
+from .table import Entry, Release, entries_for, release_of, rows
 
-MODES = ("full", "unaccelerated", "basic")
+WHOLE = "ansible"  # the row of tested.txt that has the digest of all files
+NOT_RUN_HERE = ("modules", "galaxy", "__pycache__")
 
 
 class Verdict(NamedTuple):
@@ -56,35 +59,38 @@ def fingerprint(function: object) -> str:
     return hashlib.sha256("\n".join(code).encode()).hexdigest()[:8]
 
 
-def faults(like: Release, compares_code: bool) -> list[tuple[Entry, str]]:
-    prints = recorded(like) if compares_code else {}
+def digest_of(package: str) -> str:
+    """Of its code and settings, less the modules, which run unchanged."""
+    digest = hashlib.sha256()
+    for folder, folders, names in os.walk(package):
+        folders[:] = sorted(set(folders).difference(NOT_RUN_HERE))
+        for name in sorted(name for name in names if name.endswith((".py", ".txt", ".yml"))):
+            with contextlib.suppress(OSError), open(os.path.join(folder, name), "rb") as file:
+                digest.update(os.fsencode(file.name[len(package) :]) + b"\0" + file.read())
+    return digest.hexdigest()[:8]
+
+
+@functools.lru_cache(maxsize=None)
+def installed() -> str:
+    import ansible
+
+    return digest_of(ansible.__path__[0])
+
+
+def is_as_tested(release: Release) -> bool:
+    return recorded(release)[WHOLE] == installed()
+
+
+def faults(like: Release) -> list[tuple[Entry, str]]:
     found = []
     for entry in entries_for(like):
         try:
             fault = entry.fault()
-            if not fault and compares_code and isinstance(entry, Function):
-                if fingerprint(entry.function) != prints.get(str(entry)):
-                    fault = f"is not as in {spell(like)}"
         except Exception as error:  # whatever an unknown Ansible raises on import
             fault = f"cannot be examined ({type(error).__name__})"
         if fault:
             found.append((entry, fault))
     return found
-
-
-def verdict_as(like: Release, compares_code: bool) -> Verdict:
-    found = faults(like, compares_code)
-    for loss, mode in (("split", "basic"), ("speed", "unaccelerated")):
-        for entry, fault in found:
-            if entry.loss == loss:
-                return Verdict(mode, like, f"{entry} {fault}")
-    return Verdict("full", like)
-
-
-def neighbours(release: Release) -> list[Release]:
-    """The tested releases before and after one that is not."""
-    later = [other for other in tested() if other > release]
-    return later[:1] + [other for other in tested() if other < release][-1:]
 
 
 @functools.lru_cache(maxsize=None)
@@ -93,7 +99,10 @@ def judge() -> Verdict:
         release = release_of(version())
     except (ImportError, ValueError):
         return Verdict("basic", (), "ansible.release.__version__ is missing or not a version")
-    if release in tested():
-        return verdict_as(release, compares_code=False)
-    verdicts = [verdict_as(other, compares_code=True) for other in neighbours(release)]
-    return min(verdicts, key=lambda verdict: MODES.index(verdict.mode))
+    like = max((other for other in tested() if other <= release), default=tested()[0])
+    found = faults(like)
+    for loss, mode in (("split", "basic"), ("speed", "unaccelerated")):
+        for entry, fault in found:
+            if entry.loss == loss:
+                return Verdict(mode, like, f"{entry} {fault}")
+    return Verdict("full", like)

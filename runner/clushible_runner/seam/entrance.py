@@ -1,4 +1,4 @@
-"""Waits until ansible-playbook has loaded, checks the table, and only then starts the zygote.
+"""Waits until ansible-playbook has loaded, has it judged, and only then starts the zygote.
 
 Any other Python program that inherits the path is left as it is.
 """
@@ -18,15 +18,19 @@ def enter(library: str) -> None:
     from . import check
 
     directory, verdict = os.path.dirname(library), check.judge()
-    if verdict.mode == "basic":
-        with open(os.path.join(directory, "declined"), "w") as file:
-            file.write(verdict.reason)
-        sys.exit(1)
+    mode, reason = verdict.mode, verdict.reason
     rest = [entry for entry in os.environ["PYTHONPATH"].split(os.pathsep) if entry != library]
     os.environ["PYTHONPATH"] = os.pathsep.join(rest)
     if not rest:
         del os.environ["PYTHONPATH"]
-    importlib.import_module("clushible_runner.zygote").install(directory)
+    if mode != "basic" and not check.is_as_tested(verdict.like):
+        verdicts = importlib.import_module("clushible_runner.selftest.verdicts")
+        mode, reason = verdicts.decide(directory, verdict)
+    if mode == "basic":
+        with open(os.path.join(directory, "declined"), "w") as file:
+            file.write(reason)
+        sys.exit(1)
+    importlib.import_module("clushible_runner.zygote").install(directory, mode, reason)
 
 
 class Trigger:

@@ -16,7 +16,7 @@ from .table import parameters_of
 HAS_LOADER = api.RELEASE >= (2, 19)
 
 # What the wrapper does on the node. The imports run once, and `run` in each fork.
-OLD_ENTRY = b"""
+OLD_ENTRY = """
 import runpy, sys
 from ansible.module_utils import basic
 def run(name, library, arguments, details):
@@ -27,7 +27,7 @@ def run(name, library, arguments, details):
     print('{"failed": true, "msg": "New-style module did not handle its own exit"}')
     sys.exit(1)
 """
-NEW_ENTRY = b"""
+NEW_ENTRY = """
 from ansible.module_utils._internal._ansiballz import _loader
 from ansible.module_utils.common.json import Direction, get_module_encoder
 for direction in Direction:

@@ -7,7 +7,7 @@ from typing import Any, Iterator
 
 from . import api
 
-IS_UNIFIED = api.RELEASE >= (2, 22)  # an object with fields, in place of a dictionary
+IS_UNIFIED = api.RELEASE >= (2, 21)  # an object with fields, in place of a dictionary
 
 
 def host_of(result: Any) -> Any:

@@ -6,10 +6,10 @@ import os
 import sys
 
 from . import check
-from .table import HERE, Function, Release, entries_for, release_of
+from .table import HERE, Entry, Function, Release, entries_for, release_of
 
 HEADING = """\
-# A fingerprint of each function of table.txt in each tested release.
+# A fingerprint of each function of table.txt in each tested release, and of all its files.
 # Written by `runner/review-ansible --record`.
 """
 
@@ -18,21 +18,34 @@ def record(release: Release) -> None:
     columns = {known: check.recorded(known) for known in check.tested()}
     functions = [entry for entry in entries_for(release) if isinstance(entry, Function)]
     columns[release] = {str(entry): check.fingerprint(entry.function) for entry in functions}
+    columns[release][check.WHOLE] = check.installed()
     releases = sorted(columns)
     names = {str(e) for known in releases for e in entries_for(known) if isinstance(e, Function)}
     lines = [[check.spell(known) for known in releases]]
     lines += [
-        [columns[known].get(name, "-") for known in releases] + [name] for name in sorted(names)
+        [columns[known].get(name, "-") for known in releases] + [name]
+        for name in sorted({check.WHOLE, *names})
     ]
     with open(os.path.join(HERE, "tested.txt"), "w") as file:
         file.write(HEADING)
         file.writelines(" ".join(word.ljust(8) for word in line).rstrip() + "\n" for line in lines)
 
 
-def report(release: Release) -> int:
+def changes(like: Release) -> list[tuple[Entry, str]]:
+    found, prints = dict(check.faults(like)), check.recorded(like)
+    for entry in entries_for(like):
+        if isinstance(entry, Function) and entry not in found:
+            if check.fingerprint(entry.function) != prints.get(str(entry)):
+                found[entry] = f"is not as in {check.spell(like)}"
+    return list(found.items())
+
+
+def report() -> int:
     verdict = check.judge()
-    print(f"ansible-core {check.version()} gets the {verdict.mode} mode")
-    found = check.faults(verdict.like or release, compares_code=True)
+    is_decided = verdict.mode == "basic" or check.is_as_tested(verdict.like)
+    condition = "" if is_decided else ", if it passes the self-test"
+    print(f"ansible-core {check.version()} gets the {verdict.mode} mode{condition}")
+    found = changes(verdict.like) if verdict.like else []
     for entry, fault in found:
         print(f"{entry} {fault}\n    {entry.purpose}; without it: no {entry.loss}")
         if isinstance(entry, Function) and fault.startswith("is not as"):
@@ -43,10 +56,10 @@ def report(release: Release) -> int:
 
 
 def main() -> int:
-    release = release_of(check.version())
     if sys.argv[1:] != ["--record"]:
-        return report(release)
-    found = check.faults(release, compares_code=False)
+        return report()
+    release = release_of(check.version())
+    found = check.faults(release)
     for entry, fault in found:
         print(f"{entry} {fault}; mend table.txt and the code that uses it first")
     if not found:

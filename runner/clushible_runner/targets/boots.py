@@ -6,23 +6,18 @@ A batch writes them to the runner's private directory, where the probe finds the
 from __future__ import annotations
 
 import contextlib
-import hashlib
-import pathlib
 
-
-def path_of(directory: str, host: str) -> pathlib.Path:
-    digest = hashlib.sha256(host.encode(errors="replace")).hexdigest()
-    return pathlib.Path(directory, f"boot-{digest}")
+from ..scratch import file_for
 
 
 def write(directory: str, host: str, boot: str) -> None:
     with contextlib.suppress(OSError):
-        path_of(directory, host).write_bytes(boot.encode(errors="replace"))
+        file_for(directory, "boot", host).write_bytes(boot.encode(errors="replace"))
 
 
 def take(directory: str, host: str) -> str:
     """Empty if it is not known."""
-    path = path_of(directory, host)
+    path = file_for(directory, "boot", host)
     try:
         boot = path.read_bytes().decode()
         path.unlink()

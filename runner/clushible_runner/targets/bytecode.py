@@ -20,7 +20,7 @@ import warnings
 from typing import Any, NamedTuple
 
 from ..file_lock import locked
-from ..forkserver.modules import ROOT
+from ..forkserver.payloads import SHOWN_ROOT
 from . import compile_script
 
 MAGIC = importlib.util.MAGIC_NUMBER.hex()
@@ -76,7 +76,7 @@ class Compiler:
         return [b""] * len(sources)
 
     def compile_here(self, source: Source) -> bytes:
-        name = f"{ROOT}/{source.path}"
+        name = f"{SHOWN_ROOT}/{source.path}"
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if code := self.installed_code(source):
@@ -95,7 +95,7 @@ class Compiler:
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder / "lock"):
             if missing := [source for source in sources if not (folder / source.digest).exists()]:
-                files = [(f"{ROOT}/{source.path}", source.text) for source in missing]
+                files = [(f"{SHOWN_ROOT}/{source.path}", source.text) for source in missing]
                 given = marshal.dumps(files, COMMON_MARSHAL_VERSION)
                 output = run_python(python, compile_script.__file__, given=given)
                 for source, code in zip(missing, marshal.loads(output)):

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import functools
 import os
+import re
 import sys
 from typing import Any, Callable, Iterator
 
@@ -21,20 +23,24 @@ from . import login
 from .bytecode import Compiler
 from .login import Unfit, Unserved
 from .module_call import ModuleCall, Prepared, outputs_of, terminal_of
+from .nodes import Nodes
 from .payload import Files, Payload
-from .pool import Pool, Target
+from .pool import Target
 from .session import Broken
 from .transfer import Download, is_plain_path, pieces_of
 
 SH = os.path.join(api.HOME, "plugins/shell/sh.py")
-# They test the connection itself, or rely on the login shell.
-OWN_CONNECTION = {"raw", "reboot", "wait_for_connection"}
+# They test the connection itself.
+OWN_CONNECTION = {"reboot", "wait_for_connection"}
 UNCOMPRESSED = {"module_compression": "ZIP_STORED"}
 STAND_IN = b"clushible"
 
 host: contextvars.ContextVar[str] = contextvars.ContextVar("host", default="")
 current_call: contextvars.ContextVar[ModuleCall | None] = contextvars.ContextVar(
     "call", default=None
+)
+current_action: contextvars.ContextVar[tuple[Any, Any]] = contextvars.ContextVar(
+    "action", default=(None, {})
 )
 
 
@@ -46,6 +52,13 @@ def is_servable(action: Any) -> bool:
         and short_action(api.Action.task(action)) not in OWN_CONNECTION
         and not constants.DEFAULT_KEEP_REMOTE_FILES
     )
+
+
+def named_python(variables: Any) -> str:
+    """The node's Python if the inventory or an earlier task has named it, and otherwise empty."""
+    discovered = (variables.get("ansible_facts") or {}).get("discovered_interpreter_python")
+    paths = (variables.get("ansible_python_interpreter"), discovered)
+    return next((p for p in paths if isinstance(p, str) and re.fullmatch(r"/[\w./+-]+", p)), "")
 
 
 @contextlib.contextmanager
@@ -67,18 +80,19 @@ def reporting_loss(connection: Any) -> Iterator[None]:
 
 
 class Hooks:
-    def __init__(
-        self, pool: Pool, directory: str, lease: float, explain: Callable[[str, str], None]
-    ) -> None:
-        self.pool = pool
-        self.lease = max(lease, 10)
+    def __init__(self, nodes: Nodes, explain: Callable[[str, str], None]) -> None:
+        self.nodes = nodes
+        self.pool = nodes.pool
         self.explain = explain  # gets a host and why it goes the stock way
         self.payloads: dict[tuple[str, str], tuple[modules.Wrapped, Payload] | None] = {}
-        self.files = Files(Compiler(os.path.join(api.HOME, ".."), directory))
+        self.files = Files(Compiler(os.path.join(api.HOME, ".."), nodes.directory))
         self.unserved: set[str] = set()  # hosts whose server has failed them
+        self.without_python: set[str] = set()  # hosts on which none started for the lock alone
         self.logged_in: set[str] = set()  # hosts for which Ansible itself has run ssh
 
     def install(self) -> None:
+        api.TaskExecutor.run.wrap(self.run_task)
+        api.Action.run.wrap(self.run_action)
         api.Action.execute_module.wrap(self.execute_module)
         api.Action.is_pipelining_enabled.wrap(self.is_pipelining_enabled)
         api.action.modify_module.wrap(self.build_module)
@@ -94,13 +108,22 @@ class Hooks:
         is_on = boolean(variables.get("clushible_fork_server", True), strict=False)
         return bool(is_on and host.get() and "ansible_mitogen" not in sys.modules)
 
+    def run_task(self, original: Any, executor: Any) -> Any:
+        result = original(executor)
+        self.nodes.dismiss_guests(host.get())
+        return result
+
+    def run_action(self, original: Any, action: Any, tmp: Any = None, task_vars: Any = None) -> Any:
+        current_action.set((action, task_vars or {}))
+        return original(action, tmp, task_vars)
+
     # Modules
 
     def execute_module(self, original: Any, action: Any, *args: Any, **kwargs: Any) -> Any:
         given = modules.arguments_of(api.Action.execute_module, args, kwargs)
         is_wanted = self.is_wanted(given.get("task_vars") or {}) and host.get() not in self.unserved
         if is_wanted and is_servable(action) and not given.get("wrap_async"):
-            call = ModuleCall(self.pool, host.get(), action, self.lease)
+            call = ModuleCall(self.nodes, host.get(), action)
             try:
                 with calling(call), reporting_loss(call.connection):
                     return original(action, *args, **kwargs)
@@ -129,7 +152,7 @@ class Hooks:
             payload = wrapped and Payload(wrapped.archive, wrapped.name, self.files)
             self.payloads[key] = (wrapped, payload) if wrapped and payload else None
         known = self.payloads[key]
-        if not known or not known[1].is_usable or modules.sets_descriptor_limit(given):
+        if not known or modules.sets_descriptor_limit(given):
             raise Unfit(f"{given['module_name']} is not a plain Python module")
         shebang = modules.shebang_for(known[0], given)
         interpreter = shebang[2:].strip()
@@ -142,16 +165,33 @@ class Hooks:
         except TypeError:
             raise Unfit("its arguments are not JSON") from None
         environment = given.get("environment") or {}
-        call.prepared = Prepared(known[1], interpreter, arguments, details, environment)
+        checks = bool(given["module_args"].get("_ansible_check_mode"))
+        call.prepared = Prepared(known[1], interpreter, arguments, details, environment, checks)
         return modules.built_with(known[0], shebang, STAND_IN)
 
     # Commands and files
 
     def target_for(self, connection: Any) -> Target | None:
-        """Only a module starts a server."""
         if host.get() not in self.pool.targets or tasks.file_of(connection) != tasks.SSH:
             return None
         return self.pool.find(host.get(), login.way_of(connection))
+
+    def start_for_lock(self, connection: Any) -> Target | None:
+        """For a task that the server will not run, but which must wait for an earlier attempt."""
+        action, variables = current_action.get()
+        python = named_python(variables)
+        if not (self.nodes.locks and python and api.Action.connection(action) is connection):
+            return None
+        is_hopeless = host.get() in self.unserved or host.get() in self.without_python
+        if is_hopeless or api.Action.task(action).delegate_to:
+            return None
+        if self.is_wanted(variables) and is_servable(action):
+            try:
+                with reporting_loss(connection):
+                    return self.nodes.reach(host.get(), action, python)
+            except Unserved:
+                self.without_python.add(host.get())
+        return None
 
     def execute_command(
         self, original: Any, connection: Any, cmd: str, in_data: Any = None, sudoable: bool = True
@@ -160,14 +200,18 @@ class Hooks:
             raise login.Captured(cmd)
         if (call := current_call.get()) and in_data is STAND_IN:
             return call.run()
-        # Without this shell around it, a command is for the login shell.
+        as_given = functools.partial(original, connection, cmd, in_data=in_data, sudoable=sudoable)
+        if login.is_direct.get():
+            return as_given()
+        target = self.target_for(connection) or self.start_for_lock(connection)
+        if not target:
+            return as_given()
+        # Only an action's own small commands are served. Any other is a task's, and gets a login.
         is_wrapped = cmd.startswith(f"{api.Connection.play_context(connection).executable} -c ")
-        is_plain = is_wrapped and not in_data and not (sudoable and connection.become)
-        if not (is_plain and (target := self.target_for(connection))):
-            return original(connection, cmd, in_data=in_data, sudoable=sudoable)
-        terminal = terminal_of(connection, is_pipelined=not sudoable)
-        request = {"op": "command", "terminal": terminal, "patience": self.lease}
-        target.may_have_changed = True
+        if in_data or sudoable or not is_wrapped:
+            with self.nodes.held(host.get(), target):
+                return as_given()
+        request = {"op": "command", "terminal": terminal_of(connection, is_pipelined=True)}
         with reporting_loss(connection):
             return outputs_of(target.session.ask(request, os.fsencode(cmd)))
 
@@ -177,7 +221,7 @@ class Hooks:
         if target and os.access(in_path, os.R_OK) and is_plain_path(out_path):
             with open(in_path, "rb") as file, reporting_loss(connection):
                 mode = os.fstat(file.fileno()).st_mode & 0o777
-                request = {"op": "put", "path": out_path, "mode": mode, "patience": self.lease}
+                request = {"op": "put", "path": out_path, "mode": mode}
                 if target.session.ask(request, more=pieces_of(file)).header["op"] == "done":
                     return 0, b"", b""
         return original(connection, in_path, out_path)

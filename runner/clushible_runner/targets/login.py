@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import os
+import re
 import secrets
 import time
-from typing import Any, Callable
+from typing import Any, Callable, Iterator, NamedTuple
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ..forkserver.channel import frame
+from ..forkserver.view import MARK
 from ..seam import api
 from . import program
 from .session import NoServer, Reply, Session
 
 # Of the options of Ansible's ssh plugin, those that decide whom it logs in as, and where.
-WAY = "host port remote_user ssh_executable ssh_args ssh_common_args ssh_extra_args control_path"
+WAY = "port remote_user ssh_executable ssh_args ssh_common_args ssh_extra_args control_path"
 WAY += " private_key_file host_key_checking"
 SSH_FAILED = 255
 
@@ -34,16 +37,33 @@ class Unfit(Unserved):
 
 
 is_capturing = contextvars.ContextVar("capturing", default=False)
+is_direct = contextvars.ContextVar("direct", default=False)
+
+
+class Way(NamedTuple):
+    address: tuple[Any, Any]
+    options: list[Any]
+
+
+@contextlib.contextmanager
+def directly() -> Iterator[None]:
+    """Commands then go straight to Ansible's ssh plugin."""
+    token = is_direct.set(True)
+    try:
+        yield
+    finally:
+        is_direct.reset(token)
 
 
 def password_of(connection: Any) -> Any:
     return connection.get_option("password") or api.Connection.play_context(connection).password
 
 
-def way_of(connection: Any) -> Any:
+def way_of(connection: Any) -> Way:
     context = api.Connection.play_context(connection)
     options = [connection.get_option(name) for name in WAY.split()]
-    return options, context.remote_addr, context.executable, password_of(connection)
+    address = connection.get_option("host"), context.remote_addr
+    return Way(address, [*options, context.executable, password_of(connection)])
 
 
 def wrapped_command(action: Any, command: str, becomes: bool) -> str:
@@ -78,13 +98,14 @@ def log_in(action: Any, interpreter: str, is_last: bool, watch: Callable[[Sessio
         if b"controlpersist" not in b" ".join(ssh).lower():
             raise Unserved("a login by password needs ControlPersist")
         # Ansible gives the password, and the master that it leaves serves us.
-        connection.exec_command("true", sudoable=False)
+        with directly():
+            connection.exec_command("true", sudoable=False)
         ssh.insert(1, b"-oBatchMode=yes")
     if is_last:
         ssh.insert(1, b"-oControlMaster=no")
     command = wrapped_command(action, program.first_command(interpreter), becomes=False)
     try:
-        session = Session(ssh, command, 2 * max(connection.get_option("timeout") or 0, 10))
+        session = Session(ssh, command)
     except OSError as error:
         raise Unserved(f"cannot start ssh: {error.strerror}") from None
     watch(session)
@@ -95,6 +116,18 @@ def log_in(action: Any, interpreter: str, is_last: bool, watch: Callable[[Sessio
         if failure.status == SSH_FAILED and not tries_again:
             raise unreachable(connection, str(failure).rstrip()) from None
         raise Unserved(f"it did not start, and ssh ended with status {failure.status}") from None
+
+
+def probe(action: Any, python: str, is_pipelined: bool) -> str:
+    """What a module would be given now, by way of a login and `become` of its own.
+
+    Ansible makes them, so a wrong password is its own error. Empty if Python did not start.
+    """
+    command, given = program.probe_command(python, is_pipelined), b"\n" if is_pipelined else None
+    with directly():
+        done = api.Action.low_level_execute_command(action, command, sudoable=True, in_data=given)
+    found = re.search(f"^{MARK} (.*)", done["stdout"], re.MULTILINE)
+    return found[1] if found else ""
 
 
 def unreachable(connection: Any, why: str) -> Exception:
@@ -136,14 +169,14 @@ class BecomeDialogue:
 
 def start_helper(
     action: Any, session: Session, header: dict[str, Any], python: str, only_to_become: bool
-) -> bool:
-    """`python` may begin with variables. False if become turns out to change no user."""
+) -> Reply | None:
+    """`python` may begin with variables. None if become turns out to change no user."""
     address, become = f"clushible-{secrets.token_hex(8)}", api.Action.connection(action).become
     if become:
         become.success = ""
     command = wrapped_command(action, program.helper_command(python, address), becomes=True)
     if only_to_become and not become.success:
-        return False
+        return None
     header = {**header, "op": "helper", "address": address, "ready": program.READY}
     dialogue = BecomeDialogue(api.Action.connection(action), session)
     reply = session.ask({**header, "command": command}, hear=dialogue.hear)
@@ -152,4 +185,4 @@ def start_helper(
         raise AnsibleError(f"Incorrect {become.name} password")
     if reply.header["op"] != "done":
         raise Unserved(str(reply.header.get("reason")))
-    return True
+    return reply

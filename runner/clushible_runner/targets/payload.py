@@ -1,4 +1,4 @@
-"""The files of a module's payload, each of which a node gets once."""
+"""A module's payload as a zip file, and the bytecode of its files, which a node gets once."""
 
 from __future__ import annotations
 
@@ -25,13 +25,13 @@ class Files:
         return digest
 
     def pack(self, digests: list[str], magic: str) -> list[bytes]:
-        """As bytecode for a Python with that magic number if that can be had, or else as source."""
+        """Bytecode for a Python with that magic number; empty where that cannot be had."""
         new = [self.sources[digest] for digest in digests if (digest, magic) not in self.packed]
         python = [source for source in new if source.path.endswith(".py")]
         codes = dict(zip(python, self.compiler.compile(python, magic)))
         for source in new:
-            data = b"\0" + codes[source] if codes.get(source) else source.text
-            self.packed[source.digest, magic] = zlib.compress(data, 1)
+            code = codes.get(source)
+            self.packed[source.digest, magic] = zlib.compress(code, 1) if code else b""
         return [self.packed[digest, magic] for digest in digests]
 
 
@@ -39,21 +39,19 @@ class Payload:
     def __init__(self, archive: bytes, name: str, files: Files) -> None:
         self.name = name
         self.files = files
-        with zipfile.ZipFile(io.BytesIO(archive)) as members:
-            sources = {path: members.read(path) for path in members.namelist()}
-        self.is_usable = not any(b"\0" in source for source in sources.values())
-        self.needs_zip = any(
-            b"respawn_module" in source and not path.endswith("/respawn.py")
-            for path, source in sources.items()
-        )
-        self.members = [files.add(path, source) for path, source in sources.items()]  # digests
+        self.members: list[str] = []  # digests
+        small = io.BytesIO()
+        with zipfile.ZipFile(io.BytesIO(archive)) as given, zipfile.ZipFile(small, "w") as made:
+            for member in given.infolist():
+                source = given.read(member)
+                self.members.append(files.add(member.filename, source))
+                made.writestr(member, source, zipfile.ZIP_DEFLATED, 1)
+        self.archive = small.getvalue()
         self.digest = hashlib.sha256(" ".join([name, *self.members]).encode()).hexdigest()[:16]
 
     def message(self, has: Container[str], magic: str) -> tuple[dict[str, Any], bytes]:
-        """A module that starts itself under another Python needs its files as source."""
-        new = [digest for digest in self.members if digest not in has or self.needs_zip]
-        packed = self.files.pack(new, "" if self.needs_zip else magic)
-        known = self.files.sources
+        new = [digest for digest in self.members if digest not in has]
+        packed, known = self.files.pack(new, magic), self.files.sources
         sizes = [(digest, known[digest].path, len(data)) for digest, data in zip(new, packed)]
         header = {"op": "payload", "payload": self.digest, "files": self.members, "new": sizes}
-        return header, b"".join(packed)
+        return {**header, "size": len(self.archive)}, b"".join([self.archive, *packed])

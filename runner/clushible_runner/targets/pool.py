@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import os
-import re
 import threading
 import time
 from typing import Any, Container
 
+from . import masters
+from .login import Way
 from .session import Session
 
 # As Ansible's default ControlPersist, after which a task gets a new login.
@@ -18,39 +19,33 @@ IDLE_SECONDS = 60
 @dataclasses.dataclass
 class Target:
     session: Session
-    way: Any  # the connection options that it was opened with
+    way: Way  # the connection options that it was opened with
     interpreter: str
     is_delegate: bool
-    last_task: str = ""
-    may_have_changed: bool = True  # so that the login scripts should be probed
+    changes: int = 0  # counts the tasks that may have changed the node without its server
+    has_guest: bool = False  # a server of a user who is neither root nor the one that logged in
     doubted_at: int = 0  # the session's answers when a task last ran that could reboot it unseen
     direct: set[Any] = dataclasses.field(default_factory=set)  # become settings that need no helper
-
-
-def persists_for(ssh: list[bytes]) -> float:
-    """How long the site lets an unused control master live, as far as its arguments say."""
-    found = re.search(rb"(?i)ControlPersist[= ](\d+)s?\b", b" ".join(ssh))
-    return int(found[1]) or float("inf") if found else float("inf")
+    wrappers: set[str] = dataclasses.field(default_factory=set)  # interpreters that are no Python
 
 
 class Pool:
-    def __init__(self, size: int, busy: Container[str], has_one_task: bool) -> None:
+    def __init__(self, size: int, busy: Container[str], directory: str) -> None:
         self.size = size
-        self.has_one_task = has_one_task  # as under -m, so nothing is prepared for a later one
         self.busy = busy
+        self.directory = directory
         self.targets: dict[str, list[Target]] = {}
         self.lock = threading.RLock()
-        self.salt = os.urandom(16)  # for helper keys, which are hashes that cover passwords
         os.register_at_fork(after_in_child=lambda: setattr(self, "lock", threading.RLock()))
 
-    def find(self, host: str, way: Any) -> Target | None:
+    def find(self, host: str, way: Way) -> Target | None:
+        """Another login to that address ends, since this one may be there to remove its user."""
         with self.lock:
             for target in list(self.targets.get(host, ())):
-                if not target.session.is_open():
+                is_replaced = target.way.address == way.address and target.way != way
+                if is_replaced or not target.session.is_open():
                     self.drop(host, target)
-                elif target.way == way:
-                    return target
-        return None
+            return next((t for t in self.targets.get(host, ()) if t.way == way), None)
 
     def add(self, host: str, target: Target) -> None:
         with self.lock:
@@ -62,19 +57,19 @@ class Pool:
     def all(self) -> list[tuple[str, Target]]:
         return [(host, target) for host, own in self.targets.items() for target in own]
 
-    def drop(self, host: str, target: Target, master: str = "") -> None:
+    def drop(self, host: str, target: Target, stops_master: bool = False) -> None:
         with self.lock:
             self.targets[host].remove(target)
             if not self.targets[host]:
                 del self.targets[host]
         target.session.close()
-        if master and not target.is_delegate and persists_for(target.session.ssh) < float("inf"):
-            target.session.tell_master(master)
+        if stops_master and not target.is_delegate:
+            masters.stop(self.directory, host, target.session)
 
-    def release(self, host: str, master: str = "") -> None:
+    def release(self, host: str, stops_master: bool = False) -> None:
         with self.lock:
             for target in list(self.targets.get(host, ())):
-                self.drop(host, target, master)
+                self.drop(host, target, stops_master)
 
     def hang_up(self, host: str) -> None:
         """Disconnects a host's sessions, even while a task is using them."""
@@ -86,10 +81,16 @@ class Pool:
         """A delegate is shared by many hosts, and sshd allows few sessions on one connection."""
         with self.lock:
             for target in list(self.targets.get(host, ())):
-                target.may_have_changed |= may_have_changed
+                target.changes += may_have_changed
                 target.session.last_used = time.monotonic()
                 if target.is_delegate:
                     self.drop(host, target)
+
+    def doubt_all(self) -> None:
+        """After work on other hosts, which may be where the nodes look up groups or sudo rules."""
+        with self.lock:
+            for _, target in self.all():
+                target.changes += 1
 
     def doubt_boot(self, host: str) -> None:
         with self.lock:
@@ -110,6 +111,6 @@ class Pool:
             for host, target in self.all():
                 idle = time.monotonic() - target.session.last_used
                 if host not in self.busy and idle > 1:
-                    limit = persists_for(target.session.ssh)
+                    limit = masters.persists_for(target.session.ssh)
                     if idle >= min(limit, IDLE_SECONDS):
-                        self.drop(host, target, "stop" if idle >= limit else "")
+                        self.drop(host, target, stops_master=idle >= limit)

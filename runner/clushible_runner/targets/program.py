@@ -12,7 +12,8 @@ import zlib
 
 from .. import forkserver
 
-FILES = ("channel", "child", "freshness", "modules", "helpers", "server")  # in order of import
+# In the order of import.
+FILES = "channel processes view freshness child lock payloads modules helpers server".split()
 GREETING = b"\nclushible fork server\n"
 READY = "clushible-helper-is-ready"
 
@@ -34,6 +35,10 @@ module.main(p, s, b"" if s else {greeting!r})
 # The working directory is taken off the path before anything is imported.
 START = "import sys;sys.path[:]=filter(None,sys.path);"
 FIRST = START + "import io;s=0;p=io.open(0,'rb',closefd=False).read({size});exec(p)"
+PROBE = START + (
+    "import binascii,zlib;exec(zlib.decompress(binascii.a2b_base64('{code}')));"
+    "{before}print('\\n'+MARK+' '+look())"
+)
 HELPER = START + (
     "import os,socket;os.write(1,b'{ready[0]}'+b'{ready[1]}\\n');"
     "a,b=sys.stdin.readline().encode().split();s=socket.socket(socket.AF_UNIX);"
@@ -46,19 +51,31 @@ def packed(data: bytes) -> bytes:
     return base64.b64encode(zlib.compress(data))
 
 
+def source_of(name: str) -> bytes:
+    with open(os.path.join(forkserver.__path__[0], f"{name}.py"), "rb") as file:
+        return file.read()
+
+
 @functools.lru_cache(maxsize=None)
 def program() -> bytes:
     files = []
     for name in FILES:
-        with open(os.path.join(forkserver.__path__[0], f"{name}.py"), "rb") as file:
-            source = file.read()
+        source = source_of(name)
         code = compile(source, f"<clushible {name}>", "exec", dont_inherit=True)
         files.append((name, packed(source), packed(marshal.dumps(code))))
     return LOADER.format(files=files, magic=importlib.util.MAGIC_NUMBER, greeting=GREETING).encode()
 
 
 def first_command(interpreter: str) -> str:
-    return f"{interpreter} -c {shlex.quote(FIRST.format(size=len(program())))}"
+    """The shell stays, so that the server can read the environment that the login gave."""
+    return f"{interpreter} -c {shlex.quote(FIRST.format(size=len(program())))} $$ && true"
+
+
+@functools.lru_cache(maxsize=64)
+def probe_command(python: str, reads_input: bool) -> str:
+    before = "sys.stdin.read();" * reads_input
+    code = PROBE.format(code=packed(source_of("view")).decode(), before=before)
+    return f"{python} -c {shlex.quote(code)}"
 
 
 def helper_command(python: str, address: str) -> str:

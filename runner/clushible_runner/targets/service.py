@@ -5,11 +5,14 @@ from __future__ import annotations
 import resource
 from typing import Any, Callable
 
+from ansible import context
+
 from ..executor.dispatch import Dispatcher
 from ..seam import api
 from ..seam.callbacks import meta_of, short_action
 from ..wire.settings import Settings
 from . import boots, hooks
+from .nodes import Nodes
 from .pool import Pool
 
 # An idle session (ssh and its master) needs far less memory than a worker.
@@ -30,12 +33,13 @@ class Targets:
     ) -> None:
         self.executor = dispatcher.executor
         self.directory = settings.directory
-        has_one_task = bool(settings.order.inquiry["module"])
-        self.pool = Pool(most_sessions(dispatcher.forks), self.executor.running, has_one_task)
-        self.hooks = hooks.Hooks(self.pool, self.directory, settings.order.lease, self.explain)
+        self.pool = Pool(most_sessions(dispatcher.forks), self.executor.running, self.directory)
+        # A check takes no lock, here as on the controller.
+        self.nodes = Nodes(self.pool, settings, not context.CLIARGS["check"], remark)
+        self.hooks = hooks.Hooks(self.nodes, self.explain)
         self.remark = remark
         self.explained: set[str] = set()
-        self.unseen: set[str] = set()  # hosts whose task runs in a worker, or is `raw`
+        self.unseen: set[str] = set()  # hosts whose task runs in a worker
         self.delegating: set[str] = set()  # hosts whose task runs somewhere else
         self.hooks.install()
         api.Strategy.execute_meta.wrap(self.meta)
@@ -58,8 +62,8 @@ class Targets:
         hooks.host.set(host.name)
         if task.delegate_to:
             self.delegating.add(host.name)
-        if short_action(task) == "raw":
-            self.unseen.add(host.name)
+        if task.run_once:
+            self.pool.doubt_all()
         if short_action(task) in ("reboot", "wait_for_connection"):
             self.pool.release(host.name)
             self.hooks.unserved.discard(host.name)
@@ -68,12 +72,13 @@ class Targets:
         self.unseen.add(hooks.host.get())
 
     def after_task(self, host: str, _: Any) -> None:
-        if host in self.unseen or host in self.delegating:
+        is_unseen = host in self.unseen or host in self.delegating
+        if is_unseen:
             self.pool.doubt_boot(host)
         if host in self.executor.evicted:
             self.pool.hang_up(host)
         else:
-            self.pool.end_task(host, may_have_changed=host in self.unseen)
+            self.pool.end_task(host, may_have_changed=is_unseen)
         self.unseen.discard(host)
         self.delegating.discard(host)
 
@@ -83,7 +88,7 @@ class Targets:
         return original(strategy, task, *args, **kwargs)
 
     def end_host(self, host: str) -> None:
-        if not self.pool.has_one_task:
+        if not self.nodes.has_one_task:
             boots.write(self.directory, host, self.pool.boot_of(host))
         self.finish(host)
 
@@ -94,5 +99,5 @@ class Targets:
     def finish(self, host: str) -> None:
         """The host has nothing more to do, or not soon."""
         if host not in self.executor.running:
-            has_master = not self.pool.has_one_task or host in self.hooks.logged_in
-            self.pool.release(host, master="stop" if has_master else "")
+            has_master = not self.nodes.has_one_task or host in self.hooks.logged_in
+            self.pool.release(host, stops_master=has_master)

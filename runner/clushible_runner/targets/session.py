@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 import os
+import re
 import select
 import socket
 import subprocess
@@ -22,11 +24,7 @@ LONGEST_BOOT = 100
 
 
 class Broken(Exception):
-    """The connection has ended, or the node has been silent for too long."""
-
-    def __init__(self, reason: str, is_silent: bool = False) -> None:
-        super().__init__(reason)
-        self.is_silent = is_silent
+    """The connection has ended."""
 
 
 class NoServer(Exception):
@@ -45,14 +43,14 @@ class Reply(NamedTuple):
 class Session:
     """A worker that is forked later can use it too, since the node keeps all of its state."""
 
-    def __init__(self, ssh: list[bytes], command: str, patience: float) -> None:
-        """`ssh` ends with the node's name. `patience` is how long the node may be silent."""
+    def __init__(self, ssh: list[bytes], command: str) -> None:
+        """`ssh` ends with the node's name."""
         self.ssh = ssh
-        self.patience = patience
+        self.patience = math.inf  # how long the node may be silent in the current request
         self.socket, theirs = socket.socketpair()
         self.errors = tempfile.TemporaryFile()
         self.received = bytearray()
-        self.home = self.boot = ""
+        self.home = self.boot = self.port = ""
         self.answers = 0  # that this process has had
         self.last_used = time.monotonic()
         with theirs:
@@ -78,6 +76,7 @@ class Session:
             del self.received[: self.received.index(GREETING) + len(GREETING)]
             hello = self.receive().header
             self.home, self.boot = str(hello.get("home")), str(hello.get("boot"))[:LONGEST_BOOT]
+            self.port = str(hello.get("port"))
         except Broken:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.process.wait(PING_SECONDS)
@@ -107,12 +106,12 @@ class Session:
             try:
                 view = view[self.socket.send(view) :]
             except BlockingIOError:
-                if not self.wait(select.POLLOUT, self.patience):
-                    raise Broken(f"it has taken nothing for {self.patience:g} s", True) from None
+                self.wait(select.POLLOUT, None)
             except OSError:
                 raise Broken("the connection was closed") from None
 
     def take(self, size: int) -> bytes:
+        """A silent node may be stalled or cut off. The pings let TCP tell if it is gone."""
         silent = 0
         while len(self.received) < size:
             if self.wait(select.POLLIN, PING_SECONDS):
@@ -121,7 +120,7 @@ class Session:
                 continue
             silent += PING_SECONDS
             if silent >= self.patience:
-                raise Broken(f"it has not answered for {silent} s", is_silent=True)
+                raise Broken(f"it has not answered for {silent} s")
             self.send(frame({"op": "ping"}))
         data = bytes(self.received[:size])
         del self.received[:size]
@@ -141,15 +140,17 @@ class Session:
         body: bytes = b"",
         more: Iterable[bytes] = (),
         hear: Callable[[Reply], None] = lambda reply: None,
+        patience: float = math.inf,
     ) -> Reply:
         """The final reply. `more` are further frames to send, and `hear` gets the other replies."""
+        self.patience = patience
         with self.closed_on_error(), waiting():
             self.send(frame(header, body))
             for data in more:
                 self.send(data)
             while (reply := self.receive()).header["op"] not in ("done", "declined"):
                 hear(reply)
-            while self.received:  # late pongs, of which a forked worker must not get half
+            while self.received:  # late pings, of which a forked worker must not get half
                 self.receive()
         self.last_used = time.monotonic()
         self.answers += 1
@@ -160,14 +161,8 @@ class Session:
         """Hangs up after any error: the stream is out of step, and the command must end."""
         try:
             yield
-        except BaseException as error:
+        except BaseException:
             self.hang_up()
-            if isinstance(error, Broken) and error.is_silent:
-                self.process.kill()
-                with waiting():  # or the next login would reuse the dead control master
-                    master = self.tell_master("exit")
-                    if master:
-                        master.wait()
             raise
 
     def hang_up(self) -> None:
@@ -184,10 +179,18 @@ class Session:
         self.hang_up()
         self.socket.close()
 
-    def tell_master(self, command: str) -> subprocess.Popen[bytes] | None:
-        """`stop` lets ssh's control master end when it is unused, and `exit` ends it at once."""
+    def to_master(self, command: bytes) -> list[bytes]:
+        return [*self.ssh[:-1], b"-O", command, self.ssh[-1]]
+
+    def stop_master(self) -> None:
+        """ssh's control master then ends as soon as it is unused."""
         with contextlib.suppress(OSError):
-            words = [*self.ssh[:-1], b"-O", command.encode(), self.ssh[-1]]
             nowhere = subprocess.DEVNULL
-            return subprocess.Popen(words, stdin=nowhere, stdout=nowhere, stderr=nowhere)
-        return None
+            subprocess.Popen(self.to_master(b"stop"), stdin=nowhere, stdout=nowhere, stderr=nowhere)
+
+    def master_pid(self) -> int:
+        """Zero if there is no control master."""
+        with waiting():
+            said = subprocess.run(self.to_master(b"check"), input=b"", capture_output=True).stderr
+        found = re.search(rb"\(pid=(\d+)\)", said)
+        return int(found[1]) if found else 0

@@ -13,6 +13,8 @@ from typing import Any, ClassVar, Iterable, List
 
 Ranges = List[List[int]]  # of hosts, each with its first and its last
 ASKED_ONCE = "once/"  # begins the key of a request whose reply is not worth keeping
+# Only at this level does a newer ssh say that a port closed before any login was tried.
+TELLING_LOG_LEVEL = "-o LogLevel=VERBOSE"
 KINDS: dict[str, type[Message]] = {}  # of what the controller sends
 
 
@@ -170,7 +172,7 @@ class Closed(Message, kind="closed"):
 class Version(Message, kind="ansible", keyed=True):
     version: str
     mode: str
-    reason: str  # why the mode is not the full one
+    reason: str  # why the mode is not the full one, or else the self-test's verdict if it had one
 
 
 @dataclass(eq=False, repr=False)

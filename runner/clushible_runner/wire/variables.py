@@ -55,8 +55,9 @@ def offered(directory: str, documents: list[str]) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         for number, document in enumerate(documents):
             link = path_of(directory, number)
-            file = stack.enter_context(open(link[: -len(UNLINKED)], "xb", buffering=0))
-            os.unlink(file.name)
+            name = link[: -len(UNLINKED)]
+            file = stack.enter_context(open(name, "xb", buffering=0))
+            os.unlink(name)
             file.write(document.encode())
             os.symlink(f"/proc/{os.getpid()}/fd/{file.fileno()}", link)
             stack.callback(os.unlink, link)

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import socketserver
+import threading
 import uuid
 
 import pytest
@@ -84,6 +86,23 @@ def test_failing_and_dead_hosts_leave_cron_idle_until_they_boot(project, nodes):
     nodes[2].start()
     boot(nodes[1])
     assert stale(project, *flags) == {"failed": "node2", "changed": "node3"}
+
+
+def test_a_port_that_accepts_and_closes_is_down(project, cluster):
+    """As a port forwarder or socket activation does for a node that is not up."""
+
+    class Closing(socketserver.StreamRequestHandler):
+        def handle(self):
+            self.rfile.readline()
+
+    project.inventory(2, ssh=True)
+    project.playbook(PLAYBOOK)
+    with socketserver.TCPServer(("127.0.0.1", 0), Closing) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        cluster.configure("node2", f"Port {server.server_address[1]}")
+        result = project.run("-w", "node[1-2]", "--skip-down")
+        server.shutdown()
+    assert (result.status, result.states) == (0, {"changed": "node1", "unreachable": "node2"})
 
 
 def test_dead_hosts_are_left_out_or_waited_for(project, cluster, nodes):

@@ -1,6 +1,7 @@
 """What becomes of a command on the node, and of the connection, when either end stops."""
 
 import json
+import re
 import signal
 
 import pytest
@@ -42,13 +43,57 @@ def test_the_command_is_hung_up_and_a_daemon_lives_on(project, cluster, fault):
     assert ["sleep", "77"] in [process.cmdline() for process in cluster["nodes"].processes()]
 
 
-@pytest.mark.parametrize("fault", ["restart", "freeze"])
-def test_a_node_that_dies_in_a_module_is_unreachable_and_it_is_not_run_again(project, fault):
+def test_a_node_that_dies_in_a_module_is_unreachable_and_it_is_not_run_again(project):
     began = holding(project)
     run = project.start("-w", "node1")
     run.wait_until(began, "the command")
-    getattr(project.cluster["nodes"], fault)()
+    project.cluster["nodes"].restart()
     assert (run.wait().states, len(began())) == ({"unreachable": "node1"}, 1)
+
+
+def connections(server):
+    """Its sshd's own processes. While they are stopped, the network seems to be away."""
+    return [process for process in server.processes() if process.name().startswith("sshd")]
+
+
+def test_a_command_outlasts_a_silence_longer_than_any_timeout(project, cluster):
+    began = holding(project)
+    run = project.start("-w", "node1", "--runner-timeout", 3, "--timeout", 1)
+    run.wait_until(began, "the command")
+    for process in (stopped := connections(cluster["nodes"])):
+        process.suspend()
+    run.wait_until(lambda: re.search(r"for (2\d|3\d)s", run.stderr), "20 s of silence")
+    for process in stopped:
+        process.resume()
+    (project / "go").touch()
+    assert (run.wait().states, len(began())) == ({"changed": "node1"}, 1)
+
+
+@pytest.mark.parametrize("action, again", [("shell", "--retries"), ("raw", "a later run")])
+def test_no_attempt_begins_while_an_earlier_one_still_runs(project, cluster, action, again):
+    project.inventory(1, ssh=True)
+    log = project / "log"
+    work = f"echo in >>{log}; {HOLD.format(project.directory)}; echo out >>{log}"
+    project.playbook(json.dumps([play({action: work})]))
+    flags = ["-w", "node1", "-v", "--runners", cluster.runners(1), "--runner-timeout", 4]
+    run = project.start(*flags, *(["--retries", 2, "--retry-pause", 1] * (again == "--retries")))
+    run.wait_until((project / "began").exists, "the command")
+    for process in (stopped := connections(cluster["nodes"])):
+        process.suspend()
+    for process in cluster["svc1"].processes():
+        if process.name() == "ssh":
+            process.terminate()
+    if again != "--retries":
+        assert run.wait().states == {"unreachable": "node1"}
+        run = project.start(*flags, "--state-dir", project.home / "other")
+    run.wait_until(lambda: "waiting for an earlier attempt" in run.stderr, "the second attempt")
+    assert project.run("-w", "node1", "--check").status == 0
+    (project / "go").touch()
+    wait_until(lambda: "out" in log.read_text(), "the first attempt's end")
+    for process in stopped * (action == "raw"):  # only an end of its login says that it has ended
+        process.resume()
+    assert run.wait().states == {"changed": "node1"}
+    assert log.read_text().split() == ["in", "out", "in", "out"]
 
 
 def test_a_node_that_has_rebooted_between_tasks_is_logged_in_to_again(project, cluster):
@@ -68,7 +113,7 @@ def test_a_finished_host_holds_no_connection(project, cluster, serial):
     project.inventory(8, ssh=True)
     last = {"shell": HOLD.format(project.directory), "when": "inventory_hostname == 'node8'"}
     project.playbook(json.dumps([play({"ping": None}, last, serial=serial)]))
-    stock = "ansible_ssh_args='-oControlMaster=auto -oControlPersist=1200s'"
+    stock = "ansible_ssh_args='-oControlMaster=auto -oControlPersist=20m'"
     run = project.start("-w", "node[1-8]", "--runners", cluster.runners(1), "-f", 2, "-e", stock)
     run.wait_until((project / "began").exists, "the last host")
 

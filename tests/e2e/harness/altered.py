@@ -2,19 +2,23 @@
 
 import re
 import shutil
-from pathlib import Path
+import subprocess
 
-SYSTEM_ANSIBLE = Path("/usr/lib/python3/dist-packages/ansible")
+from .tree import ANSIBLES
+
 PRIVATE_NAMES = (
     "_queue_task _process_pending_results _hosts_cache _failed_hosts _final_q _tqm _uuid _role "
     "_parent _stats _callback_plugins _fact_cache _subset _get_next_task_lockstep"
 )
 
 
-def altered_ansible(directory, version=None, renamed="", edits=()):
+def altered_ansible(directory, version=None, renamed="", edits=(), original=ANSIBLES[0]):
     """Returns its ansible-playbook. `edits` are a file, a text in it, and the new text."""
     copy = directory / "ansible"
-    shutil.copytree(SYSTEM_ANSIBLE, copy)
+    with open(original) as script:
+        python = script.readline()[2:].split()[0]
+    ask = [python, "-c", "import ansible; print(*ansible.__path__, end='')"]
+    shutil.copytree(subprocess.check_output(ask, text=True), copy)
     if version:
         (copy / "release.py").write_text(f"__version__ = __author__ = __codename__ = '{version}'\n")
     names = re.compile(rf"\b({'|'.join(renamed.split())})\b")
@@ -27,6 +31,6 @@ def altered_ansible(directory, version=None, renamed="", edits=()):
         assert old in text
         (copy / name).write_text(text.replace(old, new))
     program = directory / "ansible-playbook"
-    program.write_text("#!/usr/bin/python3\nfrom ansible.cli.playbook import main\nmain()\n")
+    program.write_text(f"#!{python}\nfrom ansible.cli.playbook import main\nmain()\n")
     program.chmod(0o755)
     return str(program)

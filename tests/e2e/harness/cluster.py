@@ -19,7 +19,7 @@ from pathlib import Path
 
 import psutil
 
-from .namespaces import with_own_tmp
+from .namespaces import with_own_tmp, without_ansible
 from .waiting import wait_until
 
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
@@ -56,9 +56,10 @@ class Server:
         self.home, self.tmp, self.logs = (self.directory / part for part in ("h", "t", "logs"))
         for directory in (self.home, self.tmp):
             directory.mkdir(parents=True)
+        cluster.make_logs(self.logs)
         self.log = self.directory / "sshd.log"
-        is_runner = name != "nodes"
-        self.prefix = with_own_tmp(self.directory / "tmp", cluster.shared) if is_runner else []
+        own_tmp = self.directory / "tmp", cluster.shared
+        self.prefix = without_ansible() if name == "nodes" else with_own_tmp(*own_tmp)
         self.env = {
             "HOME": self.home,
             "TMPDIR": self.tmp,
@@ -170,8 +171,12 @@ def _send(processes, number):
 class Cluster:
     """Servers by name, and the client's set-up for reaching them. Starts with none."""
 
-    def __init__(self, shared=()):
-        """Each runner has its own /tmp and /var/tmp, but for the folders that hold `shared`."""
+    def __init__(self, shared=(), verdicts=None):
+        """Each runner has its own /tmp and /var/tmp, but for the folders that hold `shared`.
+
+        All keep the self-test's verdicts in `verdicts`, so that no test pays for another's again.
+        """
+        self.verdicts = verdicts
         if os.geteuid() == 0:
             # root's sshd needs it, and leaves it empty. Debian's has another than OpenSSH's own.
             os.makedirs("/var/empty" if PREFIX else "/run/sshd", exist_ok=True)
@@ -200,6 +205,11 @@ class Cluster:
             script = f'#!/bin/sh\nexec {real} -F {shlex.quote(str(self.ssh_config))} "$@"\n'
             (programs / name).write_text(script)
             (programs / name).chmod(0o755)
+
+    def make_logs(self, directory):
+        directory.mkdir(0o700)
+        if self.verdicts:
+            (directory / "self-test").symlink_to(self.verdicts)
 
     def __getitem__(self, name):
         return self.servers[name]

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from .cluster import Server
-from .namespaces import can_unshare
+from .namespaces import HIDE_ANSIBLE, can_unshare
 
 PASSWORD = "sésame ouvre-toi"
 BOOT = """
@@ -32,7 +32,7 @@ def start_machine(project, *sudoers, settings=()):
     rules = shlex.join([f"Defaults iolog_dir={server.logs}, !compress_io, !fqdn", *sudoers])
     paths = {"ram": ram, "home": server.home, "tmp": server.tmp}
     boot = BOOT.format(password=shlex.quote(PASSWORD), sudoers=rules, **paths)
-    server.prefix = ["unshare", "--mount", "sh", "-ec", boot, "sh"]
+    server.prefix = ["unshare", "--mount", "sh", "-ec", HIDE_ANSIBLE + boot, "sh"]
     server.start()
     cluster.configure("node1", f"Port {server.port}")
     project.write(

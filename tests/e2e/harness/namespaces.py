@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 UNSHARE_MOUNTS = "unshare --mount" if os.geteuid() == 0 else "unshare --map-root-user --mount"
+HIDE_ANSIBLE = "mount -t tmpfs tmpfs /usr/lib/python3/dist-packages/ansible"
 
 
 @functools.cache
@@ -31,3 +32,10 @@ def with_own_tmp(directory, shared):
         steps.append(["mount", "--rbind", own, top])
     script = " && ".join(shlex.join(map(str, step)) for step in steps)
     return ["unshare", "--mount", "sh", "-c", f'{script} && exec "$@"', "sh"]
+
+
+def without_ansible():
+    """Words before a command that hide the system's Ansible from it, as a real node has none."""
+    if os.geteuid() != 0 or not can_unshare():
+        return []
+    return ["unshare", "--mount", "sh", "-c", f'{HIDE_ANSIBLE} && exec "$@"', "sh"]

@@ -114,6 +114,7 @@ class Project:
         self.config = root / "clushible.toml"  # empty, so that no site's file is found
         self.config.touch()
         self.logs = root / "logs"
+        cluster.make_logs(self.logs)
         self.env = {
             "PATH": cluster.path,
             "HOME": str(self.home),

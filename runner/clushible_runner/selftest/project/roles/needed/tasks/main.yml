@@ -1,0 +1,2 @@
+- name: a role that others need
+  debug: {var: colour}
