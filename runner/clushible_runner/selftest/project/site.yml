@@ -49,8 +49,8 @@
       ignore_errors: true
       when: number == 3
     - name: an argument that a module declares secret
-      subversion: {repo: none, password: "{{ 'hush' }}-declared", force: "{{ 'hush' }}-declared"}
-      check_mode: true
+      subversion:
+        {repo: none, dest: none, password: "{{ 'hush' }}-own", executable: "/no/{{ 'hush' }}-own"}
       ignore_errors: true
       when: number == 3
     - name: a group
