@@ -71,7 +71,7 @@ Options general_options(Settings& s) {
     {"", "--by USER", text(s.journal.by),
      "Whose runs are meant, instead of your own. 'cron' is all unattended ones.", once | recent},
     {"history.group", "--journal-group GROUP", text(s.journal.group),
-     "Let this group read new journals. They hold the values of -e.", once | recent | for_run},
+     "Let this group read new journals.", once | recent | for_run},
     {"history.keep_days", "--keep-days N", number(s.journal.keep_days),
      "Prune runs that are older than this. 0 is no limit.", once | for_run},
     {"history.keep_runs", "--keep-runs N", number(s.journal.keep_runs),
