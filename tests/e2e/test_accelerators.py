@@ -65,7 +65,8 @@ def test_files_that_are_unchanged_take_one_ssh_and_none_leaves_a_directory(
 
 def test_the_boot_is_asked_for_again_after_a_task_that_the_server_did_not_see(project):
     project.inventory(1, ssh=True)
-    project.playbook(json.dumps([play({"ping": {}}, {"raw": "true"})]))
+    power_cycle = {"command": "true", "delegate_to": "localhost"}
+    project.playbook(json.dumps([play({"ping": {}}, power_cycle)]))
     log = spy_on_ssh(project)
     assert project.run("-w", "node1").status == 0
     assert "boot_id" in log.read_text().splitlines()[-1]

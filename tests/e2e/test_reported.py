@@ -151,9 +151,9 @@ def test_what_no_log_and_diff_false_hide_is_nowhere(project, ansible):
     assert "changed [copy at site.yml:9]\n" in result.stdout and "+in the open" in result.stdout
     assert result.report["stats"] == {"_run": {"key": "<hidden>"}}
     assert "failed (item=(hidden)): the output is hidden by no_log" in result.stdout
-    kept = [*project.state.glob("runs/*"), *project.logs.iterdir(), project / "events"]
+    kept = [*project.state.glob("runs/*"), *project.logs.rglob("*"), project / "events"]
     for path in kept + [project / name for name in FILES]:
-        assert b"hunter2" not in path.read_bytes(), path
+        assert path.is_dir() or b"hunter2" not in path.read_bytes(), path
     assert "hunter2" not in result.stdout + result.stderr
 
 

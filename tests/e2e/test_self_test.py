@@ -9,7 +9,7 @@ HARMLESS = (LINEAR, "skip_rest = False", "skip_rest = bool(0)")
 # Each keeps all signatures. The mode that it must get, and words of the reason.
 HARMFUL = {
     "run_once runs everywhere": (
-        (LINEAR, "skip_rest = True", "skip_rest = run_once = False"),
+        (LINEAR, "    if run_once:\n", "    if not host:\n"),
         "basic",
         "the self-test fails",
     ),

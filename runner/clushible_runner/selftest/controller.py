@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import operator
 import os
 import select
 import subprocess
@@ -46,7 +47,8 @@ def release_for(arrivals: list[dict[str, Any]]) -> messages.Release:
         ),
         flushes=any(arrival["flushes"] for arrival in here),
     )
-    files = sorted((file for arrival in here for file in arrival["files"]), key=lambda f: f[0])
+    files = [file for arrival in here for file in arrival["files"]]
+    files.sort(key=operator.itemgetter(0))
     release.files = list(dict.fromkeys(name for _, name in files))
     if tallies := [arrival["tally"] for arrival in arrivals if arrival["tally"]]:
         share = sum(tally["failed"] for tally in tallies) / tallies[0]["size"]

@@ -69,7 +69,8 @@ class Trial:
         project = self.top / name
         shutil.copytree(PROJECT, project)
         (project / "seen").mkdir()
-        (project / "start.py").write_text(START.format(path=[*map(os.path.abspath, sys.path)]))
+        path = [os.path.abspath(entry) for entry in sys.path]
+        (project / "start.py").write_text(START.format(path=path))
         environment = {
             n: v for n, v in os.environ.items() if not n.lstrip("_").startswith("ANSIBLE_")
         }
