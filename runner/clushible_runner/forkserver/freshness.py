@@ -15,7 +15,7 @@ def stamp(path):
     # type: (Any) -> Any
     try:
         about = os.stat(path)
-    except OSError:
+    except (OSError, ValueError):
         return None
     return about.st_ino, about.st_size, about.st_ctime
 
@@ -39,6 +39,23 @@ def openssl_files(library):
     return paths
 
 
+def site_files():
+    # type: () -> List[Any]
+    """What `site` looks for as Python starts, whether or not it is there yet."""
+    site = sys.modules.get("site")
+    folders = view.attempt(lambda: site and site.getsitepackages() + [site.getusersitepackages()])
+    above = os.path.dirname(sys.executable or "")
+    paths = [os.path.join(above, up, "pyvenv.cfg") for up in (".", "..")]  # type: List[Any]
+    for folder in folders or ():
+        paths.append(folder)
+        for name in view.attempt(os.listdir, folder) or ():
+            if name.endswith(".pth"):
+                lines = read(os.path.join(folder, name)).decode("ascii", "replace").splitlines()
+                named = [line.rstrip() for line in lines if not re.match(r"#|import\s|$", line)]
+                paths += [os.path.join(folder, entry) for entry in [name] + named]
+    return paths
+
+
 class Freshness(object):
     def __init__(self):
         # type: () -> None
@@ -51,7 +68,7 @@ class Freshness(object):
         """Notes the files that this Python has loaded so far, and where it looks for more."""
         mapped = set(re.findall(b"(?m) (/.*)$", read("/proc/self/maps"))).difference(self.stamps)
         paths = [getattr(module, "__file__", None) for module in list(sys.modules.values())]
-        paths += sys.path + list(mapped)
+        paths += sys.path + site_files() + list(mapped)
         for library in mapped:
             paths += openssl_files(library) if b"/libcrypto" in library else []
         for path in paths:

@@ -75,7 +75,7 @@ def first_command(interpreter: str) -> str:
 def probe_command(python: str, reads_input: bool) -> str:
     before = "sys.stdin.read();" * reads_input
     code = PROBE.format(code=packed(source_of("view")).decode(), before=before)
-    return f"{python} -c {shlex.quote(code)}"
+    return f"{python} -S -c {shlex.quote(code)}"
 
 
 def helper_command(python: str, address: str) -> str:
