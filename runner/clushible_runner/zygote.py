@@ -29,6 +29,7 @@ from .survey.participants import participants
 from .survey.playbook import survey
 from .wire import messages, variables
 from .wire.link import Link
+from .wire.looks import WRITES, Looks
 from .wire.settings import HASH_SEED, Settings
 
 
@@ -114,7 +115,13 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
     project.accelerate = project.accelerate and findings.is_complete
     link.send(
         messages.Survey(
-            findings.report(), round(findings.tasks), site_forks(), findings.may_delegate
+            findings.report(),
+            round(findings.tasks),
+            site_forks(),
+            findings.may_delegate,
+            ties=[tie.report(targets) for tie in findings.reading.ties],
+            reads_inventory=findings.reads_inventory,
+            handlers=sorted(findings.handlers),
         )
     )
     tuning.warm(project, findings.actions)
@@ -158,7 +165,7 @@ def probe_hosts(project: Project, link: Link, order: messages.ProbeHosts) -> Non
         os._exit(0)
 
 
-def serve(project: Project, link: Link) -> NoReturn:
+def serve(project: Project, link: Link, looks: Looks) -> NoReturn:
     findings = Findings()
     for message in link.messages():
         if isinstance(message, messages.Describe):
@@ -174,6 +181,8 @@ def serve(project: Project, link: Link) -> NoReturn:
                 listing.answer(project.settings, link, message.names)
         elif isinstance(message, messages.Targets):
             findings = survey_and_warm(project, link, message.names)
+            if findings.writes_locally:
+                looks.tell(WRITES)
         elif isinstance(message, messages.Doctor):
             link.send(run_doctor(project, message.sample))
         elif isinstance(message, messages.ProbeHosts):
@@ -206,6 +215,8 @@ def install(directory: str, mode: str, reason: str) -> None:
     start_listening(directory)
     link = Link(directory, "z")
     link.send(messages.Version(api.VERSION, mode, reason))
+    looks = Looks(directory)
+    looks.install()
     prompts = Prompts(directory, settings.vault_is_remote)
     prompts.install()
     inventory.hash_groups_by_name()
@@ -222,7 +233,7 @@ def install(directory: str, mode: str, reason: str) -> None:
         tuning.configure(project)
         project.parse()
         link.send(messages.Parsed(warnings_so_far()))
-        serve(project, link)
+        serve(project, link, looks)
 
     # Under --flush-cache, each batch clears the facts of the hosts that it is granted.
     api.Variables.clear_facts.replace(lambda *_: None)

@@ -81,7 +81,7 @@ int apply_check(const config::Settings& now) {
     return 0;
   }
 
-  config::Settings settings = replay_on(applying_flags(run.replay), now, check.names(drifted));
+  config::Settings settings = replay_on(applying_flags(run.replay), now, run, check.names(drifted));
   rollout::repeat_environment(run, now, settings);
   refuse_other_options(run, settings);
   if (!settings.report.quiet) {

@@ -89,6 +89,14 @@ void check_config(const config::Settings& settings, DoctorReport& report) {
     const std::string fault = fault_of_mount(state);
     report.add(fault.empty() ? Grade::ok : Grade::problem, "state",
                fault.empty() ? state.string() : fault + ", or set --state-dir");
+    const std::filesystem::path system = journal::system_state_directory;
+    if (state != system && exists(system, ignored) && !is_writable(system)) {
+      report.add(Grade::warning, "state",
+                 fmt::format("you cannot write in '{}', so your runs do not see the locks and "
+                             "records of cron's, and wait for them only on each node; use sudo, "
+                             "or give that directory to a group of yours",
+                             system.string()));
+    }
   } else {
     report.add(Grade::problem, "state",
                fmt::format("cannot write in '{}', so there are no locks, history or retry; "

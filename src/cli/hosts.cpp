@@ -49,10 +49,15 @@ void choose_hosts(const config::Settings& settings, std::vector<report::HostList
     std::erase_if(unknown, [&](const auto& host) { return listing.records->hosts.contains(host); });
   }
   for (report::HostListing& listing : listings) {
+    listing.behind = selection::hosts_behind_project(settings, listing.playbook, *listing.records);
+    const auto why_stale =
+        selection::staleness_by(*listing.records, view.stale.value_or(base::Millis::max()));
     const auto offer = [&](const std::string& host, const fleet::HostRecord& record) {
+      const auto why = why_stale(record);
+      if (why == fleet::Staleness::read) listing.outdated_readers.insert(host);
       if ((states.empty() || std::ranges::count(states, last_run(record).state) > 0) &&
           (!view.drifted || !drifted_tasks(record).empty()) &&
-          (!view.stale || selection::is_stale(*listing.records, record, *view.stale))) {
+          (!view.stale || listing.behind.contains(host) || why)) {
         listing.hosts.push_back(host);
       }
     };

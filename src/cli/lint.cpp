@@ -1,7 +1,7 @@
 #include "clushible/base/error.hpp"
 #include "clushible/cli/commands.hpp"
 #include "clushible/rollout/hazards.hpp"
-#include "clushible/rollout/preparation.hpp"
+#include "clushible/rollout/planning.hpp"
 #include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
@@ -14,10 +14,13 @@ int lint_playbook(const config::Settings& given) {
   }
   // Nothing runs, so no host needs guarding.
   selection.disable_validation = selection.allow_protected = true;
+  settings.rollout = {.converge = settings.rollout.converge, .waves = settings.rollout.waves};
 
   rollout::Observer observer(settings);
   rollout::Preparation preparation(settings, observer);
-  const schedule::Job job = preparation.plan();
+  rollout::HostRecords records(settings, preparation);
+  rollout::TargetFilter filter(settings, preparation, records, observer);
+  const schedule::Job job = rollout::Planning(settings, preparation, records, filter).plan();
   sys::print(settings.view.json ? rollout::split_as_json(preparation.survey(), job.decision)
                                 : rollout::describe_split(preparation.survey(), job.decision,
                                                           settings.verbose > 0));

@@ -61,9 +61,13 @@ void await_leases(const state::RunState& earlier, const std::vector<events::Host
 }  // namespace
 
 config::Settings replay_on(const std::vector<std::string>& flags, const config::Settings& now,
-                           std::vector<std::string> hosts) {
+                           const events::RunStarted& run, std::vector<std::string> hosts) {
   config::Settings settings = config::load_replay(flags, now.line);
   settings.selection.hosts = std::move(hosts);
+  if (config::load_flags(now.line).selection.within.empty()) {
+    settings.selection.bystanders = run.targets;
+    std::ranges::copy(run.bystanders, std::back_inserter(settings.selection.bystanders));
+  }
   settings.selection.targets.clear();
   settings.runner.no_limit = false;
   settings.selection.hostfiles.clear();
@@ -95,7 +99,7 @@ int retry_run(const config::Settings& now) {
     return 0;
   }
 
-  config::Settings settings = replay_on(run.replay, now, earlier.names(hosts));
+  config::Settings settings = replay_on(run.replay, now, run, earlier.names(hosts));
   rollout::repeat_environment(run, now, settings);
   if (!settings.report.quiet) {
     sys::say(fmt::format("retrying {} of run {}: {}\n  as {}", base::counted(hosts.size(), "host"),

@@ -5,12 +5,13 @@
 #include <thread>
 
 #include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
+#include "clushible/rollout/planning.hpp"
 #include "clushible/rollout/policy.hpp"
 #include "clushible/rollout/post_run.hpp"
-#include "clushible/rollout/preparation.hpp"
+#include "clushible/rollout/reminders.hpp"
 #include "clushible/rollout/rollout.hpp"
-#include "clushible/rollout/target_filter.hpp"
 #include "clushible/sys/console.hpp"
 
 namespace clushible::cli {
@@ -19,14 +20,15 @@ namespace {
 int preview_run(const config::Settings& settings) {
   rollout::Observer observer(settings);
   rollout::Preparation preparation(settings, observer);
-  rollout::TargetFilter filter(settings, preparation, observer);
+  rollout::HostRecords records(settings, preparation);
+  rollout::TargetFilter filter(settings, preparation, records, observer);
   if (filter.runnable().empty()) {
     sys::print("nothing to do: --stale or --skip-down leaves no target\n");
     return 0;
   }
-  schedule::Job job = preparation.plan(filter.targets());
+  const schedule::Job job = rollout::Planning(settings, preparation, records, filter).plan();
   rollout::accept(job, observer);
-  filter.leave_out_down(job);
+  filter.report_probes();
   sys::print(rollout::describe_batches(settings, preparation, job));
   return 0;
 }
@@ -58,7 +60,18 @@ int run_when_allowed(const config::Settings& settings, const state::RunState* ch
     return 0;
   }
   rollout::Observer observer(settings);
-  if (!rollout::roll_out(settings, observer, windows, check)) return 0;
+  bool has_run = false;
+  try {
+    has_run = rollout::roll_out(settings, observer, windows, check);
+  } catch (const base::Error& error) {
+    if (!rollout::is_cron_pass(settings)) throw;
+    rollout::audit_no_run(settings, 1, error.what());
+    rollout::remind(settings, fmt::format("{}clushible: {}\n", observer.held_back(),
+                                          base::printable(error.what())));
+    return 1;
+  }
+  if (rollout::is_cron_pass(settings)) rollout::remind(settings, observer.held_back());
+  if (!has_run) return 0;
   rollout::audit_run(settings, observer);
   const int status = observer.finish();
   rollout::call_hook(settings, observer);

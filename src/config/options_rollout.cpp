@@ -58,7 +58,7 @@ Options fault_options(Settings& s) {
     {"clushible.canary", "--canary N", number(s.schedule.canary),
      "Run this many hosts first, and stop if one fails.", for_run | for_lint},
     {"clushible.allow_partial", "--allow-partial", flag(s.schedule.allow_partial),
-     "Let --canary, --converge and --retries go ahead where hosts observe each other. Each pass is "
+     "Leave out the hosts that a pass does not work on, even where others read them. Each pass is "
      "then one ansible-playbook --limit of its hosts.", recent | for_run | for_lint},
     {"clushible.max_failures", "--max-failures N|P%", share(s.schedule.max_failures),
      "Stop the rollout when more hosts than this have failed."},

@@ -25,6 +25,9 @@ Options target_options(Settings& s) {
     {"", "-a --all", flag(selection.all),
      "Run on all hosts. They are those of the default group source, or else of the inventory.",
      common | once | for_sets},
+    {"clushible.within", "--within NODES", node_sets(selection.within),
+     "Work on the targets as a part of these hosts: each ends as in a run on all of them. The "
+     "others are only read. Repeatable.", once | recent | for_run | for_lint},
     {"", "--no-limit", flag(s.runner.no_limit),
      "Run as ansible-playbook does without a limit, also on localhost and on hosts from add_host. "
      "With it, -w names those of the latter that cannot be foreseen.",

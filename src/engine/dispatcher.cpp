@@ -141,6 +141,9 @@ void Dispatcher::handle(RunnerId runner, events::AttemptId attempt, protocol::Me
             owed_.owe(what.host, what.handler);
             callbacks_.event({now, what});
           },
+          [&](events::HostRebooted& what) {
+            if (scheduler_.holds(attempt, what.host)) callbacks_.event({now, what});
+          },
           [&](protocol::VerboseLine& remark) { callbacks_.inform(remark.text); },
           [&](events::Notice& what) {
             callbacks_.event({now, std::move(what)});
@@ -148,6 +151,9 @@ void Dispatcher::handle(RunnerId runner, events::AttemptId attempt, protocol::Me
           [&](protocol::Printed& what) {
             if (!callbacks_.printed) return;
             callbacks_.printed(attempt, pool_[runner].name, what.lines);
+          },
+          [&](protocol::Shared& what) {
+            if (callbacks_.shared) callbacks_.shared(what.digests);
           },
           [&](protocol::Answer& answer) { hostvars_.answer(attempt, std::move(answer)); },
           [&](protocol::Malformed& malformed) { mark_damaged(attempt, stream, malformed.reason); },

@@ -201,6 +201,8 @@ class Engine::Loop {
         callbacks_.project_seen(pool_[runner].name, seen->listing, seen->edited);
     } else if (auto* project = std::get_if<events::ProjectListed>(&line.message)) {
       pool_[runner].project = std::move(*project);
+    } else if (const auto* read = std::get_if<events::FilesRead>(&line.message)) {
+      if (callbacks_.files_read) callbacks_.files_read(read->files);
     } else if (auto* probed = std::get_if<protocol::HostsProbed>(&line.message)) {
       prober_.handle(runner, std::move(*probed));
     } else if (!pool_[runner].ready) {

@@ -52,6 +52,11 @@ void RequestBroker::request(RunnerId runner, const protocol::Request& request) {
   if (spent_[runner] > max_question_bytes) {
     return pool_.drop(runner, {"it floods the controller with questions", false, true});
   }
+  if (request.kind == Kind::recall) {
+    const auto agreed = topics_.find(topic_of(Kind::agree, request.key));
+    const auto reply = agreed != topics_.end() ? agreed->second.reply : std::nullopt;
+    return pool_.send(runner, protocol::encode_reply(request.id, reply.value_or(nullptr)));
+  }
   const std::string name = topic_of(request.kind, request.key);
   const bool is_new = !topics_.contains(name);
   Topic& topic = topics_[name];

@@ -77,10 +77,11 @@ void RunnerPool::handle(RunnerId runner, std::string_view text) {
   }
 }
 
-// After shutdown has begun, only the runner's listing of the project is still of interest.
+// After shutdown has begun, only what the runner has seen of the project is still of interest.
 void RunnerPool::handle_final_message(RunnerId runner, protocol::Line&& line) {
-  if (!std::holds_alternative<protocol::ProjectSeen>(line.message)) return;
-  members_[runner].has_exited = true;
+  const bool is_last = std::holds_alternative<protocol::ProjectSeen>(line.message);
+  if (!is_last && !std::holds_alternative<events::FilesRead>(line.message)) return;
+  members_[runner].has_exited = is_last;
   handlers_.heard(runner, std::move(line));
 }
 

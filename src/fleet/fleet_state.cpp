@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <tuple>
 #include <unordered_set>
 
 #include "clushible/base/digest.hpp"
@@ -36,6 +37,11 @@ void merge_record(HostRecord& kept, HostRecord other) {
   keep_later(kept.converged, std::move(other.converged));
   keep_later(kept.drift, std::move(other.drift));
   keep_later(kept.handlers, std::move(other.handlers));
+  keep_later(kept.altered, std::move(other.altered));
+  std::erase_if(kept.altered,
+                [&](const Pending& run) { return run.order_ms < kept.converged.order_ms(); });
+  kept.shared = std::max(kept.shared, other.shared);
+  kept.shared_since_ms = std::max(kept.shared_since_ms, other.shared_since_ms);
   auto& failures = kept.failures;
   for (HostRun& failure : other.failures) {
     const auto same = std::ranges::find(failures, failure.run, &HostRun::run);
@@ -70,11 +76,14 @@ std::vector<std::vector<std::string>> changed_tasks(const state::RunState& run) 
 }
 
 std::vector<Pending> handlers_of(const state::RunState& run, const state::Host& host,
-                                 std::int64_t unix_ms) {
+                                 std::int64_t order_ms) {
   std::vector<Pending> found;
   const auto note = [&](TaskId handler, bool is_owed) {
-    Pending entry{base::digest(run.tasks()[handler].name), unix_ms};
-    if (is_owed) entry.names.push_back(name_of_task(run, handler));
+    Pending entry{base::digest(run.tasks()[handler].name), order_ms};
+    if (is_owed) {
+      entry.names.push_back(name_of_task(run, handler));
+      entry.play = run.tasks()[handler].play;
+    }
     keep_later(found, {std::move(entry)});
   };
   for (const TaskId handler : host.handled) note(handler, false);
@@ -82,7 +91,45 @@ std::vector<Pending> handlers_of(const state::RunState& run, const state::Host& 
   return found;
 }
 
+// A run clears the drift only of checks with the same tags, or of all if it has no tags at all.
+std::uint64_t drift_key(const events::RunStarted& run) {
+  std::string flags = task_selection(run);
+  for (const std::string& flag : run.replay) {
+    if (flag.starts_with("--skip-tags=") && flag != "--skip-tags=") flags += flag;
+  }
+  return base::digest(flags);
+}
+
+bool is_troubled(const state::Host& host) {
+  return host.state == events::HostState::failed || host.state == events::HostState::timed_out ||
+         host.state == events::HostState::lost;
+}
+
+void add_shared(const state::RunState& run, std::int64_t order_ms, PlaybookRecords& records) {
+  for (const auto& [name, digest] : run.shared()) {
+    HostRecord& record = records.hosts[name];
+    record.shared = {order_ms, digest};
+    if (digest != events::ValuesShared::is_down && digest != events::ValuesShared::is_absent) {
+      record.shared_since_ms = order_ms;
+    }
+  }
+}
+
+void add_files(const state::RunState& run, std::int64_t order_ms, PlaybookRecords& records) {
+  for (const auto& [name, digest] : run.files_read()) {
+    records.files[name] = {digest == events::FilesRead::is_output ? 0 : order_ms, digest};
+  }
+}
+
 }  // namespace
+
+std::strong_ordering HostRun::operator<=>(const HostRun& other) const {
+  const auto key = [](const HostRun& it) {
+    return std::tuple(it.order_ms(), it.run, it.read_ms, it.state, std::string_view(it.boot),
+                      std::string_view(it.own), it.version, it.skew_ms, it.has_rebooted);
+  };
+  return key(*this) <=> key(other);
+}
 
 const RecordedRun& PlaybookRecords::run_of(const HostRun& host_run) const {
   static const RecordedRun none;
@@ -119,17 +166,27 @@ void FleetState::add(const state::RunState& run, bool live) {
   const RunKey key = base::digest(start.id);
   const std::string selection = task_selection(start);
   auto drifted = changed_tasks(run);
+  const std::int64_t skew = std::clamp<std::int64_t>(start.skew_ms, 0, latest_unix_ms);
+  const events::InputsSeen& inputs = run.inputs();
+  const std::string mark = run.was_project_edited() ? "+edited" : "";  // no version equals that
+  const Version version{run.project().version + mark, start.options};
+  const std::uint64_t version_key = base::digest(version.project + ' ' + version.options);
   PlaybookRecords records;
-  records.runs[key] = {start.id,
-                       began + run.elapsed().count(),
-                       {run.project().version, start.options},
-                       start.commit};
+  records.runs[key] = {start.id,     began + run.elapsed().count(),     version,      start.commit,
+                       inputs.whole, mark.empty() ? inputs.common : "", began + skew, start.edited};
   for (HostId id = 0; id < run.hosts().size(); ++id) {
     const state::Host& host = run.hosts()[id];
     HostRecord& record = records.hosts[run.name(id)];
     if ((live && !host.ended) || host.state == events::HostState::locked) continue;
-    const HostRun host_run{began + host.heard.count(), key, run.elapsed().count(), host.state,
-                           host.boot};
+    const HostRun host_run{began + host.heard.count(),
+                           key,
+                           run.elapsed().count(),
+                           host.state,
+                           host.boot,
+                           id < inputs.own.size() ? inputs.own[id] : "",
+                           skew,
+                           version_key,
+                           host.has_rebooted};
     if (host.started || host.state != events::HostState::not_run) {
       (start.check ? record.checked : record.applied) = host_run;
     }
@@ -137,13 +194,20 @@ void FleetState::add(const state::RunState& run, bool live) {
       drifted[id].emplace_back("an unnamed task");
     }
     if (!drifted[id].empty() || succeeded(host.state)) {
-      record.drift.push_back({base::digest(selection), host_run.unix_ms, std::move(drifted[id])});
+      record.drift.push_back({drift_key(start), host_run.order_ms(), std::move(drifted[id])});
     }
     if (start.check) continue;
-    record.handlers = handlers_of(run, host, host_run.unix_ms);
+    record.handlers = handlers_of(run, host, host_run.order_ms());
+    const bool converges = selection.empty() && succeeded(host.state) && !host.has_rebooted;
+    const bool has_changed = host.counters.changed + host.earlier_changes > 0 || host.task;
+    if (!converges && (has_changed || is_troubled(host))) {
+      record.altered.push_back({is_troubled(host) ? 0 : version_key, host_run.order_ms()});
+    }
     if (!selection.empty()) continue;
-    (succeeded(host.state) ? record.converged : record.failures.emplace_back()) = host_run;
+    (converges ? record.converged : record.failures.emplace_back()) = host_run;
   }
+  add_shared(run, began + skew, records);
+  if (!start.check) add_files(run, began + skew, records);
   add(playbook_key(start.cluster, start.directory, start.playbook), std::move(records));
 }
 
@@ -156,6 +220,8 @@ void FleetState::add(const PlaybookKey& key, PlaybookRecords records) {
   }
   kept.hosts.merge(records.hosts);
   for (auto& [host, record] : records.hosts) merge_record(kept.hosts[host], std::move(record));
+  kept.files.merge(records.files);
+  for (auto& [name, read] : records.files) kept.files[name] = std::min(kept.files[name], read);
 }
 
 void FleetState::forget_unused_runs() {

@@ -13,21 +13,27 @@ namespace {
 constexpr std::size_t longest_output_line = 4096;
 constexpr int reads_per_poll = 16;
 
-// Without the controller nobody reads the output, and writing it would end the command.
+// Without the controller nobody reads the output, and writing it would end the command. The shell
+// keeps the locks to itself, since the command may start a daemon.
 constexpr const char* waiting_shell = R"(
 if ! { IFS= read -r CLUSHIBLE_OK_NODES && IFS= read -r CLUSHIBLE_FAILED_NODES; }; then
   CLUSHIBLE_OK_NODES= CLUSHIBLE_FAILED_NODES=$CLUSHIBLE_NODES
   exec >/dev/null
 fi
 export CLUSHIBLE_OK_NODES CLUSHIBLE_FAILED_NODES
-exec /bin/sh -c "$1" </dev/null 2>&1
+[ "$2" -ge 0 ] || exec /bin/sh -c "$1" </dev/null 2>&1
+/bin/sh -c "$1" </dev/null 2>&1 3>&-
+exit
 )";
 
 }  // namespace
 
-WaveCommand::WaveCommand(const std::string& command, std::vector<std::string> environment)
+WaveCommand::WaveCommand(const std::string& command, std::vector<std::string> environment,
+                         int locks)
     : child_(sys::spawn(
-          {{"/bin/sh", "-c", waiting_shell, "sh", command}, {}, std::move(environment)})) {}
+          {.argv = {"/bin/sh", "-c", waiting_shell, "sh", command, std::to_string(locks)},
+           .environment = std::move(environment),
+           .inherited = locks})) {}
 
 void WaveCommand::release(std::string_view ok, std::string_view failed) {
   sys::write_all(child_.input.get(), fmt::format("{}\n{}\n", ok, failed));

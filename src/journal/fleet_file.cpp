@@ -14,6 +14,10 @@ void fields(events::Is<RecordedRun> auto& it, auto&& visit) {
   visit("project", it.version.project);
   visit("options", it.version.options);
   visit("commit", it.commit);
+  visit("whole", it.whole);
+  visit("common", it.common);
+  visit("order_ms", it.order_ms);
+  visit("edited", it.edited);
 }
 
 void fields(events::Is<HostRun> auto& it, auto&& visit) {
@@ -22,12 +26,22 @@ void fields(events::Is<HostRun> auto& it, auto&& visit) {
   visit("read_ms", it.read_ms);
   visit("state", it.state);
   visit("boot", it.boot);
+  visit("own", it.own);
+  visit("skew_ms", it.skew_ms);
+  visit("version", it.version);
+  visit("has_rebooted", it.has_rebooted);
+}
+
+void fields(events::Is<Shared> auto& it, auto&& visit) {
+  visit("order_ms", it.order_ms);
+  visit("digest", it.digest);
 }
 
 void fields(events::Is<Pending> auto& it, auto&& visit) {
   visit("key", it.key);
-  visit("unix_ms", it.unix_ms);
+  visit("order_ms", it.order_ms);
   visit("names", it.names);
+  visit("play", it.play);
 }
 
 void fields(events::Is<HostRecord> auto& it, auto&& visit) {
@@ -37,6 +51,14 @@ void fields(events::Is<HostRecord> auto& it, auto&& visit) {
   visit("failures", it.failures);
   visit("drift", it.drift);
   visit("handlers", it.handlers);
+  visit("altered", it.altered);
+  visit("shared", it.shared);
+  visit("shared_since_ms", it.shared_since_ms);
+}
+
+void fields(events::Is<FirstRead> auto& it, auto&& visit) {
+  visit("order_ms", it.order_ms);
+  visit("digest", it.digest);
 }
 
 void fields(events::Is<PlaybookKey> auto& it, auto&& visit) {
@@ -47,6 +69,7 @@ void fields(events::Is<PlaybookKey> auto& it, auto&& visit) {
 void fields(events::Is<PlaybookRecords> auto& it, auto&& visit) {
   visit("runs", it.runs);
   visit("hosts", it.hosts);
+  visit("files", it.files);
 }
 
 }  // namespace clushible::fleet

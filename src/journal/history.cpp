@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <ctime>
+#include <numeric>
 #include <set>
 #include <unordered_map>
 
@@ -51,6 +52,22 @@ Person starter_of(const std::filesystem::path& journal) {
 }
 
 }  // namespace
+
+std::int64_t latest_order_ms(const Store& store) {
+  constexpr std::int64_t year_2200 = 7'258'118'400'000;
+  const auto journals = journals_or_none(store);
+  if (journals.empty()) return 0;
+  try {
+    auto summary = saved_summary(journals.front(), Depth::run);
+    if (!summary)
+      summary = Summary{.run = read_start(journals.front()).value_or(events::RunStarted{})};
+    const auto parts = {summary->run.unix_ms, summary->run.skew_ms, summary->milliseconds};
+    const bool is_sound = std::ranges::all_of(parts, [](auto ms) { return ms < year_2200; });
+    return is_sound ? std::accumulate(parts.begin(), parts.end(), std::int64_t{0}) : 0;
+  } catch (const base::Error&) {
+    return 0;
+  }
+}
 
 std::vector<base::Millis> earlier_durations(const Store& store, const events::RunStarted& run) {
   std::vector<base::Millis> durations(run.targets.size());

@@ -62,11 +62,13 @@ Person named_person(const std::string& by, std::string cluster) {
   return {is_cron ? "" : by, is_cron, std::move(cluster), true};
 }
 
-void identify(events::RunStarted& run) {
+void identify(events::RunStarted& run, std::int64_t after_ms) {
   run.unix_ms = base::unix_ms_now();
+  const std::int64_t order = std::max(run.unix_ms, after_ms + 1);
+  run.skew_ms = order - run.unix_ms;
   // The milliseconds keep runs of one second in order; the rest keeps controllers apart.
-  run.id = fmt::format("{:%Y%m%d-%H%M%S}-{:03x}{:03x}", fmt::gmtime(run.unix_ms / 1000),
-                       run.unix_ms % 1000, std::random_device{}() & 0xfffU);
+  run.id = fmt::format("{:%Y%m%d-%H%M%S}-{:03x}{:03x}", fmt::gmtime(order / 1000), order % 1000,
+                       std::random_device{}() & 0xfffU);
   run.user = user_name();
   run.unattended = is_unattended();
   utsname machine{};

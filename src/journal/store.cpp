@@ -24,7 +24,7 @@ bool allowed(const fs::path& path, int access) {
 }
 
 fs::path default_directory() {
-  fs::path system = "/var/lib/clushible";
+  fs::path system = system_state_directory;
   if (allowed(allowed(system, F_OK) ? system : system.parent_path(), W_OK | X_OK)) return system;
   if (const fs::path xdg = sys::variable("XDG_STATE_HOME"); xdg.is_absolute()) {
     return xdg / "clushible";

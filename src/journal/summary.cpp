@@ -47,6 +47,7 @@ Summary summary_of(const state::RunState& state) {
                   .ended = state.ended(),
                   .exit = state.exit_status(),
                   .results_per_host = state.results_per_host()};
+  summary.run.bystanders.clear();
   auto names = std::exchange(summary.run.targets, {});
   for (events::HostId id = 0; id < names.size(); ++id) {
     const auto& host = state.hosts()[id];

@@ -96,6 +96,13 @@ std::string current_commit(const fs::path& project_dir) {
   return done.status == 0 ? done.output : "";
 }
 
+bool is_edited(const fs::path& project_dir) {
+  const auto done = try_git(
+      project_dir, {"--no-optional-locks", "status", "--porcelain", "--untracked-files=no", "."},
+      {}, std::chrono::seconds(5));
+  return done.status == 0 && !done.output.empty();
+}
+
 Revision::Revision(const fs::path& project_dir, const std::string& ref) {
   tops_ = {fs::canonical(git(project_dir, {"rev-parse", "--show-toplevel"}))};
   project_ = fs::canonical(project_dir).lexically_relative(tops_[0]);

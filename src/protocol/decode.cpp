@@ -25,9 +25,10 @@ constexpr std::size_t max_group_members = 64'000'000;
 constexpr std::array ending_names{"finished"sv,  "unmatched"sv, "stopped"sv,
                                   "timed_out"sv, "lost"sv,      "recovered"sv};
 constexpr std::array request_names{"inventory"sv, "ask"sv,  "terminal"sv, "vault"sv,
-                                   "agree"sv,     "pull"sv, "abort"sv};
+                                   "agree"sv,     "pull"sv, "abort"sv,    "recall"sv};
 
 constexpr std::size_t longest_kind = 16;
+constexpr std::size_t longest_digest = 64;
 
 struct MissingKey : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -203,6 +204,20 @@ Message from_batch(std::string_view kind, const json& message, std::size_t targe
   if (kind == "notice") {
     return events::Notice{true, "Ansible: " + message.at(1).get<std::string>()};
   }
+  if (kind == "shared") {
+    Shared shared;
+    for (const json& host : message.at(1)) {
+      shared.digests.emplace_back(index_below(host.at(0), targets), host.at(1));
+      require(shared.digests.back().second.size() <= longest_digest);
+    }
+    return shared;
+  }
+  if (kind == "rebooted") {
+    return events::HostRebooted{index_below(message.at(1), targets)};
+  }
+  if (kind == "aside") {
+    return events::Notice{true, message.at(1)};
+  }
   if (kind == "printed") {
     return Printed{message.at(1)};
   }
@@ -232,15 +247,27 @@ messages::Inventory inventory_of(const json& value) {
   return inventory;
 }
 
-messages::Survey survey_of(const json& value) {
+messages::Survey survey_of(const json& value, std::size_t targets) {
   messages::Survey survey{{}, count_in(value, "forks"), count_in(value, "tasks")};
   survey.may_delegate = field(value, "may_delegate");
   for (const json& hazard : field(value, "hazards")) {
     survey.hazards.push_back(
         {named<messages::HazardKind>(field(hazard, "kind"), messages::hazard_names),
-         field(hazard, "where"), field(hazard, "what"), field(hazard, "cause"),
-         field(hazard, "repeatable")});
+         field(hazard, "where"), field(hazard, "what"), field(hazard, "cause")});
   }
+  std::size_t members = 0;
+  for (const json& tie : field(value, "ties")) {
+    survey.ties.push_back({field(tie, "where"), field(tie, "what"),
+                           named<messages::Need>(field(tie, "need"), messages::need_names),
+                           field(tie, "minds_down"), field(tie, "is_once"),
+                           field(tie, "takes_first"), expand_in_order(field(tie, "hosts"), targets),
+                           field(tie, "minds_failed"),
+                           named<messages::Stops>(field(tie, "stops"), messages::stops_names)});
+    members += survey.ties.back().hosts.size();
+    require(members <= max_group_members);
+  }
+  survey.reads_inventory = field(value, "reads_inventory");
+  field(value, "handlers").get_to(survey.handlers);
   survey.listing = field(value, "listing");
   return survey;
 }
@@ -273,7 +300,7 @@ std::uint64_t size_of(const json& value) {
   return value;
 }
 
-Message from_launcher(std::string_view kind, const json& value) {
+Message from_launcher(std::string_view kind, const json& value, std::size_t targets) {
   if (kind == "beat") {
     return Heartbeat{value};
   }
@@ -307,7 +334,7 @@ Message from_launcher(std::string_view kind, const json& value) {
     return inventory_of(value);
   }
   if (kind == "survey") {
-    return survey_of(value);
+    return survey_of(value, targets);
   }
   if (kind == "doctor checks") {
     return doctor_checks_of(value);
@@ -322,8 +349,12 @@ Message from_launcher(std::string_view kind, const json& value) {
     return probes_of(value);
   }
   if (kind == "listed") {
-    const auto& listing = value.get_ref<const std::string&>();
-    return events::ProjectListed{listing.empty() ? "" : base::hex_digest(listing), listing};
+    const auto& listing = field(value, "listing").get_ref<const std::string&>();
+    return events::ProjectListed{listing.empty() ? "" : base::hex_digest(listing), listing,
+                                 field(value, "files")};
+  }
+  if (kind == "read") {
+    return events::FilesRead{field(value, "files")};
   }
   require(kind == "stopped");
   return Stopped{value};
@@ -394,8 +425,8 @@ Line decode(std::string_view line, std::size_t targets) {
       return true;
     });
     kind = message.at(0).get_ref<const std::string&>().substr(0, longest_kind);
-    decoded.message =
-        decoded.attempt ? from_batch(kind, message, targets) : from_launcher(kind, message.at(1));
+    decoded.message = decoded.attempt ? from_batch(kind, message, targets)
+                                      : from_launcher(kind, message.at(1), targets);
   } catch (const MissingKey& key) {
     decoded.message = Malformed{fmt::format("the message '{}' lacks '{}'", kind, key.what())};
   } catch (const std::exception&) {

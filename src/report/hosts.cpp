@@ -27,7 +27,8 @@ std::string host_list(const std::vector<std::string>& hosts) {
 std::string version_text(const fleet::RecordedRun& run) {
   std::string text = run.version.project.substr(0, shown_digits);
   if (run.commit.empty()) return base::one_line(text);
-  const std::string commit = "commit " + run.commit.substr(0, shown_digits);
+  const std::string commit =
+      "commit " + run.commit.substr(0, shown_digits) + (run.edited ? " with edits" : "");
   return base::one_line(text.empty() ? commit : fmt::format("{} ({})", text, commit));
 }
 
@@ -73,6 +74,10 @@ std::string remarks_text(const HostListing& listing, base::Paint paint) {
     for (const auto& task : fleet::drifted_tasks(record)) remark("drifted [" + task + "]");
     for (const auto& handler : fleet::owed_handlers(record)) remark("owes [" + handler + "]");
     if (fleet::has_rebooted(record)) remark("rebooted since the last success");
+    if (listing.behind.contains(host)) remark("the project has changed since the last success");
+    if (listing.outdated_readers.contains(host)) {
+      remark(std::string(describe(fleet::Staleness::read)));
+    }
   }
   std::string lines;
   for (const auto& [remark, hosts] : hosts_by_remark) {
@@ -86,7 +91,8 @@ Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
-Json host_json(const fleet::PlaybookRecords& records, const fleet::HostRecord& record) {
+Json host_json(const fleet::PlaybookRecords& records, const fleet::HostRecord& record,
+               bool is_behind) {
   const auto time_of = [](const fleet::HostRun& host_run) {
     return host_run ? Json(utc_time(host_run.unix_ms)) : Json();
   };
@@ -101,6 +107,8 @@ Json host_json(const fleet::PlaybookRecords& records, const fleet::HostRecord& r
   host["last_success_run"] = text_or_null(converging.id);
   host["version"] = text_or_null(converging.version.project);
   host["commit"] = text_or_null(converging.commit);
+  host["edited"] = converging.edited;
+  host["project_changed"] = is_behind;
   host["boot"] = text_or_null(record.converged.boot);
   host["rebooted"] = fleet::has_rebooted(record);
   host["failures"] = record.failures.size();
@@ -126,11 +134,12 @@ std::string hosts_text(const std::vector<HostListing>& listings, base::Paint pai
 // Written host by host: an ordered object takes quadratic time to fill.
 std::string hosts_json(const std::vector<HostListing>& listings) {
   std::vector<std::string> playbooks;
-  for (const auto& [playbook, records, hosts] : listings) {
+  for (const auto& [playbook, records, hosts, behind, readers] : listings) {
     std::vector<std::string> lines;
     for (const std::string& host : nodeset::NodeSet(hosts).names()) {
-      lines.push_back(fmt::format("    {}: {}", dumped(host),
-                                  dumped(host_json(*records, records->record_of(host)))));
+      lines.push_back(fmt::format(
+          "    {}: {}", dumped(host),
+          dumped(host_json(*records, records->record_of(host), behind.contains(host)))));
     }
     playbooks.push_back(
         fmt::format("\n  {{\"playbook\": {}, \"cluster\": {}, \"hosts\": {{\n{}\n  }}}}",

@@ -40,6 +40,7 @@ class JsonWriter {
             {"command", run.summary},
             {"playbook", run.playbook},
             {"commit", run.commit},
+            {"edited", run.edited},
             {"split", run.split},
             {"check", run.check},
             {"states", states()},

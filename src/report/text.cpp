@@ -110,7 +110,8 @@ std::string totals_text(const state::RunState& state, const Context& context) {
   if (!run.facts.empty()) return line + '\n';  // there is no record for a command to name
   auto origin = fmt::format("run {} by {} at {}", run.id, run.user, local_time(run.unix_ms));
   if (!run.cluster.empty()) origin += ", cluster " + run.cluster;
-  if (!run.commit.empty()) origin += ", commit " + run.commit.substr(0, 12);
+  if (!run.commit.empty())
+    origin += ", commit " + run.commit.substr(0, 12) + (run.edited ? " with edits" : "");
   return fmt::format("{}\n{}\n", line, one_line(origin));
 }
 

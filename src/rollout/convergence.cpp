@@ -49,6 +49,8 @@ void Convergence::handle_apply(events::Event event) {
 void Convergence::check(Preparation& preparation, const events::RunStarted& start,
                         schedule::Job job) {
   job.options.canary = 0;
+  job.options.owed.clear();
+  job.plan.in_every_pass.clear();
   job.holds_hosts = false;
   job.options.max_failures.reset();
   preparation.engine().run(start, std::move(job));
@@ -59,7 +61,13 @@ void Convergence::skip_apply(const std::string& reason) {
       {observer_.state().elapsed(), events::Notice{true, "applying nothing: " + reason}});
 }
 
-void Convergence::apply(Preparation& preparation, events::RunStarted start, schedule::Job job) {
+void Convergence::apply(Preparation& preparation, Planning& planning, events::RunStarted start,
+                        schedule::Job job) {
+  const state::RunState& state = observer_.state();
+  for (const events::HostId host : state.hosts_in(events::HostState::ok)) {
+    const auto is_its = [&](const events::Owed& owed) { return owed.host == state.name(host); };
+    if (std::ranges::any_of(job.options.owed, is_its)) drifted_.insert(host);
+  }
   if (drifted_.empty()) return;
   if (auto& limit = job.options.max_failures) {
     const auto left = failures_left(*limit, job.hosts.size(), observer_.state().counts());
@@ -68,11 +76,13 @@ void Convergence::apply(Preparation& preparation, events::RunStarted start, sche
   }
   is_applying_ = true;
   first_attempt_ = static_cast<events::AttemptId>(observer_.state().attempts().size());
-  job.hosts.assign(drifted_.begin(), drifted_.end());
+  planning.trust(state.names(state.hosts_in(events::HostState::ok)));
   start.id += "-apply";  // it only names the logs on the runners
   try {
     preparation.restart(false);
     preparation.resurvey(job);
+    planning.replan(job, {drifted_.begin(), drifted_.end()});
+    accept(job, observer_);
     preparation.engine().run(std::move(start), std::move(job));
   } catch (const base::Error& error) {
     skip_apply(error.what());

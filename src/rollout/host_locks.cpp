@@ -12,6 +12,7 @@ bool HostLocks::take(const events::RunStarted& run, const std::vector<std::strin
       settings_.locks.on_locked,
       lock_wait_limit(settings_.locks.timeout, settings_.engine.run_timeout)};
   bool has_waited = false;
+  locks_.reset();
   locks_ = std::make_unique<locks::Locks>(
       journal::state_directory(settings_.journal),
       locks::Holder{run.user, run.controller, run.summary, run.cluster, run.pid},
@@ -26,12 +27,17 @@ std::vector<locks::Conflict> HostLocks::skipped() const {
   return locks_ ? locks_->skipped() : std::vector<locks::Conflict>{};
 }
 
+bool HostLocks::has_all(const std::vector<std::string>& hosts) const {
+  return settings_.runner.check || (locks_ && (nodeset::NodeSet(hosts) - locks_->taken()).empty());
+}
+
 void HostLocks::keep_only(const std::vector<std::string>& hosts) {
   if (locks_) locks_->release((locks_->taken() - nodeset::NodeSet(hosts)).members());
 }
 
-void HostLocks::allow_early_release(const messages::Survey& survey) {
-  releases_early_ = locks_ && !survey.may_delegate;
+void HostLocks::allow_early_release(const messages::Survey& survey, const schedule::Plan& plan) {
+  const bool is_needed_later = plan.has_passes && plan.reads_others();
+  releases_early_ = locks_ && !survey.may_delegate && !is_needed_later;
 }
 
 void HostLocks::finish_host(events::HostId host) {

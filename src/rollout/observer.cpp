@@ -13,6 +13,7 @@
 #include "clushible/journal/reader.hpp"
 #include "clushible/report/facts.hpp"
 #include "clushible/report/formats.hpp"
+#include "clushible/rollout/reminders.hpp"
 #include "clushible/rollout/reporting.hpp"
 #include "clushible/sys/console.hpp"
 
@@ -43,12 +44,15 @@ Observer::Observer(const config::Settings& settings)
       log_(settings.logging.file),
       recorder_(settings, [this](const std::string& text) { say(LogLevel::warning, text); }),
       raw_(report_descriptor(settings)),
-      next_shown_(display_.terminal() ? base::Millis{0} : first_plain_line) {}
+      next_shown_(display_.terminal() ? base::Millis{0} : first_plain_line),
+      holds_back_(is_cron_pass(settings)) {}
 
 void Observer::event(const events::Event& event) {
   announce(event);
   if (state_.started()) return record(event);
   if (!std::holds_alternative<events::RunStarted>(event.what)) return early_.push_back(event);
+  holds_back_ = false;
+  if (!held_back_.empty()) display_.print(std::exchange(held_back_, {}));
   record(event);
   for (const auto& early : std::exchange(early_, {})) record({event.at, early.what});
   moment_.expected_results = journal::expected_results(store(), state_.run());
@@ -121,9 +125,14 @@ void Observer::tell(LogLevel level, std::string_view text, bool shown) {
   constexpr std::array names{"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"};
   if (level >= settings_.log_level) log_.write(names.at(static_cast<std::size_t>(level)), text);
   const auto show = [&](bool warning, std::string_view words) {
-    display_.print(fmt::format("clushible: {}{}\n",
-                               warning ? paint_(base::Tone::magenta, "warning: ") : "",
-                               base::printable(words)));
+    const auto line =
+        fmt::format("clushible: {}{}\n", warning ? paint_(base::Tone::magenta, "warning: ") : "",
+                    base::printable(words));
+    if (holds_back_) {
+      held_back_ += line;
+    } else {
+      display_.print(line);
+    }
   };
   if (shown) show(level == LogLevel::warning, text);
   if (const auto& failure = log_.failure(); failure && !std::exchange(log_failed_, true)) {

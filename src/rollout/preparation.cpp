@@ -1,16 +1,16 @@
 #include "clushible/rollout/preparation.hpp"
 
-#include <numeric>
-
 #include "clushible/base/error.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/load.hpp"
+#include "clushible/journal/history.hpp"
 #include "clushible/journal/identity.hpp"
 #include "clushible/placement/placement.hpp"
 #include "clushible/rollout/policy.hpp"
 #include "clushible/rollout/version.hpp"
 #include "clushible/runner/command.hpp"
 #include "clushible/runner/environment.hpp"
+#include "clushible/selection/fleet.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -24,7 +24,7 @@ events::RunStarted start_of(const config::Settings& settings) {
     throw base::Error("--before-wave and --after-wave need --waves, such as --waves '@rack*'");
   }
   events::RunStarted start;
-  journal::identify(start);
+  journal::identify(start, journal::latest_order_ms(journal::Store(settings.journal)));
   start.cluster = settings.cluster;
   start.directory = settings.runner.project_dir;
   start.summary = config::display_command(settings.line);
@@ -46,6 +46,18 @@ events::RunStarted start_of(const config::Settings& settings) {
   return start;
 }
 
+events::Digests known_files(const config::Settings& settings, const events::RunStarted& start,
+                            const state::RunState* check) {
+  events::Digests files;
+  if (!start.module.empty()) return files;
+  const auto known = selection::known_fleet_or_none(settings);
+  const auto playbook = fleet::playbook_key(start.cluster, start.directory, start.playbook);
+  for (const auto& [name, first] : known.records_of(playbook).files) files[name] = first.digest;
+  if (check == nullptr) return files;
+  for (const auto& [name, digest] : check->files_read()) files.emplace(name, "");
+  return files;
+}
+
 }  // namespace
 
 engine::Callbacks callbacks_for(Observer& observer) {
@@ -61,11 +73,12 @@ engine::Callbacks callbacks_for(Observer& observer) {
 }
 
 Preparation::Preparation(const config::Settings& settings, Observer& observer,
-                         engine::Callbacks callbacks)
+                         engine::Callbacks callbacks, const state::RunState* check)
     : settings_(settings),
       callbacks_(std::move(callbacks)),
       selector_(settings),
       start_(start_of(settings)),
+      known_files_(known_files(settings, start_, check)),
       delivery_(deliver(settings)),
       runners_(settings) {
   reach_runners(settings.runner.check || settings.rollout.converge);
@@ -78,24 +91,14 @@ void Preparation::reach_runners(bool check) {
   engine::Setup setup{runners_.names(), runners_.connection(), delivery_.options, settings_.engine,
                       epoch_};
   setup.runner.check = check;
+  setup.runner.known_files = known_files_;
   engine_.reset();
   engine_ = std::make_unique<engine::Engine>(std::move(setup), callbacks_);
 }
 
 void Preparation::decide(schedule::Job& job) {
   survey_ = engine_->survey(job.targets);
-  job.decision = schedule::decide(survey_, job.options, job.targets.size());
-  const bool converges = settings_.rollout.converge && !settings_.runner.check;
-  if (converges && job.targets.size() > 1 && !job.decision.unrepeatable.empty()) {
-    job.decision.refusal = fmt::format(
-        "--converge applies to only some hosts, which would change the meaning of {}; use "
-        "--no-converge, or --allow-partial",
-        job.decision.unrepeatable);
-  }
-  if (waves_.size() > 1 && !job.decision.unrepeatable.empty()) {
-    job.decision.notices.push_back(
-        {true, fmt::format("{} sees only the hosts of each wave", job.decision.unrepeatable)});
-  }
+  job.decision = schedule::decide(survey_, job.options, reported_);
 }
 
 std::vector<std::string> Preparation::select() {
@@ -103,14 +106,16 @@ std::vector<std::string> Preparation::select() {
   // event loop does not run.
   const messages::Inventory& inventory = engine_->inventory();
   auto targets = selector_.targets([&]() -> const messages::Inventory& { return inventory; });
+  whole_ = selector_.whole(targets, inventory);
+  inventory_hosts_ = inventory.hosts;
   const nodeset::NodeSet all(targets);
-  selected_ = all.size();
   if (!settings_.rollout.waves.empty()) {
     waves_ = selection::select_waves(settings_.rollout.waves, all, selector_.groups());
   }
   options_ = settings_.schedule;
-  options_.placement = placement::resolve_placement(
-      settings_.placement, all, nodeset::NodeSet(runners_.names()), selector_.groups());
+  options_.placement =
+      placement::resolve_placement(settings_.placement, nodeset::NodeSet(whole_),
+                                   nodeset::NodeSet(runners_.names()), selector_.groups());
   options_.runner_forks = placement::resolve_runner_forks(settings_.placement, selector_.groups());
   return targets;
 }
@@ -119,11 +124,12 @@ messages::HostProbes Preparation::probe(const std::vector<std::string>& hosts) {
   return engine_->probe_hosts(hosts, options_);
 }
 
-schedule::Job Preparation::plan(std::vector<std::string> targets) {
+schedule::Job Preparation::survey_for(std::vector<std::string> reported) {
+  reported_ = reported.size();
+  const auto rest = (nodeset::NodeSet(whole_) - nodeset::NodeSet(reported)).names();
   schedule::Job job{
-      .options = options_, .targets = std::move(targets), .holds_hosts = !waves_.empty()};
-  job.hosts.resize(job.targets.size());
-  std::iota(job.hosts.begin(), job.hosts.end(), 0);
+      .options = options_, .targets = std::move(reported), .holds_hosts = !waves_.empty()};
+  job.targets.insert(job.targets.end(), rest.begin(), rest.end());
   decide(job);
   return job;
 }
@@ -148,8 +154,12 @@ events::RunStarted Preparation::start(const schedule::Job& job) const {
   events::RunStarted start = start_;
   start.commit = delivery_.commit.get();
   start.split = schedule::json_name_of(job.decision.mode);
-  start.targets = job.targets;
-  start.tied = !job.decision.unrepeatable.empty();
+  start.edited = delivery_.is_edited.valid() && delivery_.is_edited.get();
+  const auto rest =
+      job.targets.begin() + static_cast<std::ptrdiff_t>(std::min(reported_, job.targets.size()));
+  start.targets.assign(job.targets.begin(), rest);
+  if (!job.plan.ties.empty()) start.bystanders.assign(rest, job.targets.end());
+  start.tied = !job.plan.unrepeatable.empty();
   start.tolerated_unreachable =
       tolerated_unreachable(settings_.rollout.tolerate_unreachable, job.hosts.size());
   return start;

@@ -4,20 +4,12 @@
 #include "clushible/base/text.hpp"
 #include "clushible/report/table.hpp"
 #include "clushible/rollout/hazards.hpp"
-#include "clushible/rollout/preparation.hpp"
+#include "clushible/rollout/planning.hpp"
 #include "clushible/runner/command.hpp"
 #include "clushible/schedule/scheduler.hpp"
 
 namespace clushible::rollout {
 namespace {
-
-std::vector<std::string> names_of(const schedule::Job& job,
-                                  const std::vector<events::HostId>& hosts) {
-  std::vector<std::string> names;
-  names.reserve(hosts.size());
-  for (const events::HostId host : hosts) names.push_back(job.targets[host]);
-  return names;
-}
 
 // `retry` and `apply` replay -e values that this user has not typed, and that may be secret.
 runner::Options shown_options(const config::Settings& settings) {
@@ -60,6 +52,7 @@ std::string describe_batches(const config::Settings& settings, Preparation& prep
                              const schedule::Job& job) {
   const auto runners = preparation.engine().runners(job.options, base::Millis::max());
   std::string text = describe_split(preparation.survey(), job.decision, settings.verbose > 0);
+  text += describe_part(job);
   if (preparation.waves().empty()) return text + describe_pass(settings, job, runners);
   for (const selection::Wave& wave : preparation.waves()) {
     schedule::Job part = job;

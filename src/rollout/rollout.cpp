@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
@@ -10,44 +11,69 @@
 #include "clushible/project/project_views.hpp"
 #include "clushible/rollout/convergence.hpp"
 #include "clushible/rollout/host_locks.hpp"
-#include "clushible/rollout/preparation.hpp"
-#include "clushible/rollout/target_filter.hpp"
+#include "clushible/rollout/inputs.hpp"
+#include "clushible/rollout/planning.hpp"
 #include "clushible/rollout/version.hpp"
 #include "clushible/rollout/waves.hpp"
 
 namespace clushible::rollout {
 namespace {
 
+std::string rebooted_hosts(const state::RunState& state) {
+  std::vector<events::HostId> hosts;
+  for (events::HostId host = 0; host < state.hosts().size(); ++host) {
+    if (state.hosts()[host].has_rebooted) hosts.push_back(host);
+  }
+  return state.folded(hosts);
+}
+
 class Rollout {
  public:
-  Rollout(const config::Settings& settings, Observer& observer, const windows::Windows& windows)
+  Rollout(const config::Settings& settings, Observer& observer, const windows::Windows& windows,
+          const state::RunState* check)
       : settings_(settings),
         observer_(observer),
         windows_(windows),
         locks_(settings, observer),
-        preparation_(settings, observer, callbacks()) {
+        records_(settings, preparation_),
+        inputs_(preparation_, records_, observer),
+        preparation_(settings, observer, callbacks(), check) {
     if (settings.rollout.converge && !settings.runner.check) convergence_.emplace(observer);
   }
 
   bool run(const state::RunState* check) {
-    TargetFilter filter(settings_, preparation_, observer_);
-    if (settings_.rollout.stale && !filter.is_idle()) lock_stale_hosts(filter);
-    if (filter.is_idle()) {
+    TargetFilter filter(settings_, preparation_, records_, observer_);
+    Planning planning(settings_, preparation_, records_, filter);
+    const auto finish_idle = [&] {
+      inputs_.note_project(preparation_.engine().project());
       observer_.finish_idle(preparation_.start({}), preparation_.engine().project().version);
       return false;
+    };
+    if (settings_.rollout.stale && !filter.is_idle()) lock_stale_hosts(filter, planning);
+    if (filter.is_idle()) return finish_idle();
+    if (check != nullptr) {
+      require_same_project(*check, preparation_.engine().project());
+      planning.trust(check->names(check->hosts_in(events::HostState::ok)));
     }
-    schedule::Job job = preparation_.plan(filter.targets());
+    schedule::Job job = planning.plan();
+    if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
+    lock_hosts(planning, job);
+    if (job.plan.verdict == schedule::Plan::Verdict::awaits_locks) {
+      if (settings_.rollout.stale) return finish_idle();
+      leave_all_locked(job);
+    }
     accept(job, observer_);
-    const std::uint32_t excused = filter.leave_out_down(job);
-    if (!settings_.rollout.stale) lock_hosts(filter, job);
-    warn_of_absent_hosts(job);
-    if (check != nullptr) require_as_checked(*check, job);
+    if (check != nullptr) require_same_project(*check, preparation_.engine().project());
+    const std::uint32_t excused = filter.report_probes();
     filter.retry_before_start(job);
+    if (!settings_.runner.check) add_owed_handlers(job);
+    inputs_.begin(job, filter);
 
     events::RunStarted start = preparation_.start(job);
     start.tolerated_unreachable += excused;
     job.durations = journal::earlier_durations(observer_.store(), start);
-    execute(start, std::move(job));
+    job.durations.resize(job.targets.size());
+    execute(start, planning, std::move(job));
     return true;
   }
 
@@ -66,10 +92,14 @@ class Rollout {
     };
     callbacks.why_closed = [this] { return windows_.why_closed(std::time(nullptr)); };
     callbacks.project_seen = [this](const auto&... what) { views_.add(what...); };
+    callbacks.files_read = [this](const auto& files) { inputs_.take_files(files); };
     callbacks.between_waves = [this](schedule::Scheduler& scheduler, base::Millis now) {
       return waves_->advance(scheduler, now);
     };
     callbacks.host_done = [this](events::HostId host) { locks_.finish_host(host); };
+    callbacks.shared = [this](const auto& digests) {
+      if (!convergence_ || convergence_->is_applying()) inputs_.take_digests(digests);
+    };
     return callbacks;
   }
 
@@ -78,9 +108,7 @@ class Rollout {
       ending_ = *ended;
       end_ = event.at;
     } else if (const auto* project = std::get_if<events::ProjectListed>(&event.what)) {
-      // Only `apply` needs the files themselves.
-      observer_.event(
-          {event.at, settings_.runner.check ? *project : events::ProjectListed{project->version}});
+      inputs_.take_listing(event.at, *project);
     } else if (convergence_) {
       convergence_->handle(event);
     } else {
@@ -91,8 +119,8 @@ class Rollout {
   // After waiting for locks, the runners are restarted: the project may have changed, and idle
   // connections may have been cut. That is skipped after a prompt, since the user may no longer be
   // there to answer it again.
-  bool take_locks_and_restart(const TargetFilter& filter) {
-    if (!locks_.take(preparation_.start({}), filter.runnable()) || has_asked_) return false;
+  bool take_locks_and_restart(const std::vector<std::string>& hosts) {
+    if (!locks_.take(preparation_.start({}), hosts) || has_asked_) return false;
     preparation_.restart(settings_.rollout.converge);
     views_ = {};
     return true;
@@ -100,60 +128,73 @@ class Rollout {
 
   // Under --stale, hosts that another run has locked are dropped from the targets, since that run
   // is converging them.
-  void lock_stale_hosts(TargetFilter& filter) {
-    take_locks_and_restart(filter);
+  void lock_stale_hosts(TargetFilter& filter, Planning& planning) {
+    take_locks_and_restart(filter.runnable());
     nodeset::NodeSet held;
     for (const locks::Conflict& conflict : locks_.skipped()) held = held | conflict.hosts;
+    planning.avoid(held);
     filter.drop_held(held);
     locks_.keep_only(filter.runnable());
   }
 
-  void lock_hosts(const TargetFilter& filter, schedule::Job& job) {
-    if (take_locks_and_restart(filter)) preparation_.resurvey(job);
+  void lock_hosts(Planning& planning, schedule::Job& job) {
+    const auto touched = Planning::touched_by(job);
+    if (locks_.has_all(touched) || job.plan.verdict != schedule::Plan::Verdict::go) return;
+    const bool has_restarted = take_locks_and_restart(touched);
+    if (has_restarted) {
+      records_.read_again();
+      preparation_.resurvey(job);
+    }
+    std::vector<events::HostId> wanted = job.hosts;
     for (const locks::Conflict& conflict : locks_.skipped()) {
-      const std::string reason = describe(conflict.holder);
-      std::erase_if(job.hosts, [&](events::HostId host) {
-        if (!conflict.hosts.contains(job.targets[host])) return false;
-        observer_.event({{}, events::HostEnded{host, events::HostState::locked, reason}});
-        return true;
+      planning.avoid(conflict.hosts);
+      end_as_locked(wanted, describe(conflict.holder), [&](events::HostId host) {
+        return conflict.hosts.contains(job.targets[host]);
       });
     }
-  }
-
-  void warn_of_absent_hosts(const schedule::Job& job) {
-    if (job.hosts.empty() || job.decision.unrepeatable.empty()) return;
-    const auto warn = [&](std::string_view hosts) {
-      const auto text = fmt::format("{} does not see the {}", job.decision.unrepeatable, hosts);
-      observer_.event({{}, events::Notice{true, text}});
-    };
-    if (!locks_.skipped().empty()) warn("locked hosts");
-    if (job.targets.size() < preparation_.selected()) warn("hosts that --stale leaves out");
-  }
-
-  void require_as_checked(const state::RunState& check, const schedule::Job& job) {
-    require_same_project(check, preparation_.engine().project().listing);
-    const auto checked =
-        static_cast<std::size_t>(std::ranges::count_if(check.hosts(), [](const state::Host& host) {
-          return host.started && host.state != events::HostState::unreachable;
-        }));
-    if (!job.decision.unrepeatable.empty() && job.hosts.size() < checked) {
-      throw base::Error(
-          "{} saw all {} of the check, and could give another result with only the drifted "
-          "ones; run the check's own command without --check, or give --allow-partial",
-          job.decision.unrepeatable, base::counted(checked, "host"));
+    if (!has_restarted && locks_.skipped().empty()) return;
+    planning.replan(job, wanted);
+    if (job.decision.refusal.empty() && job.plan.verdict == schedule::Plan::Verdict::go &&
+        !locks_.has_all(Planning::touched_by(job))) {
+      throw base::Error("the project has changed during the wait for locks; run this again");
     }
   }
 
-  void execute(const events::RunStarted& start, schedule::Job job) {
-    locks_.allow_early_release(preparation_.survey());
-    if (job.holds_hosts) {
-      waves_.emplace(settings_, observer_, preparation_.waves(),
-                     [this] { locks_.release_finished(); });
-    }
+  void end_as_locked(std::vector<events::HostId>& hosts, const std::string& reason,
+                     auto&& is_locked) {
+    std::erase_if(hosts, [&](events::HostId host) {
+      if (!is_locked(host)) return false;
+      observer_.event({{}, events::HostEnded{host, events::HostState::locked, reason}});
+      return true;
+    });
+  }
+
+  void leave_all_locked(schedule::Job& job) {
+    const schedule::Demand& unmet = job.plan.unmet;
+    end_as_locked(job.hosts,
+                  fmt::format("{} needs {}, which another run holds", schedule::cite(unmet.tie),
+                              nodeset::fold(names_of(job, unmet.hosts))),
+                  [](events::HostId) { return true; });
+  }
+
+  // `retry` has brought those of its run, which also know their play.
+  void add_owed_handlers(schedule::Job& job) {
+    auto& owed = job.options.owed;
+    std::set<std::pair<std::string, std::string>> known;
+    for (const events::Owed& it : owed) known.emplace(it.host, it.task.name);
+    std::ranges::copy_if(records_.owed_by(names_of(job, job.hosts)), std::back_inserter(owed),
+                         [&](const auto& it) {
+                           return !known.contains({it.host, it.task.name});
+                         });
+  }
+
+  void execute(const events::RunStarted& start, Planning& planning, schedule::Job job) {
+    locks_.allow_early_release(preparation_.survey(), job.plan);
+    if (job.holds_hosts) waves_.emplace(settings_, observer_, locks_, preparation_.waves());
     if (convergence_) {
       convergence_->check(preparation_, start, job);
       try {
-        if (ending_.signal == 0) convergence_->apply(preparation_, start, std::move(job));
+        if (ending_.signal == 0) convergence_->apply(preparation_, planning, start, std::move(job));
       } catch (const engine::Interrupted& interrupted) {
         ending_.signal = interrupted.signal;
       }
@@ -168,6 +209,16 @@ class Rollout {
     for (const std::string& text : views_.warnings()) {
       observer_.event({end_, events::Notice{true, text}});
     }
+    if (const auto rebooted = rebooted_hosts(observer_.state()); !rebooted.empty()) {
+      observer_.event(
+          {end_, events::Notice{true, fmt::format("{} rebooted between two tasks, and may have "
+                                                  "lost what the earlier ones did; it stays stale",
+                                                  rebooted)}});
+    }
+    if (const auto& edited = views_.edited(); !edited.empty()) {
+      observer_.event({end_, events::ProjectEdited{{edited.begin(), edited.end()}}});
+    }
+    inputs_.note_project();
     observer_.event({std::max(end_, observer_.state().elapsed()), ending_});
     observer_.flush();
   }
@@ -181,15 +232,17 @@ class Rollout {
   events::RunEnded ending_;
   base::Millis end_{0};
   bool has_asked_ = false;
-  HostLocks locks_;  // declared first, so released after the runners have stopped
-  Preparation preparation_;
+  HostLocks locks_;
+  HostRecords records_;
+  Inputs inputs_;
+  Preparation preparation_;  // last, so that the runners stop before any of the others goes
 };
 
 }  // namespace
 
 bool roll_out(const config::Settings& settings, Observer& observer, const windows::Windows& windows,
               const state::RunState* check) {
-  return Rollout(settings, observer, windows).run(check);
+  return Rollout(settings, observer, windows, check).run(check);
 }
 
 }  // namespace clushible::rollout

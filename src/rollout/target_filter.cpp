@@ -4,13 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
-#include "clushible/base/clock.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/report/entries.hpp"
-#include "clushible/rollout/version.hpp"
-#include "clushible/runner/command.hpp"
-#include "clushible/selection/fleet.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -26,9 +23,10 @@ std::vector<std::string> hosts_where(std::vector<std::string> hosts, auto&& is_w
 }  // namespace
 
 TargetFilter::TargetFilter(const config::Settings& settings, Preparation& preparation,
-                           Observer& observer)
+                           HostRecords& records, Observer& observer)
     : settings_(settings),
       preparation_(preparation),
+      records_(records),
       observer_(observer),
       targets_(preparation.select()) {
   const config::RolloutOptions& options = settings.rollout;
@@ -73,49 +71,74 @@ void TargetFilter::wait_for_hosts() {
   }
 }
 
+void TargetFilter::probe_once(const std::vector<std::string>& hosts) {
+  const auto fresh = hosts_where(hosts, [&](const auto& host) { return !probes_.contains(host); });
+  if (!fresh.empty()) probe(fresh);
+}
+
+const messages::HostProbe& TargetFilter::probe_of(const std::string& host) const {
+  static const messages::HostProbe none;
+  const auto found = probes_.find(host);
+  return found == probes_.end() ? none : found->second;
+}
+
 void TargetFilter::drop_fresh() {
-  const runner::Options& runner = settings_.runner;
-  const std::string& project = preparation_.engine().project().version;
-  const fleet::Version shared{project, shared_options_digest(runner)};
-  // A run that withheld nothing has left this one.
-  const fleet::Version whole{project, options_digest(runner)};
-  const fleet::FleetState fleet = selection::known_fleet(settings_);
-  const fleet::PlaybookRecords& records = fleet.records_of(
-      fleet::playbook_key(settings_.cluster, runner.project_dir, runner::playbook_name(runner)));
+  const fleet::PlaybookRecords& records = records_.all();
   const base::Millis max_age = settings_.rollout.stale.value();
-  const std::int64_t now = base::unix_ms_now();
+  const std::string whole = whole_digest(preparation_.whole());
+  const std::int64_t shared_since = last_shared_change(
+      records, preparation_.whole(),
+      [&](auto& host) { return probe_of(host).answer == messages::HostProbe::Answer::up; });
 
   std::map<std::string, std::vector<std::string>> by_verdict;
+  std::set<std::string> due, fresh;
+  bool has_outdated_reader = false;
   has_news_ = false;
-  std::erase_if(targets_, [&](const std::string& host) {
+  for (const std::string& host : targets_) {
     const fleet::HostRecord& record = records.record_of(host);
-    const messages::HostProbe& probe = probes_[host];
-    const auto& version = records.run_of(record.converged).version == whole ? whole : shared;
-    const fleet::Current current{now, version, probe.boot, probe.booted_ms};
+    fleet::Current current = records_.current(host, probe_of(host));
+    current.whole = whole;
+    current.shared_since_ms = shared_since;
     const auto why = staleness(records, record, current, max_age);
     const std::int64_t next_try = why ? next_try_ms(records, record, current, max_age) : 0;
-    const std::string verdict = !why             ? "up to date"
-                                : next_try > now ? "failing again and again; not tried before " +
-                                                       report::local_time(next_try)
-                                                 : fmt::format("stale: {}", describe(*why));
-    by_verdict[verdict].push_back(host);
-    if (!why || next_try > now) return true;
-    has_news_ = has_news_ || last_run(record).state != events::HostState::unreachable;
-    return false;
-  });
-  for (const auto& [verdict, hosts] : by_verdict) {
-    observer_.say(config::LogLevel::info, fmt::format("{}: {}", nodeset::fold(hosts), verdict));
+    if (!why) {
+      fresh.insert(host);
+    } else if (next_try > current.unix_ms) {
+      by_verdict["failing again and again; not tried before " + report::local_time(next_try)]
+          .push_back(host);
+    } else {
+      due.insert(host);
+      by_verdict[fmt::format("stale: {}", describe(*why))].push_back(host);
+      has_news_ = has_news_ || last_run(record).state != events::HostState::unreachable;
+      has_outdated_reader =
+          has_outdated_reader ||
+          (why == fleet::Staleness::read && record.failures.empty() && !probe_of(host).is_down());
+    }
+  }
+  // A value may differ in each run, as a random one does. Only one run on all then gives all the
+  // same.
+  if (has_outdated_reader) due.insert(fresh.begin(), fresh.end());
+  const char* verdict =
+      has_outdated_reader ? "up to date, but must read what the stale ones do" : "up to date";
+  if (!fresh.empty()) by_verdict[verdict].assign(fresh.begin(), fresh.end());
+  std::erase_if(targets_, [&](const std::string& host) { return !due.contains(host); });
+  for (const auto& [text, hosts] : by_verdict) {
+    observer_.say(config::LogLevel::info, fmt::format("{}: {}", nodeset::fold(hosts), text));
   }
 }
 
 void TargetFilter::drop_held(const nodeset::NodeSet& held) {
   std::erase_if(targets_, [&](const std::string& host) { return held.contains(host); });
+  records_.read_again();
   drop_fresh();
 }
 
+void TargetFilter::take_in(const nodeset::NodeSet& hosts) {
+  targets_ = (nodeset::NodeSet(targets_) | hosts).names();
+}
+
 bool TargetFilter::is_skipped(const std::string& host) const {
-  const auto found = probes_.find(host);
-  return settings_.rollout.skip_down && found != probes_.end() && found->second.is_down();
+  return settings_.rollout.skip_down && probe_of(host).is_down();
 }
 
 std::vector<std::string> TargetFilter::runnable() const {
@@ -126,33 +149,32 @@ bool TargetFilter::is_idle() const {
   return settings_.rollout.stale && runnable().empty() && !has_news_;
 }
 
-std::uint32_t TargetFilter::leave_out_down(schedule::Job& job) {
-  const auto down = std::erase_if(job.hosts, [&](events::HostId host) {
-    const auto found = probes_.find(job.targets[host]);
-    if (found == probes_.end()) return false;
-    const auto& [name, probe] = *found;
+std::uint32_t TargetFilter::report_probes() {
+  std::uint32_t down = 0;
+  for (events::HostId host = 0; host < targets_.size(); ++host) {
+    const messages::HostProbe& probe = probe_of(targets_[host]);
     if (!probe.boot.empty()) observer_.event({{}, events::BootSeen{host, probe.boot}});
-    if (!is_skipped(name)) return false;
+    if (!is_skipped(targets_[host])) continue;
     observer_.event(
         {{},
          events::HostEnded{host, events::HostState::unreachable, "it is down, and was left out"}});
-    observer_.say(config::LogLevel::info, fmt::format("{}: {}", name, probe.message));
-    return true;
-  });
+    observer_.say(config::LogLevel::info, fmt::format("{}: {}", targets_[host], probe.message));
+    ++down;
+  }
   const bool has_any_answered =
       std::ranges::any_of(probes_, [](const auto& entry) { return !entry.second.is_down(); });
-  return has_any_answered ? static_cast<std::uint32_t>(down) : 0;
+  return has_any_answered ? down : 0;
 }
 
 void TargetFilter::retry_before_start(const schedule::Job& job) {
   const auto& hazards = preparation_.survey().hazards;
   const bool can_repeat =
-      job.decision.unrepeatable.empty() &&
+      job.plan.unrepeatable.empty() &&
       std::ranges::count(hazards, messages::HazardKind::limit, &messages::Hazard::kind) == 0;
   if (job.options.retries == 0 || can_repeat) return;
   std::vector<std::string> missing;
   for (const events::HostId host : job.hosts) missing.push_back(job.targets[host]);
-  probe(hosts_where(missing, [&](const std::string& host) { return !probes_.contains(host); }));
+  probe_once(missing);
   for (std::uint32_t tries = 1; tries <= job.options.retries; ++tries) {
     missing =
         hosts_where(std::move(missing), [&](const auto& host) { return probes_[host].is_down(); });

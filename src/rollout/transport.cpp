@@ -92,7 +92,9 @@ Delivery deliver(const config::Settings& settings) {
   }
   // git answers while the runners start.
   return {settings.runner,
-          std::async(std::launch::async, project::current_commit, settings.runner.project_dir)};
+          std::async(std::launch::async, project::current_commit, settings.runner.project_dir),
+          {},
+          std::async(std::launch::async, project::is_edited, settings.runner.project_dir)};
 }
 
 }  // namespace clushible::rollout

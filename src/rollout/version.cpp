@@ -77,7 +77,7 @@ std::string shared_options_digest(runner::Options options) {
   return fmt::format("{:02x}", fmt::join(slow, ""));
 }
 
-void require_same_project(const state::RunState& check, const std::string& listing) {
+void require_same_project(const state::RunState& check, const events::ProjectListed& project) {
   const std::string& checked = check.project().listing;
   if (checked.empty()) {
     throw base::Error(
@@ -85,10 +85,19 @@ void require_same_project(const state::RunState& check, const std::string& listi
         "changed; run the check again",
         check.run().id);
   }
-  if (listing == checked) return;
+  auto changes = project::describe_changes(checked, project.listing);
+  for (const auto& [name, digest] : check.files_read()) {
+    const auto now = project.known.find(name);
+    const std::string change = name + " (edited)";
+    if (now != project.known.end() && now->second != digest &&
+        digest != events::FilesRead::is_output && std::ranges::count(changes, change) == 0) {
+      changes.push_back(change);
+    }
+  }
+  if (changes.empty()) return;
   throw base::Error(
       "the project has changed since check {}: {}\nrun the check again, and apply that one",
-      check.run().id, base::some_of(project::describe_changes(checked, listing)));
+      check.run().id, base::some_of(changes));
 }
 
 }  // namespace clushible::rollout

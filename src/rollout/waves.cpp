@@ -18,12 +18,9 @@ constexpr base::Millis command_poll{50};
 
 }  // namespace
 
-Waves::Waves(const config::Settings& settings, Observer& observer,
-             std::vector<selection::Wave> groups, Done done)
-    : settings_(settings),
-      observer_(observer),
-      groups_(std::move(groups)),
-      done_(std::move(done)) {}
+Waves::Waves(const config::Settings& settings, Observer& observer, HostLocks& locks,
+             std::vector<selection::Wave> groups)
+    : settings_(settings), observer_(observer), locks_(locks), groups_(std::move(groups)) {}
 
 void Waves::notice(bool warning, const std::string& text) {
   observer_.event({now_, events::Notice{warning, text}});
@@ -51,7 +48,9 @@ bool Waves::begin_wave(schedule::Scheduler& scheduler) {
   const std::vector<std::string> environment{"CLUSHIBLE_NODES=" + nodes, "CLUSHIBLE_WAVE=" + name_,
                                              "CLUSHIBLE_RUN=" + state.run().id};
   try {
-    if (!options.after_wave.empty()) after_.emplace(options.after_wave, environment);
+    if (!options.after_wave.empty()) {
+      after_.emplace(options.after_wave, environment, locks_.descriptor());
+    }
     if (!options.before_wave.empty())
       before_.emplace(options.before_wave, environment).release("", "");
   } catch (const base::Error& error) {
@@ -102,7 +101,7 @@ void Waves::end_playbook() {
 bool Waves::await_after() {
   if (after_ && !await(*after_, "--after-wave")) return false;
   after_.reset();
-  done_();
+  locks_.release_finished();
   stage_ = Stage::between;
   return true;
 }

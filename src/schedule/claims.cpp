@@ -74,7 +74,7 @@ void Pass::adopt(events::AttemptId id, const std::vector<HostId>& hosts) {
       attempt.due.push_back(host);
     }
   }
-  ledger_.emit(events::HostsAdopted{id, hosts});
+  ledger_.emit(events::HostsAdopted{id, ledger_.without_bystanders(hosts)});
 }
 
 // A batch that has not begun keeps its last host for a while: every runner should get some work.
@@ -137,7 +137,7 @@ void Pass::serve(events::AttemptId id, Attempt& attempt, bool is_round_claimed) 
     ++entry.tries;
     grant.hosts.push_back(host);
   }
-  touched_ = touched_ || !grant.hosts.empty();
+  touched_ = touched_ || !ledger_.without_bystanders(grant.hosts).empty();
   attempt.granted += grant.hosts.size();
   const bool may_steal_later = steals && !grant.hosts.empty();
   grant.last = attempt.due.empty() && !may_come && !may_steal_later;

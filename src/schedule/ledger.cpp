@@ -69,6 +69,7 @@ void Ledger::end(HostId host, events::HostState state, const std::string& reason
   entry.stage = Stage::ended;
   entry.state = state;
   entry.has_ended = true;
+  if (entry.is_bystander) return;
   emit(events::HostEnded{host, state, reason, counters != nullptr,
                          counters != nullptr ? *counters : events::Counters{}});
 }
@@ -93,9 +94,14 @@ void Ledger::end(const messages::Done& done) {
   } else if (done.ending == Ending::stopped) {
     state = HostState::not_run;
     reason = stop >= Stop::halt ? stop_reason : "the playbook ended early, after others' failures";
-    broke_off = true;
+    broke_off = broke_off || !hosts[done.host].is_bystander;
   }
   end(done.host, state, reason, &done.counters);
+}
+
+std::vector<HostId> Ledger::without_bystanders(std::vector<HostId> some) const {
+  std::erase_if(some, [&](HostId host) { return hosts[host].is_bystander; });
+  return some;
 }
 
 void Ledger::give_up(HostId host, const std::string& reason) {

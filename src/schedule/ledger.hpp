@@ -18,6 +18,7 @@ struct HostEntry {
   std::optional<events::HostState> seen;  // its state from a fatal result, in case its batch dies
   bool has_ended = false;                 // in any pass
   bool has_changed = false, has_failed = false;  // in any try
+  bool is_bystander = false;  // in the current pass, which then leaves no trace on it
   std::uint32_t tries = 0;
   base::Millis free_at{0};  // until then, a lost attempt may still be running it
 };
@@ -41,6 +42,7 @@ class Ledger {
   void end(HostId host, events::HostState state, const std::string& reason,
            const events::Counters* counters = nullptr);
   void end(const messages::Done& done);
+  std::vector<HostId> without_bystanders(std::vector<HostId> some) const;
   // For hosts that will not start. One that an earlier pass has ended keeps that state.
   void give_up(HostId host, const std::string& reason);
 

@@ -4,32 +4,18 @@
 
 #include <algorithm>
 #include <array>
-#include <initializer_list>
 
 namespace clushible::schedule {
 namespace {
 
 using messages::HazardKind;
 
-std::string cite(const messages::Hazard& hazard) {
+std::string where_and_what(const messages::Hazard& hazard) {
   return hazard.where.empty() ? hazard.what : fmt::format("{} at {}", hazard.what, hazard.where);
 }
 
 const messages::Hazard* first_of(const messages::Survey& survey, HazardKind kind) {
   const auto found = std::ranges::find(survey.hazards, kind, &messages::Hazard::kind);
-  return found == survey.hazards.end() ? nullptr : &*found;
-}
-
-bool is_among(HazardKind kind, std::initializer_list<HazardKind> kinds) {
-  return kind == HazardKind::skipped || std::ranges::count(kinds, kind) > 0;
-}
-
-// The first hazard whose meaning changes when the playbook runs for only some of the hosts.
-const messages::Hazard* first_unrepeatable(const messages::Survey& survey,
-                                           std::initializer_list<HazardKind> harmless) {
-  const auto found = std::ranges::find_if(survey.hazards, [&](const messages::Hazard& hazard) {
-    return !hazard.repeatable && !is_among(hazard.kind, harmless);
-  });
   return found == survey.hazards.end() ? nullptr : &*found;
 }
 
@@ -45,7 +31,7 @@ std::string why_basic(const messages::Ansible& ansible) {
 // Why the batches cannot be coordinated; empty if they can, or need not be.
 std::string obstacle(const messages::Survey& survey) {
   if (const auto* hazard = first_of(survey, HazardKind::whole)) {
-    return fmt::format("{} cannot be shared between batches", cite(*hazard));
+    return fmt::format("{} cannot be shared between batches", where_and_what(*hazard));
   }
   return is_basic(survey) ? why_basic(survey.ansible) : "";
 }
@@ -64,7 +50,7 @@ void choose_mode(const messages::Survey& survey, const Options& options, std::si
       if (hazard.kind != HazardKind::skipped) {
         decision.notices.push_back(
             {true, fmt::format("{} holds within each batch only, under --split independent",
-                               cite(hazard))});
+                               where_and_what(hazard))});
       }
     }
   } else if (const std::string why = obstacle(survey); !why.empty()) {
@@ -80,8 +66,9 @@ void choose_mode(const messages::Survey& survey, const Options& options, std::si
          fmt::format("running as one batch: {}; --split independent splits it anyway", why)});
   } else if (split == Split::lockstep) {
     decision.mode = Mode::lockstep;
-  } else if (std::ranges::any_of(survey.hazards,
-                                 [](const auto& hazard) { return !is_among(hazard.kind, {}); })) {
+  } else if (std::ranges::any_of(survey.hazards, [](const auto& hazard) {
+               return hazard.kind != HazardKind::skipped;
+             })) {
     decision.mode = Mode::coordinated;
   } else {
     decision.mode = Mode::uncoordinated;
@@ -110,34 +97,7 @@ Decision decide(const messages::Survey& survey, const Options& options, std::siz
                               hazard.where)});
     }
   }
-  if (decision.mode == Mode::independent) {
-    return decision;
-  }
   decision.needs_one_view = meets(decision.mode) && first_of(survey, HazardKind::files) != nullptr;
-  if (const auto* hazard = first_unrepeatable(survey, {HazardKind::order, HazardKind::serial,
-                                                       HazardKind::throttle, HazardKind::limit})) {
-    decision.unrepeatable = cite(*hazard);
-  }
-  const auto* hazard = first_unrepeatable(survey, {HazardKind::order, HazardKind::throttle});
-  const messages::Hazard unread{HazardKind::whole, "",
-                                "a playbook that the basic mode cannot read"};
-  if (is_basic(survey)) {
-    hazard = &unread;
-    decision.unrepeatable = unread.what;
-  }
-  const bool has_canary = options.canary > 0 && options.canary < targets;
-  if (options.allow_partial) {
-    if (hazard != nullptr && (has_canary || options.retries > 0)) {
-      decision.notices.push_back(
-          {false, fmt::format("{} sees only the hosts of each pass", cite(*hazard))});
-    }
-    decision.unrepeatable.clear();
-  } else if (hazard != nullptr && has_canary) {
-    decision.refusal = fmt::format(
-        "--canary runs the playbook twice, which would change the meaning of {}; leave it out, or "
-        "give --allow-partial if each pass may be one ansible-playbook --limit of its hosts",
-        cite(*hazard));
-  }
   return decision;
 }
 

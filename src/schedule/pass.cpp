@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "clushible/base/overloaded.hpp"
 
@@ -25,11 +26,27 @@ messages::BatchMode batch_mode_of(Mode mode) {
   }
 }
 
+// Batches are cut from this order, and bystanders are little work. So each gets its share of both.
+std::vector<HostId> spread_among(const std::vector<HostId>& hosts,
+                                 const std::vector<HostId>& bystanders) {
+  std::vector<HostId> all;
+  std::size_t taken = 0;
+  for (std::size_t index = 0; index < hosts.size(); ++index) {
+    all.push_back(hosts[index]);
+    for (; taken < bystanders.size() * (index + 1) / hosts.size(); ++taken) {
+      all.push_back(bystanders[taken]);
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
-Pass::Pass(Ledger& ledger, std::uint32_t number, std::vector<HostId> hosts)
-    : ledger_(ledger), mode_(ledger.job.decision.mode), number_(number), hosts_(std::move(hosts)) {
-  Partition plan = partition(ledger.job, hosts_, ledger.places, ledger.runners);
+Pass::Pass(Ledger& ledger, std::uint32_t number, const std::vector<HostId>& hosts)
+    : ledger_(ledger), mode_(ledger.job.decision.mode), number_(number), hosts_(hosts) {
+  if (!ledger.job.plan.ties.empty()) add_bystanders();
+  Partition plan =
+      partition(ledger.job, spread_among(hosts, common_.bystanders), ledger.places, ledger.runners);
   is_fixed_ = plan.is_fixed;
   for (std::string& notice : plan.notices) {
     ledger.emit(events::Notice{false, std::move(notice)});
@@ -47,6 +64,35 @@ Pass::Pass(Ledger& ledger, std::uint32_t number, std::vector<HostId> hosts)
       queue_.push_back(std::move(batch));
     }
   }
+}
+
+void Pass::add_bystanders() {
+  const Plan& plan = ledger_.job.plan;
+  const std::set<HostId> worked(hosts_.begin(), hosts_.end());
+  const bool needs_all = plan.reads_others();
+  const std::vector<HostId> witnesses = needs_all ? std::vector<HostId>() : plan.witnesses();
+  std::vector<HostId> down;
+  hosts_.clear();
+  for (HostId host = 0; host < ledger_.hosts.size(); ++host) {
+    HostEntry& entry = ledger_.hosts[host];
+    const bool is_bystander = !worked.contains(host);
+    if (is_bystander && !needs_all && !std::ranges::binary_search(witnesses, host)) continue;
+    const bool is_down = entry.has_ended
+                             ? is_bystander && entry.state == events::HostState::unreachable
+                             : std::ranges::binary_search(plan.down, host);
+    hosts_.push_back(host);
+    if (is_down) down.push_back(host);
+    if (!is_bystander) continue;
+    common_.bystanders.push_back(host);
+    if (is_down) common_.down.push_back(host);
+    bystanders_[host] = std::exchange(entry, {.is_bystander = true});
+  }
+  common_.leaders = leaders_of(plan.ties, down);
+  common_.remembers = plan.has_passes && needs_all;
+}
+
+void Pass::finish() {
+  for (const auto& [host, entry] : bystanders_) ledger_.hosts[host] = entry;
 }
 
 void Pass::send(events::AttemptId id, messages::Order order) {
@@ -77,10 +123,16 @@ void Pass::start(RunnerId runner, std::uint32_t forks, std::vector<HostId> hosts
   const Capacity capacity = ledger_.runners[runner].capacity.value_or(Capacity{});
   const std::uint64_t sure =
       (std::uint64_t{forks} * capacity.sure_forks + capacity.forks - 1) / capacity.forks;
-  send(id,
-       messages::Start{mode, number_, forks, mode == messages::BatchMode::alone ? hosts : hosts_,
-                       static_cast<std::uint32_t>(sure)});
-  ledger_.emit(events::AttemptStarted{id, ledger_.runners[runner].name, std::move(hosts)});
+  messages::Start order = common_;
+  order.mode = mode;
+  order.pass = number_;
+  order.forks = forks;
+  order.sure_forks = static_cast<std::uint32_t>(sure);
+  order.limit = mode == messages::BatchMode::alone ? hosts : hosts_;
+  if (!bystanders_.empty()) std::ranges::sort(order.limit);
+  send(id, std::move(order));
+  ledger_.emit(events::AttemptStarted{id, ledger_.runners[runner].name,
+                                      ledger_.without_bystanders(std::move(hosts))});
 }
 
 // Each batch goes to its planned runner if that has room, and otherwise to the least busy that has.

@@ -27,7 +27,7 @@ struct Attempt {
 
 class Pass {
  public:
-  Pass(Ledger& ledger, std::uint32_t number, std::vector<HostId> hosts);
+  Pass(Ledger& ledger, std::uint32_t number, const std::vector<HostId>& hosts);
 
   void report(events::AttemptId id, messages::Report report);
   void lose(RunnerId runner, const std::string& reason, base::Millis safe_at);
@@ -38,10 +38,13 @@ class Pass {
   const std::map<events::AttemptId, Attempt>& attempts() const { return attempts_; }
   bool touched_hosts() const { return touched_; }
   // Hosts that never started because no attempt was left for them.
-  const std::vector<HostId>& leftover() const { return leftover_; }
+  std::vector<HostId> leftover() const { return ledger_.without_bystanders(leftover_); }
+  // Gives the bystanders back the entries that they had.
+  void finish();
 
  private:
   // pass.cpp: how attempts start.
+  void add_bystanders();
   void start(RunnerId runner, std::uint32_t forks, std::vector<HostId> hosts);
   void start_queued();
   void abandon_queue();
@@ -67,7 +70,9 @@ class Pass {
   Ledger& ledger_;
   const Mode mode_;
   const std::uint32_t number_;
-  const std::vector<HostId> hosts_;
+  std::vector<HostId> hosts_;  // with the bystanders
+  std::map<HostId, HostEntry> bystanders_;
+  messages::Start common_;  // what the Start of each attempt has
   bool is_fixed_ = false, touched_ = false, halted_ = false, aborted_ = false;
   std::deque<Batch> queue_;
   std::map<events::AttemptId, Attempt> attempts_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "clushible/base/text.hpp"
 #include "pass.hpp"
@@ -10,6 +11,24 @@
 namespace clushible::schedule {
 
 using events::HostState;
+
+namespace {
+
+// Why no host can have a pass of its own now; empty if one can.
+std::string why_not_again(const Ledger& ledger) {
+  const Plan& plan = ledger.job.plan;
+  if (ledger.broke_off) return "the playbook ended early";
+  if (!plan.unrepeatable.empty()) return plan.unrepeatable + " needs hosts that are done";
+  std::vector<HostId> failed;
+  for (HostId host = 0; host < ledger.hosts.size(); ++host) {
+    const HostEntry& entry = ledger.hosts[host];
+    if (entry.has_ended && entry.state == events::HostState::failed) failed.push_back(host);
+  }
+  const messages::Tie* tie = tie_to_failed(plan, failed);
+  return tie == nullptr ? "" : cite(*tie) + " depends on hosts that have failed";
+}
+
+}  // namespace
 
 Scheduler::Scheduler(Job job, std::vector<Runner> runners)
     : ledger_(std::make_unique<Ledger>(std::move(job), std::move(runners))),
@@ -87,9 +106,11 @@ void Scheduler::cancel(HostState state, const std::string& reason) {
 }
 
 void Scheduler::release(const std::vector<HostId>& hosts) {
-  rest_ = hosts;
-  std::ranges::sort(rest_);
-  std::erase_if(held_, [&](HostId host) { return std::ranges::binary_search(rest_, host); });
+  const std::set<HostId> released(hosts.begin(), hosts.end());
+  const auto is_released = [&](HostId host) { return released.contains(host); };
+  rest_.clear();
+  std::ranges::copy_if(held_, std::back_inserter(rest_), is_released);
+  std::erase_if(held_, is_released);
 }
 
 bool Scheduler::is_stopped() const {
@@ -109,10 +130,7 @@ void Scheduler::choose_retries() {
   if (again.empty() || ledger_->stop) {
     return;
   }
-  if (!job.decision.unrepeatable.empty() || ledger_->broke_off) {
-    const std::string why =
-        ledger_->broke_off ? "the playbook ended early"
-                           : fmt::format("{} ties them to the others", job.decision.unrepeatable);
+  if (const std::string why = why_not_again(*ledger_); !why.empty()) {
     ledger_->emit(events::Notice{
         true, fmt::format("not trying {} again: {}", base::counted(again.size(), "host"), why)});
     return;
@@ -131,10 +149,12 @@ void Scheduler::choose_retries() {
 }
 
 void Scheduler::end_pass() {
-  const std::string& tie = ledger_->job.decision.unrepeatable;
+  const std::string& tie = ledger_->job.plan.unrepeatable;
   const bool may_repeat = !pass_->touched_hosts() || (tie.empty() && !ledger_->broke_off);
+  const auto leftover = pass_->leftover();
+  pass_->finish();
   choose_retries();
-  for (const HostId host : pass_->leftover()) {
+  for (const HostId host : leftover) {
     if (may_repeat) {
       next_.push_back(host);
     } else {
@@ -163,6 +183,9 @@ void Scheduler::judge_canaries() {
   rest_.erase(rest_.begin(), end);
   if (canaries_wanted_ > 0) {
     canaries_ = next_;
+  }
+  for (const HostId host : ledger_->job.plan.in_every_pass) {
+    if (!next_.empty() && ledger_->hosts[host].has_ended) next_.push_back(host);
   }
 }
 
@@ -240,7 +263,7 @@ bool Scheduler::finished() const {
 }
 
 bool Scheduler::holds(events::AttemptId attempt, events::HostId host) const {
-  return ledger_->is_at(host, Stage::granted, attempt);
+  return ledger_->is_at(host, Stage::granted, attempt) && !ledger_->hosts[host].is_bystander;
 }
 
 std::vector<std::pair<events::AttemptId, RunnerId>> Scheduler::live_attempts() const {

@@ -1,1 +1,1 @@
-clushible_module(selection clushible_config clushible_journal)
+clushible_module(selection clushible_config clushible_journal clushible_project)

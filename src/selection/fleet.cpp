@@ -7,6 +7,8 @@
 #include "clushible/base/error.hpp"
 #include "clushible/fleet/queries.hpp"
 #include "clushible/journal/fleet_store.hpp"
+#include "clushible/journal/notes.hpp"
+#include "clushible/project/host_versions.hpp"
 #include "clushible/sys/console.hpp"
 
 namespace clushible::selection {
@@ -14,13 +16,13 @@ namespace {
 
 using fleet::HostRecord;
 using fleet::PlaybookRecords;
-using HostTest = std::function<bool(const PlaybookRecords&, const HostRecord&)>;
+using HostTest = std::function<std::function<bool(const HostRecord&)>(const PlaybookRecords&)>;
 
 constexpr base::Millis default_max_age = std::chrono::hours(24);
 
 std::map<std::string, HostTest> fleet_groups(base::Millis max_age) {
   const auto of_record = [](auto test) -> HostTest {
-    return [test](const PlaybookRecords&, const HostRecord& record) { return test(record); };
+    return [test](const PlaybookRecords&) { return test; };
   };
   std::map<std::string, HostTest> groups{
       {"all", of_record([](const auto&) { return true; })},
@@ -29,13 +31,19 @@ std::map<std::string, HostTest> fleet_groups(base::Millis max_age) {
       {"owing", of_record([](const auto& it) { return !owed_handlers(it).empty(); })},
       {"rebooted", of_record(fleet::has_rebooted)},
       {"never_converged", of_record([](const auto& it) { return !it.converged; })},
-      {"stale",
-       [max_age](const auto& records, const auto& it) { return is_stale(records, it, max_age); }}};
+      {"stale", [max_age](const PlaybookRecords& records) {
+         return
+             [why = staleness_by(records, max_age)](const auto& it) { return why(it).has_value(); };
+       }}};
   for (const events::HostState state : events::all_states) {
     groups.emplace(name(state),
                    of_record([state](const auto& it) { return last_run(it).state == state; }));
   }
   return groups;
+}
+
+std::string subject_of(const fleet::PlaybookKey& playbook) {
+  return fmt::format("project of {} on {}", playbook.path, playbook.cluster);
 }
 
 class FleetSource : public groups::Source {
@@ -52,8 +60,9 @@ class FleetSource : public groups::Source {
     nodeset::Members members;
     for (const auto& [playbook, records] : fleet_->playbooks()) {
       if (playbook.cluster != settings_.cluster) continue;
+      const auto is_member = test->second(records);
       for (const auto& [host, record] : records.hosts) {
-        if (test->second(records, record)) members.names.push_back(host);
+        if (is_member(record)) members.names.push_back(host);
       }
     }
     return members;
@@ -84,8 +93,57 @@ fleet::FleetState known_fleet(const config::Settings& settings) {
   return std::move(known.state);
 }
 
-bool is_stale(const PlaybookRecords& records, const HostRecord& record, base::Millis max_age) {
-  return staleness(records, record, {.unix_ms = base::unix_ms_now()}, max_age).has_value();
+fleet::FleetState known_fleet_or_none(const config::Settings& settings) {
+  try {
+    return known_fleet(settings);
+  } catch (const base::Error&) {
+    return {};
+  }
+}
+
+std::function<std::optional<fleet::Staleness>(const HostRecord&)> staleness_by(
+    const PlaybookRecords& records, base::Millis max_age) {
+  // Hosts read only those of their own whole. That of a forgotten run may be any.
+  std::map<std::int64_t, std::string> wholes;
+  for (const auto& [key, run] : records.runs) wholes[run.order_ms] = run.whole;
+  std::map<std::string, std::int64_t> changes;
+  for (const auto& [host, record] : records.hosts) {
+    std::int64_t& last = changes[wholes[record.shared_since_ms]];
+    last = std::max(last, record.shared_since_ms);
+  }
+  return [&records, max_age, changes](const HostRecord& record) mutable {
+    const std::string& whole = records.run_of(record.converged).whole;
+    const std::int64_t since = whole.empty() ? 0 : std::max(changes[whole], changes[""]);
+    return staleness(records, record, {.unix_ms = base::unix_ms_now(), .shared_since_ms = since},
+                     max_age);
+  };
+}
+
+void note_project(const config::Settings& settings, const fleet::PlaybookKey& playbook,
+                  const project::LastSeen& seen) {
+  journal::write_note(journal::Store(settings.journal), subject_of(playbook), seen.text());
+}
+
+std::set<std::string> hosts_behind_project(const config::Settings& settings,
+                                           const fleet::PlaybookKey& playbook,
+                                           const PlaybookRecords& records) {
+  const auto seen = project::LastSeen::from(
+      journal::read_note(journal::Store(settings.journal), subject_of(playbook)));
+  if (seen.version.empty()) return {};
+  std::vector<std::string> hosts;
+  for (const auto& [host, record] : records.hosts) hosts.push_back(host);
+  const std::string listing = seen.listing_now();
+  const project::HostVersions then(seen.listing, hosts), now(listing, hosts);
+  std::set<std::string> behind;
+  for (const auto& [host, record] : records.hosts) {
+    const fleet::RecordedRun& run = records.run_of(record.converged);
+    const fleet::Current current{
+        .version = {{listing == seen.listing ? seen.version : "edited", run.version.options}},
+        .common = now.common() == then.common() ? seen.common : "",
+        .own = now.own(host)};
+    if (record.converged && !has_current_files(run, record.converged, current)) behind.insert(host);
+  }
+  return behind;
 }
 
 std::unique_ptr<groups::Source> fleet_source(const config::Settings& settings) {

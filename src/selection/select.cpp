@@ -187,6 +187,24 @@ std::vector<std::string> Selector::targets(const InventoryGetter& get_inventory)
   return targets.names();
 }
 
+std::vector<std::string> Selector::whole(const std::vector<std::string>& targets,
+                                         const messages::Inventory& inventory) {
+  const auto& selection = settings_.selection;
+  if (selection.within.empty() && selection.bystanders.empty()) return targets;
+  const NodeSet known(inventory.hosts);
+  if (!selection.bystanders.empty()) {
+    return (NodeSet(targets) | (NodeSet(selection.bystanders) & (known | NodeSet({"localhost"}))))
+        .names();
+  }
+  const NodeSet within = nodeset::parse_union(selection.within, resolver_);
+  check_known(within, inventory, known);
+  if (const auto outside = NodeSet(targets) - within; !outside.empty()) {
+    throw base::Error("{} not in --within, of which the targets must be a part",
+                      hosts_are(outside));
+  }
+  return within.names();
+}
+
 NodeSet Selector::resolve(const std::string& pattern) {
   return nodeset::parse(pattern, resolver_);
 }

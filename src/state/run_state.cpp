@@ -234,4 +234,18 @@ void RunState::on(const events::BootSeen& event) {
   if (event.host < hosts_.size()) hosts_[event.host].boot = event.boot;
 }
 
+void RunState::on(const events::HostRebooted& event) {
+  if (event.host < hosts_.size()) hosts_[event.host].has_rebooted = true;
+}
+
+void RunState::on(const events::FilesRead& event) {
+  for (const auto& [name, digest] : event.files) files_read_[name] = digest;
+}
+
+void RunState::on(const events::ValuesShared& event) {
+  for (std::size_t at = 0; at < std::min(event.names.size(), event.digests.size()); ++at) {
+    shared_[event.names[at]] = event.digests[at];
+  }
+}
+
 }  // namespace clushible::state

@@ -62,7 +62,9 @@ Child spawn(const Command& command) {
   posix_spawn_file_actions_adddup2(&actions, input.read.get(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output.write.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors.write.get(), STDERR_FILENO);
-  close_other_descriptors(actions);
+  const int last = command.inherited < 0 ? STDERR_FILENO : STDERR_FILENO + 1;
+  if (command.inherited >= 0) posix_spawn_file_actions_adddup2(&actions, command.inherited, last);
+  close_descriptors_above(last, actions);
   const auto argv = change_directory(command, actions);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

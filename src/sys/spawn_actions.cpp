@@ -11,8 +11,8 @@ namespace clushible::sys {
 
 #if __GLIBC_PREREQ(2, 34)
 
-void close_other_descriptors(posix_spawn_file_actions_t& actions) {
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+void close_descriptors_above(int last, posix_spawn_file_actions_t& actions) {
+  posix_spawn_file_actions_addclosefrom_np(&actions, last + 1);
 }
 
 std::vector<std::string> change_directory(const Command& command,
@@ -26,11 +26,11 @@ std::vector<std::string> change_directory(const Command& command,
 #else
 
 // glibc ignores a descriptor that has been closed by the time of the spawn.
-void close_other_descriptors(posix_spawn_file_actions_t& actions) {
+void close_descriptors_above(int last, posix_spawn_file_actions_t& actions) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
     const int fd = std::stoi(entry.path().filename());
-    if (fd > STDERR_FILENO) posix_spawn_file_actions_addclose(&actions, fd);
+    if (fd > last) posix_spawn_file_actions_addclose(&actions, fd);
   }
 }
 

@@ -10,8 +10,8 @@
 
 namespace clushible::sys {
 
-// Has the child close all but its standard streams.
-void close_other_descriptors(posix_spawn_file_actions_t& actions);
+// Has the child close its descriptors above `last`.
+void close_descriptors_above(int last, posix_spawn_file_actions_t& actions);
 
 // Has the child start in `command.directory`, and returns the argument vector to spawn. Throws
 // `base::Error`.

@@ -3,7 +3,9 @@
 import re
 import subprocess
 
+import pytest
 from harness.cluster import make_key
+from harness.namespaces import UNSHARE_MOUNTS, can_unshare
 
 PLAYBOOK = """
     - hosts: all
@@ -127,6 +129,15 @@ def test_faults_of_the_controller_and_of_ansible(project):
         r"runner localhost: cannot find '/no/ansible' there; install",
     )
     assert any(line.startswith("playbook none is named") for line in remarks(result, "warning"))
+
+
+def test_an_admin_who_cannot_write_the_state_of_cron_is_warned(project):
+    if not can_unshare():
+        pytest.skip("this user may not make a mount namespace")
+    mounts = "mount -t tmpfs x /var/lib && mkdir /var/lib/clushible && mount -o remount,ro /var/lib"
+    words = [*UNSHARE_MOUNTS.split(), "sh", "-c", f'{mounts} && exec "$0" doctor', project.binary]
+    how = {"cwd": project.directory, "env": project.env, "text": True, "capture_output": True}
+    assert "you cannot write in '/var/lib/clushible'" in subprocess.run(words, **how).stdout
 
 
 def test_under_git_the_commit_is_checked(project, cluster):

@@ -76,7 +76,7 @@ std::string trial(std::uint32_t seed, bool with_faults) {
   const simulation::Costs costs{0.2 * dice.below(3), 0.02,          0.05, 0.3,
                                 1 + dice.below(3),   dice.one_in(3)};
   if (costs.runs_once && meets(job.decision.mode)) {
-    job.decision.unrepeatable = "run_once";
+    job.plan.unrepeatable = "run_once";
     job.options.canary = 0;
   }
   Simulation fleet(job, runners, costs);

@@ -43,7 +43,7 @@ class Run {
     if (const int limit = next<int>(words); limit >= 0) {
       job.options.max_failures = schedule::Share{static_cast<std::uint32_t>(limit)};
     }
-    if (next(words) == 0) job.decision.unrepeatable = "a hazard";
+    if (next(words) == 0) job.plan.unrepeatable = "a hazard";
     scheduler_.emplace(std::move(job), std::vector(runners, schedule::Runner{"r", capacity_}));
   }
 

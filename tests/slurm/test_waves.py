@@ -29,6 +29,7 @@ def test_the_example_drains_reboots_and_resumes_the_healthy_nodes(project, slurm
     requests = tmp_path / "requests"
     requests.mkdir()
     project.env["DRAIN_POLL_SECONDS"] = "0.2"
+    project.env["SQUEUE_USERS"] = "nobody"  # an admin's habit, which must hide no job
     rebooted = []
 
     def nodes():

@@ -36,7 +36,7 @@ config::Settings with_ad_hoc_options(config::Settings settings);
 int run_checked(const config::Settings& given, const state::RunState* check);
 // The settings of an earlier run's flags, under those of `now`, for just these hosts.
 config::Settings replay_on(const std::vector<std::string>& flags, const config::Settings& now,
-                           std::vector<std::string> hosts);
+                           const events::RunStarted& run, std::vector<std::string> hosts);
 
 enum class Operands : std::uint8_t {
   none,

@@ -34,6 +34,8 @@ struct Selection {
   std::vector<std::string> hostfiles;
   std::vector<std::string> hosts;  // further targets from an earlier run, which are no patterns
   bool all = false;
+  std::vector<std::string> within;      // what the targets are a part of
+  std::vector<std::string> bystanders;  // the same from an earlier run, which are no patterns
   std::vector<std::string> runners;
   std::vector<std::string> valid_targets;  // a target must be in each of them
   bool disable_validation = false;

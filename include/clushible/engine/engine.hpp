@@ -43,6 +43,8 @@ struct Callbacks {
   std::function<void(const std::string& runner, const std::string& listing,
                      const std::vector<std::string>& edited)>
       project_seen;
+  // At any time, also before the run. Optional.
+  std::function<void(const events::Digests&)> files_read;
   // For --waves: called at each tick at which no host is running, until it returns true or the run
   // is cancelled.
   std::function<bool(schedule::Scheduler&, base::Millis now)> between_waves;
@@ -50,6 +52,8 @@ struct Callbacks {
   std::function<void(events::AttemptId, std::string_view runner, std::string_view lines)> printed;
   // Ansible has finished with the host, and its boot id is recorded. Optional.
   std::function<void(events::HostId)> host_done;
+  // Digests of what others may read of some hosts; empty for one that dropped out. Optional.
+  std::function<void(const std::vector<std::pair<events::HostId, std::string>>&)> shared;
 };
 
 struct Interrupted {

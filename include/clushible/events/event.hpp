@@ -6,7 +6,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <variant>
 #include <vector>
@@ -84,13 +86,18 @@ struct RunStarted {
   std::uint32_t tasks = 0;               // about how many a target has, from reading the playbook
   std::string options;                   // a digest of those that can change what the playbook does
   std::vector<std::string> environment;  // NAME=DIGEST of each variable that was forwarded
-  bool tied = false;               // running only some targets would change the playbook's meaning
-  std::string module;              // the one that ran in place of a playbook, if any
-  std::vector<std::string> facts;  // those that `clushible facts` asks for
+  bool tied = false;                     // hosts need others to be worked on in the same pass
+  std::string module;                    // the one that ran in place of a playbook, if any
+  std::vector<std::string> facts;        // those that `clushible facts` asks for
   // Whether secrets are left out of `replay`, `options` and `environment`. `whole` then has those
   // three as they were. It is no field of the event: it goes to a file that only the owner reads.
   bool withholds = false;
   Repeatable whole;
+  // The hosts that the targets are a part of, less the targets; empty if no host reads another.
+  std::vector<std::string> bystanders;
+  // If the clock has been set back: what must be added to its times to put them after all earlier.
+  std::int64_t skew_ms = 0;
+  bool edited = false;  // the project has changes that `commit` lacks
 };
 
 // Something that the user should know, about the run as a whole.
@@ -205,11 +212,21 @@ struct RunEnded {
   bool command_failed = false;  // one that runs before or after a wave
 };
 
+using Digests = std::map<std::string, std::string>;  // of files, by name
+
 // The files that can change what the playbook does, as a runner saw them at its start. Only the
 // first of these events counts.
 struct ProjectListed {
   std::string version;  // a digest of the listing
   std::string listing;  // a line for each file: its digest, a space and its path; only in a check
+  Digests known;        // `runner::Options::known_files` as they are now; it is not stored
+};
+
+// Files outside the usual folders that Ansible has looked for. In a listing, such a file's digest
+// begins with `is_learnt`.
+struct FilesRead {
+  Digests files;  // or `is_missing`, or `is_output` if the playbook itself writes the file
+  static constexpr std::string_view is_missing = "-", is_output = "!", is_learnt = "~";
 };
 
 // The host's /proc/sys/kernel/random/boot_id, as a probe read it.
@@ -218,11 +235,38 @@ struct BootSeen {
   std::string boot;
 };
 
+// What the targets' results depend on, beside the options.
+struct InputsSeen {
+  std::string whole;  // a digest of the names of targets and bystanders, if hosts read each other
+  // The project's version without `host_vars`, and that of each target's own `host_vars`. Both are
+  // empty if a host may read another's.
+  std::string common;
+  std::vector<std::string> own;
+};
+
+// What other hosts may read of these has changed since the state of hosts last had it.
+struct ValuesShared {
+  std::vector<std::string> names;
+  std::vector<std::string> digests;  // or `is_down`, or `is_absent` if it dropped out otherwise
+  static constexpr std::string_view is_down = "down", is_absent = "absent";
+};
+
+// Files of the project's version were edited during the run, so hosts may have any version.
+struct ProjectEdited {
+  std::vector<std::string> files;
+};
+
+// Between two of its tasks, and not by the playbook. It may have lost what the earlier ones did.
+struct HostRebooted {
+  HostId host = 0;
+};
+
 struct Event {
   base::Millis at{0};  // since RunStarted::unix_ms, by the controller's steady clock
   std::variant<RunStarted, Notice, RunnerJoined, RunnerLost, AttemptStarted, HostsAdopted,
                AttemptEnded, TaskSeen, TaskStarted, TaskFinished, HandlerNotified, HostEnded,
-               StatsSet, RunEnded, ProjectListed, BootSeen>
+               StatsSet, RunEnded, ProjectListed, BootSeen, InputsSeen, ValuesShared, ProjectEdited,
+               HostRebooted, FilesRead>
       what;
 };
 

@@ -17,7 +17,9 @@ inline constexpr std::array<std::string_view, std::variant_size_v<decltype(Event
     event_names{"run_started",     "notice",        "runner_joined",    "runner_lost",
                 "attempt_started", "hosts_adopted", "attempt_ended",    "task_seen",
                 "task_started",    "task_finished", "handler_notified", "host_ended",
-                "stats_set",       "run_ended",     "project_listed",   "boot_seen"};
+                "stats_set",       "run_ended",     "project_listed",   "boot_seen",
+                "inputs_seen",     "values_shared", "project_edited",   "host_rebooted",
+                "files_read"};
 static_assert(!event_names.back().empty(), "a new event needs a name");
 
 // The name of a field that reports and --events may show. Any other field is only stored.
@@ -65,6 +67,9 @@ void fields(Is<RunStarted> auto& it, auto&& visit) {
   visit(Public{"module"}, it.module);
   visit(Public{"facts"}, it.facts);
   visit("withholds", it.withholds);
+  visit(Public{"bystanders"}, it.bystanders);
+  visit("skew_ms", it.skew_ms);
+  visit(Public{"edited"}, it.edited);
 }
 
 void fields(Is<Repeatable> auto& it, auto&& visit) {
@@ -174,6 +179,29 @@ void fields(Is<ProjectListed> auto& it, auto&& visit) {
 void fields(Is<BootSeen> auto& it, auto&& visit) {
   visit(Public{"host"}, it.host);
   visit(Public{"boot"}, it.boot);
+}
+
+void fields(Is<InputsSeen> auto& it, auto&& visit) {
+  visit("whole", it.whole);
+  visit("common", it.common);
+  visit("own", it.own);
+}
+
+void fields(Is<ValuesShared> auto& it, auto&& visit) {
+  visit(Public{"names"}, it.names);
+  visit("digests", it.digests);
+}
+
+void fields(Is<ProjectEdited> auto& it, auto&& visit) {
+  visit(Public{"files"}, it.files);
+}
+
+void fields(Is<HostRebooted> auto& it, auto&& visit) {
+  visit(Public{"host"}, it.host);
+}
+
+void fields(Is<FilesRead> auto& it, auto&& visit) {
+  visit("files", it.files);
 }
 
 }  // namespace clushible::events

@@ -14,8 +14,10 @@ struct Owed {
   TaskSeen task;
 };
 
+// A handler without a play is that of any play.
 inline bool is_same_task(const TaskSeen& one, const TaskSeen& other) {
-  return one.handler == other.handler && one.name == other.name && one.play == other.play;
+  return one.handler == other.handler && one.name == other.name &&
+         (one.play == other.play || (one.handler && (one.play.empty() || other.play.empty())));
 }
 
 }  // namespace clushible::events

@@ -4,6 +4,7 @@
 // built from whatever journals and saved states are at hand, by several processes at once.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -30,6 +31,9 @@ struct RecordedRun {
   std::int64_t ended_ms = 0;  // as far as its journal went
   Version version;
   std::string commit;
+  std::string whole, common;  // as in `events::InputsSeen`
+  std::int64_t order_ms = 0;  // of its start
+  bool edited = false;        // it ran changes that `commit` lacks
   bool operator==(const RecordedRun&) const = default;
 };
 
@@ -40,17 +44,32 @@ struct HostRun {
   std::int64_t read_ms = 0;  // how far the journal was read; a later reading wins
   events::HostState state = events::HostState::not_run;
   std::string boot;  // the host's boot id, if it was learnt
+  std::string own;   // the version of its own `host_vars`
+  std::int64_t skew_ms = 0;
+  std::uint64_t version = 0;  // a digest of the run's; zero is unknown
+  bool has_rebooted = false;  // in the middle of it, so it does not count as a success
 
+  // Rises from run to run, even if the clock does not.
+  std::int64_t order_ms() const { return unix_ms + skew_ms; }
   explicit operator bool() const { return unix_ms != 0; }
-  auto operator<=>(const HostRun&) const = default;
+  bool operator==(const HostRun&) const = default;
+  std::strong_ordering operator<=>(const HostRun& other) const;
+};
+
+// What other hosts may read of a host.
+struct Shared {
+  std::int64_t order_ms = 0;  // of the start of the run that has seen it
+  std::string digest;         // as in `events::ValuesShared`
+  auto operator<=>(const Shared&) const = default;
 };
 
 // Drift or an owed handler, which one run records and a later run clears. A cleared entry stays as
 // a tombstone, so that reading the earlier journal again cannot bring it back.
 struct Pending {
   std::uint64_t key = 0;
-  std::int64_t unix_ms = 0;
+  std::int64_t order_ms = 0;
   std::vector<std::string> names;  // empty once it is cleared
+  std::string play;                // of a handler
   auto operator<=>(const Pending&) const = default;
 };
 
@@ -60,12 +79,24 @@ struct HostRecord {
   std::vector<HostRun> failures;  // the latest tries of the whole playbook since, the oldest first
   std::vector<Pending> drift;     // tasks that would change, for each choice of tags
   std::vector<Pending> handlers;
+  // Runs since the last success that have changed it without converging it, keyed by their version.
+  std::vector<Pending> altered;
+  Shared shared;
+  std::int64_t shared_since_ms = 0;  // the order of the last run that found new values
   bool operator==(const HostRecord&) const = default;
+};
+
+// A file of `events::FilesRead`, as the first run to read it has found it.
+struct FirstRead {
+  std::int64_t order_ms = 0;  // zero for the playbook's output, which stays that
+  std::string digest;
+  auto operator<=>(const FirstRead&) const = default;
 };
 
 struct PlaybookRecords {
   std::map<RunKey, RecordedRun> runs;  // those that a HostRun refers to
   std::map<std::string, HostRecord, std::less<>> hosts;
+  std::map<std::string, FirstRead> files;
 
   // An empty one if `host_run` is empty.
   const RecordedRun& run_of(const HostRun& host_run) const;

@@ -18,8 +18,9 @@ class WaveCommand {
  public:
   using Output = std::function<void(std::string_view line)>;
 
-  // `environment` holds CLUSHIBLE_NODES. Throws `base::Error` if there can be no shell.
-  WaveCommand(const std::string& command, std::vector<std::string> environment);
+  // `environment` holds CLUSHIBLE_NODES. The descriptor `locks` stays open until the command has
+  // ended. Throws `base::Error` if there can be no shell.
+  WaveCommand(const std::string& command, std::vector<std::string> environment, int locks = -1);
 
   // Lets it run, with these node sets as CLUSHIBLE_OK_NODES and CLUSHIBLE_FAILED_NODES.
   void release(std::string_view ok, std::string_view failed);

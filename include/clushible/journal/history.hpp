@@ -13,6 +13,9 @@
 
 namespace clushible::journal {
 
+// Where the latest run ends in the order of runs; zero if there is none.
+std::int64_t latest_order_ms(const Store& store);
+
 // How long each of `run.targets` took when it last succeeded, in one of the latest runs of the same
 // playbook, directory and cluster. Zero where that is not known.
 std::vector<base::Millis> earlier_durations(const Store& store, const events::RunStarted& run);

@@ -29,6 +29,7 @@ Person this_person(std::string cluster);
 Person named_person(const std::string& by, std::string cluster);
 
 // Fills in `id`, `unix_ms`, `user`, `unattended`, `controller` and `pid`.
-void identify(events::RunStarted& run);
+// The run is ordered, and named, as later than `after_ms`, whatever the clock says.
+void identify(events::RunStarted& run, std::int64_t after_ms = 0);
 
 }  // namespace clushible::journal

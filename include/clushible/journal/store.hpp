@@ -18,7 +18,9 @@
 
 namespace clushible::journal {
 
-// The option; or $CLUSHIBLE_STATE_DIR; or /var/lib/clushible if that can be written or made; or
+constexpr std::string_view system_state_directory = "/var/lib/clushible";
+
+// The option; or $CLUSHIBLE_STATE_DIR; or the system's if that can be written or made; or
 // clushible in the user's XDG state directory. The path is absolute and need not exist yet.
 std::filesystem::path state_directory(const Options& options);
 

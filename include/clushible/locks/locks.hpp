@@ -49,6 +49,8 @@ class Locks {
 
   const std::vector<Conflict>& skipped() const { return skipped_; }
   const nodeset::NodeSet& taken() const { return taken_; }
+  // If this process is killed, the locks last while another has this open.
+  int descriptor() const { return file_.get(); }
 
   // Lets other runs have these hosts. It never waits; a host that it fails on stays locked.
   void release(const std::vector<std::string>& hosts);

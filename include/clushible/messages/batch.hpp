@@ -115,6 +115,10 @@ struct Start {
   std::uint32_t forks = 0;
   std::vector<HostId> limit;
   std::uint32_t sure_forks = 0;  // always usable; the rest only while the runner has idle cores
+  // Of the limit, those that are only read; of these, those that are down.
+  std::vector<HostId> bystanders, down;
+  std::vector<HostId> leaders;  // on which `run_once` tasks are expected
+  bool remembers = false;       // the run may have several passes, which must share such a result
 };
 
 struct Grant {

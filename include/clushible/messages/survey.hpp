@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace clushible::messages {
@@ -41,8 +42,33 @@ struct Hazard {
   HazardKind kind = HazardKind::order;
   std::string where;  // file:line
   std::string what;
-  std::string cause;        // the variable or the template through which a task has it, if any
-  bool repeatable = false;  // it does no harm if the playbook runs again for other hosts
+  std::string cause;  // the variable or the template through which a task has it, if any
+};
+
+// What a tie asks of a host that a pass does not work on.
+enum class Need : std::uint8_t {
+  nothing,  // it can be read as it is
+  settled,  // it is read after tasks that change it, so it must be up to date
+  worked,   // only its own run of the playbook gives what is read
+};
+constexpr auto need_names = std::to_array<std::string_view>({"nothing", "settled", "worked"});
+
+// For a tie that gives no value: how many of its hosts must fail for the run to stop.
+enum class Stops : std::uint8_t { never, at_any, at_share, at_all };
+constexpr auto stops_names =
+    std::to_array<std::string_view>({"never", "at_any", "at_share", "at_all"});
+
+// A place where a host's result depends on other hosts, which must so be in the play.
+struct Tie {
+  std::string where;  // file:line
+  std::string what;   // such as "the facts in hostvars"
+  Need need = Need::nothing;
+  bool minds_down = false;           // the result depends on which hosts answer
+  bool is_once = false;              // a task runs on one of `hosts` for all
+  bool takes_first = false;          // only the first of them that is left counts
+  std::vector<std::uint32_t> hosts;  // in their play's order
+  bool minds_failed = false;         // the result depends on which of them fail
+  Stops stops = Stops::never;
 };
 
 // How much of Ansible's private API a runner can rely on.
@@ -66,6 +92,9 @@ struct Survey {
   Ansible ansible;           // of the runner that made it
   bool may_delegate = true;  // a task of one host may run on another, other than localhost
   std::string listing;       // what Ansible printed, if it was asked for a listing
+  std::vector<Tie> ties;
+  bool reads_inventory = true;  // a host may read another's inventory variables
+  std::vector<std::pair<std::string, std::string>> handlers;  // each one's name and play
 };
 
 // "2.14" of Ansible's "2.14.3".

@@ -11,6 +11,10 @@ namespace clushible::project {
 // HEAD, or empty if the directory is in no repository or git is not installed.
 std::string current_commit(const std::filesystem::path& project_dir);
 
+// Whether tracked files below the directory differ from HEAD. False where git refuses to say, as in
+// another user's checkout, whose configuration could make it run commands.
+bool is_edited(const std::filesystem::path& project_dir);
+
 // One commit of the repository that holds the project. Failures throw `base::Error`.
 class Revision {
  public:

@@ -19,10 +19,13 @@ class ProjectViews {
   void add(const std::string& runner, const std::string& listing,
            const std::vector<std::string>& edited);
 
+  const std::set<std::string>& edited() const { return edited_; }
   // Runners that differ from the majority, and then the edits.
   std::vector<std::string> warnings() const;
 
  private:
+  std::map<std::string, std::vector<std::string>> runners_by_view() const;
+
   std::map<std::string, std::vector<std::string>> runners_by_listing_;
   std::set<std::string> heard_, edited_;
 };

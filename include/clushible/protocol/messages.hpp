@@ -69,6 +69,7 @@ struct Request {
     agree,      // the first `text` that any runner gave for `key`
     pull,       // every batch's answer to the hostvars query in `text`
     abort,      // the run must stop, for the reason in `text`
+    recall,     // what was agreed for `key`, or null
   };
   std::uint64_t id = 0;
   Kind kind = Kind::inventory;
@@ -107,13 +108,19 @@ struct Printed {
   std::string lines;
 };
 
+// For each of a batch's hosts, a digest of what others may read of it; empty if it dropped out.
+struct Shared {
+  std::vector<std::pair<events::HostId, std::string>> digests;
+};
+
 // In events, a task's number counts the TaskSeen of that attempt.
 using Message =
     std::variant<Malformed, VerboseLine, Heartbeat, messages::Ansible, Parsed, Snapshot, Refusal,
                  Stopped, Request, Answer, ProjectSeen, messages::Probe, messages::Inventory,
                  messages::Survey, messages::Report, events::TaskSeen, events::TaskStarted,
                  events::TaskFinished, events::HandlerNotified, messages::DoctorChecks,
-                 events::Notice, Printed, events::ProjectListed, HostsProbed>;
+                 events::Notice, Printed, events::ProjectListed, HostsProbed, Shared,
+                 events::HostRebooted, events::FilesRead>;
 
 struct Line {
   std::optional<events::AttemptId> attempt;
@@ -128,7 +135,7 @@ struct Opening {
   std::vector<std::string> arguments;
   double lease = 0, task_timeout = 0;  // in seconds
   bool accelerate = true, mitogen = false;
-  bool lists_files = false;  // in ProjectSeen
+  events::Digests known_files;
   std::optional<messages::Shipment> shipment;
   messages::Inquiry inquiry;
   std::map<std::string, std::string> environment;

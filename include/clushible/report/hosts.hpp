@@ -1,6 +1,7 @@
 // The state of hosts as `clushible hosts` prints it; docs/fleet.md describes both forms.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct HostListing {
   fleet::PlaybookKey playbook;
   const fleet::PlaybookRecords* records = nullptr;
   std::vector<std::string> hosts;
+  std::set<std::string> behind;  // the project has changed since their last success
+  std::set<std::string> outdated_readers;
 };
 
 std::string hosts_text(const std::vector<HostListing>& listings, base::Paint paint);

@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-#include "clushible/rollout/preparation.hpp"
+#include "clushible/rollout/planning.hpp"
 
 namespace clushible::rollout {
 
@@ -20,7 +20,9 @@ class Convergence {
 
   void check(Preparation& preparation, const events::RunStarted& start, schedule::Job job);
   // Throws only `engine::Interrupted`.
-  void apply(Preparation& preparation, events::RunStarted start, schedule::Job job);
+  void apply(Preparation& preparation, Planning& planning, events::RunStarted start,
+             schedule::Job job);
+  bool is_applying() const { return is_applying_; }
 
  private:
   void handle_check(events::Event event);

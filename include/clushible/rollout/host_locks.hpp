@@ -8,6 +8,7 @@
 #include "clushible/locks/locks.hpp"
 #include "clushible/messages/survey.hpp"
 #include "clushible/rollout/observer.hpp"
+#include "clushible/schedule/planner.hpp"
 
 namespace clushible::rollout {
 
@@ -17,15 +18,18 @@ class HostLocks {
   HostLocks(const config::Settings& settings, Observer& observer)
       : settings_(settings), observer_(observer) {}
 
-  // As --on-locked says; a check takes none. Returns whether it had to wait.
+  // In place of those that it has, as --on-locked says; a check takes none. Returns whether it had
+  // to wait.
   bool take(const events::RunStarted& run, const std::vector<std::string>& hosts);
   // Those of other runs, under --on-locked skip.
   std::vector<locks::Conflict> skipped() const;
+  int descriptor() const { return locks_ ? locks_->descriptor() : -1; }
+  bool has_all(const std::vector<std::string>& hosts) const;
   void keep_only(const std::vector<std::string>& hosts);
 
-  // Lets each host be unlocked as it finishes, unless a task may be delegated to another target.
-  // Otherwise all locks last to the end of the run.
-  void allow_early_release(const messages::Survey& survey);
+  // Lets each host be unlocked as it finishes, unless a task may be delegated to another target,
+  // or a later pass may read it. Otherwise all locks last to the end of the run.
+  void allow_early_release(const messages::Survey& survey, const schedule::Plan& plan);
   // Ansible has finished with the host. It will be unlocked unless a retry or a second pass may
   // follow.
   void finish_host(events::HostId host);

@@ -42,6 +42,9 @@ class Observer {
   // To standard error and the log file. `info` shows with -v, and `debug` with -vv.
   void say(config::LogLevel level, std::string_view text);
 
+  // What a pass of cron has said before any run started, which is then not printed.
+  const std::string& held_back() const { return held_back_; }
+
   // Removes the progress display and keeps it away, as while a question is asked.
   void suspend();
   void resume() { suspended_ = false; }
@@ -76,6 +79,8 @@ class Observer {
   std::vector<events::Event> early_;
   progress::Moment moment_;
   base::Millis next_shown_{0};
+  bool holds_back_;
+  std::string held_back_;
   bool suspended_ = false, log_failed_ = false;
 };
 

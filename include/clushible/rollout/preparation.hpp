@@ -21,18 +21,24 @@ engine::Callbacks callbacks_for(Observer& observer);
 class Preparation {
  public:
   // Both must outlive this. It starts to connect to the runners, in check mode under --converge.
-  Preparation(const config::Settings& settings, Observer& observer, engine::Callbacks callbacks);
+  // The runners also look at the files that `check` has read.
+  Preparation(const config::Settings& settings, Observer& observer, engine::Callbacks callbacks,
+              const state::RunState* check = nullptr);
   Preparation(const config::Settings& settings, Observer& observer)
       : Preparation(settings, observer, callbacks_for(observer)) {}
 
   // Waits for a runner to have read the project, and gives the targets.
   std::vector<std::string> select();
-  std::size_t selected() const { return selected_; }
-  // After `select`, from runners that may serve them.
+  // After that: what they are a part of, themselves included; and all hosts of the inventory.
+  const std::vector<std::string>& whole() const { return whole_; }
+  const std::vector<std::string>& inventory_hosts() const { return inventory_hosts_; }
+  // Throws unless the site's guards let them be worked on.
+  void check_guards(const nodeset::NodeSet& hosts) { selector_.check_guards(hosts); }
+  // From runners that may serve them.
   messages::HostProbes probe(const std::vector<std::string>& hosts);
-  // For some of the selected targets. Each is among the job's hosts.
-  schedule::Job plan(std::vector<std::string> targets);
-  schedule::Job plan() { return plan(select()); }
+  // A job without a plan. Its targets are these, which are reported, and then the rest of the
+  // whole.
+  schedule::Job survey_for(std::vector<std::string> reported);
 
   // Has the runners read the project afresh.
   void restart(bool check);
@@ -59,13 +65,15 @@ class Preparation {
   selection::Selector selector_;
   events::RunStarted start_;
   std::chrono::steady_clock::time_point epoch_ = std::chrono::steady_clock::now();
+  events::Digests known_files_;
   Delivery delivery_;
   Runners runners_;
   std::unique_ptr<engine::Engine> engine_;
   messages::Survey survey_;
   std::vector<selection::Wave> waves_;
   schedule::Options options_;  // with the placement rules resolved
-  std::size_t selected_ = 0;
+  std::vector<std::string> whole_, inventory_hosts_;
+  std::size_t reported_ = 0;
 };
 
 // Throws the job's refusal, or else gives the observer its notices.

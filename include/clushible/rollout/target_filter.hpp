@@ -1,24 +1,32 @@
-// Which of the selected targets a run takes: --wait-for-hosts, --skip-down and --stale. Without
-// those it takes all, and no target is probed.
+// Which of the selected targets are wanted: --wait-for-hosts, --skip-down and --stale. Without
+// those all are, and no target is probed.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "clushible/fleet/queries.hpp"
 #include "clushible/messages/host_probe.hpp"
-#include "clushible/rollout/preparation.hpp"
+#include "clushible/rollout/host_records.hpp"
 
 namespace clushible::rollout {
 
 class TargetFilter {
  public:
   // Selects the targets, probes them and drops those that are not stale. All must outlive this.
-  TargetFilter(const config::Settings& settings, Preparation& preparation, Observer& observer);
+  TargetFilter(const config::Settings& settings, Preparation& preparation, HostRecords& records,
+               Observer& observer);
 
   // Those that the report will have, and of these the ones that are to run.
   const std::vector<std::string>& targets() const { return targets_; }
   std::vector<std::string> runnable() const;
+  // Adds some of the bystanders to the targets.
+  void take_in(const nodeset::NodeSet& hosts);
+
+  // Logs in to those that have not been probed yet.
+  void probe_once(const std::vector<std::string>& hosts);
+  // An empty one if the host has not been probed.
+  const messages::HostProbe& probe_of(const std::string& host) const;
+  bool is_skipped(const std::string& host) const;
 
   // Under --stale, once the hosts are locked: drops the held ones, and those that the run which
   // held them has converged meanwhile.
@@ -26,9 +34,9 @@ class TargetFilter {
   // Under --stale: whether a run would neither do nor show anything new.
   bool is_idle() const;
 
-  // Takes the hosts that are down out of the job. Returns how many of them do not affect the exit
-  // status: all, unless no host answered.
-  std::uint32_t leave_out_down(schedule::Job& job);
+  // Reports the boots of the targets, and those that are left out since they are down. Returns how
+  // many of these do not affect the exit status: all, unless no host answered.
+  std::uint32_t report_probes();
   // Under --retries, if the playbook cannot be repeated for only some hosts: probes those that are
   // down again before it starts, so that they can still take part in the one run.
   void retry_before_start(const schedule::Job& job);
@@ -37,11 +45,11 @@ class TargetFilter {
   void probe(const std::vector<std::string>& hosts);
   void wait_for_hosts();
   void drop_fresh();
-  bool is_skipped(const std::string& host) const;
   void notice(bool warning, const std::string& text);
 
   const config::Settings& settings_;
   Preparation& preparation_;
+  HostRecords& records_;
   Observer& observer_;
   std::vector<std::string> targets_;
   messages::HostProbes probes_;

@@ -17,6 +17,6 @@ std::string options_digest(const runner::Options& options);
 std::string shared_options_digest(runner::Options options);
 
 // Throws `base::Error`, naming the files, unless `listing` is the one that the check saw.
-void require_same_project(const state::RunState& check, const std::string& listing);
+void require_same_project(const state::RunState& check, const events::ProjectListed& project);
 
 }  // namespace clushible::rollout

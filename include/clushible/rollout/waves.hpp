@@ -4,13 +4,12 @@
 
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "clushible/hooks/wave_command.hpp"
-#include "clushible/rollout/observer.hpp"
+#include "clushible/rollout/host_locks.hpp"
 #include "clushible/schedule/scheduler.hpp"
 #include "clushible/selection/waves.hpp"
 
@@ -18,11 +17,9 @@ namespace clushible::rollout {
 
 class Waves {
  public:
-  using Done = std::function<void()>;
-
-  // `done` is called after each after-command. The first two must outlive this.
-  Waves(const config::Settings& settings, Observer& observer, std::vector<selection::Wave> groups,
-        Done done);
+  // The first three must outlive this.
+  Waves(const config::Settings& settings, Observer& observer, HostLocks& locks,
+        std::vector<selection::Wave> groups);
 
   // Whenever no host is at work. True once nothing is left to do.
   bool advance(schedule::Scheduler& scheduler, base::Millis now);
@@ -43,8 +40,8 @@ class Waves {
 
   const config::Settings& settings_;
   Observer& observer_;
+  HostLocks& locks_;
   const std::vector<selection::Wave> groups_;
-  const Done done_;
   std::size_t next_ = 0;
   Stage stage_ = Stage::between;
   base::Millis now_{0};

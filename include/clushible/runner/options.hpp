@@ -1,6 +1,7 @@
 // What Ansible is asked to do on a runner.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,8 @@ struct Options {
   base::Millis task_timeout{0};                // zero: none
   std::optional<messages::Shipment> shipment;  // a copy of it then stands in for `project_dir`
   messages::Inquiry inquiry;
+  // As earlier runs have first read them. One without a digest is only to be looked at.
+  std::map<std::string, std::string> known_files;
 };
 
 }  // namespace clushible::runner

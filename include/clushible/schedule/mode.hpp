@@ -30,8 +30,6 @@ std::string_view json_name_of(Mode mode);
 struct Decision {
   Mode mode = Mode::uncoordinated;
   bool needs_one_view = false;  // all its runners must see the same local files
-  // Why some hosts cannot be run again without the rest; empty if they can.
-  std::string unrepeatable;
   // Why the run must not start; empty if it may.
   std::string refusal;
   std::vector<events::Notice> notices;

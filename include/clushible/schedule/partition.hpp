@@ -12,10 +12,10 @@
 #include "clushible/schedule/capacity.hpp"
 #include "clushible/schedule/mode.hpp"
 #include "clushible/schedule/options.hpp"
+#include "clushible/schedule/planner.hpp"
 
 namespace clushible::schedule {
 
-using events::HostId;
 using RunnerId = std::uint32_t;
 
 struct Runner {
@@ -27,12 +27,13 @@ struct Runner {
 struct Job {
   Options options;
   Decision decision;
-  std::vector<std::string> targets;
+  std::vector<std::string> targets;     // the whole
   std::vector<HostId> hosts;            // the targets to run, in order
   std::vector<base::Millis> durations;  // of each target in an earlier run; may be empty
   base::Millis start_grace{2000};       // before a batch that has not begun loses its last host
   base::Millis rejoin{60'000};          // how long a retry waits for a runner to come back
   bool holds_hosts = false;             // none starts until `Scheduler::release` names it
+  Plan plan;                            // what becomes of the other targets
 };
 
 // Looks up which placement rule holds for a host, and which runners that rule allows.

@@ -30,13 +30,17 @@ class Selector {
   // In the order of `nodeset -e`. `inventory` must outlive this object if `resolve` is used.
   std::vector<std::string> targets(const InventoryGetter& inventory);
 
+  // After that: what they are a part of, in the same order. It includes them.
+  std::vector<std::string> whole(const std::vector<std::string>& targets,
+                                 const messages::Inventory& inventory);
+  void check_guards(const nodeset::NodeSet& targets);
+
   // Any other node set, such as a placement rule's. The inventory's groups count after `targets`.
   nodeset::NodeSet resolve(const std::string& pattern);
   nodeset::GroupResolver& groups() { return resolver_; }
 
  private:
   nodeset::NodeSet wanted();
-  void check_guards(const nodeset::NodeSet& targets);
 
   const config::Settings& settings_;
   Patterns patterns_;

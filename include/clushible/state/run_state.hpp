@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,6 +43,7 @@ struct Host {
   std::vector<TaskId> handled;     // handlers that have run
   base::Millis heard{0};           // its latest result or end
   std::string boot;                // the latest that it gave
+  bool has_rebooted = false;       // in its last attempt, and not by the playbook
 
   bool running() const { return started && !ended; }
   // From the start of its first task to its last sign of life.
@@ -90,6 +92,11 @@ class RunState {
   const folding::Findings& findings() const { return findings_; }
   const std::vector<std::string>& stats() const { return stats_; }  // of each StatsSet
   const events::ProjectListed& project() const { return project_; }
+  const events::Digests& files_read() const { return files_read_; }
+  bool was_project_edited() const { return was_edited_; }
+  const events::InputsSeen& inputs() const { return inputs_; }
+  // By host name, the latest digest of `events::ValuesShared`.
+  const std::map<std::string, std::string>& shared() const { return shared_; }
 
   bool started() const { return started_; }
   bool ended() const { return ended_; }
@@ -138,6 +145,11 @@ class RunState {
   void on(const events::RunEnded& event);
   void on(const events::ProjectListed& event);
   void on(const events::BootSeen& event);
+  void on(const events::HostRebooted& event);
+  void on(const events::FilesRead& event);
+  void on(const events::InputsSeen& event) { inputs_ = event; }
+  void on(const events::ValuesShared& event);
+  void on(const events::ProjectEdited& /*unused*/) { was_edited_ = true; }
 
   bool knows(HostId host, TaskId task) const;
   Runner& runner_named(const std::string& name);
@@ -151,6 +163,10 @@ class RunState {
   std::vector<events::Notice> notices_;
   std::vector<std::string> stats_;
   events::ProjectListed project_;
+  events::InputsSeen inputs_;
+  events::Digests files_read_;
+  std::map<std::string, std::string> shared_;
+  bool was_edited_ = false;
   folding::Findings findings_;
   std::vector<bool> focus_;  // by TaskId
   base::Millis elapsed_{0};

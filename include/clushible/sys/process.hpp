@@ -19,6 +19,7 @@ struct Command {
   std::vector<std::string> argv;         // argv[0] is looked up on PATH
   std::string directory;                 // empty: the current one
   std::vector<std::string> environment;  // NAME=VALUE, laid over this program's
+  int inherited = -1;                    // if open, the child has it as descriptor 3
 };
 
 struct Child {

@@ -22,6 +22,7 @@ from ..seam.callbacks import data_of, host_of, place_of, short_action, task_of, 
 from ..wire import variables
 from ..wire.lease import Lease
 from ..wire.link import Link, request
+from ..wire.looks import Looks
 from ..wire.messages import Request
 from .callback_messages import Beginning, EndedEarly, InternalResult, RoundBegan, Totals
 
@@ -69,6 +70,7 @@ class BasicReporter(Reporter):
         SECRETS.is_incomplete |= os.path.exists(os.path.join(job["launcher"], scratch.LEAKS))
         with open(job["hosts"]) as file:
             super().__init__(connect(job), json.load(file), job["log"], job["inquiry"])
+        Looks(job["launcher"]).install()
         self.job = job
         self.lease = Lease(job["launcher"])
         self.play_places: list[str] = []  # the file and line of each play

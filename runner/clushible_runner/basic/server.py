@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from typing import Any
 from .. import processes, scratch
 from ..wire import messages, variables
 from ..wire.link import Link
+from ..wire.looks import FILE, WRITES, Looks
 from ..wire.settings import Settings
 from . import listing
 from .batch import Batch, limit_file
@@ -110,6 +112,11 @@ class Server:
         if missing := sorted(set(names) - {*self.site["groups"]["all"], "localhost"}):
             sys.exit(f"this runner's inventory lacks some of the targets: {', '.join(missing[:5])}")
         self.targets = names
+        # Ansible parses the playbook before it loads our callback, so any YAML file may count.
+        looks = Looks(self.settings.directory)
+        for path in glob.iglob("**/*.y*ml", recursive=True):
+            looks.tell(FILE, path)
+        looks.tell(WRITES)
         return messages.Survey([], 0, self.site_forks)
 
     def doctor(self, sample: list[str]) -> messages.DoctorChecks:

@@ -31,6 +31,7 @@ from ..wire import messages
 from ..wire.lease import Lease
 from ..wire.link import Link
 from ..wire.messages import from_ranges, to_ranges
+from .bystanders import Bystanders
 from .callback import BatchReporter
 from .cleanup import Cleanup
 from .driver import Parts
@@ -38,9 +39,11 @@ from .effects import Effects
 from .hosts import Hosts
 from .hostvars import RemoteVariables
 from .meetings import Meetings
+from .once import Once
 from .owed import Owed, OwedHandlers
 from .progress import Progress, last_plays
 from .rounds import Rounds
+from .shared import SharedValues
 
 WATCH_SECONDS = 0.2
 
@@ -84,6 +87,13 @@ class Batch:
         self.last_plays = last_plays(project, findings)
         self.cleanup = cleanup = Cleanup(tqm, dispatcher)
         self.owed = OwedHandlers(dispatcher, self.reporter, cleanup)
+        self.bystanders = Bystanders(project, findings, hosts, dispatcher, order)
+        self.once = Once(self.bystanders, self.progress, order.remembers)
+        is_read = any(tie.stops == "never" for tie in findings.reading.ties)
+        self.shared = SharedValues(self.bystanders) if is_read else None
+        self.reporter.bystanders = self.bystanders.names
+        if self.targets:
+            self.targets.nodes.only_read = self.bystanders.names - self.bystanders.leaders
         self.rounds = None
         if order.mode != "alone":
             effects = Effects(project, tqm, hosts, dispatcher, self.exchange)
@@ -124,11 +134,16 @@ class Batch:
         api.TaskQueue.run.wrap(self.cleanup.stop_between_rounds)
         if self.targets:
             self.reporter.after_host.append(self.targets.end_host)
+            self.targets.after_reboot.append(self.report_reboot)
             self.progress.after_serial_batch.append(self.targets.finish_all)
             if self.rounds:
                 self.rounds.parts.meetings.before_run_once.append(self.targets.pool.doubt_all)
         if api.Strategy.add_notification.value:
             around(api.Iterator.itself, api.Strategy.add_notification.name, self.notify)
+        if self.bystanders.names:
+            self.bystanders.install()
+        if self.shared:
+            self.once.install()
         self.reporter.install(self.project.accelerate)
 
     def run_round(self, original: Any, tqm: Any, play: Any) -> Any:
@@ -169,6 +184,9 @@ class Batch:
     def after_task(self, _: str, result: Any) -> None:
         for stats in results.hidden_stats(result):
             detail.mark_hidden(stats)
+
+    def report_reboot(self, host: str) -> None:
+        self.link.post(messages.Rebooted(self.hosts.ids[host]))
 
     def remark(self, text: str) -> None:
         self.link.send(messages.Remark(text_of(text, 300)))
@@ -244,11 +262,25 @@ class Batch:
                 self.reporter.end_host(host, "stopped")
             else:
                 self.reporter.end_host(host, "finished" if host in matched else "unmatched")
+        if self.shared:
+            self.link.post(self.digests(self.shared, behind))
         rest = [host for host in self.limit if host not in behind and host not in self.hosts.own]
         unmatched = self.hosts.ids_of(host for host in rest if host not in matched)
         spared = self.hosts.ids_of(host for host in rest if host in matched)
         stats = detail.shown_stats(self.reporter.stats.custom)
         self.link.send(messages.Recap(to_ranges(unmatched), to_ranges(spared), stats))
+
+    def digests(self, shared: SharedValues, behind: set[str]) -> messages.Shared:
+        """Of a host that others' failures have stopped, it is not known what it would have had."""
+        gone = {
+            *api.TaskQueue.unreachable_hosts(self.tqm),
+            *filter(self.has_failed, self.hosts.own),
+        }
+        stopped = behind | self.cleanup.cut_short
+        known = [host for host in self.hosts.own if host in gone or host not in stopped]
+        return messages.Shared(
+            [(self.hosts.ids[h], shared.digest_of(h, h not in gone)) for h in known]
+        )
 
     def claim_all(self) -> None:
         """An uncoordinated batch is a plain run, which cannot take hosts on later."""

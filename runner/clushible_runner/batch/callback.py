@@ -6,12 +6,14 @@ from typing import Any, Callable, Mapping
 
 from ansible import constants
 
+from ..events import detail
+from ..events.names import written_name
 from ..events.reporter import COUNTERS, Reporter
 from ..executor.jobs import Eviction
 from ..seam import api
-from ..seam.callbacks import host_of, task_of
+from ..seam.callbacks import data_of, host_of, task_of
 from ..wire.link import Link
-from ..wire.messages import Done
+from ..wire.messages import Aside, Done
 
 
 class BatchReporter(Reporter):
@@ -33,6 +35,7 @@ class BatchReporter(Reporter):
         self.last_eviction: dict[str, Eviction] = {}
         self.after_success: list[Callable[[Any, Any], None]] = []  # or a skip; host and task
         self.after_timeout: list[Callable[[Any], None]] = []
+        self.bystanders: set[str] = set()
         self.finished: set[str] = set()
         self.after_host: list[Callable[[str], None]] = []
         self.queued: tuple[Any, Any, Any] = (None, None, None)
@@ -73,6 +76,16 @@ class BatchReporter(Reporter):
         before = self.rescued.get(host.name, 0)
         self.rescued[host.name] = self.stats.rescued.get(host.name, 0)
         return self.rescued[host.name] > before
+
+    def finish(self, result: Any, outcome: str, failed: bool = False) -> None:
+        """The controller drops a bystander's results, so its trouble is told beside them."""
+        host, task = host_of(result).name, task_of(result)
+        super().finish(result, outcome, failed)
+        if host in self.bystanders and outcome in ("failed", "unreachable", "timed_out"):
+            why = detail.message_of(data_of(result), True, None, task)
+            self.link.post(
+                Aside(f"{host}, which is only read: {outcome} [{written_name(task)}]: {why}")
+            )
 
     def v2_runner_on_unreachable(self, result: Any) -> None:
         host = host_of(result).name

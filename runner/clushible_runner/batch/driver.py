@@ -234,7 +234,7 @@ class Driver:
         self.running, self.done, self.included = None, [], []
         failed = []
         if run.is_shared:
-            failed = self.keywords.failed_among(done, [*map(self.host, run.bystanders)])
+            failed = self.keywords.failed_among(done, [*map(self.host, run.sitting_out)])
             for result in done:
                 self.parts.meetings.effects.note_result(result)
         return Ran(

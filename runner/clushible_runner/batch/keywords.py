@@ -80,7 +80,7 @@ class Keywords:
             return not self.value(host, task, task.ignore_errors)
         return True
 
-    def failed_among(self, done: Sequence[Any], bystanders: Sequence[Any]) -> list[Any]:
+    def failed_among(self, done: Sequence[Any], sitting_out: Sequence[Any]) -> list[Any]:
         """Older releases also count a host that failed earlier and sits this step out."""
         if not FATAL_BREAKS_PLAY:
             return [results.host_of(result) for result in done if results.is_failed(result)]
@@ -89,7 +89,7 @@ class Keywords:
             for result in done
             if results.is_failed(result) or meta_of(results.task_of(result))
         ]
-        return list(filter(self.iterator.is_failed, [*hosts, *bystanders]))
+        return list(filter(self.iterator.is_failed, [*hosts, *sitting_out]))
 
     def fail(self, host: Any) -> None:
         api.TaskQueue.failed_hosts(self.tqm)[host.name] = True

@@ -48,7 +48,8 @@ class OwedHandlers:
         """The play's, last first: of two with one name, Ansible runs the later."""
         for block in reversed(api.Iterator.play(self.dispatcher.iterator).handlers):
             for handler in block.block:
-                yield Owed(written_name(handler), self.reporter.play, True), handler
+                for play in (self.reporter.play, ""):  # its play may have another name now
+                    yield Owed(written_name(handler), play, True), handler
 
     def notify(self, host: Any, owed: Owed, handler: Any) -> None:
         self.owed[host.name].discard(owed)
@@ -63,7 +64,7 @@ class OwedHandlers:
         named = [pair for pair in self.handlers() if is_named_by(pair[1], task)]
         if itself in left:
             left.remove(itself)
-            left.update(owed for owed, _ in named)
+            left.update(owed for owed, _ in named if owed.play == self.reporter.play)
         for owed, handler in named:
             if owed in left:
                 self.notify(host, owed, handler)

@@ -120,7 +120,7 @@ class Run(NamedTuple):
 
     hosts: Hosts
     is_shared: bool = False
-    bystanders: Hosts = ()  # hosts that skip this step; older Ansibles count their failures
+    sitting_out: Hosts = ()  # hosts that skip this step; older Ansibles count their failures
 
 
 class Evaluate(NamedTuple):

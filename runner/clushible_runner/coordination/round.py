@@ -147,8 +147,8 @@ class Round:
         if not step.release.count:
             return
         chosen = yield from step.open()
-        bystanders = [host for rest in self.waiting.values() for host in rest]
-        ran: Ran = yield Run(chosen, True, list(filter(step.runs_on, bystanders)))
+        sitting_out = [host for rest in self.waiting.values() for host in rest]
+        ran: Ran = yield Run(chosen, True, list(filter(step.runs_on, sitting_out)))
         after = yield from step.close(ran, any(self.next[host].task.is_flush for host in hosts))
         self.add_files(step.key, ran, after.files)
         if after.flushes:

@@ -20,19 +20,19 @@ import subprocess
 import sys
 
 from .. import processes, scratch
-from ..wire import messages, variables
+from ..wire import looks, messages, variables
 from ..wire.lease import Lease, now
 from ..wire.settings import Settings
 from . import command, control_masters, project_cache
 from .probe import probe
-from .project_version import Lister
-from .project_watch import ProjectWatch
+from .project_reader import ProjectReader
 
 # Back-pressure: local processes are not read while this much waits to go to the controller.
 MAX_BACKLOG_BYTES = 1 << 20
 # How long the lease may be overdue while no batch runs: the controller may be waiting for a lock.
 IDLE_SECONDS = 6 * 3600
 MAX_CACHED_REPLY_BYTES = 256 << 20
+LOOKS = looks.CHANNEL.encode()
 STDERR_TAIL_BYTES = 1 << 16
 
 
@@ -93,8 +93,7 @@ class Launcher:
         self.ansible: subprocess.Popen[bytes] | None = None
         self.order: messages.Open | None = None
         self.settings: Settings | None = None
-        self.watch: ProjectWatch | None = None
-        self.lister: Lister | None = None
+        self.reader: ProjectReader | None = None
         self.stderr_tail, self.stderr_descriptor = b"", -1
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(os.path.join(directory, "socket"))
@@ -138,8 +137,7 @@ class Launcher:
         except (command.Unusable, OSError) as error:
             raise Stop(str(error)) from None
         self.send(resources)
-        self.lister = Lister([order.arguments[0], *given])
-        self.watch = None if order.shipment else ProjectWatch(order.project, order.lists_files)
+        self.reader = ProjectReader(order, [order.arguments[0], *given], self.directory)
 
     def supervise(self, ansible: subprocess.Popen[bytes]) -> None:
         assert ansible.stderr
@@ -184,11 +182,13 @@ class Launcher:
                 self.request(peer, line)
             elif peer.channel == b"!":
                 self.output.outgoing += b"z " + line + b"\n"
+            elif peer.channel == LOOKS and self.reader:
+                self.reader.looks.put(line or b" ")
             elif peer.channel:
                 self.output.outgoing += peer.channel + b" " + line + b"\n"
             else:
                 peer.channel = line
-                if line not in (b"?", b"!"):
+                if line not in (b"?", b"!", LOOKS):
                     self.channels[line] = peer
                     peer.outgoing += self.undelivered.pop(line, b"")
 
@@ -214,6 +214,10 @@ class Launcher:
             self.send(messages.Refusal(text))
         raise Stop(f"ansible-playbook {processes.describe_end(status)}")
 
+    def send_what_was_read(self) -> None:
+        while self.reader and self.reader.messages:
+            self.send(self.reader.messages.popleft())
+
     def step(self) -> None:
         if self.lease.overdue() > (0 if self.has_batches() else IDLE_SECONDS):
             raise Stop("its lease ran out, since the controller did not answer in time")
@@ -221,9 +225,7 @@ class Launcher:
             self.send(messages.Beat(now()))
             self.next_heartbeat = now() + min(self.lease_seconds / 6, 5)
         self.check_ansible()
-        if self.lister and not self.lister.is_alive():
-            self.send(messages.ProjectListed(self.lister.listing))
-            self.lister = None
+        self.send_what_was_read()
 
         wanted = {0: select.POLLIN, self.listener.fileno(): select.POLLIN}
         if self.stderr_descriptor >= 0:
@@ -274,8 +276,9 @@ class Launcher:
         scratch.remove(self.directory)
         if reason:
             self.send(messages.Stopped(reason))
-        elif self.watch:
-            self.send(self.watch.finish())
+        elif self.reader:
+            self.reader.finish()
+            self.send_what_was_read()
         while self.output.outgoing and select.select([], [1], [], 2)[1]:
             self.output.write()
 

@@ -91,6 +91,9 @@ class Project:
         except Exception:
             return dict(play.vars)
 
+    def has_only_memory_for_facts(self) -> bool:
+        return str(constants.CACHE_PLUGIN).rpartition(".")[2] == "memory"
+
     def sources(self) -> list[str]:
         return [source for source in api.Inventory.sources(self.inventory) if source]
 

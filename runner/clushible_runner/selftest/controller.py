@@ -173,7 +173,7 @@ class Controller:
             task_timeout=0,
             accelerate=accelerate,
             mitogen=False,
-            lists_files=False,
+            known_files={},
             shipment=None,
             inquiry=inquiry,
             environment={},

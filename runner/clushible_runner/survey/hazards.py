@@ -16,11 +16,11 @@ from .expressions import FILE, FILE_LOOKUPS, NAMED, OF_HOST, PASSWORD, READ, UNR
 from .expressions import is_template, words_of
 from .paths import pattern_of, patterns_of, templates_like
 from .reach import Reach
+from .reading import Reading
 
 INCLUDES = {"include", "include_tasks", "include_role"}
 METAS_OF_ONE_HOST = {"noop", "reset_connection", "end_host", "end_role"}
 METAS_OF_ONE_HOST |= {"role_complete", "flush_handlers"}
-WITHOUT_EFFECT = {"assert", "debug", "fail"}
 LOOP_WORDS = {"template": FILE, "password": PASSWORD, "vars": NAMED, "first_found": READ}
 LOOP_WORDS.update(dict.fromkeys(FILE_LOOKUPS, READ))
 EXPRESSIONS = ("when", "changed_when", "failed_when", "until")
@@ -57,16 +57,12 @@ class Cause(enum.Enum):
     LOCALHOST_PLAY = "skipped", "hosts: localhost"
 
 
-REPEATABLE = {Cause.ANY_ERRORS_FATAL, Cause.PASSWORD_FILE, Cause.RETRY_FILE}
-
-
 @dataclasses.dataclass(frozen=True)
 class Hazard:
     cause: Cause
     where: str
     subject: str = ""  # fills the {} in the cause's text
     source: str = ""  # the variable or the template that holds it
-    is_harmless: bool = False  # if it happens again in a pass over other hosts
 
     @property
     def kind(self) -> str:
@@ -119,6 +115,10 @@ class Findings:
         self.may_delegate = False  # one host's task may run on another, other than localhost
         self.last_play = -1  # of those that may select a target
         self.actions: set[str] = set()
+        self.reading = Reading()
+        self.reads_inventory = True  # a host may read another's inventory variables
+        self.writes_locally = True  # a file on the runner that changes may be its own output
+        self.handlers: set[tuple[str, str]] = set()  # each one's name and play
         self.tasks = 0.0  # about how many a target has
 
     def report(self) -> list[dict[str, Any]]:
@@ -128,7 +128,6 @@ class Findings:
                 "where": detail.within_project(hazard.where),
                 "what": hazard.what,
                 "cause": hazard.source,
-                "repeatable": hazard.is_harmless or hazard.cause in REPEATABLE,
             }
             for hazard in dict.fromkeys(self.hazards)
         ]
@@ -171,18 +170,15 @@ class Findings:
         trace = trace or self.trace(task)
         read, found = self.reach.shared_read(trace), []
 
-        def add(cause: Cause, subject: str = "", source: str = "", harmless: bool = False) -> None:
-            found.append(Hazard(cause, place_of(task), subject, source, harmless))
+        def add(cause: Cause, subject: str = "", source: str = "") -> None:
+            found.append(Hazard(cause, place_of(task), subject, source))
 
         if meta == "refresh_inventory":
             add(Cause.REFRESH_INVENTORY)
         elif bypasses_host_loop(task, task.action):
             add(Cause.BYPASSES_HOST_LOOP, f"meta: {meta}" if meta else action)
         elif task.run_once and not meta:
-            add(
-                Cause.RUN_ONCE,
-                harmless=action in WITHOUT_EFFECT and not (task.register or task.notify or read),
-            )
+            add(Cause.RUN_ONCE)
         elif is_template(task.action):
             add(Cause.COMPUTED_ACTION)
         if task.any_errors_fatal:

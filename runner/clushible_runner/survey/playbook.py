@@ -13,13 +13,16 @@ from typing import Any, Iterator
 
 from ansible import constants
 
-from ..project.local_tasks import LOCAL_NAMES
+from ..events.names import written_name
+from ..events.text import text_of
+from ..project.local_tasks import LOCAL_NAMES, may_write, runs_locally
 from ..project.project import Project
 from ..seam import values
 from ..seam.callbacks import place_of, short_action
-from . import definitions, local_files, plugins
+from . import definitions, local_files, plugins, ties
 from .expressions import UNREADABLE, is_template, words_of
 from .hazards import INCLUDES, Cause, Findings, Hazard
+from .reading import Tie
 from .walk import Entry, Walk
 
 LINEAR = {"linear", "mitogen_linear", "mitogen"}
@@ -92,6 +95,15 @@ def meetings_among(project: Project, known: Findings, tasks: list[Any]) -> list[
     return [task for task in tasks if short_action(task) in INCLUDES or findings.of(task)]
 
 
+def in_order(hosts: list[str], order: str | None) -> list[str]:
+    hosts = sorted(hosts) if order in ("sorted", "reverse_sorted") else hosts
+    return hosts[::-1] if str(order).startswith("reverse") else hosts
+
+
+def has_all(play: Any) -> bool:
+    return play.hosts in ("all", ["all"])
+
+
 def survey(project: Project) -> Findings:
     gc.disable()  # this process ends soon, and a collection would copy all of the zygote's pages
     # A play's group may be made by an earlier play. The batches have the site's own setting.
@@ -107,6 +119,7 @@ def survey(project: Project) -> Findings:
         findings = Findings()
         findings.is_complete, findings.may_delegate = False, True
         findings.hazards.append(Hazard(Cause.SURVEY_FAILED, "", type(error).__name__))
+        findings.reading.ties.append(Tie("", findings.hazards[0].what, project.targets, "worked"))
         return findings
 
 
@@ -133,8 +146,17 @@ def examine_plays(project: Project) -> Findings:
             findings.hazards.append(Hazard(Cause.LATER_PLAY, place_of(play)))
         walks[number], findings.last_play = Walk(project, play), number
         findings.tasks += walks[number].length() * len(hosts or ()) / max(len(project.targets), 1)
+        is_regrouped = may_grow and not has_all(play)
         definitions.collect_from_play(project, findings.reach, play, hosts or [])
+        is_sure = hosts is not None and not (
+            is_regrouped or is_template(str(play.hosts)) and number
+        )
+        ordered = in_order(hosts or [], play.order) if is_sure else project.targets
+        is_free = strategy_of(walks[number]).rpartition(".")[2] in FREE
         for entry in walks[number].entries:
+            entry.hosts, entry.has_sure_hosts, entry.is_free = ordered, is_sure, is_free
+            if entry.is_handler:
+                findings.handlers.add((written_name(entry.task), text_of(play.get_name(), 500)))
             definitions.collect_from_task(project, findings.reach, entry.task, seen)
             action = short_action(entry.task)
             findings.actions.add(action)
@@ -161,5 +183,11 @@ def examine_plays(project: Project) -> Findings:
         judge(findings, number, walk)
     if constants.RETRY_FILES_ENABLED:
         findings.hazards.append(Hazard(Cause.RETRY_FILE, ""))
+    findings.reading = ties.Ties(project, findings, entries, seen).find()
+    findings.reads_inventory = ties.reads_inventory(findings, entries)
+    findings.writes_locally = any(
+        entry.is_opaque or may_write(entry.task, runs_locally(entry.task, entry.is_on_localhost))
+        for entry in entries
+    ) or any(hazard.cause is Cause.PASSWORD_FILE for hazard in findings.hazards)
     findings.reach.is_settled = True
     return findings

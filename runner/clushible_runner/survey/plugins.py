@@ -51,9 +51,21 @@ def strings_in(function: Any, seen: set[Any]) -> Iterator[str]:
                 yield from strings_in(named, seen)
 
 
+def words_in_filter(name: str) -> set[str]:
+    """The names that a collection's filter spells out. If it cannot be read, it may read facts."""
+    try:
+        plugin = filter_loader.get(name)
+        strings = set(strings_in(getattr(plugin, "j2_function", plugin), set()))
+    except Exception:
+        strings = set()
+    return set(filter(str.isidentifier, strings)) or {"ansible_facts"}
+
+
 def collect(reach: Reach) -> None:
     def note(name: str, text: str) -> None:
-        if words := {word for word in ("hostvars", *PLAY_HOSTS) if word in text}:
+        if words := {
+            word for word in ("hostvars", "ansible_play_hosts_all", *PLAY_HOSTS) if word in text
+        }:
             reach.plugins.setdefault(name, set()).update(words | UNREADABLE)
 
     for path in (*files_of(action_loader), *files_of(lookup_loader)):

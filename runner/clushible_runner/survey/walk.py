@@ -22,6 +22,10 @@ class Entry:
     is_handler: bool
     is_opaque: bool = False
     is_on_localhost: bool = False  # its play has no other host
+    is_free: bool = False  # under a strategy that ignores `run_once`
+    is_once: bool = False
+    hosts: list[str] = dataclasses.field(default_factory=list)  # those that its play may have
+    has_sure_hosts: bool = False  # and it has just these, in this order
     trace: dict[str, str] = dataclasses.field(default_factory=dict)
 
 

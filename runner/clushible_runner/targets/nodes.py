@@ -30,6 +30,7 @@ class Nodes:
         self.directory = settings.directory
         self.lease = settings.order.lease
         self.locks = locks
+        self.only_read: set[str] = set()  # hosts that need no lock
         self.remark = remark
         self.has_one_task = bool(settings.order.inquiry["module"])  # so no master is worth having
         self.attempt = secrets.token_hex(8)
@@ -72,7 +73,7 @@ class Nodes:
         request = {
             "op": "lock",
             "helper": helper,
-            "name": f"clushible/{digest}" if self.locks else "",
+            "name": f"clushible/{digest}" if self.locks and host not in self.only_read else "",
             "attempt": self.attempt,
             "lease": self.lease,
             "changes": target.changes,

@@ -97,6 +97,11 @@ class Pool:
             for target in self.targets.get(host, ()):
                 target.doubted_at = target.session.answers
 
+    def boots_of(self, host: str) -> list[tuple[Any, str]]:
+        """Each address of the host that has a server, and the boot at which that started."""
+        with self.lock:
+            return [(t.way.address, t.session.boot) for t in self.targets.get(host, ())]
+
     def boot_of(self, host: str) -> str:
         """Empty unless a server there has answered since anything else was done for the host."""
         with self.lock:

@@ -8,7 +8,7 @@ from typing import Any, Callable
 from ansible import context
 
 from ..executor.dispatch import Dispatcher
-from ..seam import api
+from ..seam import api, results
 from ..seam.callbacks import meta_of, short_action
 from ..wire.settings import Settings
 from . import boots, hooks
@@ -38,6 +38,8 @@ class Targets:
         self.nodes = Nodes(self.pool, settings, not context.CLIARGS["check"], remark)
         self.hooks = hooks.Hooks(self.nodes, self.explain)
         self.remark = remark
+        self.reboots = boots.Reboots()
+        self.after_reboot: list[Callable[[str], None]] = []
         self.explained: set[str] = set()
         self.unseen: set[str] = set()  # hosts whose task runs in a worker
         self.delegating: set[str] = set()  # hosts whose task runs somewhere else
@@ -71,7 +73,7 @@ class Targets:
     def before_fork(self) -> None:
         self.unseen.add(hooks.host.get())
 
-    def after_task(self, host: str, _: Any) -> None:
+    def after_task(self, host: str, result: Any) -> None:
         is_unseen = host in self.unseen or host in self.delegating
         if is_unseen:
             self.pool.doubt_boot(host)
@@ -81,6 +83,12 @@ class Targets:
             self.pool.end_task(host, may_have_changed=is_unseen)
         self.unseen.discard(host)
         self.delegating.discard(host)
+        if not results.is_skipped(result):
+            self.reboots.note_task(host, results.task_of(result))
+        for address, boot in self.pool.boots_of(host):
+            if self.reboots.is_unexpected(host, address, boot):
+                for listener in self.after_reboot:
+                    listener(host)
 
     def meta(self, original: Any, strategy: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
         if meta_of(task) == "reset_connection":
@@ -90,6 +98,7 @@ class Targets:
     def end_host(self, host: str) -> None:
         if not self.nodes.has_one_task:
             boots.write(self.directory, host, self.pool.boot_of(host))
+        self.reboots.end_host(host)
         self.finish(host)
 
     def finish_all(self) -> None:

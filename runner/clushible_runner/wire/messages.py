@@ -94,7 +94,7 @@ class Open(Message, kind="open", keyed=True, heard=True):
     task_timeout: float
     accelerate: bool
     mitogen: bool
-    lists_files: bool
+    known_files: dict[str, str]
     shipment: dict[str, Any] | None
     inquiry: dict[str, Any]  # as in include/clushible/messages/inquiry.hpp
     environment: dict[str, str]
@@ -150,8 +150,14 @@ class Stopped(Message, kind="stopped"):
 
 
 @dataclass(eq=False, repr=False)
-class ProjectListed(Message, kind="listed"):
+class ProjectListed(Message, kind="listed", keyed=True):
     listing: str
+    files: dict[str, str]
+
+
+@dataclass(eq=False, repr=False)
+class FilesRead(Message, kind="read", keyed=True):
+    files: dict[str, str]
 
 
 @dataclass(eq=False, repr=False)
@@ -209,6 +215,9 @@ class Survey(Message, kind="survey", keyed=True):
     forks: int
     may_delegate: bool = True
     listing: str = ""  # what Ansible printed, if it was asked for a listing
+    ties: list[dict[str, Any]] = field(default_factory=list)
+    reads_inventory: bool = True
+    handlers: list[tuple[str, str]] = field(default_factory=list)
 
 
 @dataclass(eq=False, repr=False)
@@ -251,6 +260,10 @@ class Start(Message, kind="batch", keyed=True, heard=True):
     forks: int
     sure_forks: int  # the others need a core to spare
     limit: Ranges
+    bystanders: Ranges = field(default_factory=list)
+    down: Ranges = field(default_factory=list)
+    leaders: Ranges = field(default_factory=list)
+    remembers: bool = False
 
 
 # A batch and the scheduler
@@ -356,6 +369,23 @@ class Recap(Message, kind="recap", keyed=True):
     unmatched: Ranges
     spared: Ranges
     stats: str
+
+
+@dataclass(eq=False, repr=False)
+class Shared(Message, kind="shared"):
+    digests: list[tuple[int, str]]
+
+
+@dataclass(eq=False, repr=False)
+class Rebooted(Message, kind="rebooted"):
+    host: int
+
+
+@dataclass(eq=False, repr=False)
+class Aside(Message, kind="aside"):
+    """What has happened to a bystander, which has no results in the report."""
+
+    text: str
 
 
 @dataclass(eq=False, repr=False)

@@ -85,7 +85,7 @@ function drawHeader() {
     run.check && "check mode",
     `${run.user} on ${run.controller}`,
     run.cluster && `cluster ${run.cluster}`,
-    run.commit && `commit ${run.commit.slice(0, 12)}`,
+    run.commit && `commit ${run.commit.slice(0, 12)}${run.edited ? " with edits" : ""}`,
     `run ${run.run}`,
   ];
   byId("origin").append(visible(origin.filter(Boolean).join(" \u00b7 ")));

@@ -1,6 +1,7 @@
 """A case is a playbook for the project beside this file, with settings in its opening comments:
 
 # quick: yes         CI also runs it on the newer Ansible
+# part: yes          CI also runs it on a part of the targets
 # args: --check      for Ansible, in both runs
 # ours: --nsets 6    for clushible only
 # targets: n1,n2     instead of n1 to n6
@@ -52,8 +53,9 @@ class Case:
 
     def lay_out(self, directory):
         shutil.copytree(HERE / "project", directory, dirs_exist_ok=True)
+        shutil.rmtree(directory / "out", ignore_errors=True)
         (directory / "out").mkdir()
-        (directory / "notes.jsonl").touch()
+        (directory / "notes.jsonl").write_text("")
         (directory / "site.yml").write_text(self.playbook)
         with open(directory / "ansible.cfg", "a") as config:
             config.writelines(re.findall(r"^# config: (.*\n)", self.playbook, re.MULTILINE))

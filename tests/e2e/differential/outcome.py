@@ -114,3 +114,33 @@ def differences(case, reference, ours, lockstep):
         ]
         found += difference(title, *(text.splitlines() for text in texts))
     return found + list(state_faults(case, reference, ours))
+
+
+def part_differences(reference, ours, owes):
+    """Hosts that were worked on do all that they do in the whole; others at most `run_once`.
+
+    A play on localhost runs in each part. A handler runs where something has changed, so one with
+    `run_once` may run on another host. If the run before `owes` handlers, those run besides.
+    """
+
+    def lines(outcome, is_wanted):
+        notes = [n for n in outcome.notes if "mark" not in n and is_wanted(n)]
+        notes = [n for n in notes if not (n.get("handler") and (owes or n.get("once")))]
+        return [spell(note) for note in sorted(notes, key=lambda note: note["host"])]
+
+    def is_worked_on(note):
+        return note["host"] in ours.hosts
+
+    found = difference("the notes", lines(reference, is_worked_on), lines(ours, is_worked_on))
+    allowed = lines(
+        reference, lambda n: n.get("once") or n.get("handler") or n["host"] == "localhost"
+    )
+    for line in lines(ours, lambda note: not is_worked_on(note)):
+        found += [f"a bystander has done this: {line}"] * (line not in allowed)
+    for host, entry in ours.hosts.items():
+        for name in ("failed", "unreachable"):
+            if entry[name] != reference.hosts.get(host, {}).get(name, 0):
+                found.append(f"{host} has {name}={entry[name]}")
+    for name, text in ours.files.items():
+        found += difference(name, reference.files.get(name, "").splitlines(), text.splitlines())
+    return found

@@ -1,12 +1,11 @@
 """--stale, --skip-down and --wait-for-hosts, on nodes that have an sshd each."""
 
 import json
-import shutil
 import socketserver
 import threading
-import uuid
 
 import pytest
+from harness.boots import boot, booting_nodes
 
 PLAYBOOK = """
 - hosts: all
@@ -17,32 +16,13 @@ PLAYBOOK = """
     - raw: cat /proc/sys/kernel/random/uuid > "$HOME/boot_id"
       when: inventory_hostname == reboots | default('')
 """
-# It gives each node a boot id of its own.
-CAT = """
-#!/bin/sh
-case $1 in */boot_id) shift; set -- "$HOME/boot_id" "$@" ;; esac
-exec {} "$@"
-"""
 ALL = ["-w", "node[1-3]"]
-
-
-def boot(server):
-    (server.home / "boot_id").write_text(f"{uuid.uuid4()}\n")
 
 
 @pytest.fixture
 def nodes(project, cluster):
-    """Only the inventory knows their ports."""
-    cat = project.write("../bin/cat", CAT.format(shutil.which("cat")), mode=0o755)
-    env = {"PATH": f"{cat.parent}:{cluster.path}"}
-    servers = [cluster.add_server(f"node{number}", "unused", env=env) for number in (1, 2, 3)]
-    lines = [f"{server.name} sshd_port={server.port}" for server in servers]
-    lines += ["[all:vars]", "ansible_port={{ hostvars[inventory_hostname].sshd_port }}"]
-    project.write("inventory.ini", "\n".join(lines))
     project.playbook(PLAYBOOK)
-    for server in servers:
-        boot(server)
-    return servers
+    return booting_nodes(project, cluster, 3)
 
 
 def stale(project, *args):

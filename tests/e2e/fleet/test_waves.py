@@ -62,6 +62,18 @@ def test_the_after_command_runs_when_the_run_is_ended(project, marks, log, numbe
     assert len(log()) == 2
 
 
+def test_the_locks_outlast_the_after_command_of_a_killed_run(project, marks, log):
+    wait = "for i in $(seq 600); do [ -e ../over ] && break; sleep 0.1; done"
+    running = start(project, "-e", "hold=node1", after=f"{AFTER}; {wait}")
+    running.wait_until(marks.touched, "the first task")
+    running.signal(signal.SIGKILL)
+    wait_until(lambda: len(log()) == 2, "the after-command")
+    second = ["-w", "node2", "--on-locked", "skip"]
+    assert project.run(*second).states == {"locked": "node2"}
+    project.write("../over", "")
+    wait_until(lambda: project.run(*second).states == {"changed": "node2"}, "the end of the locks")
+
+
 def test_ctrl_c_ends_the_wait_for_a_drain(project, marks, log):
     running = start(project, before="echo draining; sleep 300")
     running.wait_until(lambda: "--before-wave @rack1: draining" in running.stderr, "its output")
@@ -70,19 +82,21 @@ def test_ctrl_c_ends_the_wait_for_a_drain(project, marks, log):
     assert log() == ["after rack1 ok= failed=node[1-2]"] and not marks.touched()
 
 
-def test_each_wave_is_one_play_and_a_check_runs_no_command(project, cluster, marks, log):
+def test_each_wave_sees_the_whole_play_and_a_check_runs_no_command(project, cluster, marks, log):
     project.playbook(
         """
         - hosts: all
           gather_facts: false
           tasks:
-            - {debug: {msg: "{{ ansible_play_hosts | sort | join('+') }}"}, run_once: true}
+            - debug: {msg: "{{ ansible_play_hosts | sort | join('+') }}"}
         """
     )
     result = start(project, "--check", "--runners", cluster.runners(2)).wait()
     assert result.status == 0 and not log()
+    assert result.stdout.count("+") == 5 and "node1+node2+node3+node4+node5+node6" in result.stdout
+    result = start(project, "--check", "--allow-partial").wait()
     assert all(f"node{n}+node{n + 1}\n" in result.stdout for n in (1, 3, 5))
-    assert "run_once at site.yml:4 sees only the hosts of each wave" in result.stdout
+    assert "site.yml:4: ansible_play_hosts sees only the hosts of each pass" in result.stdout
 
 
 def test_targets_in_no_wave_or_in_two_are_refused(project, marks, log):

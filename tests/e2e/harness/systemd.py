@@ -114,7 +114,7 @@ class Node:
         self.directory = cluster.directory / name
         self.files = self.directory / "files"
         (self.directory / "ram").mkdir(parents=True)
-        self._init = None
+        self._init, self.port = None, 0
         cluster.servers[name] = self
 
     def add(self, files):
@@ -127,7 +127,7 @@ class Node:
     def boot(self):
         """From the clean image, also if it is running."""
         self.kill()
-        with socket.create_server(("127.0.0.1", 0)) as free:
+        with socket.create_server(("127.0.0.1", self.port)) as free:
             self.port = free.getsockname()[1]
         self.add(
             {

@@ -1,5 +1,6 @@
 """--transport git, and what is noticed about a shared project under nfs."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import time
 
 import pytest
 from harness.namespaces import UNSHARE_MOUNTS, can_unshare
+from harness.scripted import play
 
 SHOW = """
 - hosts: all
@@ -138,18 +140,20 @@ def test_errors_name_the_users_file_and_not_the_copy(project):
 
 
 def test_under_nfs_edits_during_the_run_are_reported(project, marks):
-    project.write("vars.yml", "word: first")
+    project.write("group_vars/all.yml", "word: first")
     head = commit(project)
     running = project.start("-w", "node1", "-e", "hold=node1")
     running.wait_until(marks.touched, "the first task")
-    project.write("vars.yml", "word: other")
+    project.write("group_vars/all.yml", "word: other")
     marks.release()
     result = running.wait()
     assert (result.status, result.report["commit"]) == (0, head)
-    assert "edited during the run: vars.yml" in result.stdout
+    assert "edited during the run: group_vars/all.yml" in result.stdout
 
 
-def test_under_nfs_a_runner_with_a_stale_view_is_reported(project, cluster, marks, tmp_path):
+def test_under_nfs_a_runner_with_a_stale_view_is_reported(project, cluster, tmp_path):
+    project.inventory(3)
+    project.playbook(json.dumps([play({"debug": None}, vars_files=["vars.yml"])]))
     project.write("vars.yml", "word: stale")
     shutil.copytree(project.directory, tmp_path / "stale", copy_function=shutil.copy)
     project.write("vars.yml", "word: fresh")

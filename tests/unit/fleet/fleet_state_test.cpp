@@ -25,7 +25,8 @@ struct Timeline {
     bool check = false;
     Names flags;
     std::string boot = "boot-1", project = "v1", options = "o1";
-    bool owes = false, handles = false;
+    bool owes = false, handles = false, reboots = false, is_edited = false;
+    std::int64_t skew_ms = 0;
   };
 
   RunState next_run(const Step& step) {
@@ -36,7 +37,8 @@ struct Timeline {
                          .replay = step.flags,
                          .playbook = "./site.yml",
                          .check = step.check,
-                         .options = step.options});
+                         .options = step.options,
+                         .skew_ms = step.skew_ms});
     run.add(ProjectListed{step.project});
     run.add(BootSeen{0, step.boot});
     const auto task = run.task("Write motd");
@@ -44,6 +46,8 @@ struct Timeline {
     if (step.state == HostState::changed) run.result(0, task, Outcome::changed);
     if (step.owes || step.handles) run.add(HandlerNotified{0, handler});
     if (step.handles) run.result(0, handler, Outcome::changed);
+    if (step.reboots) run.add(HostRebooted{0});
+    if (step.is_edited) run.add(ProjectEdited{{"motd.j2"}});
     run.end(0, step.state);
     return run.state;
   }
@@ -72,6 +76,65 @@ TEST_CASE_FIXTURE(Timeline, "only a success with the whole playbook converges a 
   run({.state = HostState::locked});
   CHECK(why(present()) == Staleness::never_converged);
   run({});
+  CHECK_FALSE(why(present()));
+}
+
+TEST_CASE_FIXTURE(Timeline, "a run that may have left a host half-way makes it stale") {
+  run({});
+  run({.state = HostState::changed, .flags = {"--tags=motd"}});
+  REQUIRE_FALSE(why(present()));
+  SUBCASE("some tags fail") {
+    run({.state = HostState::failed, .flags = {"--tags=motd"}});
+  }
+  SUBCASE("some tags with other variables") {
+    run({.state = HostState::changed, .flags = {"--tags=motd"}, .options = "o2"});
+  }
+  SUBCASE("a file is edited during the run") {
+    run({.is_edited = true});
+  }
+  SUBCASE("it reboots between two tasks") {
+    run({.boot = "boot-2", .reboots = true});
+  }
+  auto at = present();
+  at.boot = n1().applied.boot;
+  CHECK(why(at));
+  run({});
+  CHECK_FALSE(why(present()));
+}
+
+TEST_CASE_FIXTURE(Timeline, "a host that reboots in every run is tried less and less often") {
+  for (const char* boot : {"a", "b", "c"}) run({.boot = boot, .reboots = true});
+  auto at = present();
+  at.boot = "c";
+  CHECK(pause_minutes(at) == 2);
+}
+
+TEST_CASE_FIXTURE(Timeline, "a failed check counts only for the version that the host has") {
+  run({});
+  run({.state = HostState::failed, .check = true, .project = "v2"});
+  run({.state = HostState::failed, .check = true, .options = "o2"});
+  CHECK(last_run(n1()).state == HostState::ok);
+  run({.state = HostState::failed, .check = true});
+  CHECK(last_run(n1()).state == HostState::failed);
+}
+
+TEST_CASE_FIXTURE(Timeline, "drift outlasts a run that skips tags") {
+  run({.state = HostState::changed, .check = true});
+  run({.flags = {"--skip-tags=motd"}});
+  CHECK(drifted_tasks(n1()) == Names{"Write motd"});
+  run({});
+  CHECK(drifted_tasks(n1()).empty());
+}
+
+TEST_CASE_FIXTURE(Timeline, "runs count in their order, whatever the clock said") {
+  constexpr std::int64_t six_hours = 21'600'000;
+  now += six_hours;
+  run({});
+  now -= six_hours;
+  CHECK(why(present()) == Staleness::age);
+  run({.state = HostState::failed, .skew_ms = six_hours});
+  CHECK(why(present()) == Staleness::failed);
+  run({.skew_ms = six_hours});
   CHECK_FALSE(why(present()));
 }
 

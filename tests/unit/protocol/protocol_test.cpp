@@ -61,7 +61,8 @@ TEST_CASE("whatever is out of range or shape is garbage") {
 
 TEST_CASE("a limit travels as ranges") {
   CHECK(encode("id", 2, messages::Start{messages::BatchMode::alone, 0, 8, {5, 1, 2, 3}, 4}) ==
-        R"(z ["batch",{"attempt":2,"forks":8,"limit":[[1,3],[5,5]],"mode":"alone","run":"id",)"
-        R"("sure_forks":4,"wave":0}])"
+        R"(z ["batch",{"attempt":2,"bystanders":[],"down":[],"forks":8,"leaders":[],)"
+        R"("limit":[[1,3],[5,5]],"mode":"alone","remembers":false,"run":"id","sure_forks":4,)"
+        R"("wave":0}])"
         "\n");
 }

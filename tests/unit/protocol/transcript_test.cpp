@@ -53,14 +53,16 @@ TEST_CASE("the controller says what the transcript has") {
                                .arguments = {"site.yml"},
                                .lease = 60,
                                .task_timeout = 7,
-                               .lists_files = true}),
+                               .known_files = {{"b", "2f"}}}),
       protocol::encode_archive("dGFy"),
       encode(protocol::Heartbeat{1.5}),
       protocol::encode_reply(0, std::string("secret")),
       protocol::encode_describe("web"),
       protocol::encode_doctor({"a"}),
       protocol::encode_survey({"a", "b", "c", "d"}),
-      encode("id", 0, messages::Start{messages::BatchMode::coordinated, 1, 8, {3, 0, 1}, 4}),
+      encode("id", 0,
+             messages::Start{
+                 messages::BatchMode::coordinated, 1, 8, {3, 0, 1}, 4, {3}, {3}, {0}, true}),
       encode(
           "id", 0,
           messages::Grant{{1, 0}, true, {{1, {.name = "name", .play = "play", .handler = true}}}}),
@@ -92,7 +94,10 @@ TEST_CASE("the transcript has every message of a runner, and none is garbage") {
 TEST_CASE("a runner's values arrive in their fields") {
   CHECK(first_heard<messages::Ansible>("ansible").mode == messages::RunnerMode::basic);
   CHECK(first_heard<protocol::Request>("request").kind == protocol::Request::Kind::ask);
-  CHECK(first_heard<messages::Survey>("survey").tasks == 3);
+  const auto survey = first_heard<messages::Survey>("survey");
+  CHECK(survey.tasks == 3);
+  CHECK(survey.ties.at(0).hosts == std::vector<std::uint32_t>{1, 0});
+  CHECK(survey.ties.at(0).need == messages::Need::settled);
   CHECK(first_heard<protocol::HostsProbed>("hosts probed").hosts.at("b").is_down());
   const auto arrival = std::get<messages::Arrival>(first_heard<messages::Report>("arrive"));
   CHECK(arrival.once == 0U);

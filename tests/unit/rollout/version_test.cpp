@@ -24,11 +24,11 @@ TEST_CASE("only options that can change a result change the digest") {
 
 TEST_CASE("apply is refused unless the project is as the check saw it") {
   test::Script check(1, {.id = "c1", .check = true});
-  CHECK_THROWS_WITH(require_same_project(check.state, ""),
+  CHECK_THROWS_WITH(require_same_project(check.state, {.listing = ""}),
                     doctest::Contains("did not record the project's files"));
   check.add(events::ProjectListed{"v1", "1 a.yml\n2 b.yml\n"});
-  CHECK_NOTHROW(require_same_project(check.state, "1 a.yml\n2 b.yml\n"));
-  CHECK_THROWS_WITH(require_same_project(check.state, "3 a.yml\n4 c.yml\n"),
+  CHECK_NOTHROW(require_same_project(check.state, {.listing = "1 a.yml\n2 b.yml\n"}));
+  CHECK_THROWS_WITH(require_same_project(check.state, {.listing = "3 a.yml\n4 c.yml\n"}),
                     "the project has changed since check c1: a.yml (edited), b.yml (gone), c.yml "
                     "(new)\nrun the check again, and apply that one");
 }

@@ -44,8 +44,6 @@ TEST_CASE("the basic mode splits only when asked to, and says so") {
   CHECK(decision.notices.at(0).text ==
         "running as one batch: ansible-core 2.30.1 has only the basic mode, since X._y is missing; "
         "--split independent splits it anyway");
-  CHECK_FALSE(decision.unrepeatable.empty());
-  CHECK_FALSE(decide(survey, {.canary = 2}, 9).refusal.empty());
   CHECK(decide(survey, {.split = Split::lockstep}, 9).mode == Mode::whole);
 
   const auto split = decide(survey, {.split = Split::independent}, 9);
@@ -59,24 +57,4 @@ TEST_CASE("--split independent warns of each hazard") {
   CHECK(decision.mode == Mode::independent);
   REQUIRE(decision.notices.size() == 1);
   CHECK(decision.notices[0].warning);
-}
-
-TEST_CASE("a canary is refused where a second pass would change the meaning") {
-  CHECK(decide(with(HazardKind::order, "a later play"), {.canary = 2}, 9).refusal.empty());
-  CHECK_FALSE(decide(with(HazardKind::once, "run_once"), {.canary = 2}, 9).refusal.empty());
-  CHECK_FALSE(decide(with(HazardKind::serial, "serial"), {.canary = 2}, 9).refusal.empty());
-}
-
-TEST_CASE("a harmless repeat goes ahead by itself, and any other under --allow-partial") {
-  auto survey = with(HazardKind::once, "run_once");
-  const auto allowed = decide(survey, {.canary = 2, .allow_partial = true}, 9);
-  CHECK(allowed.refusal.empty());
-  CHECK(allowed.unrepeatable.empty());
-  CHECK(allowed.notices.at(0).text == "run_once at site.yml:7 sees only the hosts of each pass");
-
-  survey.hazards[0].repeatable = true;
-  const auto harmless = decide(survey, {.canary = 2}, 9);
-  CHECK(harmless.mode == Mode::coordinated);
-  CHECK(harmless.refusal.empty());
-  CHECK(harmless.unrepeatable.empty());
 }

@@ -1,3 +1,4 @@
+# part: yes
 # quick: yes
 - hosts: all
   gather_facts: false

@@ -1,3 +1,4 @@
+# part: yes
 # targets: localhost,n1,n2,n3,n4,n5,n6
 - hosts: localhost
   gather_facts: false

@@ -1,3 +1,4 @@
+# part: yes
 - hosts: all
   gather_facts: false
   tasks:

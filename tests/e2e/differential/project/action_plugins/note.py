@@ -14,6 +14,7 @@ import json
 import pathlib
 import time
 
+from ansible.playbook.handler import Handler
 from ansible.plugins.action import ActionBase
 
 PROJECT = pathlib.Path(__file__).parent.parent
@@ -40,6 +41,8 @@ class ActionModule(ActionBase):
             line["on"] = self._task.delegate_to
         if self._task.run_once:
             line["once"] = True
+        if isinstance(self._task, Handler):
+            line["handler"] = True
         if self._task.check_mode:
             line["check"] = True
         if self._connection.transport == "ssh":

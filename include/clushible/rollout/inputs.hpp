@@ -1,0 +1,39 @@
+// Records what a run's hosts have read, so that later runs can tell when that has changed.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "clushible/rollout/target_filter.hpp"
+
+namespace clushible::rollout {
+
+class Inputs {
+ public:
+  // All must outlive this.
+  Inputs(Preparation& preparation, HostRecords& records, Observer& observer)
+      : preparation_(preparation), records_(records), observer_(observer) {}
+
+  void begin(const schedule::Job& job, const TargetFilter& filter);
+  void take_listing(base::Millis at, const events::ProjectListed& project);
+  void take_files(const events::Digests& files);
+  void take_digests(const std::vector<std::pair<events::HostId, std::string>>& digests);
+  // For `hosts`, at the end of a run or in place of one.
+  void note_project(const events::ProjectListed& project);
+  void note_project() { note_project(project_); }
+
+ private:
+  std::string mark_of_missing(events::HostId host) const;
+
+  Preparation& preparation_;
+  HostRecords& records_;
+  Observer& observer_;
+  const TargetFilter* filter_ = nullptr;
+  std::vector<std::string> targets_;
+  events::ProjectListed project_;
+  events::Digests files_;
+  bool is_tied_ = false;
+};
+
+}  // namespace clushible::rollout

@@ -1,0 +1,97 @@
+"""What is done with a bystander: a host that is in the play, and that this pass does not work on.
+
+`ties.py` finds it before the run, and `batch/bystanders.py` keeps to it.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import hashlib
+import json
+from dataclasses import field
+from typing import Any
+
+from ..events import detail
+from ..events.text import plain
+from ..project.local_tasks import READS_ONLY, STAYS_IN_ANSIBLE, runs_locally
+from ..seam.callbacks import place_of, short_action
+from ..wire.messages import to_ranges
+
+GATHERS = {"setup", "gather_facts"}
+LOOKS = READS_ONLY - {"wait_for"} | {"getent", "fetch"}
+WRITES_FILES = set("assemble blockinfile copy file known_hosts lineinfile replace template".split())
+
+
+class Kind(enum.Enum):
+    LOCAL = "never leaves Ansible"
+    LOOK = "reads the node, or writes a file on the runner"
+    EFFECT = "may change the node"
+
+
+def kind_of(task: Any) -> Kind:
+    action = short_action(task)
+    if action in STAYS_IN_ANSIBLE or action in ("include", "validate_argument_spec"):
+        return Kind.LOCAL
+    is_local_file = action in WRITES_FILES and runs_locally(task, False)
+    is_look = action in LOOKS or action.rpartition("_")[2] in ("facts", "info")
+    # Its author lets it run in a check, and says that it never changes anything.
+    is_look |= task.check_mode is False and task.changed_when in (False, [False])
+    return Kind.LOOK if is_look or is_local_file else Kind.EFFECT
+
+
+def key_of(task: Any) -> str:
+    """Equal in every process. A line may hold several tasks, so its text counts too."""
+    written = plain(task.get_ds())
+    for arguments in written.values() if isinstance(written, dict) else ():
+        if isinstance(arguments, dict):
+            arguments.pop("apply", None)  # as loading an include does
+    text = json.dumps([place_of(task), written], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+@dataclasses.dataclass
+class Tie:
+    """As `messages::Tie` of the controller."""
+
+    where: str
+    what: str
+    hosts: list[str]
+    need: str = "nothing"
+    minds_down: bool = False
+    minds_failed: bool = False
+    is_once: bool = False
+    takes_first: bool = False
+    stops: str = "never"
+
+    def report(self, targets: list[str]) -> dict[str, Any]:
+        ids = {name: number for number, name in enumerate(targets)}
+        hosts = to_ranges((ids[name] for name in self.hosts if name in ids), keep_order=True)
+        return {**vars(self), "where": detail.within_project(self.where), "hosts": hosts}
+
+
+@dataclasses.dataclass
+class Wanted:
+    """Tasks by their keys, and facts by their names without `ansible_`."""
+
+    tasks: set[str] = field(default_factory=set)
+    facts: set[str] = field(default_factory=set)
+    all_facts: bool = False
+
+    @property
+    def gathers(self) -> bool:
+        return self.all_facts or bool(self.facts)
+
+
+@dataclasses.dataclass
+class Reading:
+    ties: list[Tie] = field(default_factory=list)
+    of_all: Wanted = field(default_factory=Wanted)
+    of_leaders: Wanted = field(default_factory=Wanted)  # what `run_once` tasks read of their host
+    once: set[str] = field(default_factory=set)
+    once_with_inputs: set[str] = field(default_factory=set)
+    shared: Wanted = field(default_factory=Wanted)  # the facts that hosts read, and fetched files
+    shared_names: set[str] = field(default_factory=set)
+    is_gathered: bool = False  # some play or task gathers facts
+    minds_who_is_left: bool = False
+    unknown: set[str] = field(default_factory=set)  # variables of tasks that bystanders pass over

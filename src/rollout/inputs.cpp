@@ -1,0 +1,76 @@
+#include "clushible/rollout/inputs.hpp"
+
+#include "clushible/base/clock.hpp"
+
+namespace clushible::rollout {
+
+void Inputs::begin(const schedule::Job& job, const TargetFilter& filter) {
+  filter_ = &filter;
+  targets_ = job.targets;
+  is_tied_ = job.plan.reads_others();
+}
+
+void Inputs::take_listing(base::Millis at, const events::ProjectListed& project) {
+  // Only `apply` needs the files themselves.
+  const bool is_check = preparation_.start({}).check;
+  observer_.event({at, events::ProjectListed{project.version, is_check ? project.listing : ""}});
+  if (!project_.version.empty()) return;
+  project_ = project;
+  events::InputsSeen inputs{is_tied_ ? whole_digest(preparation_.whole()) : ""};
+  if (!preparation_.survey().reads_inventory && !project.listing.empty()) {
+    const project::HostVersions versions(project.listing, preparation_.inventory_hosts());
+    inputs.common = versions.common();
+    for (const std::string& host : filter_->targets()) inputs.own.push_back(versions.own(host));
+  }
+  observer_.event({at, std::move(inputs)});
+  if (!files_.empty()) observer_.event({at, events::FilesRead{files_}});
+  records_.note_project(project_, files_, preparation_.start({}).unix_ms);
+}
+
+void Inputs::take_files(const events::Digests& files) {
+  events::FilesRead fresh;
+  for (const auto& [name, digest] : files) {
+    if (!files_.contains(name) || digest == events::FilesRead::is_output) {
+      fresh.files[name] = files_[name] = digest;
+    }
+  }
+  if (project_.version.empty() || fresh.files.empty()) return;
+  observer_.event({observer_.state().elapsed(), std::move(fresh)});
+}
+
+void Inputs::note_project(const events::ProjectListed& project) {
+  const bool has_run = observer_.state().started() && !observer_.state().was_project_edited();
+  // What the playbook has written in its run is no change to the project.
+  const std::int64_t as_of = has_run ? base::unix_ms_now() : preparation_.start({}).unix_ms;
+  if (!project.version.empty()) records_.note_project(project, files_, as_of);
+}
+
+// A host that answers the probe and not Ansible must not count as back in each later pass.
+std::string Inputs::mark_of_missing(events::HostId host) const {
+  const messages::HostProbe& probe = filter_->probe_of(targets_[host]);
+  const auto& reported = observer_.state().hosts();
+  const bool is_unreachable =
+      host >= reported.size() || reported[host].state == events::HostState::unreachable;
+  const bool is_down =
+      probe.is_down() || (is_unreachable && probe.answer == messages::HostProbe::Answer::unknown);
+  return std::string(is_down ? events::ValuesShared::is_down : events::ValuesShared::is_absent);
+}
+
+void Inputs::take_digests(const std::vector<std::pair<events::HostId, std::string>>& digests) {
+  const state::RunState& state = observer_.state();
+  const events::RunStarted& run = state.run();
+  if (!is_tied_ || run.check || !fleet::task_selection(run).empty()) return;
+  events::ValuesShared changed;
+  for (const auto& [host, given] : digests) {
+    const std::string& name = targets_[host];
+    const std::string digest = given.empty() ? mark_of_missing(host) : given;
+    const auto told = state.shared().find(name);
+    if (digest != (told != state.shared().end() ? told->second : records_.shared_by(name))) {
+      changed.names.push_back(name);
+      changed.digests.push_back(digest);
+    }
+  }
+  if (!changed.names.empty()) observer_.event({state.elapsed(), std::move(changed)});
+}
+
+}  // namespace clushible::rollout
