@@ -122,6 +122,10 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
             ties=[tie.report(targets) for tie in findings.reading.ties],
             reads_inventory=findings.reads_inventory,
             handlers=sorted(findings.handlers),
+            roles=[
+                (folder, messages.to_ranges(n for n, name in enumerate(targets) if name in hosts))
+                for folder, hosts in findings.roles.items()
+            ],
         )
     )
     tuning.warm(project, findings.actions)
@@ -232,6 +236,7 @@ def install(directory: str, mode: str, reason: str) -> None:
         project = Project(settings, prompts, arguments)
         tuning.configure(project)
         project.parse()
+        taps.open_vaults(project.loader, settings.order.inquiry["vaults"])
         link.send(messages.Parsed(warnings_so_far()))
         serve(project, link, looks)
 

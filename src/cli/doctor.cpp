@@ -89,13 +89,13 @@ void check_config(const config::Settings& settings, DoctorReport& report) {
     const std::string fault = fault_of_mount(state);
     report.add(fault.empty() ? Grade::ok : Grade::problem, "state",
                fault.empty() ? state.string() : fault + ", or set --state-dir");
-    const std::filesystem::path system = journal::system_state_directory;
-    if (state != system && exists(system, ignored) && !is_writable(system)) {
-      report.add(Grade::warning, "state",
-                 fmt::format("you cannot write in '{}', so your runs do not see the locks and "
-                             "records of cron's, and wait for them only on each node; use sudo, "
-                             "or give that directory to a group of yours",
-                             system.string()));
+    if (journal::misses_system_directory(settings.journal)) {
+      report.add(
+          Grade::warning, "state",
+          fmt::format("you cannot write in '{}', so your runs do not see the locks, holds and "
+                      "records of cron's, and wait for them only on each node; use sudo, "
+                      "or give that directory to a group of yours",
+                      journal::system_state_directory));
     }
   } else {
     report.add(Grade::problem, "state",

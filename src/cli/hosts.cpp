@@ -11,6 +11,7 @@
 #include "clushible/fleet/queries.hpp"
 #include "clushible/journal/store.hpp"
 #include "clushible/nodeset/parse.hpp"
+#include "clushible/rollout/bad_commit.hpp"
 #include "clushible/rollout/reporting.hpp"
 #include "clushible/selection/fleet.hpp"
 #include "clushible/selection/recorded.hpp"
@@ -50,6 +51,7 @@ void choose_hosts(const config::Settings& settings, std::vector<report::HostList
   }
   for (report::HostListing& listing : listings) {
     listing.behind = selection::hosts_behind_project(settings, listing.playbook, *listing.records);
+    listing.bad_commit = rollout::bad_commit_of(listing.playbook, *listing.records);
     const auto why_stale =
         selection::staleness_by(*listing.records, view.stale.value_or(base::Millis::max()));
     const auto offer = [&](const std::string& host, const fleet::HostRecord& record) {
@@ -69,6 +71,21 @@ void choose_hosts(const config::Settings& settings, std::vector<report::HostList
   std::erase_if(listings, [](const auto& listing) { return listing.hosts.empty(); });
 }
 
+// Without a choice of hosts, also of those that no run has had.
+std::vector<events::Hold> holds_shown(const config::Settings& settings,
+                                      const std::vector<report::HostListing>& listings) {
+  const report::View& view = settings.view;
+  auto holds = selection::holds_now(settings);
+  if (view.hosts.empty() && view.states.empty() && !view.drifted && !view.stale) return holds;
+  std::set<std::string> shown;
+  for (const auto& listing : listings) shown.insert(listing.hosts.begin(), listing.hosts.end());
+  for (events::Hold& hold : holds) {
+    std::erase_if(hold.hosts, [&](const std::string& host) { return !shown.contains(host); });
+  }
+  std::erase_if(holds, [](const events::Hold& hold) { return hold.hosts.empty(); });
+  return holds;
+}
+
 std::string why_none(const config::Settings& settings, const fleet::FleetState& fleet) {
   const auto is_ours = [&](const auto& entry) { return entry.first.cluster == settings.cluster; };
   if (std::ranges::any_of(fleet.playbooks(), is_ours)) return "no host fits";
@@ -86,16 +103,17 @@ int list_hosts(const config::Settings& settings) {
   const fleet::FleetState fleet = selection::known_fleet(settings);
   auto listings = playbooks_shown(settings, fleet);
   choose_hosts(settings, listings);
+  const auto holds = holds_shown(settings, listings);
   if (settings.view.json) {
-    sys::print(report::hosts_json(listings));
+    sys::print(report::hosts_json(listings, holds));
   } else if (settings.view.bare) {
     std::vector<std::string> hosts;
     for (auto& listing : listings) std::ranges::move(listing.hosts, std::back_inserter(hosts));
     sys::print(base::one_line(nodeset::fold(hosts)) + '\n');
-  } else if (listings.empty()) {
+  } else if (listings.empty() && holds.empty()) {
     sys::say(why_none(settings, fleet));
   } else {
-    sys::print(report::hosts_text(listings, rollout::paint_for(settings, STDOUT_FILENO)));
+    sys::print(report::hosts_text(listings, holds, rollout::paint_for(settings, STDOUT_FILENO)));
   }
   return 0;
 }

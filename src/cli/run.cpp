@@ -7,6 +7,7 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
+#include "clushible/rollout/bad_commit.hpp"
 #include "clushible/rollout/planning.hpp"
 #include "clushible/rollout/policy.hpp"
 #include "clushible/rollout/post_run.hpp"
@@ -23,7 +24,7 @@ int preview_run(const config::Settings& settings) {
   rollout::HostRecords records(settings, preparation);
   rollout::TargetFilter filter(settings, preparation, records, observer);
   if (filter.runnable().empty()) {
-    sys::print("nothing to do: --stale or --skip-down leaves no target\n");
+    sys::print("nothing to do: --stale, --skip-down or a hold leaves no target\n");
     return 0;
   }
   const schedule::Job job = rollout::Planning(settings, preparation, records, filter).plan();
@@ -59,10 +60,13 @@ int run_when_allowed(const config::Settings& settings, const state::RunState* ch
     rollout::audit_no_run(settings, 0, *reason);
     return 0;
   }
-  rollout::Observer observer(settings);
+  rollout::Fallback fallback{settings};
+  rollout::Observer observer(fallback.settings);
   bool has_run = false;
   try {
-    has_run = rollout::roll_out(settings, observer, windows, check);
+    fallback = rollout::avoid_bad_commit(settings);
+    if (!fallback.why.empty()) observer.say(config::LogLevel::info, fallback.why);
+    has_run = rollout::roll_out(fallback.settings, observer, windows, check);
   } catch (const base::Error& error) {
     if (!rollout::is_cron_pass(settings)) throw;
     rollout::audit_no_run(settings, 1, error.what());

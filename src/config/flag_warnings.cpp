@@ -24,7 +24,7 @@ bool changes_hosts(const Option& option) {
                                          "--force-handlers", "--stale",        "--canary",
                                          "--max-failures",   "--journal-group"};
   const bool is_log = option.key().find("logging") != std::string_view::npos;
-  return flags.contains(option.long_flag()) || option.heading == "Waves" ||
+  return flags.contains(option.long_flag()) || option.heading == "Waves and draining" ||
          (option.heading == "Unattended runs" && !is_log) ||
          (option.heading == "Results and questions" && option.long_flag() != "--raw");
 }
@@ -60,11 +60,17 @@ bool applies_to(const std::string& command, const Option& option) {
     const bool kept = !option.keys.empty() && !option.is(once) && !option.is(secret);
     return (general || kept) && option.key() != "clushible.cluster";
   }
+  // They read the inventory to check names, and leave an audit line.
+  const std::set<std::string_view> for_holds{"--inventory", "--project-dir", "--syslog-socket",
+                                             "--log-file"};
+  if ((command == "hold" || command == "release") && for_holds.contains(option.long_flag()))
+    return true;
   if (command == "facts" && changes_hosts(option)) return false;
   const std::map<std::string_view, Trait> audiences{
       {"lint", for_lint},        {"doctor", for_doctor},   {"show", for_show},
       {"status", for_listings},  {"runs", for_listings},   {"history", for_listings},
-      {"compare", for_listings}, {"nodeset", for_nodeset}, {"hosts", for_hosts}};
+      {"compare", for_listings}, {"nodeset", for_nodeset}, {"hosts", for_hosts},
+      {"hold", for_hosts},       {"release", for_hosts}};
   const auto found = audiences.find(command);
   return (option.traits & (found == audiences.end() ? for_run : found->second)) != 0;
 }

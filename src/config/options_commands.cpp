@@ -37,6 +37,14 @@ Options hosts_options(Settings& s) {
   };
 }
 
+Options hold_options(Settings& s) {
+  return {
+    {"", "--reason TEXT", text(s.hold.reason), "Why the hosts are held.", recent},
+    {"", "--for DURATION", seconds(s.hold.span, base::Millis(1000)),
+     "End the hold after this long, such as 2h or 7d. Otherwise it lasts until its release.", recent},
+  };
+}
+
 Options facts_options(Settings& s) {
   return {{"", "--json", flag(s.view.json), "Print the values as JSON.", recent}};
 }

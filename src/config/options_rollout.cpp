@@ -94,6 +94,12 @@ Options wave_options(Settings& s) {
     {"clushible.after_wave", "--after-wave COMMAND", text(s.hooks.after_wave),
      "A shell command to run after each wave, however it ends. It also gets $CLUSHIBLE_OK_NODES "
      "and $CLUSHIBLE_FAILED_NODES.", secret | recent},
+    {"clushible.drain", "--drain HOW", choice(s.rollout.drain, {"off", "slurm"}),
+     "With slurm, work on each node only while Slurm has it drained and idle. It is resumed if it "
+     "succeeds.", recent},
+    {"clushible.max_drained", "--max-drained N|P%", share(s.rollout.max_drained),
+     "How many nodes --drain may have out of service, failed ones included. The default is 10%, and "
+     "at least one.", recent},
   };
 }
 

@@ -43,6 +43,7 @@ Options general_options(Settings& s);
 Options retry_options(Settings& s);
 Options show_options(Settings& s);
 Options hosts_options(Settings& s);
+Options hold_options(Settings& s);
 Options facts_options(Settings& s);
 Options listing_options(Settings& s);
 Options lint_options(Settings& s);

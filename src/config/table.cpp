@@ -22,7 +22,7 @@ std::vector<Option> option_table(Settings& settings) {
   add("Runners and batches", split_options(settings), "", for_surveys);
   add("Failures and deadlines", fault_options(settings));
   add("Stale, dead and booting hosts", fleet_options(settings));
-  add("Waves", wave_options(settings));
+  add("Waves and draining", wave_options(settings));
   add("Unattended runs", unattended_options(settings));
   add("Output", output_options(settings));
   add("Reaching the runners", connection_options(settings), "", for_surveys);
@@ -32,6 +32,7 @@ std::vector<Option> option_table(Settings& settings) {
   add("The show command", show_options(settings), "show");
   add("The facts command", facts_options(settings), "facts");
   add("The hosts command", hosts_options(settings), "hosts");
+  add("The hold command", hold_options(settings), "hold");
   add("The lint command", lint_options(settings), "lint", for_lint);
   add("The status command", status_options(settings), "status");
   add("The runs command", listing_options(settings), "runs");

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "clushible/base/digest.hpp"
+#include "clushible/fleet/commits.hpp"
 
 namespace clushible::fleet {
 namespace {
@@ -172,8 +173,10 @@ void FleetState::add(const state::RunState& run, bool live) {
   const Version version{run.project().version + mark, start.options};
   const std::uint64_t version_key = base::digest(version.project + ' ' + version.options);
   PlaybookRecords records;
-  records.runs[key] = {start.id,     began + run.elapsed().count(),     version,      start.commit,
-                       inputs.whole, mark.empty() ? inputs.common : "", began + skew, start.edited};
+  records.runs[key] = {
+      start.id,        began + run.elapsed().count(),     version,      start.commit,
+      inputs.whole,    mark.empty() ? inputs.common : "", began + skew, start.edited,
+      start.unattended};
   for (HostId id = 0; id < run.hosts().size(); ++id) {
     const state::Host& host = run.hosts()[id];
     HostRecord& record = records.hosts[run.name(id)];
@@ -208,6 +211,9 @@ void FleetState::add(const state::RunState& run, bool live) {
   }
   add_shared(run, began + skew, records);
   if (!start.check) add_files(run, began + skew, records);
+  if (const auto trials = trials_of(run, began + skew); trials != Trials{}) {
+    records.commits[start.commit] = trials;
+  }
   add(playbook_key(start.cluster, start.directory, start.playbook), std::move(records));
 }
 
@@ -222,6 +228,7 @@ void FleetState::add(const PlaybookKey& key, PlaybookRecords records) {
   for (auto& [host, record] : records.hosts) merge_record(kept.hosts[host], std::move(record));
   kept.files.merge(records.files);
   for (auto& [name, read] : records.files) kept.files[name] = std::min(kept.files[name], read);
+  for (const auto& [commit, trials] : records.commits) merge(kept.commits[commit], trials);
 }
 
 void FleetState::forget_unused_runs() {

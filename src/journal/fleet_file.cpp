@@ -18,6 +18,7 @@ void fields(events::Is<RecordedRun> auto& it, auto&& visit) {
   visit("common", it.common);
   visit("order_ms", it.order_ms);
   visit("edited", it.edited);
+  visit("unattended", it.unattended);
 }
 
 void fields(events::Is<HostRun> auto& it, auto&& visit) {
@@ -61,6 +62,19 @@ void fields(events::Is<FirstRead> auto& it, auto&& visit) {
   visit("digest", it.digest);
 }
 
+void fields(events::Is<FailedTrial> auto& it, auto&& visit) {
+  visit("order_ms", it.order_ms);
+  visit("run", it.run);
+  visit("ref", it.ref);
+  visit("canaries", it.canaries);
+}
+
+void fields(events::Is<Trials> auto& it, auto&& visit) {
+  visit("failed", it.failed);
+  visit("passed_ms", it.passed_ms);
+  visit("first_proven_ms", it.first_proven_ms);
+}
+
 void fields(events::Is<PlaybookKey> auto& it, auto&& visit) {
   visit("cluster", it.cluster);
   visit("path", it.path);
@@ -70,6 +84,7 @@ void fields(events::Is<PlaybookRecords> auto& it, auto&& visit) {
   visit("runs", it.runs);
   visit("hosts", it.hosts);
   visit("files", it.files);
+  visit("commits", it.commits);
 }
 
 }  // namespace clushible::fleet

@@ -50,6 +50,11 @@ fs::path state_directory(const Options& options) {
   return fs::absolute(chosen.empty() ? default_directory() : chosen);
 }
 
+bool misses_system_directory(const Options& options) {
+  const fs::path system = system_state_directory;
+  return state_directory(options) != system && allowed(system, F_OK) && !allowed(system, W_OK);
+}
+
 bool trusted(const fs::path& journal) {
   struct stat about {};
   if (::lstat(journal.c_str(), &about) != 0) return false;

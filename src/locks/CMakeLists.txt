@@ -1,1 +1,1 @@
-clushible_module(locks clushible_nodeset clushible_sys)
+clushible_module(locks clushible_nodeset clushible_events clushible_sys nlohmann_json::nlohmann_json)

@@ -103,15 +103,28 @@ mode_t LockDirectory::file_mode() const {
   return writers | writers << 1;
 }
 
-void LockDirectory::pass_gate() {
+sys::Descriptor LockDirectory::open_for_all(const char* name, int flags, mode_t mode) const {
   // O_CREAT alone is refused for another user's file in a sticky directory.
-  gate_ = sys::Descriptor(
-      ::openat(directory_.get(), "gate", O_RDWR | O_CREAT | O_EXCL | careful, 0600));
-  if (!gate_ && errno == EEXIST) gate_ = open_shared(directory_.get(), "gate", O_RDWR);
-  struct stat gate {};
-  if (!gate_ || ::fstat(gate_.get(), &gate) != 0) throw cannot_lock(path_);
-  // A hard link could point at any file, whose owner and mode root must not change.
-  if (gate.st_nlink == 1) share(gate_.get(), file_mode());
+  sys::Descriptor file(::openat(directory_.get(), name, flags | O_CREAT | O_EXCL | careful, 0600));
+  if (!file && errno == EEXIST) file = open_shared(directory_.get(), name, flags);
+  struct stat about {};
+  if (!file || ::fstat(file.get(), &about) != 0) throw cannot_lock(path_);
+  // A hard link could point at any file, which root must not change.
+  if (about.st_nlink == 1) {
+    share(file.get(), mode);
+  } else if ((flags & O_APPEND) != 0) {
+    throw base::Error("'{}' has a second name; remove that link", (path_ / name).string());
+  }
+  return file;
+}
+
+void LockDirectory::append(const char* name, std::string_view text) const {
+  const auto file = open_for_all(name, O_WRONLY | O_APPEND, file_mode() | (state_.st_mode & 0444));
+  if (!sys::write_all(file.get(), text) || ::fdatasync(file.get()) != 0) throw cannot_lock(path_);
+}
+
+void LockDirectory::pass_gate() {
+  gate_ = open_for_all("gate", O_RDWR, file_mode());
 
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
   while (::flock(gate_.get(), LOCK_EX | LOCK_NB) != 0) {

@@ -33,8 +33,11 @@ class LockDirectory {
   std::vector<Claim> live_claims() const;
   // The claim counts until the descriptor is closed.
   std::pair<std::filesystem::path, sys::Descriptor> add(const Claim& claim) const;
+  // To a file that all can read who can read the state directory.
+  void append(const char* name, std::string_view text) const;
 
  private:
+  sys::Descriptor open_for_all(const char* name, int flags, mode_t mode) const;
   void share(int fd, mode_t mode) const;
   mode_t file_mode() const;
   void pass_gate();

@@ -45,6 +45,11 @@ std::string describe(const Holder& holder) {
                                      base::wall_clock(holder.since, "%F %T %Z"), holder.command));
 }
 
+std::vector<Conflict> runs_on(const std::filesystem::path& state_dir, const std::string& cluster,
+                              const nodeset::NodeSet& hosts) {
+  return conflicts_with({{.cluster = cluster}, hosts}, LockDirectory(state_dir).live_claims());
+}
+
 Locks::Locks(const std::filesystem::path& state_dir, const Holder& holder,
              const nodeset::NodeSet& hosts, const Options& options, const Waiting& waiting) {
   const auto deadline = std::chrono::steady_clock::now() + options.timeout;

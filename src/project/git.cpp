@@ -130,6 +130,36 @@ std::vector<std::string> Revision::uncommitted() const {
   return paths;
 }
 
+std::vector<std::string> Revision::changed_since(const Revision& other) const {
+  const auto names = git(tops_[0], {"diff-tree", "-r", "-z", "--name-only", "--no-renames",
+                                    "--ignore-submodules=none", other.commit_, commit_});
+  std::vector<std::string> paths;
+  for (const fs::path name : base::split(names, '\0')) {
+    if (!name.empty()) paths.push_back(name.lexically_relative(project_));
+  }
+  return paths;
+}
+
+std::vector<std::string> Revision::vaults_among(const std::vector<std::string>& paths) const {
+  const auto found =
+      try_git(tops_[0], {"grep", "-l", "-z", "-F", "-e", "$ANSIBLE_VAULT;", commit_});
+  std::vector<std::string> texts;
+  for (const std::string_view object : base::split(found.output, '\0')) {
+    const fs::path name = object.substr(object.find(':') + 1);
+    if (std::ranges::count(paths, name.lexically_relative(project_).string()) > 0) {
+      texts.push_back(git(tops_[0], {"cat-file", "blob", std::string(object)}));
+    }
+  }
+  return texts;
+}
+
+bool Revision::mentions(const std::vector<std::string>& texts) const {
+  Words words{"grep", "-q", "-F"};
+  for (const std::string& text : texts) words.insert(words.end(), {"-e", text});
+  words.insert(words.end(), {commit_, "--", "*.yml", "*.yaml", "*.j2", "*.cfg", "*/templates/*"});
+  return try_git(tops_[0], words).status != 1;
+}
+
 void Revision::check_out(const fs::path& directory) const {
   check_out_tree({tops_[0], git_dir_of(tops_[0]), commit_}, fs::absolute(directory));
 }

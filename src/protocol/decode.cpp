@@ -262,8 +262,13 @@ messages::Survey survey_of(const json& value, std::size_t targets) {
                            field(tie, "minds_down"), field(tie, "is_once"),
                            field(tie, "takes_first"), expand_in_order(field(tie, "hosts"), targets),
                            field(tie, "minds_failed"),
-                           named<messages::Stops>(field(tie, "stops"), messages::stops_names)});
+                           named<messages::Stops>(field(tie, "stops"), messages::stops_names),
+                           field(tie, "changes")});
     members += survey.ties.back().hosts.size();
+    require(members <= max_group_members);
+  }
+  for (const json& role : field(value, "roles")) {
+    members += (survey.roles[role.at(0)] = expand_in_order(role.at(1), targets)).size();
     require(members <= max_group_members);
   }
   survey.reads_inventory = field(value, "reads_inventory");

@@ -35,7 +35,9 @@ json json_of(const messages::Inquiry& inquiry) {
           {"listing", inquiry.listing},
           {"module", inquiry.module},
           {"arguments", inquiry.arguments},
-          {"facts", inquiry.facts}};
+          {"facts", inquiry.facts},
+          {"compares", inquiry.compares},
+          {"vaults", inquiry.vaults}};
 }
 
 json json_of(const messages::Grant& grant) {

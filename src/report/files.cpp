@@ -30,6 +30,10 @@ Format format_of(const std::string& path) {
 
 void check_file(const std::string& path) {
   format_of(path);
+  check_writable(path);
+}
+
+void check_writable(const std::string& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
     throw base::Error("cannot write the report '{}': it is a directory", path);

@@ -91,6 +91,13 @@ Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
+Json hold_json(const events::Hold& hold) {
+  return {{"by", hold.by},
+          {"reason", hold.reason},
+          {"since", utc_time(hold.since_ms)},
+          {"until", hold.until_ms == 0 ? Json() : Json(utc_time(hold.until_ms))}};
+}
+
 Json host_json(const fleet::PlaybookRecords& records, const fleet::HostRecord& record,
                bool is_behind) {
   const auto time_of = [](const fleet::HostRun& host_run) {
@@ -121,31 +128,46 @@ Json host_json(const fleet::PlaybookRecords& records, const fleet::HostRecord& r
 
 }  // namespace
 
-std::string hosts_text(const std::vector<HostListing>& listings, base::Paint paint) {
+std::string hosts_text(const std::vector<HostListing>& listings,
+                       const std::vector<events::Hold>& holds, base::Paint paint) {
   std::string text;
   for (const HostListing& listing : listings) {
     text += fmt::format("{}{}\n{}{}", text.empty() ? "" : "\n",
                         paint(base::Tone::strong, base::one_line(listing.playbook.path)),
                         state_table(listing, paint), remarks_text(listing, paint));
+    if (!listing.bad_commit.empty()) text += base::one_line(listing.bad_commit) + '\n';
+  }
+  for (const events::Hold& hold : holds) {
+    text += fmt::format("{}: {}\n", paint(base::Tone::strong, host_list(hold.hosts)),
+                        base::one_line(describe(hold)));
   }
   return text;
 }
 
 // Written host by host: an ordered object takes quadratic time to fill.
-std::string hosts_json(const std::vector<HostListing>& listings) {
+std::string hosts_json(const std::vector<HostListing>& listings,
+                       const std::vector<events::Hold>& holds) {
   std::vector<std::string> playbooks;
-  for (const auto& [playbook, records, hosts, behind, readers] : listings) {
+  for (const HostListing& listing : listings) {
     std::vector<std::string> lines;
-    for (const std::string& host : nodeset::NodeSet(hosts).names()) {
-      lines.push_back(fmt::format(
-          "    {}: {}", dumped(host),
-          dumped(host_json(*records, records->record_of(host), behind.contains(host)))));
+    for (const std::string& host : nodeset::NodeSet(listing.hosts).names()) {
+      Json entry = host_json(*listing.records, listing.records->record_of(host),
+                             listing.behind.contains(host));
+      const events::Hold* hold = hold_of(holds, host);
+      entry["hold"] = hold == nullptr ? Json() : hold_json(*hold);
+      lines.push_back(fmt::format("    {}: {}", dumped(host), dumped(entry)));
     }
-    playbooks.push_back(
-        fmt::format("\n  {{\"playbook\": {}, \"cluster\": {}, \"hosts\": {{\n{}\n  }}}}",
-                    dumped(playbook.path), dumped(playbook.cluster), fmt::join(lines, ",\n")));
+    playbooks.push_back(fmt::format(
+        "\n  {{\"playbook\": {}, \"cluster\": {}, \"bad_commit\": {}, \"hosts\": {{\n{}\n  }}}}",
+        dumped(listing.playbook.path), dumped(listing.playbook.cluster),
+        dumped(text_or_null(listing.bad_commit)), fmt::join(lines, ",\n")));
   }
-  return fmt::format("{{\"format\": 1, \"playbooks\": [{}\n]}}\n", fmt::join(playbooks, ","));
+  Json all_holds = Json::array();
+  for (const events::Hold& hold : holds) {
+    all_holds.emplace_back(hold_json(hold))["hosts"] = nodeset::fold(hold.hosts);
+  }
+  return fmt::format("{{\"format\": 1, \"holds\": {}, \"playbooks\": [{}\n]}}\n", dumped(all_holds),
+                     fmt::join(playbooks, ","));
 }
 
 }  // namespace clushible::report

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "clushible/base/style.hpp"
 #include "clushible/fleet/queries.hpp"
+#include "clushible/report/entries.hpp"
 #include "clushible/report/formats.hpp"
 
 namespace clushible::report {
@@ -36,6 +38,20 @@ class Metrics {
     for (const auto each : events::all_states) {
       text_ += fmt::format("clushible_{}{{{},state=\"{}\"}} {}\n", metric, labels_, name(each),
                            counts[index(each)]);
+    }
+  }
+
+  // Holds that are alike in all three labels share a series.
+  void holds(const std::vector<events::Hold>& holds) {
+    std::map<std::string, std::size_t> counts;
+    for (const events::Hold& hold : holds) {
+      counts[fmt::format(R"(by="{}",reason="{}",until="{}")", label_value(hold.by),
+                         label_value(hold.reason),
+                         hold.until_ms == 0 ? "" : utc_time(hold.until_ms))] += hold.hosts.size();
+    }
+    if (!counts.empty()) describe("hold_hosts", "Hosts that an admin keeps runs off.");
+    for (const auto& [labels, count] : counts) {
+      text_ += fmt::format("clushible_hold_hosts{{{},{}}} {}\n", labels_, labels, count);
     }
   }
 
@@ -102,6 +118,7 @@ std::string prometheus(const state::RunState& state, const Context& context) {
   out.gauge("last_success_timestamp_seconds", "When a run last ended with status 0; 0 if none has.",
             state.ended() && state.exit_status() == 0 ? ended
                                                       : context.last_success_ms.value_or(0) / 1000);
+  out.holds(context.holds);
   if (context.fleet != nullptr) add_fleet_metrics(*context.fleet, state.project().version, out);
   return out.text();
 }

@@ -9,7 +9,6 @@
 #include "clushible/base/digest.hpp"
 #include "clushible/base/error.hpp"
 #include "clushible/rollout/version.hpp"
-#include "clushible/runner/command.hpp"
 #include "clushible/selection/fleet.hpp"
 
 namespace clushible::rollout {
@@ -18,13 +17,9 @@ std::string whole_digest(const std::vector<std::string>& whole) {
   return base::hex_digest(fmt::format("{}", fmt::join(whole, "\n")));
 }
 
-fleet::PlaybookKey HostRecords::playbook() const {
-  const runner::Options& runner = settings_.runner;
-  return fleet::playbook_key(settings_.cluster, runner.project_dir, runner::playbook_name(runner));
-}
-
 const fleet::PlaybookRecords& HostRecords::all() {
-  if (!records_) records_ = selection::known_fleet(settings_).records_of(playbook());
+  if (!records_)
+    records_ = selection::known_fleet(settings_).records_of(selection::playbook_of(settings_));
   return *records_;
 }
 
@@ -38,11 +33,13 @@ void HostRecords::note_project(const events::ProjectListed& project, const event
       is_shipped ? "" : settings_.runner.project_dir, project.listing};
   seen.add_files(project.known);
   seen.add_files(read);
-  selection::note_project(settings_, playbook(), seen);
+  selection::note_project(settings_, selection::playbook_of(settings_), seen);
 }
 
 const fleet::PlaybookRecords& HostRecords::all_or_none() {
-  if (!records_) records_ = selection::known_fleet_or_none(settings_).records_of(playbook());
+  if (!records_)
+    records_ =
+        selection::known_fleet_or_none(settings_).records_of(selection::playbook_of(settings_));
   return *records_;
 }
 

@@ -61,6 +61,7 @@ void Observer::event(const events::Event& event) {
 void Observer::record(const events::Event& event) {
   state_.apply(event);
   recorder_.add(event, state_);
+  if (listener_) listener_(event);
 }
 
 void Observer::announce(const events::Event& event) {

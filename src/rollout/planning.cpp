@@ -8,6 +8,7 @@
 #include "clushible/base/text.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/table.hpp"
+#include "clushible/rollout/drain.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -40,7 +41,7 @@ std::string one_pass_command(const config::Settings& settings, std::vector<std::
   constexpr auto left_out = std::to_array<std::string_view>(
       {"--targets", "--exclude", "--all", "--hostfile", "--limit", "--no-limit", "--within",
        "--stale", "--canary", "--converge", "--waves", "--before-wave", "--after-wave", "--state",
-       "--by"});
+       "--drain", "--max-drained", "--by"});
   config::Settings scratch;
   const auto table = config::option_table(scratch);
   config::CommandLine line{.assignments = settings.line.assignments};
@@ -83,16 +84,18 @@ schedule::Part Planning::part_of(const schedule::Job& job, std::vector<HostId> w
   std::ranges::sort(wanted);
   schedule::Part part{
       .wanted = std::move(wanted),
-      .held = ids_where(job, [&](const std::string& host) { return held_.contains(host); }),
+      .locked = ids_where(job, [&](const std::string& host) { return locked_.contains(host); }),
+      .on_hold = ids_where(job, [&](const std::string& host) { return filter_.is_on_hold(host); }),
       .canary = settings_.schedule.canary,
       .has_retries = job.options.retries > 0,
+      .is_rolling = drains(settings_),
       .is_unattended = preparation_.start({}).unattended};
   for (const selection::Wave& wave : preparation_.waves()) {
     std::ranges::copy_if(part.wanted, std::back_inserter(part.waves.emplace_back()),
                          [&](HostId host) { return wave.hosts.contains(job.targets[host]); });
   }
-  const bool is_part =
-      part.wanted.size() < job.targets.size() || part.canary > 0 || part.waves.size() > 1;
+  const bool is_part = part.wanted.size() < job.targets.size() || part.canary > 0 ||
+                       part.waves.size() > 1 || part.is_rolling;
   if (const auto ties = ties_of(job); is_part && settings_.line.command != "lint") {
     const bool minds_failed = std::ranges::any_of(ties, &messages::Tie::minds_failed);
     const bool minds_down = std::ranges::any_of(ties, &messages::Tie::minds_down);
@@ -110,13 +113,16 @@ schedule::Part Planning::part_of(const schedule::Job& job, std::vector<HostId> w
   };
   part.is_failing = [this, &job](HostId host) {
     const std::string& name = job.targets[host];
-    return !checked_.contains(name) && records_.is_failing(name, filter_.probe_of(name));
+    return !checked_.contains(name) && !filter_.is_on_hold(name) &&
+           records_.is_failing(name, filter_.probe_of(name));
   };
   return part;
 }
 
 void Planning::replan(schedule::Job& job, const std::vector<HostId>& wanted) {
-  job.plan = schedule::plan_part(ties_of(job), part_of(job, wanted));
+  schedule::Part part = part_of(job, wanted);
+  std::erase_if(part.wanted, [&](HostId host) { return filter_.is_on_hold(job.targets[host]); });
+  job.plan = schedule::plan_part(ties_of(job), part);
   job.hosts = job.plan.hosts;
   job.options.canary = job.plan.canary;
   explain(job);
@@ -175,6 +181,9 @@ std::string Planning::refusal_of(const schedule::Job& job) const {
   if (targets.size() < job.targets.size()) {
     flags.insert(flags.end(), {"--within", nodeset::fold(job.targets)});
   }
+  if (drains(settings_)) {
+    flags.emplace_back(plan.verdict == Verdict::needs_one_pass ? "--drain=off" : "--drain=slurm");
+  }
   return fmt::format(
       "{}{}, so nothing has been changed. This would work:\n  {}\nOr give --allow-partial, if each "
       "pass may be one ansible-playbook --limit of its hosts",
@@ -188,6 +197,13 @@ void Planning::explain(schedule::Job& job) const {
   auto& notices = job.decision.notices;
   if (plan.verdict == Verdict::lacks_hosts || plan.verdict == Verdict::needs_one_pass) {
     if (job.decision.refusal.empty()) job.decision.refusal = refusal_of(job);
+  }
+  if (plan.verdict == Verdict::awaits_release && job.decision.refusal.empty()) {
+    const auto hold = describe(*hold_of(filter_.holds(), job.targets[plan.unmet.hosts.front()]));
+    job.decision.refusal = fmt::format(
+        "{0} needs to change {1}, so nothing has been changed; {1} is {2}\nrelease it, or give "
+        "--allow-partial if the playbook may do without it",
+        schedule::cite(plan.unmet.tie), folded(job, plan.unmet.hosts), hold);
   }
   for (const schedule::Demand& demand : plan.taken_in) {
     notices.push_back(

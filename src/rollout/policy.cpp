@@ -65,7 +65,8 @@ WaveResult judge_wave(const state::RunState& state, const std::vector<events::Ho
   for (const events::HostId host : hosts) {
     const HostState ending = state.hosts()[host].state;
     (succeeded(ending) ? result.ok : result.failed).push_back(host);
-    if (!succeeded(ending) && !(ending == HostState::unreachable && tolerates_unreachable)) {
+    if (!succeeded(ending) && ending != HostState::locked &&
+        !(ending == HostState::unreachable && tolerates_unreachable)) {
       result.fatal.push_back(host);
     }
   }

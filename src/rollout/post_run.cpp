@@ -52,6 +52,10 @@ void audit_no_run(const config::Settings& settings, int status, std::string_view
   send_audit(settings, status, {{status == 0 ? "skipped" : "error", first_line}});
 }
 
+void audit_hold(const config::Settings& settings, const std::string& hosts) {
+  send_audit(settings, 0, {{settings.line.command, hosts}, {"reason", settings.hold.reason}});
+}
+
 void call_hook(const config::Settings& settings, Observer& observer) {
   if (settings.hooks.after_run.empty()) return;
   const state::RunState& state = observer.state();

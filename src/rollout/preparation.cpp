@@ -6,6 +6,7 @@
 #include "clushible/journal/history.hpp"
 #include "clushible/journal/identity.hpp"
 #include "clushible/placement/placement.hpp"
+#include "clushible/rollout/drain.hpp"
 #include "clushible/rollout/policy.hpp"
 #include "clushible/rollout/version.hpp"
 #include "clushible/runner/command.hpp"
@@ -19,9 +20,18 @@ events::RunStarted start_of(const config::Settings& settings) {
   if (settings.runner.playbook.empty()) {
     throw base::Error("no playbook: name one with --playbook, or as `playbook` in the config file");
   }
-  const hooks::Options typed = config::load_flags(settings.line).hooks;
+  const config::Settings flags = config::load_flags(settings.line);
+  const hooks::Options& typed = flags.hooks;
   if (settings.rollout.waves.empty() && !(typed.before_wave.empty() && typed.after_wave.empty())) {
     throw base::Error("--before-wave and --after-wave need --waves, such as --waves '@rack*'");
+  }
+  if (const auto& rollout = settings.rollout; rollout.drain == config::Drain::off) {
+    const bool is_run = settings.line.command.empty();
+    if (is_run && flags.rollout.max_drained) throw base::Error("--max-drained needs --drain slurm");
+  } else if (rollout.max_drained && rollout.max_drained->value == 0) {
+    throw base::Error("--max-drained 0 would let no node be worked on");
+  } else if (!rollout.waves.empty()) {
+    throw base::Error("--drain and --waves each choose the order of the hosts; give only one");
   }
   events::RunStarted start;
   journal::identify(start, journal::latest_order_ms(journal::Store(settings.journal)));
@@ -41,6 +51,11 @@ events::RunStarted start_of(const config::Settings& settings) {
   start.module = settings.runner.inquiry.module;
   start.facts = settings.runner.inquiry.facts;
   start.check = settings.runner.check;
+  if (settings.project.transport == project::Transport::git) {
+    start.ref = settings.project.git_ref.empty() ? "HEAD" : settings.project.git_ref;
+    start.canary = settings.schedule.canary;
+  }
+  start.converges = settings.rollout.converge;
   start.fail_on_change = settings.fail_on_change;
   start.skip_locked = settings.locks.on_locked == locks::OnLocked::skip;
   return start;
@@ -127,8 +142,9 @@ messages::HostProbes Preparation::probe(const std::vector<std::string>& hosts) {
 schedule::Job Preparation::survey_for(std::vector<std::string> reported) {
   reported_ = reported.size();
   const auto rest = (nodeset::NodeSet(whole_) - nodeset::NodeSet(reported)).names();
-  schedule::Job job{
-      .options = options_, .targets = std::move(reported), .holds_hosts = !waves_.empty()};
+  schedule::Job job{.options = options_,
+                    .targets = std::move(reported),
+                    .holds_hosts = !waves_.empty() || drains(settings_)};
   job.targets.insert(job.targets.end(), rest.begin(), rest.end());
   decide(job);
   return job;

@@ -10,7 +10,10 @@
 namespace clushible::rollout {
 
 Recorder::Recorder(const config::Settings& settings, Warn warn)
-    : store_(settings.journal), readers_(store_.readers()), warn_(std::move(warn)) {
+    : store_(settings.journal),
+      readers_(store_.readers()),
+      warn_(std::move(warn)),
+      is_kept_(settings.journal.is_kept) {
   const auto& path = settings.report.events;
   if (path.empty()) return;
   if (path != "-") {
@@ -26,7 +29,7 @@ Recorder::Recorder(const config::Settings& settings, Warn warn)
 void Recorder::add(const events::Event& event, const state::RunState& state) {
   const bool first = std::holds_alternative<events::RunStarted>(event.what);
   // `clushible facts` writes no journal, or it would become the latest run for `retry` and `@last`.
-  if (first && !journal_ && state.run().facts.empty()) {
+  if (first && is_kept_ && !journal_ && state.run().facts.empty()) {
     journal_.emplace(store_.journal_of(state.run().id), readers_);
   }
   if (journal_) journal_->append(event);

@@ -6,6 +6,7 @@
 #include "clushible/journal/history.hpp"
 #include "clushible/progress/display.hpp"
 #include "clushible/report/formats.hpp"
+#include "clushible/selection/fleet.hpp"
 #include "clushible/sys/environment.hpp"
 
 namespace clushible::rollout {
@@ -50,6 +51,7 @@ std::vector<std::string> write_reports(const config::Settings& settings,
   std::vector<std::string> errors;
   for (const auto& file : files) {
     try {
+      if (report::needs_history(file)) context.holds = selection::holds_now(settings);
       report::write_file(file, state, context);
     } catch (const base::Error& error) {
       errors.emplace_back(error.what());

@@ -9,12 +9,15 @@
 #include "clushible/base/text.hpp"
 #include "clushible/journal/history.hpp"
 #include "clushible/project/project_views.hpp"
+#include "clushible/rollout/bad_commit.hpp"
 #include "clushible/rollout/convergence.hpp"
+#include "clushible/rollout/drain.hpp"
 #include "clushible/rollout/host_locks.hpp"
 #include "clushible/rollout/inputs.hpp"
 #include "clushible/rollout/planning.hpp"
 #include "clushible/rollout/version.hpp"
 #include "clushible/rollout/waves.hpp"
+#include "clushible/selection/fleet.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -41,7 +44,7 @@ class Rollout {
     if (settings.rollout.converge && !settings.runner.check) convergence_.emplace(observer);
   }
 
-  bool run(const state::RunState* check) {
+  bool run(const state::RunState* check, const Narrowing& narrow) {
     TargetFilter filter(settings_, preparation_, records_, observer_);
     Planning planning(settings_, preparation_, records_, filter);
     const auto finish_idle = [&] {
@@ -57,7 +60,17 @@ class Rollout {
     }
     schedule::Job job = planning.plan();
     if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
-    lock_hosts(planning, job);
+    if (const auto wanted = narrow ? narrow(preparation_, job) : std::nullopt) {
+      if (wanted->empty()) return false;
+      const std::set kept(wanted->begin(), wanted->end());
+      for (const events::HostId host : job.hosts) {
+        if (kept.contains(host)) continue;
+        observer_.event({{}, events::HostEnded{host, events::HostState::unmatched}});
+      }
+      job.options.allow_partial = true;
+      planning.replan(job, *wanted);
+    }
+    lock_hosts(filter, planning, job);
     if (job.plan.verdict == schedule::Plan::Verdict::awaits_locks) {
       if (settings_.rollout.stale) return finish_idle();
       leave_all_locked(job);
@@ -83,8 +96,7 @@ class Rollout {
     callbacks.event = [this](const events::Event& event) { handle(event); };
     callbacks.tick = [this](base::Millis now) {
       observer_.tick(now);
-      // With --after-wave, hosts stay locked until that command has run.
-      if (!waves_ || settings_.hooks.after_wave.empty()) locks_.release_finished();
+      if (!gate_ || !gate_->unlocks()) locks_.release_finished();
     };
     callbacks.asking = [this, tell = callbacks.asking](bool is_asking) {
       has_asked_ = true;
@@ -94,7 +106,8 @@ class Rollout {
     callbacks.project_seen = [this](const auto&... what) { views_.add(what...); };
     callbacks.files_read = [this](const auto& files) { inputs_.take_files(files); };
     callbacks.between_waves = [this](schedule::Scheduler& scheduler, base::Millis now) {
-      return waves_->advance(scheduler, now);
+      leave_out_new_holds(scheduler, now);
+      return gate_->advance(scheduler, now);
     };
     callbacks.host_done = [this](events::HostId host) { locks_.finish_host(host); };
     callbacks.shared = [this](const auto& digests) {
@@ -116,6 +129,21 @@ class Rollout {
     }
   }
 
+  // A host may wait days for its turn.
+  void leave_out_new_holds(schedule::Scheduler& scheduler, base::Millis now) {
+    try {
+      const auto holds = selection::holds_now(settings_);
+      for (const events::HostId host :
+           holds.empty() ? std::vector<events::HostId>() : scheduler.held()) {
+        const events::Hold* hold = hold_of(holds, observer_.state().name(host));
+        if (hold != nullptr) scheduler.leave_out(host, describe(*hold));
+      }
+    } catch (const base::Error& error) {
+      observer_.event({now, events::Notice{true, error.what()}});
+      scheduler.stop(schedule::Stop::halt, error.what());
+    }
+  }
+
   // After waiting for locks, the runners are restarted: the project may have changed, and idle
   // connections may have been cut. That is skipped after a prompt, since the user may no longer be
   // there to answer it again.
@@ -130,19 +158,20 @@ class Rollout {
   // is converging them.
   void lock_stale_hosts(TargetFilter& filter, Planning& planning) {
     take_locks_and_restart(filter.runnable());
-    nodeset::NodeSet held;
-    for (const locks::Conflict& conflict : locks_.skipped()) held = held | conflict.hosts;
-    planning.avoid(held);
-    filter.drop_held(held);
+    nodeset::NodeSet locked;
+    for (const locks::Conflict& conflict : locks_.skipped()) locked = locked | conflict.hosts;
+    planning.avoid(locked);
+    filter.drop_locked(locked);
     locks_.keep_only(filter.runnable());
   }
 
-  void lock_hosts(Planning& planning, schedule::Job& job) {
+  void lock_hosts(TargetFilter& filter, Planning& planning, schedule::Job& job) {
     const auto touched = Planning::touched_by(job);
     if (locks_.has_all(touched) || job.plan.verdict != schedule::Plan::Verdict::go) return;
     const bool has_restarted = take_locks_and_restart(touched);
     if (has_restarted) {
       records_.read_again();
+      filter.read_holds();
       preparation_.resurvey(job);
     }
     std::vector<events::HostId> wanted = job.hosts;
@@ -190,7 +219,11 @@ class Rollout {
 
   void execute(const events::RunStarted& start, Planning& planning, schedule::Job job) {
     locks_.allow_early_release(preparation_.survey(), job.plan);
-    if (job.holds_hosts) waves_.emplace(settings_, observer_, locks_, preparation_.waves());
+    if (drains(settings_)) {
+      gate_ = std::make_unique<Drain>(settings_, observer_, locks_, start, job);
+    } else if (job.holds_hosts) {
+      gate_ = std::make_unique<Waves>(settings_, observer_, locks_, preparation_.waves());
+    }
     if (convergence_) {
       convergence_->check(preparation_, start, job);
       try {
@@ -202,10 +235,8 @@ class Rollout {
       preparation_.engine().run(start, std::move(job));
     }
     preparation_.shut_down();
-    if (waves_) {
-      waves_->finish();
-      ending_.command_failed = waves_->has_failed_command();
-    }
+    ending_.command_failed = gate_ && !gate_->finish();
+    report_bad_commit(settings_, observer_);
     for (const std::string& text : views_.warnings()) {
       observer_.event({end_, events::Notice{true, text}});
     }
@@ -228,7 +259,7 @@ class Rollout {
   const windows::Windows& windows_;
   project::ProjectViews views_;
   std::optional<Convergence> convergence_;
-  std::optional<Waves> waves_;
+  std::unique_ptr<Gate> gate_;
   events::RunEnded ending_;
   base::Millis end_{0};
   bool has_asked_ = false;
@@ -241,8 +272,8 @@ class Rollout {
 }  // namespace
 
 bool roll_out(const config::Settings& settings, Observer& observer, const windows::Windows& windows,
-              const state::RunState* check) {
-  return Rollout(settings, observer, windows, check).run(check);
+              const state::RunState* check, const Narrowing& narrow) {
+  return Rollout(settings, observer, windows, check).run(check, narrow);
 }
 
 }  // namespace clushible::rollout

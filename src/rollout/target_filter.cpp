@@ -8,6 +8,8 @@
 
 #include "clushible/base/text.hpp"
 #include "clushible/report/entries.hpp"
+#include "clushible/rollout/drain.hpp"
+#include "clushible/selection/fleet.hpp"
 
 namespace clushible::rollout {
 namespace {
@@ -32,9 +34,32 @@ TargetFilter::TargetFilter(const config::Settings& settings, Preparation& prepar
   const config::RolloutOptions& options = settings.rollout;
   const bool waits =
       options.wait_for_hosts.count() > 0 && !settings.dry_run && !settings.partition_only;
-  if (options.stale || options.skip_down || waits) probe(targets_);
+  if (settings.line.command != "lint") read_holds();
+  if (drains(settings)) find_drained();
+  if (options.stale || options.skip_down || waits) {
+    probe_once(hosts_where(targets_, [&](const std::string& host) { return !is_on_hold(host); }));
+  }
   if (waits) wait_for_hosts();
   if (options.stale) drop_fresh();
+}
+
+void TargetFilter::read_holds() {
+  holds_ = selection::holds_now(settings_);
+}
+
+// A killed run may have left a node drained after its last task, which `retry` would pass over.
+void TargetFilter::find_drained() {
+  const slurm::Nodes nodes = nodes_to_drain(preparation_, observer_, runnable());
+  const slurm::Reasons reasons(settings_.runner.playbook, "");
+  const config::Selection& selection = settings_.selection;
+  const bool repeats_a_run = !selection.bystanders.empty() && selection.exclude.empty();
+  const auto hosts = repeats_a_run ? preparation_.whole() : targets_;
+  left_drained_ = nodeset::NodeSet(hosts_where(hosts, [&](const std::string& host) {
+    const auto node = nodes.find(host);
+    return node != nodes.end() && (repeats_a_run ? node->second.reason == reasons.running
+                                                 : reasons.is_ours(node->second.reason));
+  }));
+  take_in(left_drained_);
 }
 
 void TargetFilter::notice(bool warning, const std::string& text) {
@@ -101,7 +126,13 @@ void TargetFilter::drop_fresh() {
     current.shared_since_ms = shared_since;
     const auto why = staleness(records, record, current, max_age);
     const std::int64_t next_try = why ? next_try_ms(records, record, current, max_age) : 0;
-    if (!why) {
+    if (const events::Hold* hold = hold_of(holds_, host)) {
+      by_verdict[describe(*hold)].push_back(host);
+    } else if (!why && left_drained_.contains(host)) {
+      due.insert(host);
+      by_verdict["left drained by an earlier run"].push_back(host);
+      has_news_ = true;
+    } else if (!why) {
       fresh.insert(host);
     } else if (next_try > current.unix_ms) {
       by_verdict["failing again and again; not tried before " + report::local_time(next_try)]
@@ -127,8 +158,9 @@ void TargetFilter::drop_fresh() {
   }
 }
 
-void TargetFilter::drop_held(const nodeset::NodeSet& held) {
-  std::erase_if(targets_, [&](const std::string& host) { return held.contains(host); });
+void TargetFilter::drop_locked(const nodeset::NodeSet& locked) {
+  std::erase_if(targets_, [&](const std::string& host) { return locked.contains(host); });
+  read_holds();
   records_.read_again();
   drop_fresh();
 }
@@ -138,7 +170,7 @@ void TargetFilter::take_in(const nodeset::NodeSet& hosts) {
 }
 
 bool TargetFilter::is_skipped(const std::string& host) const {
-  return settings_.rollout.skip_down && probe_of(host).is_down();
+  return is_on_hold(host) || (settings_.rollout.skip_down && probe_of(host).is_down());
 }
 
 std::vector<std::string> TargetFilter::runnable() const {
@@ -154,12 +186,21 @@ std::uint32_t TargetFilter::report_probes() {
   for (events::HostId host = 0; host < targets_.size(); ++host) {
     const messages::HostProbe& probe = probe_of(targets_[host]);
     if (!probe.boot.empty()) observer_.event({{}, events::BootSeen{host, probe.boot}});
+    if (const events::Hold* hold = hold_of(holds_, targets_[host])) {
+      observer_.event({{}, events::HostEnded{host, events::HostState::locked, describe(*hold)}});
+      continue;
+    }
     if (!is_skipped(targets_[host])) continue;
     observer_.event(
         {{},
          events::HostEnded{host, events::HostState::unreachable, "it is down, and was left out"}});
     observer_.say(config::LogLevel::info, fmt::format("{}: {}", targets_[host], probe.message));
     ++down;
+  }
+  const auto bystanders = nodeset::NodeSet(preparation_.whole()) - nodeset::NodeSet(targets_);
+  for (const events::Hold& hold : holds_) {
+    const auto hosts = nodeset::NodeSet(hold.hosts) & bystanders;
+    if (!hosts.empty()) notice(false, fmt::format("{}: {}", nodeset::fold(hosts), describe(hold)));
   }
   const bool has_any_answered =
       std::ranges::any_of(probes_, [](const auto& entry) { return !entry.second.is_down(); });
@@ -170,6 +211,7 @@ void TargetFilter::retry_before_start(const schedule::Job& job) {
   const auto& hazards = preparation_.survey().hazards;
   const bool can_repeat =
       job.plan.unrepeatable.empty() &&
+      std::ranges::none_of(job.plan.ties, &messages::Tie::changes) &&
       std::ranges::count(hazards, messages::HazardKind::limit, &messages::Hazard::kind) == 0;
   if (job.options.retries == 0 || can_repeat) return;
   std::vector<std::string> missing;

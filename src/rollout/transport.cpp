@@ -72,7 +72,7 @@ Delivery deliver_commit(const config::Settings& settings) {
                                [copy]() -> const std::string& { return copy->archive(); }};
   auto edited = revision.uncommitted();
   std::erase_if(edited, [&](const std::string& path) { return copy->is_shipped(path); });
-  if (!edited.empty()) {
+  if (!edited.empty() && !settings.runner.inquiry.compares) {
     delivery.warnings.push_back(
         fmt::format("commit {:.12} runs without the uncommitted changes to {}", revision.commit(),
                     base::some_of(edited)));

@@ -126,15 +126,16 @@ bool Waves::advance(schedule::Scheduler& scheduler, base::Millis now) {
   return false;
 }
 
-void Waves::finish() {
+bool Waves::finish() {
   const auto wait_for = [&](auto&& is_over) {
     now_ = std::max(now_, observer_.state().elapsed());
     for (; !is_over(); now_ += command_poll) std::this_thread::sleep_for(command_poll);
   };
-  if (stage_ == Stage::between) return;
+  if (stage_ == Stage::between) return !has_failed_command_;
   if (stage_ == Stage::before) wait_for([&] { return await_before(true); });
   if (stage_ != Stage::after) end_playbook();
   wait_for([&] { return await_after(); });
+  return !has_failed_command_;
 }
 
 }  // namespace clushible::rollout

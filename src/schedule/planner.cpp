@@ -52,13 +52,14 @@ class Planner {
     plan_.leaders = leaders_of(plan_.ties, part.down);
     std::ranges::copy_if(part.waves, std::back_inserter(waves_),
                          [](const Hosts& wave) { return !wave.empty(); });
-    plan_.has_passes = plan_.canary > 0 || waves_.size() > 1 || part.has_retries;
+    plan_.has_passes = plan_.canary > 0 || waves_.size() > 1 || part.has_retries || rolls();
   }
 
   Plan make() && {
     for (const Tie& tie : plan_.ties) {
       if (plan_.verdict == Plan::Verdict::go && !part_.wanted.empty()) meet(tie);
     }
+    plan_.first = first_;
     if (plan_.canary > 0) {
       plan_.canary = std::max(plan_.canary, static_cast<std::uint32_t>(first_.size()));
       std::ranges::stable_partition(
@@ -68,6 +69,8 @@ class Planner {
   }
 
  private:
+  bool rolls() const { return part_.is_rolling && plan_.hosts.size() > 1; }
+
   void refuse(Plan::Verdict verdict, Demand demand) {
     plan_.verdict = verdict;
     plan_.unmet = std::move(demand);
@@ -90,14 +93,20 @@ class Planner {
 
   // A host that is worked on in the only pass is read as it would be in a whole run.
   bool is_in_time(HostId host) const {
-    return plan_.canary == 0 && waves_.size() <= 1 && std::ranges::binary_search(plan_.hosts, host);
+    return plan_.canary == 0 && waves_.size() <= 1 && !rolls() &&
+           std::ranges::binary_search(plan_.hosts, host);
   }
 
   void meet(const Tie& tie) {
     const Hosts sources = sources_of(tie, part_.down);
-    if (Hosts held = both_of(sources, part_.held); tie.is_once && !held.empty()) {
+    if (Hosts held = both_of(sources, part_.locked); tie.is_once && !held.empty()) {
       return refuse(Plan::Verdict::awaits_locks, {tie, std::move(held)});
     }
+    if (Hosts held = both_of(sources, part_.on_hold); tie.changes && !held.empty()) {
+      return refuse(Plan::Verdict::awaits_release, {tie, std::move(held)});
+    }
+    // Or it would be changed for the others while its jobs still run.
+    if (tie.changes && rolls()) first_ = plus(first_, both_of(sources, part_.wanted));
     Demand needed{tie}, failing{tie, {}, true};
     for (const HostId host : sources) {
       if (tie.need != Need::worked && is_in_time(host)) continue;
@@ -115,8 +124,11 @@ class Planner {
 
   void meet(const Demand& demand) {
     const auto& [tie, needed, are_failing] = demand;
-    if (Hosts held = both_of(needed, part_.held); !held.empty()) {
+    if (Hosts held = both_of(needed, part_.locked); !held.empty()) {
       return refuse(Plan::Verdict::awaits_locks, {tie, std::move(held), are_failing});
+    }
+    if (Hosts held = both_of(needed, part_.on_hold); !held.empty()) {
+      return refuse(Plan::Verdict::awaits_release, {tie, std::move(held)});
     }
     if (tie.need == Need::worked && plan_.unrepeatable.empty()) plan_.unrepeatable = cite(tie);
     if (Hosts lacking = minus(needed, plan_.hosts); !lacking.empty()) {
@@ -138,7 +150,7 @@ class Planner {
         waves_.size() > 1 && (is_for_every_pass || !minus(needed, waves_.front()).empty());
     const bool breaks_canary = plan_.canary > 0 && !part_.is_unattended &&
                                (is_for_every_pass || first_.size() > plan_.canary);
-    if (breaks_waves || breaks_canary) {
+    if (breaks_waves || breaks_canary || (rolls() && is_for_every_pass)) {
       return refuse(Plan::Verdict::needs_one_pass, {tie, needed});
     }
     if (is_for_every_pass && plan_.canary > 0) {
@@ -179,6 +191,17 @@ const Tie* tie_to_failed(const Plan& plan, const std::vector<HostId>& failed) {
     return tie.minds_failed && !both_of(sources_of(tie, plan.down), failed).empty();
   });
   return found == plan.ties.end() ? nullptr : &*found;
+}
+
+const Tie* tie_led_by(const Plan& plan, HostId host, const std::vector<HostId>& done) {
+  const auto found = std::ranges::find_if(plan.ties, [&](const Tie& tie) {
+    if (!tie.changes) return false;
+    const auto first = std::ranges::find_if(tie.hosts, [&](HostId other) {
+      return other == host || (tie.takes_first && std::ranges::binary_search(done, other));
+    });
+    return first != tie.hosts.end() && *first == host;
+  });
+  return found == plan.ties.end() || done.empty() ? nullptr : &*found;
 }
 
 Plan plan_part(std::vector<Tie> ties, const Part& part) {

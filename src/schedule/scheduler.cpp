@@ -6,6 +6,7 @@
 #include <set>
 
 #include "clushible/base/text.hpp"
+#include "clushible/events/names.hpp"
 #include "pass.hpp"
 
 namespace clushible::schedule {
@@ -26,6 +27,24 @@ std::string why_not_again(const Ledger& ledger) {
   }
   const messages::Tie* tie = tie_to_failed(plan, failed);
   return tie == nullptr ? "" : cite(*tie) + " depends on hosts that have failed";
+}
+
+// A second run of a `run_once` task might give another result than the other hosts have had.
+void drop_leaders(Ledger& ledger, std::vector<HostId>& again) {
+  std::vector<HostId> done;
+  for (HostId host = 0; host < ledger.hosts.size(); ++host) {
+    const HostEntry& entry = ledger.hosts[host];
+    const bool stands_by =
+        !entry.has_ended && !std::ranges::binary_search(ledger.job.plan.down, host);
+    if (stands_by || (entry.has_ended && succeeded(entry.state))) done.push_back(host);
+  }
+  std::erase_if(again, [&](HostId host) {
+    const messages::Tie* tie = tie_led_by(ledger.job.plan, host, done);
+    if (tie == nullptr) return false;
+    ledger.emit(events::Notice{true, fmt::format("not trying {} again: {} would run a second time",
+                                                 ledger.job.targets[host], cite(*tie))});
+    return true;
+  });
 }
 
 }  // namespace
@@ -113,6 +132,10 @@ void Scheduler::release(const std::vector<HostId>& hosts) {
   std::erase_if(held_, is_released);
 }
 
+void Scheduler::leave_out(HostId host, const std::string& reason) {
+  if (std::erase(held_, host) > 0) ledger_->end(host, HostState::locked, reason);
+}
+
 bool Scheduler::is_stopped() const {
   return ledger_->stop.has_value();
 }
@@ -135,6 +158,8 @@ void Scheduler::choose_retries() {
         true, fmt::format("not trying {} again: {}", base::counted(again.size(), "host"), why)});
     return;
   }
+  drop_leaders(*ledger_, again);
+  if (again.empty()) return;
   next_.insert(next_.end(), again.begin(), again.end());
   const base::Millis pause = job.options.pause_after(ledger_->hosts[again.front()].tries);
   retry_at_ = ledger_->now + pause;
@@ -165,13 +190,15 @@ void Scheduler::end_pass() {
   pass_.reset();
 }
 
-// A canary that is unreachable, or in no play, has tested nothing, so another host replaces it.
+// A canary that is unreachable, or in no play, has tested nothing, so another host replaces it. But
+// one that is unreachable after a change may have been cut off by that.
 void Scheduler::judge_canaries() {
   for (const HostId host : std::exchange(canaries_, {})) {
     const HostState state = ledger_->hosts[host].state;
     if (state == HostState::ok || state == HostState::changed) {
       --canaries_wanted_;
-    } else if (state != HostState::unreachable && state != HostState::unmatched) {
+    } else if (state == HostState::unreachable ? ledger_->hosts[host].has_changed
+                                               : state != HostState::unmatched) {
       stop(Stop::halt, fmt::format("the canary {} did not succeed", ledger_->job.targets[host]));
     }
   }

@@ -1,1 +1,1 @@
-clushible_module(selection clushible_config clushible_journal clushible_project)
+clushible_module(selection clushible_config clushible_journal clushible_locks clushible_project clushible_runner)

@@ -1,5 +1,6 @@
 #include "clushible/selection/fleet.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <map>
 
@@ -9,6 +10,7 @@
 #include "clushible/journal/fleet_store.hpp"
 #include "clushible/journal/notes.hpp"
 #include "clushible/project/host_versions.hpp"
+#include "clushible/runner/command.hpp"
 #include "clushible/sys/console.hpp"
 
 namespace clushible::selection {
@@ -53,6 +55,7 @@ class FleetSource : public groups::Source {
         groups_(fleet_groups(settings.rollout.stale.value_or(default_max_age))) {}
 
   std::optional<nodeset::Members> find(const std::string& group) override {
+    if (group == "held") return nodeset::Members{.names = held_hosts(holds_now(settings_)).names()};
     const auto test = groups_.find(group);
     if (test == groups_.end()) return std::nullopt;
     // The state is read once, so that a group keeps its hosts while this run is being recorded.
@@ -71,8 +74,9 @@ class FleetSource : public groups::Source {
   std::optional<nodeset::Members> all() override { return find("all"); }
 
   std::vector<std::string> list() override {
-    std::vector<std::string> names;
+    std::vector<std::string> names{"held"};
     for (const auto& [name, test] : groups_) names.push_back(name);
+    std::ranges::sort(names);
     return names;
   }
 
@@ -99,6 +103,35 @@ fleet::FleetState known_fleet_or_none(const config::Settings& settings) {
   } catch (const base::Error&) {
     return {};
   }
+}
+
+nodeset::NodeSet recorded_hosts(const config::Settings& settings) {
+  std::vector<std::string> hosts;
+  const fleet::FleetState fleet = known_fleet_or_none(settings);
+  for (const auto& [playbook, records] : fleet.playbooks()) {
+    if (playbook.cluster != settings.cluster) continue;
+    for (const auto& [host, record] : records.hosts) hosts.push_back(host);
+  }
+  return nodeset::NodeSet(hosts);
+}
+
+locks::Holds holds_of(const config::Settings& settings) {
+  return {journal::state_directory(settings.journal), settings.cluster};
+}
+
+std::vector<events::Hold> holds_now(const config::Settings& settings) {
+  return holds_of(settings).in_force(base::unix_ms_now());
+}
+
+nodeset::NodeSet held_hosts(const std::vector<events::Hold>& holds) {
+  nodeset::NodeSet hosts;
+  for (const events::Hold& hold : holds) hosts = hosts | nodeset::NodeSet(hold.hosts);
+  return hosts;
+}
+
+fleet::PlaybookKey playbook_of(const config::Settings& settings) {
+  const runner::Options& runner = settings.runner;
+  return fleet::playbook_key(settings.cluster, runner.project_dir, runner::playbook_name(runner));
 }
 
 std::function<std::optional<fleet::Staleness>(const HostRecord&)> staleness_by(

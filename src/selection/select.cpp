@@ -41,8 +41,10 @@ std::string loose_name(std::string_view name) {
   return loose;
 }
 
-void check_known(const NodeSet& targets, const messages::Inventory& inventory,
-                 const NodeSet& known) {
+}  // namespace
+
+void check_known(const NodeSet& targets, const messages::Inventory& inventory) {
+  const NodeSet known(inventory.hosts);
   const auto unknown = targets - known - NodeSet({"localhost"});
   if (unknown.empty()) return;
   const auto& first = unknown.members()[0];
@@ -57,8 +59,6 @@ void check_known(const NodeSet& targets, const messages::Inventory& inventory,
   }
   throw base::Error("{} not in the inventory; {}", hosts_are(unknown), fix);
 }
-
-}  // namespace
 
 std::vector<std::string> select_runners(const config::Settings& settings) {
   const auto& patterns = settings.selection.runners;
@@ -165,7 +165,11 @@ std::vector<std::string> Selector::targets(const InventoryGetter& get_inventory)
   auto targets = wanted();
   const auto& inventory = get_inventory();
   const NodeSet known(inventory.hosts);
-  check_known(targets, inventory, known);
+  if (settings_.selection.drops_unknown) {
+    targets = targets & (known | NodeSet({"localhost"}));
+    if (targets.empty()) throw NoKnownTarget();
+  }
+  check_known(targets, inventory);
 
   for (const auto& pattern : settings_.selection.exclude) {
     // `-x gpu` for `-x @gpu` would leave the whole group in.
@@ -196,8 +200,9 @@ std::vector<std::string> Selector::whole(const std::vector<std::string>& targets
     return (NodeSet(targets) | (NodeSet(selection.bystanders) & (known | NodeSet({"localhost"}))))
         .names();
   }
-  const NodeSet within = nodeset::parse_union(selection.within, resolver_);
-  check_known(within, inventory, known);
+  NodeSet within = nodeset::parse_union(selection.within, resolver_);
+  if (selection.drops_unknown) within = within & known;
+  check_known(within, inventory);
   if (const auto outside = NodeSet(targets) - within; !outside.empty()) {
     throw base::Error("{} not in --within, of which the targets must be a part",
                       hosts_are(outside));

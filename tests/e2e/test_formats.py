@@ -104,7 +104,7 @@ def test_json_follows_its_schema(request, run):
     schema = report_schema()
     jsonschema.Draft202012Validator.check_schema(schema)
     jsonschema.validate(json.loads(text), schema)
-    assert list(json.loads(text)) == schema["required"]
+    assert list(json.loads(text)) == list(schema["properties"])
 
 
 @pytest.mark.parametrize("run, counts", [("sample", (12, 1, 6, 1)), ("hostile", (2, 1, 1, 0))])

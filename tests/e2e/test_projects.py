@@ -119,42 +119,24 @@ def test_with_one_fork_hosts_start_in_the_order_of_the_play(project, order):
     assert len(started) == 8 and started[4:] == started[:4]
 
 
-def test_a_check_that_changes_only_the_run_once_host_is_not_applied_to_it_alone(project):
-    project.inventory(2)
-    project.playbook(play_of("{copy: {content: a, dest: made}, run_once: true}", "debug: "))
-    check = project.run("-a", "--check")
-    assert check.states == {"changed": "node1", "ok": "node2"}
-    hints = [line for line in check.stdout.splitlines() if line.startswith("to apply")]
-    assert hints == [
-        "to apply: the same command without --check, since the hosts observe each other"
-    ]
-    refused = project.command("apply")
-    assert refused.status == 1 and "run_once at site.yml:1" in refused.stderr
-
-
-def test_a_canary_needs_allow_partial_only_where_a_repeat_does_something(project):
+def test_run_once_runs_in_each_pass_only_with_allow_partial(project):
     project.inventory(3)
-    project.playbook(play_of("{assert: {that: true}, run_once: true}", "debug: "))
-    assert project.run("-a", "--canary", 1).states == {"ok": "node[1-3]"}
-
     project.playbook(play_of("{shell: 'echo {{ inventory_hostname }} >> once', run_once: true}"))
-    refused = project.run("-a", "--canary", 1)
-    assert refused.status == 1 and not (project / "once").exists()
-    assert "--allow-partial" in refused.stderr and "serial" not in refused.stderr
+    assert project.run("-a", "--canary", 1).status == 0
+    assert (project / "once").read_text().split() == ["node1"]
     assert project.run("-a", "--canary", 1, "--allow-partial").status == 0
-    assert (project / "once").read_text().split() == ["node1", "node2"]
+    assert (project / "once").read_text().split() == ["node1", "node1", "node2"]
 
 
-def test_retries_need_allow_partial_where_a_repeat_does_something(project):
+@pytest.mark.parametrize("flaky, states", [("node2", "changed"), ("node1", "unreachable")])
+def test_retries_do_not_repeat_run_once(project, flaky, states):
     project.inventory(2)
     project.write("action_plugins/flaky.py", UNREACHABLE_ONCE)
-    flaky = "{flaky: , when: inventory_hostname == 'node2'}"
-    project.playbook(play_of("{shell: echo >> once, run_once: true}", flaky))
-    words = ["-a", "--retries", 1, "--retry-pause", 0]
-    assert project.run(*words).in_state("unreachable") == ["node2"]
-    (project / "tried").rmdir()
-    assert project.run(*words, "--allow-partial").status == 0
-    assert (project / "once").read_text() == "\n" * 3
+    task = f"{{flaky: , when: inventory_hostname == '{flaky}'}}"
+    project.playbook(play_of("{shell: echo >> once, run_once: true}", task))
+    result = project.run("-a", "--retries", 1, "--retry-pause", 0)
+    assert result.states == {states: "node1", "ok": "node2"}
+    assert (project / "once").read_text() == "\n"
 
 
 def test_runners_agree_on_the_orders_that_ansible_leaves_to_chance(project, cluster, ansible):

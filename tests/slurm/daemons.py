@@ -34,6 +34,7 @@ SchedulerParameters=sched_interval=1
 PreemptType=preempt/partition_prio
 PreemptMode=CANCEL
 KillWait=2
+MessageTimeout=3
 NodeName=s[1-3] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17003] CPUs={cores}
 PartitionName=service Nodes=s[1-3] Default=YES PriorityTier=1
 PartitionName=urgent Nodes=s[1-3] PriorityTier=2
@@ -67,10 +68,22 @@ class Slurm:
             script = f'#!/bin/sh\nexport SLURM_CONF={config}\nexec {enter} {real} "$@"\n'
             (self.programs / name).write_text(script)
             (self.programs / name).chmod(0o755)
-        self._processes["slurmctld"] = subprocess.Popen([self.programs / "slurmctld", "-D"])
+        self.start_controller()
         for node in NODES:
             self._start_node(node)
         self._wait_until_idle()
+
+    def start_controller(self):
+        self._processes["slurmctld"] = subprocess.Popen([self.programs / "slurmctld", "-D"])
+
+    def stop_controller(self):
+        self._processes["slurmctld"].terminate()
+        self._processes["slurmctld"].wait()
+
+    def nodes(self):
+        """Each node's state and reason."""
+        lines = self.call("sinfo", "-hN", "-p", "service", "-o", "%N %T %E").splitlines()
+        return dict(line.replace("*", "").split(" ", 1) for line in lines)
 
     def _start_node(self, node, *flags):
         argv = [self.programs / "slurmd", "-D", "-N", node, *flags]

@@ -14,6 +14,9 @@ namespace clushible::cli {
 int run_playbook(const config::Settings& settings);
 int retry_run(const config::Settings& now);
 int apply_check(const config::Settings& now);
+int show_impact(const config::Settings& given);
+int hold_hosts(const config::Settings& settings);
+int release_hosts(const config::Settings& settings);
 int lint_playbook(const config::Settings& given);
 int show_run(const config::Settings& settings);
 int show_status(const config::Settings& settings);

@@ -41,9 +41,12 @@ struct Selection {
   bool disable_validation = false;
   std::vector<std::string> protected_hosts;
   bool allow_protected = false;
+  bool drops_unknown = false;  // hosts that the inventory lacks are left out, and are no error
 
   bool names_targets() const { return all || !targets.empty() || !hostfiles.empty(); }
 };
+
+enum class Drain : std::uint8_t { off, slurm };
 
 // When a run starts, which of the selected targets it takes, and in which passes.
 struct RolloutOptions {
@@ -54,6 +57,13 @@ struct RolloutOptions {
   bool converge = false;
   std::vector<std::string> waves;  // lists of groups
   std::optional<schedule::Share> tolerate_unreachable;
+  Drain drain = Drain::off;
+  std::optional<schedule::Share> max_drained;
+};
+
+struct HoldOptions {
+  std::string reason;
+  base::Millis span{0};  // zero: until the release
 };
 
 // The operations -x, -i and -X are among the operands, since their order counts.
@@ -98,6 +108,7 @@ struct Settings {
   Selection selection;
   RolloutOptions rollout;
   NodesetOptions nodeset;
+  HoldOptions hold;
 
   bool help = false, help_all = false, version = false, dump_template = false;
   bool dry_run = false, partition_only = false;

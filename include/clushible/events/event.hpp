@@ -98,6 +98,10 @@ struct RunStarted {
   // If the clock has been set back: what must be added to its times to put them after all earlier.
   std::int64_t skew_ms = 0;
   bool edited = false;  // the project has changes that `commit` lacks
+  // Under --transport git: the name of the commit, and how many canaries were asked for.
+  std::string ref;
+  std::uint32_t canary = 0;
+  bool converges = false;  // its first pass only checks
 };
 
 // Something that the user should know, about the run as a whole.

@@ -70,6 +70,9 @@ void fields(Is<RunStarted> auto& it, auto&& visit) {
   visit(Public{"bystanders"}, it.bystanders);
   visit("skew_ms", it.skew_ms);
   visit(Public{"edited"}, it.edited);
+  visit("ref", it.ref);
+  visit("canary", it.canary);
+  visit("converges", it.converges);
 }
 
 void fields(Is<Repeatable> auto& it, auto&& visit) {

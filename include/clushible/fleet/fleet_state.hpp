@@ -34,6 +34,7 @@ struct RecordedRun {
   std::string whole, common;  // as in `events::InputsSeen`
   std::int64_t order_ms = 0;  // of its start
   bool edited = false;        // it ran changes that `commit` lacks
+  bool unattended = false;
   bool operator==(const RecordedRun&) const = default;
 };
 
@@ -93,10 +94,27 @@ struct FirstRead {
   auto operator<=>(const FirstRead&) const = default;
 };
 
+// A run in which a commit's canaries have failed.
+struct FailedTrial {
+  std::int64_t order_ms = 0;  // zero: there has been none
+  std::string run, ref;
+  std::vector<std::string> canaries;
+  auto operator<=>(const FailedTrial&) const = default;
+};
+
+// How a commit has fared under --transport git. The numbers are the orders of runs, or zero.
+struct Trials {
+  FailedTrial failed;                // the latest
+  std::int64_t passed_ms = 0;        // the latest
+  std::int64_t first_proven_ms = 0;  // the first in which it passed an unattended run's canaries
+  bool operator==(const Trials&) const = default;
+};
+
 struct PlaybookRecords {
   std::map<RunKey, RecordedRun> runs;  // those that a HostRun refers to
   std::map<std::string, HostRecord, std::less<>> hosts;
   std::map<std::string, FirstRead> files;
+  std::map<std::string, Trials> commits;
 
   // An empty one if `host_run` is empty.
   const RecordedRun& run_of(const HostRun& host_run) const;

@@ -23,6 +23,8 @@ constexpr std::string_view system_state_directory = "/var/lib/clushible";
 // The option; or $CLUSHIBLE_STATE_DIR; or the system's if that can be written or made; or
 // clushible in the user's XDG state directory. The path is absolute and need not exist yet.
 std::filesystem::path state_directory(const Options& options);
+// Whether the system's exists, as for cron's runs, and this user cannot write it.
+bool misses_system_directory(const Options& options);
 
 // Whether the file belongs to this user, to the one behind sudo, or to root.
 bool trusted(const std::filesystem::path& journal);

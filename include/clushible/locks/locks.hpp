@@ -34,6 +34,10 @@ struct Conflict {
 // "held by ann (pid 7 on admin1) since 2026-01-02 03:04:05 UTC: clushible -w ..."
 std::string describe(const Holder& holder);
 
+// The runs that have any of these hosts locked now.
+std::vector<Conflict> runs_on(const std::filesystem::path& state_dir, const std::string& cluster,
+                              const nodeset::NodeSet& hosts);
+
 class Locks {
  public:
   using Waiting = std::function<void(const std::string& message)>;

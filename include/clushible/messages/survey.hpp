@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -69,6 +70,7 @@ struct Tie {
   std::vector<std::uint32_t> hosts;  // in their play's order
   bool minds_failed = false;         // the result depends on which of them fail
   Stops stops = Stops::never;
+  bool changes = false;  // a task that runs once may change the host on which it runs
 };
 
 // How much of Ansible's private API a runner can rely on.
@@ -93,6 +95,8 @@ struct Survey {
   bool may_delegate = true;  // a task of one host may run on another, other than localhost
   std::string listing;       // what Ansible printed, if it was asked for a listing
   std::vector<Tie> ties;
+  // Under `Inquiry::compares`: the hosts that may run each role, by its folder. Others are unknown.
+  std::map<std::string, std::vector<std::uint32_t>> roles;
   bool reads_inventory = true;  // a host may read another's inventory variables
   std::vector<std::pair<std::string, std::string>> handlers;  // each one's name and play
 };

@@ -29,6 +29,13 @@ class Revision {
   // Files that are edited, staged or new in the working tree, relative to the top.
   std::vector<std::string> uncommitted() const;
 
+  // Files and submodules that differ in another commit, relative to the project directory.
+  std::vector<std::string> changed_since(const Revision& other) const;
+  // The text of each of those files that has a vault in it.
+  std::vector<std::string> vaults_among(const std::vector<std::string>& paths) const;
+  // Whether a YAML file, a template or ansible.cfg has any of these texts in it.
+  bool mentions(const std::vector<std::string>& texts) const;
+
   // Fills an empty directory as a checkout would, submodules included.
   void check_out(const std::filesystem::path& directory) const;
   // Such a directory as a gzipped tar archive.

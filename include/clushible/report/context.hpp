@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "clushible/events/hold.hpp"
 #include "clushible/fleet/fleet_state.hpp"
 
 namespace clushible::report {
@@ -19,6 +20,7 @@ struct Context {
   std::vector<std::string> flags;  // what such a command needs to find the journal
   std::optional<std::int64_t> last_success_ms;    // of an earlier run of the same playbook
   const fleet::PlaybookRecords* fleet = nullptr;  // what all runs of it have left, if known
+  std::vector<events::Hold> holds;
   // Gives each event of the journal, which alone has the whole results. Empty if there is none.
   std::function<void(const std::function<void(const events::Event&)>&)> read_journal;
   bool has_whole_results = false;  // the report shows them, and need not say where they are

@@ -21,6 +21,7 @@ std::string event_line(const events::Event& event, const state::RunState& state)
 
 // Throws `base::Error` unless the file's ending names a format and the file could be written.
 void check_file(const std::string& path);
+void check_writable(const std::string& path);
 
 // Whether the file's format uses the context's `last_success_ms` and `fleet`, which take a search.
 bool needs_history(const std::string& path);

@@ -43,7 +43,6 @@ class HostRecords {
   std::string shared_by(const std::string& host);
 
  private:
-  fleet::PlaybookKey playbook() const;
   const fleet::PlaybookRecords& all_or_none();
 
   const config::Settings& settings_;

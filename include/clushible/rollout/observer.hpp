@@ -25,6 +25,11 @@ class Observer {
   // until after it; without a RunStarted there is no journal and no report.
   void event(const events::Event& event);
 
+  // Gets each event that the state has taken.
+  void listen(std::function<void(const events::Event&)> listener) {
+    listener_ = std::move(listener);
+  }
+
   // A line that a command of the site's has printed. It shows unless the run is quiet.
   void relay(std::string_view line);
 
@@ -76,6 +81,7 @@ class Observer {
   Recorder recorder_;
   RawOutput raw_;
   state::RunState state_;
+  std::function<void(const events::Event&)> listener_;
   std::vector<events::Event> early_;
   progress::Moment moment_;
   base::Millis next_shown_{0};

@@ -19,7 +19,7 @@ class Planning {
   // These are up to date, whatever the state of hosts says, since a check has just found them so.
   void trust(const std::vector<std::string>& hosts) { checked_.insert(hosts.begin(), hosts.end()); }
   // Other runs have locked these.
-  void avoid(const nodeset::NodeSet& hosts) { held_ = held_ | hosts; }
+  void avoid(const nodeset::NodeSet& hosts) { locked_ = locked_ | hosts; }
 
   // Surveys the playbook, and plans for the filter's targets. The job has any refusal and notices.
   schedule::Job plan();
@@ -40,7 +40,7 @@ class Planning {
   HostRecords& records_;
   TargetFilter& filter_;
   std::set<std::string> checked_;
-  nodeset::NodeSet held_;
+  nodeset::NodeSet locked_;
 };
 
 std::vector<std::string> names_of(const schedule::Job& job,

@@ -14,4 +14,7 @@ void audit_no_run(const config::Settings& settings, int status, std::string_view
 // Gives --hook the JSON report.
 void call_hook(const config::Settings& settings, Observer& observer);
 
+// Of `hold` and `release`.
+void audit_hold(const config::Settings& settings, const std::string& hosts);
+
 }  // namespace clushible::rollout

@@ -39,6 +39,7 @@ class Recorder {
   journal::Store store_;
   std::optional<gid_t> readers_;
   Warn warn_;
+  bool is_kept_;
   std::optional<journal::Writer> journal_;
   sys::Descriptor events_file_;
   std::optional<progress::NonBlockingWriter> events_;

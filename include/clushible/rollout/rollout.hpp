@@ -1,14 +1,18 @@
 // A run from its plan to its last event. The locks and any Slurm job last for just that long.
 #pragma once
 
-#include "clushible/rollout/observer.hpp"
+#include "clushible/rollout/preparation.hpp"
 #include "clushible/windows/windows.hpp"
 
 namespace clushible::rollout {
 
+// Which of a planned job's hosts are wanted; nothing for all. They must not read the others.
+using Narrowing =
+    std::function<std::optional<std::vector<events::HostId>>(Preparation&, const schedule::Job&)>;
+
 // Throws only before a host is touched. `check` is the run that `apply` carries out, or null.
-// Returns false if --stale has found nothing to do, and then there is no run.
+// Returns false if --stale or `narrow` has found nothing to do, and then there is no run.
 bool roll_out(const config::Settings& settings, Observer& observer, const windows::Windows& windows,
-              const state::RunState* check);
+              const state::RunState* check, const Narrowing& narrow = {});
 
 }  // namespace clushible::rollout

@@ -9,24 +9,21 @@
 #include <vector>
 
 #include "clushible/hooks/wave_command.hpp"
+#include "clushible/rollout/gate.hpp"
 #include "clushible/rollout/host_locks.hpp"
-#include "clushible/schedule/scheduler.hpp"
 #include "clushible/selection/waves.hpp"
 
 namespace clushible::rollout {
 
-class Waves {
+class Waves : public Gate {
  public:
   // The first three must outlive this.
   Waves(const config::Settings& settings, Observer& observer, HostLocks& locks,
         std::vector<selection::Wave> groups);
 
-  // Whenever no host is at work. True once nothing is left to do.
-  bool advance(schedule::Scheduler& scheduler, base::Millis now);
-  // After the runners have left: waits for the after-command of a wave that was cut short.
-  void finish();
-
-  bool has_failed_command() const { return has_failed_command_; }
+  bool advance(schedule::Scheduler& scheduler, base::Millis now) override;
+  bool finish() override;
+  bool unlocks() const override { return !settings_.hooks.after_wave.empty(); }
 
  private:
   enum class Stage : std::uint8_t { between, before, playbook, after };

@@ -1,5 +1,5 @@
 // Every reason to work on only some hosts ends here: --stale, retry, --retries, --canary,
-// --converge, apply, --waves, --skip-down, --on-locked skip and --within.
+// --converge, apply, --waves, --drain, --skip-down, --on-locked skip, --within and holds.
 //
 // Each host that is worked on must end as in a run on all. So the others stay in the play as
 // bystanders, which can be read. Where reading is not enough, the plan takes them in or refuses.
@@ -19,12 +19,14 @@ using events::HostId;
 // Hosts are indexes into the whole, and each list is sorted.
 struct Part {
   std::vector<HostId> wanted;
-  std::vector<HostId> down, held;          // they do not answer; another run has locked them
+  std::vector<HostId> down, locked;        // they do not answer; another run works on them
+  std::vector<HostId> on_hold;             // they may be read, but not changed
   std::function<bool(HostId)> is_settled;  // whether the playbook would leave it as it is
   std::function<bool(HostId)> is_failing;  // whether it has dropped out with just these files
   std::vector<std::vector<HostId>> waves;  // of the wanted hosts
   std::uint32_t canary = 0;
   bool has_retries = false;
+  bool is_rolling = false;     // the hosts go in any passes and any order, as they become idle
   bool is_unattended = false;  // so it takes hosts in, where a run by hand is refused
 };
 
@@ -39,6 +41,7 @@ struct Plan {
   std::vector<messages::Tie> ties;
   std::vector<HostId> hosts;  // to work on, canaries first
   std::uint32_t canary = 0;
+  std::vector<HostId> first;  // they must not come in a later pass than any other
   std::vector<HostId> in_every_pass;
   std::vector<HostId> down;
   std::vector<HostId> leaders;  // they may run a `run_once` task, and must be locked for it
@@ -50,7 +53,8 @@ struct Plan {
     go,
     lacks_hosts,  // which a run by hand does not take in unasked
     needs_one_pass,
-    awaits_locks,  // another run holds hosts that this one needs
+    awaits_locks,    // another run holds hosts that this one needs
+    awaits_release,  // hosts that it needs are on hold
   };
   Verdict verdict = Verdict::go;
   Demand unmet;
@@ -67,6 +71,10 @@ std::vector<HostId> leaders_of(const std::vector<messages::Tie>& ties,
 
 // The first tie for which one of these hosts, which have failed, cannot be a bystander.
 const messages::Tie* tie_to_failed(const Plan& plan, const std::vector<HostId>& failed);
+
+// The first `run_once` task that would change this host if it were tried again after the others.
+// `done` are sorted, and have answered.
+const messages::Tie* tie_led_by(const Plan& plan, HostId host, const std::vector<HostId>& done);
 
 Plan plan_part(std::vector<messages::Tie> ties, const Part& part);
 

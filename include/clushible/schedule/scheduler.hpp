@@ -62,6 +62,8 @@ class Scheduler {
   void cancel(events::HostState state, const std::string& reason);
   // Lets held hosts start, as a pass of their own. Only while `finished`.
   void release(const std::vector<HostId>& hosts);
+  // Ends a host that is still held as `locked`.
+  void leave_out(HostId host, const std::string& reason);
 
   std::vector<Action> advance(base::Millis now);
 

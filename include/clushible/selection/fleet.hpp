@@ -8,6 +8,7 @@
 #include "clushible/config/settings.hpp"
 #include "clushible/fleet/queries.hpp"
 #include "clushible/groups/source.hpp"
+#include "clushible/locks/holds.hpp"
 #include "clushible/project/last_seen.hpp"
 
 namespace clushible::selection {
@@ -17,6 +18,16 @@ fleet::FleetState known_fleet(const config::Settings& settings);
 
 // For a run that can do without it.
 fleet::FleetState known_fleet_or_none(const config::Settings& settings);
+
+// Those that any run of this cluster has had.
+nodeset::NodeSet recorded_hosts(const config::Settings& settings);
+
+locks::Holds holds_of(const config::Settings& settings);
+std::vector<events::Hold> holds_now(const config::Settings& settings);
+nodeset::NodeSet held_hosts(const std::vector<events::Hold>& holds);
+
+// Of the playbook that a run with these settings has.
+fleet::PlaybookKey playbook_of(const config::Settings& settings);
 
 // Why the records alone show that a host needs the playbook. Nothing is asked of the host or the
 // project. `records` must outlive the function.

@@ -21,6 +21,12 @@ struct Patterns {
 };
 Patterns read_patterns(const config::Selection& selection);
 
+// Throws `base::Error`, with a likely cure, unless the inventory has all these hosts.
+void check_known(const nodeset::NodeSet& targets, const messages::Inventory& inventory);
+
+// Thrown where `Selection::drops_unknown` leaves none.
+struct NoKnownTarget {};
+
 class Selector {
  public:
   // Reads host lists and standard input, and refuses all that it can without a runner.

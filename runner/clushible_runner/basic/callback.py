@@ -115,6 +115,7 @@ class BasicReporter(Reporter):
         if not self.current_play:
             sources = variables_of(play).get("ansible_inventory_sources", [])
             taps.reopen_vaults(play.get_loader(), sources)
+            taps.open_vaults(play.get_loader(), self.inquiry["vaults"])
         if self.inquiry["module"]:  # its playbook is in a temporary directory
             play.get_loader().set_basedir(os.getcwd())
         super().v2_playbook_on_play_start(play)

@@ -44,6 +44,14 @@ def is_hidden(data: Any) -> bool:
     return "censored" in data or bool(data.get("_ansible_no_log"))
 
 
+def is_skipped_by_check(data: Any, action: str) -> bool:
+    """A condition or an empty loop gives its reason, which `no_log` hides."""
+    if is_hidden(data):
+        return action in ("command", "shell", "raw", "script")
+    parts = data.get("results") or [data]
+    return any("skip_reason" not in part and "skipped_reason" not in part for part in parts)
+
+
 def is_item(part: Any) -> bool:
     return isinstance(part, Mapping) and ("ansible_loop_var" in part or is_hidden(part))
 

@@ -82,6 +82,9 @@ class Reporter(CallbackBase):  # type: ignore[misc]
 
     def describe(self, result: Any, outcome: str, failed: bool, items: list[Any]) -> Any:
         keeps = failed or outcome in whole.KEPT[self.inquiry["keep"]]
+        if outcome == "skipped" and self.inquiry["compares"]:
+            is_unjudged = detail.is_skipped_by_check(data_of(result), short_action(task_of(result)))
+            return {"message": "a check cannot run it"} if is_unjudged else {}
         if outcome == "skipped" and not keeps and not self.inquiry["module"]:
             return {}
         data, task = data_of(result), task_of(result)

@@ -10,6 +10,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import sys
 from types import FrameType
 from typing import Any, Callable, Iterator
@@ -17,6 +18,7 @@ from typing import Any, Callable, Iterator
 from ..redaction import SECRETS
 
 VAULT_HEADER = b"$ANSIBLE_VAULT"
+VAULT = re.compile(r"(\$ANSIBLE_VAULT;\S+)((?:\s+[0-9a-f]+\r?$)+)", re.MULTILINE)
 # Callbacks print a result's warnings and errors through these.
 RESULT_PRINTERS = {"_handle_warnings", "_handle_exception"}
 
@@ -53,6 +55,15 @@ def reopen_vaults(loader: Any, sources: list[str]) -> None:
         with contextlib.suppress(Exception), open(path, "rb") as file:
             if file.read(len(VAULT_HEADER)) == VAULT_HEADER:
                 loader._get_file_contents(path)
+
+
+def open_vaults(loader: Any, texts: list[str]) -> None:
+    """Makes their secrets known. One that does not open may hold any text, so all is hidden."""
+    for header, body in (found for text in texts for found in VAULT.findall(text)):
+        try:
+            loader._vault.decrypt("\n".join([header, *body.split()]))
+        except Exception:
+            SECRETS.is_incomplete = True
 
 
 def callers() -> Iterator[FrameType]:

@@ -164,6 +164,7 @@ class Controller:
 
     def run(self, arguments: list[str], accelerate: bool) -> None:
         inquiry = dict(arguments="", facts=[], keep="all", listing=[], module="", raw=False)
+        inquiry.update(compares=False, vaults=[])
         order = messages.Open(
             project=self.project,
             program=sys.executable,

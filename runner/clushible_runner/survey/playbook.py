@@ -13,6 +13,7 @@ from typing import Any, Iterator
 
 from ansible import constants
 
+from ..events import detail
 from ..events.names import written_name
 from ..events.text import text_of
 from ..project.local_tasks import LOCAL_NAMES, may_write, runs_locally
@@ -189,5 +190,9 @@ def examine_plays(project: Project) -> Findings:
         entry.is_opaque or may_write(entry.task, runs_locally(entry.task, entry.is_on_localhost))
         for entry in entries
     ) or any(hazard.cause is Cause.PASSWORD_FILE for hazard in findings.hazards)
+    if project.order.inquiry["compares"] and not any(entry.is_opaque for entry in entries):
+        for entry in {(id(e.play), *e.task.get_search_path()): e for e in entries}.values():
+            for folder in map(detail.within_project, entry.task.get_search_path()):
+                findings.roles.setdefault(folder, set()).update(entry.hosts)
     findings.reach.is_settled = True
     return findings

@@ -63,6 +63,7 @@ class Tie:
     is_once: bool = False
     takes_first: bool = False
     stops: str = "never"
+    changes: bool = False
 
     def report(self, targets: list[str]) -> dict[str, Any]:
         ids = {name: number for number, name in enumerate(targets)}

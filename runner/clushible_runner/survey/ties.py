@@ -266,6 +266,9 @@ class Ties:
         )
         is_first = is_first and entry.play.order != "shuffle"
         traits = {"minds_down": True, "minds_failed": True, "is_once": True}
+        traits["changes"] = kind_of(entry.task) is Kind.EFFECT and not (
+            entry.task.delegate_to or runs_locally(entry.task, entry.is_on_localhost)
+        )
         self.add(entry, name_of(entry), None, need=need, takes_first=is_first, **traits)
         self.note(inputs, self.reading.of_leaders)
         self.reading.once.add(key_of(entry.task))

@@ -218,6 +218,7 @@ class Survey(Message, kind="survey", keyed=True):
     ties: list[dict[str, Any]] = field(default_factory=list)
     reads_inventory: bool = True
     handlers: list[tuple[str, str]] = field(default_factory=list)
+    roles: list[tuple[str, Ranges]] = field(default_factory=list)
 
 
 @dataclass(eq=False, repr=False)

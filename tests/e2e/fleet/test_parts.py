@@ -98,7 +98,10 @@ def test_each_pass_has_the_temporary_file_that_the_playbook_makes_and_removes(pr
     project.inventory(3)
     project.playbook(TEMPORARY)
     result = project.run(*ALL, "--canary", 1)
-    assert result.status == 0 and "node[1-3]: ok [debug]: node1node2node3" in result.stdout
+    assert (
+        result.status == 0
+        and "node[1-3]: ok [debug at site.yml:9]: node1node2node3" in result.stdout
+    )
     assert not list(project.tmp.iterdir())
     project.run("-w", "node3", "--within", "node[1-3]")
     assert cron(project) is None

@@ -1,9 +1,9 @@
 """`hosts` and --stale call a host up to date only if it is."""
 
 import json
-import subprocess
 
 import pytest
+from harness.git import commit
 from harness.scripted import Step, play, script
 from harness.systemd import Node
 from harness.tree import ANSIBLES
@@ -142,9 +142,7 @@ def test_any_later_run_runs_an_owed_handler(project):
 
 def test_an_uncommitted_edit_is_marked(project):
     script(project, 2, play({"debug": None}))
-    git = ["git", "-C", project.directory, "-c", "user.name=a", "-c", "user.email=a@example.org"]
-    for words in ("init -q", "add .", "commit -qm first"):
-        subprocess.run([*git, *words.split()], check=True)
+    commit(project)
     assert project.run(*ALL).report["edited"] is False
     script(project, 2, play({"debug": {"msg": "edited"}}))
     result = project.run(*ALL)

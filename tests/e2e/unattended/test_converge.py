@@ -47,10 +47,9 @@ def test_drift_that_is_not_applied_is_no_change(project, marks, nodes):
     assert marks.touched() == {} and not (nodes / "node2").exists()
 
 
-def test_a_playbook_whose_hosts_depend_on_each_other_is_refused(project, marks):
-    project.playbook(marks.text + "    - {debug: {}, run_once: true}\n")
-    assert project.run("-w", "node[1-2]", "--converge").status == 0
-    project.playbook(marks.text + "    - {set_fact: {a: 1}, run_once: true}\n")
-    assert project.run("-w", "node[1-2]", "--converge", "--allow-partial").status == 0
+def test_a_playbook_whose_hosts_need_each_others_work_is_refused(project, marks):
+    tasks = "    - {raw: id, register: id}\n    - debug: var=hostvars.node1.id\n"
+    project.playbook(marks.text + tasks)
     result = project.run("-w", "node[1-2]", "--converge")
-    assert result.status == 1 and "would change the meaning of run_once at " in result.stderr
+    assert result.status == 1 and "which several passes cannot give" in result.stderr
+    assert project.run("-w", "node[1-2]", "--converge", "--allow-partial").status == 0

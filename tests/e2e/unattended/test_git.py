@@ -3,10 +3,10 @@
 import json
 import os
 import shutil
-import subprocess
 import time
 
 import pytest
+from harness.git import commit, git
 from harness.namespaces import UNSHARE_MOUNTS, can_unshare
 from harness.scripted import play
 
@@ -20,20 +20,6 @@ SHOW = """
     - debug: {msg: "{{ more }} {{ lookup('file', 'TOP/note') }} {{ lookup('pipe', 'cat link') }}"}
 """
 FILTER = "class FilterModule:\n  def filters(self): return {'named': lambda _: 'from the role'}"
-
-
-def git(project, *args, directory="."):
-    settings = ["-c", "user.name=t", "-c", "user.email=t@localhost"]
-    argv = ["git", *settings, "-c", "protocol.file.allow=always", *map(str, args)]
-    return subprocess.check_output(
-        argv, cwd=project / directory, env=project.env, text=True
-    ).strip()
-
-
-def commit(project, directory="."):
-    for args in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "x"]):
-        git(project, *args, directory=directory)
-    return git(project, "rev-parse", "HEAD", directory=directory)
 
 
 def after(mount):

@@ -30,7 +30,7 @@ struct Site {
 
 TEST_CASE_FIXTURE(Site, "hosts that are only read are neither taken in nor waited for") {
   stale = failing = {0, 1};
-  part.held = {0};
+  part.locked = {0};
   const Plan made = plan();
   CHECK(made.verdict == Verdict::go);
   CHECK(made.hosts == Hosts{3});
@@ -42,9 +42,9 @@ TEST_CASE_FIXTURE(Site, "run_once goes to the first host of its play that answer
   CHECK(plan().leaders == Hosts{2});
   part.down = {0, 2};
   CHECK(plan().leaders == Hosts{1});
-  part.held = {4};
+  part.locked = {4};
   CHECK(plan().verdict == Verdict::go);
-  part.held = {1};
+  part.locked = {1};
   CHECK(plan().verdict == Verdict::awaits_locks);
   CHECK(plan().unmet.hosts == Hosts{1});
 }
@@ -72,9 +72,9 @@ TEST_CASE_FIXTURE(Site, "what reading cannot give is refused by hand, and taken 
   part.is_unattended = true;
   REQUIRE(plan().verdict == Verdict::go);
   CHECK(plan().taken_in.at(0).hosts == needed);
-  part.held = {needed.front()};
+  part.locked = {needed.front()};
   CHECK(plan().verdict == Verdict::awaits_locks);
-  part.held = {};
+  part.locked = {};
   needed.push_back(3);
   CHECK(plan().hosts == needed);
 }
@@ -127,6 +127,32 @@ TEST_CASE_FIXTURE(Site, "where failures only stop the run, few hosts need to sta
   CHECK(plan().witnesses() == Hosts{0});
   failing = {0, 1, 2, 3, 4};
   CHECK(plan().unmet.hosts == Hosts{0, 1, 2, 4});
+}
+
+TEST_CASE_FIXTURE(Site, "a host on hold is read, but neither changed nor taken in") {
+  run_once();
+  part.on_hold = {2};
+  part.is_unattended = true;
+  REQUIRE(plan().verdict == Verdict::go);
+  SUBCASE("run_once would change it") {
+    tie.changes = true;
+  }
+  SUBCASE("it would have to be worked on") {
+    tie.need = Need::worked;
+  }
+  CHECK(plan().verdict == Verdict::awaits_release);
+  CHECK(plan().unmet.hosts == Hosts{2});
+}
+
+TEST_CASE_FIXTURE(Site, "between jobs, a host that is changed for the others goes first") {
+  run_once();
+  part = {.wanted = {1, 2, 3}, .is_rolling = true};
+  CHECK(plan().has_passes);
+  CHECK(plan().first.empty());
+  tie.changes = true;
+  CHECK(plan().first == Hosts{2});
+  tie.need = Need::worked;
+  CHECK(plan().verdict == Verdict::needs_one_pass);
 }
 
 TEST_CASE_FIXTURE(Site, "a failure matters to a later pass only on a host that is read") {
