@@ -186,7 +186,8 @@ def serve(project: Project, link: Link, looks: Looks) -> NoReturn:
         elif isinstance(message, messages.Targets):
             findings = survey_and_warm(project, link, message.names)
             if findings.writes_locally:
-                looks.tell(WRITES)
+                for pattern in ("", *findings.written):
+                    looks.tell(WRITES, pattern)
         elif isinstance(message, messages.Doctor):
             link.send(run_doctor(project, message.sample))
         elif isinstance(message, messages.ProbeHosts):

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
@@ -42,6 +43,7 @@ config::Settings settings_for_checks(const config::Settings& given) {
   settings.rollout = {.skip_down = settings.rollout.skip_down,
                       .wait_for_hosts = settings.rollout.wait_for_hosts,
                       .tolerate_unreachable = settings.rollout.tolerate_unreachable};
+  settings.locks.on_locked = locks::OnLocked::skip;
   settings.schedule.canary = 0;
   settings.schedule.max_failures.reset();
   settings.journal.is_kept = settings.engine.records_boots = settings.fail_on_change = false;
@@ -107,18 +109,17 @@ std::vector<events::HostId> hosts_among(const schedule::Job& job, const nodeset:
   return hosts;
 }
 
-}  // namespace
-
-int show_impact(const config::Settings& given) {
-  if (given.line.operands.empty()) throw base::Error("name a commit: clushible impact [BASE..]REF");
-  const auto comments = comments_wanted(given);
-  config::Settings settings = settings_for_checks(given);
-  const auto commits = commits_of(settings, given.line.operands.front());
-  const project::Revision& base = commits.first;
-  const project::Revision& commit = commits.second;
-  const rollout::Change change{commit.changed_since(base), [&](const auto& texts) {
-                                 return commit.mentions(texts) || base.mentions(texts);
-                               }};
+report::Impact compare_commits(config::Settings settings, const project::Revision& base,
+                               const project::Revision& commit) {
+  rollout::Change change{commit.changed_since(base), [&](const auto& texts) {
+                           return commit.mentions(texts) || base.mentions(texts);
+                         }};
+  std::set<std::string> vaults;
+  for (const project::Revision* revision : {&base, &commit}) {
+    std::ranges::move(revision->link_targets(), std::back_inserter(change.linked));
+    std::ranges::move(revision->vaults(), std::inserter(vaults, vaults.end()));
+  }
+  settings.runner.inquiry.vaults.assign(vaults.begin(), vaults.end());
 
   std::optional<nodeset::NodeSet> reached;
   std::vector<std::string> spared;
@@ -135,15 +136,44 @@ int show_impact(const config::Settings& given) {
     return to_reached(preparation, job);
   };
   report::Check before, after;
-  settings.runner.inquiry.vaults = base.vaults_among(change.paths);
   check_commit(settings, commit, find_reached, after);
-  settings.runner.inquiry.vaults = commit.vaults_among(change.paths);
   settings.selection.drops_unknown = true;
-  if (after.state().started()) check_commit(settings, base, to_reached, before);
+  std::string remarks;
+  try {
+    if (after.state().started()) check_commit(settings, base, to_reached, before);
+  } catch (const base::Error& error) {
+    sys::warn(error.what());
+    remarks = "; the first commit cannot be checked, so drift shows too";
+  }
+  if (const std::size_t lacking = commit.lacks_of(base); lacking > 0) {
+    remarks += fmt::format("; the second lacks {} of the first, whose work shows as undone",
+                           base::counted(lacking, "commit"));
+  }
+  report::Impact impact = report::impact_of(before, after, spared);
+  impact.summary += remarks;
+  return impact;
+}
 
-  const report::Impact impact = report::impact_of(before, after, spared);
+}  // namespace
+
+int show_impact(const config::Settings& given) {
+  if (given.line.operands.empty()) throw base::Error("name a commit: clushible impact [BASE..]REF");
+  const auto comments = comments_wanted(given);
+  const config::Settings settings = settings_for_checks(given);
+  const auto [base, commit] = commits_of(settings, given.line.operands.front());
   const auto range = fmt::format("{:.12}..{:.12}", base.commit(), commit.commit());
-  for (const auto& file : comments) sys::write_file(file, report::impact_markdown(impact, range));
+  const auto comment = [&](const report::Impact& impact) {
+    for (const auto& file : comments) sys::write_file(file, report::impact_markdown(impact, range));
+  };
+  report::Impact impact;
+  try {
+    impact = compare_commits(settings, base, commit);
+  } catch (const base::Error&) {
+    // Or an earlier comment would be posted. Ansible's message can quote any file.
+    comment({.summary = "The commit could not be checked; the output of `impact` says why"});
+    throw;
+  }
+  comment(impact);
   const int status = impact.breaks                            ? 2
                      : impact.is_incomplete                   ? 3
                      : impact.changes && given.fail_on_change ? 5

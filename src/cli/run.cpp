@@ -49,6 +49,52 @@ windows::Windows windows_of(const config::Settings& settings) {
           std::time(nullptr)};
 }
 
+struct Pass {
+  void run(const config::Settings& settings, const std::string& remark = {}) {
+    rollout::Observer observer(settings);
+    if (!remark.empty()) observer.say(config::LogLevel::info, remark);
+    bool has_run = false;
+    try {
+      has_run = rollout::roll_out(settings, observer, windows, check);
+    } catch (const base::Error&) {
+      has_begun = observer.state().started();
+      trouble += observer.held_back();
+      throw;
+    }
+    trouble += observer.held_back();
+    if (!has_run) return;
+    rollout::audit_run(settings, observer);
+    status = std::max(status, observer.finish());
+    rollout::call_hook(settings, observer);
+  }
+
+  // A new commit that cannot even start, as with a syntax error, must not leave booting nodes bare.
+  void run_good_commit(const config::Settings& settings) {
+    const auto fallback = rollout::last_good_commit(settings);
+    if (fallback && !fallback->why.empty()) return run(fallback->settings, fallback->why);
+    try {
+      run(settings);
+    } catch (const base::Error& error) {
+      if (!fallback || has_begun) throw;
+      note(settings, error);
+      if (!rollout::is_cron_pass(settings)) sys::say(error.what());
+      run(fallback->settings);
+    }
+  }
+
+  void note(const config::Settings& settings, const base::Error& error) {
+    rollout::audit_no_run(settings, 1, error.what());
+    trouble += fmt::format("clushible: {}\n", base::printable(error.what()));
+    status = std::max(status, 1);
+  }
+
+  const windows::Windows& windows;
+  const state::RunState* check = nullptr;
+  int status = 0;
+  std::string trouble;  // what cron is told less and less often
+  bool has_begun = false;
+};
+
 int run_when_allowed(const config::Settings& settings, const state::RunState* check) {
   delay_start(settings);
   const windows::Windows windows = windows_of(settings);
@@ -60,26 +106,15 @@ int run_when_allowed(const config::Settings& settings, const state::RunState* ch
     rollout::audit_no_run(settings, 0, *reason);
     return 0;
   }
-  rollout::Fallback fallback{settings};
-  rollout::Observer observer(fallback.settings);
-  bool has_run = false;
+  Pass pass{windows, check};
   try {
-    fallback = rollout::avoid_bad_commit(settings);
-    if (!fallback.why.empty()) observer.say(config::LogLevel::info, fallback.why);
-    has_run = rollout::roll_out(fallback.settings, observer, windows, check);
+    pass.run_good_commit(settings);
   } catch (const base::Error& error) {
     if (!rollout::is_cron_pass(settings)) throw;
-    rollout::audit_no_run(settings, 1, error.what());
-    rollout::remind(settings, fmt::format("{}clushible: {}\n", observer.held_back(),
-                                          base::printable(error.what())));
-    return 1;
+    pass.note(settings, error);
   }
-  if (rollout::is_cron_pass(settings)) rollout::remind(settings, observer.held_back());
-  if (!has_run) return 0;
-  rollout::audit_run(settings, observer);
-  const int status = observer.finish();
-  rollout::call_hook(settings, observer);
-  return status;
+  if (rollout::is_cron_pass(settings)) rollout::remind(settings, pass.trouble);
+  return pass.status;
 }
 
 }  // namespace

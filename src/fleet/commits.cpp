@@ -22,37 +22,48 @@ bool has_failed_trial(const state::Host& host) {
 Trials trials_of(const state::RunState& run, std::int64_t order_ms) {
   const events::RunStarted& start = run.run();
   if (start.check || start.ref.empty() || start.commit.empty()) return {};
-  std::vector<std::string> failed;
+  const events::InputsSeen& inputs = run.inputs();
+  FailedTrial trial{order_ms, start.id, start.ref, {}, run.project().version, inputs.common};
   std::uint32_t passed = 0;
   for (HostId id = 0; id < run.hosts().size(); ++id) {
     const state::Host& host = run.hosts()[id];
-    if (has_failed_trial(host)) failed.push_back(run.name(id));
+    if (has_failed_trial(host)) {
+      trial.canaries.push_back(run.name(id));
+      trial.own.push_back(id < inputs.own.size() ? inputs.own[id] : "");
+    }
     const bool was_applied = host.started && (!start.converges || host.attempts > 1);
     if (succeeded(host.state) && was_applied) ++passed;
   }
-  if (!failed.empty() && passed < start.canary) return {{order_ms, start.id, start.ref, failed}};
-  const bool is_clean = run.ended() && run.exit_status() == 0 && run.results_per_host() > 0;
-  const bool has_passed = start.canary > 0 && passed >= start.canary;
-  if (!task_selection(start).empty() || !(has_passed || is_clean)) return {};
-  return {{}, order_ms, start.unattended && has_passed ? order_ms : 0};
+  if (!trial.canaries.empty() && passed < start.canary) return {trial};
+  const bool has_passed = passed > 0 && (trial.canaries.empty() ? run.ended() : start.canary > 0);
+  return {{}, start.retries && has_passed ? order_ms : 0};
 }
 
 void merge(Trials& kept, const Trials& other) {
   kept.failed = std::max(kept.failed, other.failed);
-  kept.passed_ms = std::max(kept.passed_ms, other.passed_ms);
-  const auto [early, late] = std::minmax(kept.first_proven_ms, other.first_proven_ms);
-  kept.first_proven_ms = early > 0 ? early : late;
+  kept.retried_ms = std::max(kept.retried_ms, other.retried_ms);
 }
 
 const FailedTrial* why_bad(const PlaybookRecords& records, const std::string& commit) {
   const auto found = records.commits.find(commit);
-  if (found == records.commits.end()) return nullptr;
-  const Trials& trials = found->second;
-  if (trials.failed.order_ms <= trials.passed_ms || trials.first_proven_ms > 0) return nullptr;
-  const auto has_it = std::ranges::count_if(records.hosts, [&](const auto& host) {
-    return records.run_of(host.second.converged).commit == commit;
+  if (found == records.commits.end() || found->second.failed.order_ms <= found->second.retried_ms) {
+    return nullptr;
+  }
+  const FailedTrial& trial = found->second.failed;
+  bool are_mended = true, are_unchanged = true;
+  for (std::size_t at = 0; at < std::min(trial.canaries.size(), trial.own.size()); ++at) {
+    const HostRun& converged = records.record_of(trial.canaries[at]).converged;
+    const RecordedRun& run = records.run_of(converged);
+    are_mended = are_mended && run.commit == commit && run.order_ms > trial.order_ms;
+    are_unchanged = are_unchanged && (!converged || converged.own == trial.own[at]);
+  }
+  const auto alike = std::ranges::count_if(records.hosts, [&](const auto& host) {
+    const RecordedRun& run = records.run_of(host.second.converged);
+    return run.commit == commit ||
+           (!trial.version.empty() && run.version.project == trial.version) ||
+           (!trial.common.empty() && run.common == trial.common);
   });
-  return 2 * has_it > std::ssize(records.hosts) ? nullptr : &trials.failed;
+  return are_mended || (are_unchanged && 2 * alike > std::ssize(records.hosts)) ? nullptr : &trial;
 }
 
 std::string fleet_commit(const PlaybookRecords& records) {

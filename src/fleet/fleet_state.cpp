@@ -111,7 +111,7 @@ void add_shared(const state::RunState& run, std::int64_t order_ms, PlaybookRecor
     HostRecord& record = records.hosts[name];
     record.shared = {order_ms, digest};
     if (digest != events::ValuesShared::is_down && digest != events::ValuesShared::is_absent) {
-      record.shared_since_ms = order_ms;
+      record.shared_since_ms = order_ms + (run.has_shared_late() ? 1 : 0);
     }
   }
 }
@@ -127,7 +127,8 @@ void add_files(const state::RunState& run, std::int64_t order_ms, PlaybookRecord
 std::strong_ordering HostRun::operator<=>(const HostRun& other) const {
   const auto key = [](const HostRun& it) {
     return std::tuple(it.order_ms(), it.run, it.read_ms, it.state, std::string_view(it.boot),
-                      std::string_view(it.own), it.version, it.skew_ms, it.has_rebooted);
+                      std::string_view(it.own), it.version, it.skew_ms, it.has_rebooted,
+                      it.was_rescued);
   };
   return key(*this) <=> key(other);
 }
@@ -189,7 +190,8 @@ void FleetState::add(const state::RunState& run, bool live) {
                            id < inputs.own.size() ? inputs.own[id] : "",
                            skew,
                            version_key,
-                           host.has_rebooted};
+                           host.has_rebooted,
+                           host.counters.rescued > 0};
     if (host.started || host.state != events::HostState::not_run) {
       (start.check ? record.checked : record.applied) = host_run;
     }

@@ -31,6 +31,7 @@ void fields(events::Is<HostRun> auto& it, auto&& visit) {
   visit("skew_ms", it.skew_ms);
   visit("version", it.version);
   visit("has_rebooted", it.has_rebooted);
+  visit("was_rescued", it.was_rescued);
 }
 
 void fields(events::Is<Shared> auto& it, auto&& visit) {
@@ -67,12 +68,14 @@ void fields(events::Is<FailedTrial> auto& it, auto&& visit) {
   visit("run", it.run);
   visit("ref", it.ref);
   visit("canaries", it.canaries);
+  visit("version", it.version);
+  visit("common", it.common);
+  visit("own", it.own);
 }
 
 void fields(events::Is<Trials> auto& it, auto&& visit) {
   visit("failed", it.failed);
-  visit("passed_ms", it.passed_ms);
-  visit("first_proven_ms", it.first_proven_ms);
+  visit("retried_ms", it.retried_ms);
 }
 
 void fields(events::Is<PlaybookKey> auto& it, auto&& visit) {

@@ -140,15 +140,30 @@ std::vector<std::string> Revision::changed_since(const Revision& other) const {
   return paths;
 }
 
-std::vector<std::string> Revision::vaults_among(const std::vector<std::string>& paths) const {
+std::size_t Revision::lacks_of(const Revision& other) const {
+  return std::stoul(git(tops_[0], {"rev-list", "--count", other.commit_, "^" + commit_, "--"}));
+}
+
+std::vector<fs::path> Revision::link_targets() const {
+  std::vector<fs::path> targets;
+  const auto tree = git(tops_[0], {"ls-tree", "-r", "-z", commit_});
+  for (const std::string_view entry : base::split(tree, '\0')) {
+    if (!entry.starts_with("120000 ")) continue;
+    const fs::path link = entry.substr(entry.find('\t') + 1);
+    const fs::path written = git(tops_[0], {"cat-file", "blob", commit_ + ":" + link.string()});
+    if (const auto inside = locate(tops_[0] / link.parent_path() / written)) {
+      targets.push_back(inside->lexically_relative(project_));
+    }
+  }
+  return targets;
+}
+
+std::vector<std::string> Revision::vaults() const {
   const auto found =
       try_git(tops_[0], {"grep", "-l", "-z", "-F", "-e", "$ANSIBLE_VAULT;", commit_});
   std::vector<std::string> texts;
   for (const std::string_view object : base::split(found.output, '\0')) {
-    const fs::path name = object.substr(object.find(':') + 1);
-    if (std::ranges::count(paths, name.lexically_relative(project_).string()) > 0) {
-      texts.push_back(git(tops_[0], {"cat-file", "blob", std::string(object)}));
-    }
+    if (!object.empty()) texts.push_back(git(tops_[0], {"cat-file", "blob", std::string(object)}));
   }
   return texts;
 }

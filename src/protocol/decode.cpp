@@ -257,14 +257,14 @@ messages::Survey survey_of(const json& value, std::size_t targets) {
   }
   std::size_t members = 0;
   for (const json& tie : field(value, "ties")) {
-    survey.ties.push_back({field(tie, "where"), field(tie, "what"),
-                           named<messages::Need>(field(tie, "need"), messages::need_names),
-                           field(tie, "minds_down"), field(tie, "is_once"),
-                           field(tie, "takes_first"), expand_in_order(field(tie, "hosts"), targets),
-                           field(tie, "minds_failed"),
-                           named<messages::Stops>(field(tie, "stops"), messages::stops_names),
-                           field(tie, "changes")});
-    members += survey.ties.back().hosts.size();
+    survey.ties.push_back(
+        {field(tie, "where"), field(tie, "what"),
+         named<messages::Need>(field(tie, "need"), messages::need_names), field(tie, "minds_down"),
+         field(tie, "is_once"), field(tie, "takes_first"),
+         expand_in_order(field(tie, "hosts"), targets), field(tie, "minds_failed"),
+         named<messages::Stops>(field(tie, "stops"), messages::stops_names), field(tie, "changes"),
+         expand_in_order(field(tie, "delegates"), targets)});
+    members += survey.ties.back().hosts.size() + survey.ties.back().delegates.size();
     require(members <= max_group_members);
   }
   for (const json& role : field(value, "roles")) {

@@ -170,6 +170,7 @@ class Comparison {
       const state::Task& task = new_.tasks()[result.task];
       const auto same = std::ranges::find_if(drift, [&](const Result& old) {
         return *old.diff == *result.diff && old.items == result.items &&
+               old.digest == result.digest &&
                (!old.diff->empty() || is_alike(task, old_.tasks()[old.task]));
       });
       if (same == drift.end()) return false;
@@ -190,7 +191,9 @@ class Comparison {
         std::erase_if(result.items,
                       [&](auto& item) { return std::ranges::count(old->items, item); });
         drift.erase(old);
-        if (detail.diff.empty() && result.items.empty()) continue;
+        if (detail.diff.empty() && result.items.empty()) {
+          detail.message = "its arguments or hidden values differ";
+        }
       }
       for (const std::string& item : result.items) detail.message += fmt::format("item={}\n", item);
       changed_.add(host, result.task, std::move(detail));
@@ -221,6 +224,7 @@ void Check::add(const events::Event& event) {
   const std::string& commit = state_.run().commit;
   Result& result = changes_.at(host).emplace_back(
       Result{task, &*diffs_.insert(without_copy(detail.diff, commit)).first});
+  result.digest = detail.result;
   for (const events::Item& item : detail.items) {
     if (item.outcome == outcome) result.items.push_back(without_copy(item.label, commit));
   }

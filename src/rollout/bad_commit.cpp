@@ -10,24 +10,25 @@
 
 namespace clushible::rollout {
 
-Fallback avoid_bad_commit(const config::Settings& settings) {
+std::optional<Fallback> last_good_commit(const config::Settings& settings) {
   const bool is_cron = settings.line.command.empty() && settings.runner.inquiry.module.empty() &&
                        journal::this_person(settings.cluster).unattended;
   if (!is_cron || settings.runner.check || settings.schedule.canary == 0 ||
       settings.project.transport != project::Transport::git) {
-    return {settings};
+    return std::nullopt;
   }
   const auto records =
       selection::known_fleet(settings).records_of(selection::playbook_of(settings));
   const auto commit =
       project::Revision(settings.runner.project_dir, settings.project.git_ref).commit();
-  if (why_bad(records, commit) == nullptr) return {settings};
+  const std::string why = why_bad(records, commit) != nullptr ? describe_bad(records, commit) : "";
   const std::string good = fleet_commit(records);
-  if (good.empty()) throw base::Error("{}", describe_bad(records, commit));
+  if (good.empty() && !why.empty()) throw base::Error("{}", why);
+  if (good.empty() || good == commit) return std::nullopt;
   // As a flag, so that `retry` repeats it.
   config::CommandLine line = settings.line;
   line.assignments.push_back(config::parse_command_line({"--git-ref=" + good}).assignments.at(0));
-  return {config::load(line), describe_bad(records, commit)};
+  return Fallback{config::load(line), why};
 }
 
 void report_bad_commit(const config::Settings& settings, Observer& observer) {

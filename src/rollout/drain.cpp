@@ -13,7 +13,6 @@ namespace clushible::rollout {
 namespace {
 
 using events::HostId;
-using Clock = std::chrono::steady_clock;
 
 constexpr base::Millis first_look_pause{500}, longest_look_pause{10'000};
 // Before and after a run. During it, Slurm is waited for as long as the run may last.
@@ -38,11 +37,12 @@ slurm::Nodes nodes_to_drain(Preparation& preparation, Observer& observer,
     if (!sys::find_program(program)) throw base::Error("--drain slurm needs {} on PATH", program);
   }
   std::optional<slurm::Nodes> nodes;
-  for (const auto end = Clock::now() + patience_with_slurm; !nodes;) {
+  for (const auto end = std::chrono::steady_clock::now() + patience_with_slurm; !nodes;) {
     try {
       nodes = slurm::read_nodes();
     } catch (const base::Error& error) {
-      if (Clock::now() > end) throw base::Error("--drain cannot ask Slurm: {}", error.what());
+      if (std::chrono::steady_clock::now() > end)
+        throw base::Error("--drain cannot ask Slurm: {}", error.what());
       observer.event(
           {{}, events::Notice{true, fmt::format("waiting for Slurm: {}", error.what())}});
       preparation.engine().pause(4 * first_look_pause);
@@ -96,9 +96,12 @@ void Drain::note_endings(const std::vector<HostId>& waiting) {
     if (still.contains(id)) return false;
     const state::Host& host = state.hosts()[id];
     const bool is_touched = attempts && host.attempts > *attempts && host.started;
+    const bool is_unreached = host.state == events::HostState::unreachable &&
+                              host.counters.changed + host.earlier_changes == 0;
     rotation_.end(state.name(id), succeeded(host.state) ? slurm::Ending::succeeded
-                                  : is_touched          ? slurm::Ending::failed
-                                                        : slurm::Ending::untouched);
+                                  : !is_touched         ? slurm::Ending::untouched
+                                  : is_unreached        ? slurm::Ending::unreached
+                                                        : slurm::Ending::failed);
     return true;
   });
 }
@@ -177,10 +180,10 @@ bool Drain::finish() {
   if (answer_.valid()) answer_.wait();
   updates_.clear();
   note_endings({});
-  const auto end = Clock::now() + patience_with_slurm;
+  const auto end = std::chrono::steady_clock::now() + patience_with_slurm;
   for (vain_updates_ = 0; !rotation_.unsettled().empty() && vain_updates_ < most_vain_updates;) {
     if (!take(ask_slurm(updates_), {}) || vain_updates_ > 0) {
-      if (Clock::now() > end) break;
+      if (std::chrono::steady_clock::now() > end) break;
       std::this_thread::sleep_for(first_look_pause);
     }
   }

@@ -81,6 +81,10 @@ bool HostRecords::was_unreachable(const std::string& host) {
   return last_run(all_or_none().record_of(host)).state == events::HostState::unreachable;
 }
 
+bool HostRecords::was_rescued(const std::string& host) {
+  return last_run(all_or_none().record_of(host)).was_rescued;
+}
+
 std::vector<events::Owed> HostRecords::owed_by(const std::vector<std::string>& hosts) {
   const auto& defined = preparation_.survey().handlers;
   std::vector<events::Owed> owed;

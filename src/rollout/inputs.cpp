@@ -8,6 +8,8 @@ void Inputs::begin(const schedule::Job& job, const TargetFilter& filter) {
   filter_ = &filter;
   targets_ = job.targets;
   is_tied_ = job.plan.reads_others();
+  for (const auto& tie : job.plan.ties)
+    delegates_.insert(tie.delegates.begin(), tie.delegates.end());
 }
 
 void Inputs::take_listing(base::Millis at, const events::ProjectListed& project) {
@@ -65,10 +67,27 @@ void Inputs::take_digests(const std::vector<std::pair<events::HostId, std::strin
     const std::string& name = targets_[host];
     const std::string digest = given.empty() ? mark_of_missing(host) : given;
     const auto told = state.shared().find(name);
-    if (digest != (told != state.shared().end() ? told->second : records_.shared_by(name))) {
+    const bool has_changed =
+        host < state.hosts().size() && state.hosts()[host].counters.changed > 0;
+    const auto [earlier, is_first] = read_.try_emplace(host, digest);
+    const bool was_missing = earlier->second == events::ValuesShared::is_down ||
+                             earlier->second == events::ValuesShared::is_absent;
+    if (std::exchange(earlier->second, digest) != digest && !given.empty() &&
+        (was_missing || has_changed)) {
+      changed.is_late = true;
+    }
+    // What a delegated task finds on its delegate is in no digest.
+    if ((has_changed && delegates_.contains(host)) ||
+        digest != (told != state.shared().end() ? told->second : records_.shared_by(name))) {
       changed.names.push_back(name);
       changed.digests.push_back(digest);
     }
+  }
+  if (changed.is_late) {
+    observer_.event({state.elapsed(),
+                     events::Notice{true,
+                                    "an earlier pass has read values of hosts that a later one "
+                                    "has changed, so all stay stale; run this once more"}});
   }
   if (!changed.names.empty()) observer_.event({state.elapsed(), std::move(changed)});
 }

@@ -116,6 +116,9 @@ schedule::Part Planning::part_of(const schedule::Job& job, std::vector<HostId> w
     return !checked_.contains(name) && !filter_.is_on_hold(name) &&
            records_.is_failing(name, filter_.probe_of(name));
   };
+  part.is_rescued = [this, &job](HostId host) {
+    return !filter_.is_on_hold(job.targets[host]) && records_.was_rescued(job.targets[host]);
+  };
   return part;
 }
 
@@ -146,9 +149,8 @@ schedule::Job Planning::plan() {
     if (converges && !job.plan.unrepeatable.empty() && job.hosts.size() > 1 &&
         !preparation_.start({}).unattended) {
       job.plan.verdict = Verdict::needs_one_pass;
-      job.plan.unmet = {
-          *std::ranges::find(job.plan.ties, messages::Need::worked, &messages::Tie::need),
-          job.hosts};
+      job.plan.unmet = {*std::ranges::find(job.plan.ties, job.plan.unrepeatable, schedule::cite),
+                        job.hosts};
       job.decision.refusal = refusal_of(job);
     }
     return job;
@@ -167,15 +169,16 @@ std::vector<std::string> Planning::touched_by(const schedule::Job& job) {
       .names();
 }
 
-std::string Planning::refusal_of(const schedule::Job& job) const {
+std::string Planning::refusal_of(const schedule::Job& job) {
   const schedule::Plan& plan = job.plan;
-  std::vector<HostId> hosts = plan.hosts;
-  for (const messages::Tie& tie : plan.ties) {
-    if (tie.where == plan.unmet.tie.where || tie.need == messages::Need::worked) {
-      const auto& more = tie.need == messages::Need::worked ? tie.hosts : plan.unmet.hosts;
-      hosts.insert(hosts.end(), more.begin(), more.end());
-    }
-  }
+  // Those that an unattended run in one pass would come to.
+  schedule::Part part = part_of(job, plan.hosts);
+  part.canary = 0;
+  part.waves.clear();
+  part.locked.clear();
+  part.is_rolling = part.is_rolling && plan.verdict != Verdict::needs_one_pass;
+  part.is_unattended = true;
+  const std::vector<HostId> hosts = schedule::plan_part(ties_of(job), part).hosts;
   const nodeset::NodeSet targets(names_of(job, hosts));
   std::vector<std::string> flags{"-w", nodeset::fold(targets)};
   if (targets.size() < job.targets.size()) {
@@ -192,7 +195,7 @@ std::string Planning::refusal_of(const schedule::Job& job) const {
       one_pass_command(settings_, std::move(flags)));
 }
 
-void Planning::explain(schedule::Job& job) const {
+void Planning::explain(schedule::Job& job) {
   const schedule::Plan& plan = job.plan;
   auto& notices = job.decision.notices;
   if (plan.verdict == Verdict::lacks_hosts || plan.verdict == Verdict::needs_one_pass) {
@@ -240,7 +243,7 @@ std::string describe_part(const schedule::Job& job) {
     const auto sources = tie.is_once ? schedule::leaders_of({tie}, plan.down) : tie.hosts;
     const auto read =
         nodeset::NodeSet(names_of(job, sources)) - (plan.has_passes ? nodeset::NodeSet() : worked);
-    if (read.empty() || tie.stops != messages::Stops::never) continue;
+    if (read.empty() || tie.stops != messages::Stops::never || !tie.delegates.empty()) continue;
     text +=
         fmt::format("{} {}, for {}\n", tie.is_once ? "run once on:" : "read:", nodeset::fold(read),
                     schedule::cite(tie));

@@ -55,6 +55,7 @@ events::RunStarted start_of(const config::Settings& settings) {
     start.ref = settings.project.git_ref.empty() ? "HEAD" : settings.project.git_ref;
     start.canary = settings.schedule.canary;
   }
+  start.retries = settings.line.command == "retry";
   start.converges = settings.rollout.converge;
   start.fail_on_change = settings.fail_on_change;
   start.skip_locked = settings.locks.on_locked == locks::OnLocked::skip;

@@ -40,6 +40,10 @@ class Reach {
         listing_(listing) {}
 
   std::optional<Names> of(const std::string& path) const {
+    const auto leads_to_it = [&](const fs::path& target) {
+      return !fs::path(path).lexically_relative(target).string().starts_with("..");
+    };
+    if (std::ranges::any_of(change_.linked, leads_to_it)) return std::nullopt;
     if (is_document(path)) return Names{};
     if (std::ranges::count(survey_.ties, messages::Stops::never, &messages::Tie::stops) > 0) {
       return std::nullopt;

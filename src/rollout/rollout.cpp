@@ -171,9 +171,10 @@ class Rollout {
     const bool has_restarted = take_locks_and_restart(touched);
     if (has_restarted) {
       records_.read_again();
-      filter.read_holds();
       preparation_.resurvey(job);
     }
+    // A hold that comes after this finds the locks, and warns of them.
+    filter.read_holds();
     std::vector<events::HostId> wanted = job.hosts;
     for (const locks::Conflict& conflict : locks_.skipped()) {
       planning.avoid(conflict.hosts);
@@ -181,7 +182,7 @@ class Rollout {
         return conflict.hosts.contains(job.targets[host]);
       });
     }
-    if (!has_restarted && locks_.skipped().empty()) return;
+    if (!has_restarted && locks_.skipped().empty() && filter.holds().empty()) return;
     planning.replan(job, wanted);
     if (job.decision.refusal.empty() && job.plan.verdict == schedule::Plan::Verdict::go &&
         !locks_.has_all(Planning::touched_by(job))) {

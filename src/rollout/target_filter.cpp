@@ -39,7 +39,10 @@ TargetFilter::TargetFilter(const config::Settings& settings, Preparation& prepar
   if (options.stale || options.skip_down || waits) {
     probe_once(hosts_where(targets_, [&](const std::string& host) { return !is_on_hold(host); }));
   }
-  if (waits) wait_for_hosts();
+  if (waits) {
+    wait_for_hosts();
+    read_holds();
+  }
   if (options.stale) drop_fresh();
 }
 
@@ -56,8 +59,10 @@ void TargetFilter::find_drained() {
   const auto hosts = repeats_a_run ? preparation_.whole() : targets_;
   left_drained_ = nodeset::NodeSet(hosts_where(hosts, [&](const std::string& host) {
     const auto node = nodes.find(host);
-    return node != nodes.end() && (repeats_a_run ? node->second.reason == reasons.running
-                                                 : reasons.is_ours(node->second.reason));
+    return node != nodes.end() &&
+           (repeats_a_run ? node->second.reason == reasons.running
+                          : reasons.is_ours(node->second.reason) ||
+                                slurm::Reasons::is_borrowed(node->second.reason));
   }));
   take_in(left_drained_);
 }

@@ -56,8 +56,12 @@ class Planner {
   }
 
   Plan make() && {
-    for (const Tie& tie : plan_.ties) {
-      if (plan_.verdict == Plan::Verdict::go && !part_.wanted.empty()) meet(tie);
+    // A host that is taken in may be the delegate of further hosts.
+    for (std::size_t known = 0; known < plan_.hosts.size();) {
+      known = plan_.hosts.size();
+      for (const Tie& tie : plan_.ties) {
+        if (plan_.verdict == Plan::Verdict::go) meet(tie);
+      }
     }
     plan_.first = first_;
     if (plan_.canary > 0) {
@@ -99,6 +103,7 @@ class Planner {
 
   void meet(const Tie& tie) {
     const Hosts sources = sources_of(tie, part_.down);
+    if (!tie.delegates.empty()) return meet_delegation(tie, sources);
     if (Hosts held = both_of(sources, part_.locked); tie.is_once && !held.empty()) {
       return refuse(Plan::Verdict::awaits_locks, {tie, std::move(held)});
     }
@@ -113,7 +118,8 @@ class Planner {
       if (tie.need == Need::worked || (tie.need == Need::settled && !part_.is_settled(host))) {
         needed.hosts.push_back(host);
       } else if (tie.minds_failed && !std::ranges::binary_search(part_.wanted, host) &&
-                 part_.is_failing(host)) {
+                 (part_.is_failing(host) ||
+                  (tie.stops == Stops::at_any && part_.is_rescued(host)))) {
         failing.hosts.push_back(host);
       }
     }
@@ -122,7 +128,24 @@ class Planner {
     }
   }
 
+  void meet_delegation(const Tie& tie, const Hosts& sources) {
+    const auto is_worked_on = [&](HostId host) {
+      return std::ranges::binary_search(plan_.hosts, host);
+    };
+    if (tie.need == Need::worked && std::ranges::any_of(tie.delegates, is_worked_on)) {
+      take_in({tie, minus(sources, part_.on_hold)});
+    }
+  }
+
   void meet(const Demand& demand) {
+    if (demand.tie.need == Need::worked && plan_.unrepeatable.empty()) {
+      plan_.unrepeatable = cite(demand.tie);
+    }
+    take_in(demand);
+    if (plan_.verdict == Plan::Verdict::go) put_in_passes(demand.tie, demand.hosts);
+  }
+
+  void take_in(const Demand& demand) {
     const auto& [tie, needed, are_failing] = demand;
     if (Hosts held = both_of(needed, part_.locked); !held.empty()) {
       return refuse(Plan::Verdict::awaits_locks, {tie, std::move(held), are_failing});
@@ -130,7 +153,6 @@ class Planner {
     if (Hosts held = both_of(needed, part_.on_hold); !held.empty()) {
       return refuse(Plan::Verdict::awaits_release, {tie, std::move(held)});
     }
-    if (tie.need == Need::worked && plan_.unrepeatable.empty()) plan_.unrepeatable = cite(tie);
     if (Hosts lacking = minus(needed, plan_.hosts); !lacking.empty()) {
       // No command of a wave would take care of a host that is in none.
       if (!part_.is_unattended || !waves_.empty()) {
@@ -139,7 +161,6 @@ class Planner {
       plan_.hosts = plus(plan_.hosts, lacking);
       plan_.taken_in.push_back({tie, std::move(lacking), are_failing});
     }
-    put_in_passes(tie, needed);
   }
 
   // A host that must be settled goes first. One that must be worked on is in every pass.

@@ -9,6 +9,7 @@ namespace clushible::slurm {
 namespace {
 
 constexpr std::string_view our_mark = "clushible: ";
+constexpr std::string_view borrowed_mark = " (drained by clushible)";
 using State = Update::State;
 
 // As a reboot by the playbook may leave it.
@@ -30,6 +31,10 @@ bool Reasons::is_ours(const std::string& reason) const {
   return reason.starts_with(running) || reason.starts_with(any_failure_);
 }
 
+bool Reasons::is_borrowed(const std::string& reason) {
+  return reason.ends_with(borrowed_mark);
+}
+
 bool Rotation::is_ours(const std::string& name, const Node& node) const {
   return (node.is_drained || node.is_down) &&
          (reasons_.is_ours(node.reason) || (taken_.contains(name) && is_slurms_own(node.reason)));
@@ -48,7 +53,15 @@ void Rotation::settle(const Nodes& nodes, std::vector<Update>& updates) {
     if (!nodes.contains(name)) return true;
     const Node& node = nodes.at(name);
     const std::size_t before = updates.size();
-    if (ending == Ending::failed) {
+    if (node.is_drained && Reasons::is_borrowed(node.reason)) {
+      if (ending == Ending::succeeded || (ending != Ending::failed && borrowed_.contains(name))) {
+        const auto theirs = node.reason.substr(0, node.reason.size() - borrowed_mark.size());
+        updates.push_back({name, State::drain, returned_[name] = theirs});
+      }
+    } else if (returned_.contains(name)) {
+      if (node.is_drained && node.reason == returned_[name])
+        updates.push_back({name, State::undrain});
+    } else if (ending == Ending::failed || ending == Ending::unreached) {
       const bool is_in_service = !node.is_drained && !node.is_down;
       const bool is_blamed = node.is_drained && node.reason == reasons_.failed;
       if (is_in_service || (is_ours(name, node) && !is_blamed)) {
@@ -59,8 +72,6 @@ void Rotation::settle(const Nodes& nodes, std::vector<Update>& updates) {
       if (ending == Ending::succeeded || taken_.contains(name)) {
         updates.push_back({name, State::resume});
       }
-    } else if (node.is_drained && borrowed_.contains(name)) {
-      updates.push_back({name, State::undrain});
     }
     return updates.size() == before;
   });
@@ -81,7 +92,9 @@ Turn Rotation::decide(const Nodes& nodes, const std::vector<std::string>& waitin
       (node.is_busy ? turn.awaited : turn.ready).push_back(name);
     } else if (node.is_down) {
       borrowed_.insert(name);
-      turn.updates.push_back({name, State::drain, node.reason.empty() ? "down" : node.reason});
+      turn.updates.push_back(
+          {name, State::drain,
+           fmt::format("{}{}", node.reason.empty() ? "down" : node.reason, borrowed_mark)});
     } else {
       in_service.push_back(name);
     }

@@ -243,6 +243,7 @@ void RunState::on(const events::FilesRead& event) {
 }
 
 void RunState::on(const events::ValuesShared& event) {
+  has_shared_late_ = has_shared_late_ || event.is_late;
   for (std::size_t at = 0; at < std::min(event.names.size(), event.digests.size()); ++at) {
     shared_[event.names[at]] = event.digests[at];
   }

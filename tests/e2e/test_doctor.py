@@ -134,7 +134,8 @@ def test_faults_of_the_controller_and_of_ansible(project):
 def test_an_admin_who_cannot_write_the_state_of_cron_is_warned(project):
     if not can_unshare():
         pytest.skip("this user may not make a mount namespace")
-    mounts = "mount -t tmpfs x /var/lib && mkdir /var/lib/clushible && mount -o remount,ro /var/lib"
+    mounts = "mount -t tmpfs x /var/lib && mkdir /var/lib/clushible"
+    mounts += " && mount -t tmpfs -o ro x /var/lib/clushible"
     words = [*UNSHARE_MOUNTS.split(), "sh", "-c", f'{mounts} && exec "$0" doctor', project.binary]
     how = {"cwd": project.directory, "env": project.env, "text": True, "capture_output": True}
     assert "you cannot write in '/var/lib/clushible'" in subprocess.run(words, **how).stdout

@@ -102,6 +102,7 @@ struct RunStarted {
   std::string ref;
   std::uint32_t canary = 0;
   bool converges = false;  // its first pass only checks
+  bool retries = false;    // it is the `retry` of another
 };
 
 // Something that the user should know, about the run as a whole.
@@ -253,6 +254,7 @@ struct ValuesShared {
   std::vector<std::string> names;
   std::vector<std::string> digests;  // or `is_down`, or `is_absent` if it dropped out otherwise
   static constexpr std::string_view is_down = "down", is_absent = "absent";
+  bool is_late = false;  // an earlier pass of this run has read other values
 };
 
 // Files of the project's version were edited during the run, so hosts may have any version.

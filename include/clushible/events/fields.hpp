@@ -73,6 +73,7 @@ void fields(Is<RunStarted> auto& it, auto&& visit) {
   visit("ref", it.ref);
   visit("canary", it.canary);
   visit("converges", it.converges);
+  visit("retries", it.retries);
 }
 
 void fields(Is<Repeatable> auto& it, auto&& visit) {
@@ -193,6 +194,7 @@ void fields(Is<InputsSeen> auto& it, auto&& visit) {
 void fields(Is<ValuesShared> auto& it, auto&& visit) {
   visit(Public{"names"}, it.names);
   visit("digests", it.digests);
+  visit("is_late", it.is_late);
 }
 
 void fields(Is<ProjectEdited> auto& it, auto&& visit) {

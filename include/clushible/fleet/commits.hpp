@@ -12,8 +12,8 @@ namespace clushible::fleet {
 Trials trials_of(const state::RunState& run, std::int64_t order_ms);
 void merge(Trials& kept, const Trials& other);
 
-// Null unless the commit's canaries have failed, and no run of it has passed since. The failure is
-// the host's own if the commit had passed cron's canaries before, or most hosts have it.
+// Null unless the commit's canaries have failed, and neither they nor a retry have succeeded since.
+// The failure is the canaries' own if most hosts have these files, and theirs have not changed.
 const FailedTrial* why_bad(const PlaybookRecords& records, const std::string& commit);
 
 // That of most hosts, or one that cron has given any host since; never a bad one. Empty if none.

@@ -49,6 +49,7 @@ struct HostRun {
   std::int64_t skew_ms = 0;
   std::uint64_t version = 0;  // a digest of the run's; zero is unknown
   bool has_rebooted = false;  // in the middle of it, so it does not count as a success
+  bool was_rescued = false;
 
   // Rises from run to run, even if the clock does not.
   std::int64_t order_ms() const { return unix_ms + skew_ms; }
@@ -99,14 +100,16 @@ struct FailedTrial {
   std::int64_t order_ms = 0;  // zero: there has been none
   std::string run, ref;
   std::vector<std::string> canaries;
+  // The project's version, and the parts of it that `events::InputsSeen` has, for each canary.
+  std::string version, common;
+  std::vector<std::string> own;
   auto operator<=>(const FailedTrial&) const = default;
 };
 
-// How a commit has fared under --transport git. The numbers are the orders of runs, or zero.
+// How a commit has fared under --transport git.
 struct Trials {
-  FailedTrial failed;                // the latest
-  std::int64_t passed_ms = 0;        // the latest
-  std::int64_t first_proven_ms = 0;  // the first in which it passed an unattended run's canaries
+  FailedTrial failed;           // the latest
+  std::int64_t retried_ms = 0;  // the order of the latest `retry` of it that has succeeded
   bool operator==(const Trials&) const = default;
 };
 

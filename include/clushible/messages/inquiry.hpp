@@ -17,8 +17,9 @@ struct Inquiry {
   std::vector<std::string> listing;  // flags such as --list-tasks; nothing runs if there are any
   std::string module, arguments;     // one module, in place of a playbook
   std::vector<std::string> facts;    // the dotted paths to pick from that module's facts
-  bool compares = false;             // for `impact`: a task that a check cannot run says so
-  std::vector<std::string> vaults;   // texts of the other commit, whose secrets are hidden too
+  bool compares = false;            // for `impact`: a task that a check cannot run says so, and the
+                                    // whole result of a change is a digest of what it would do
+  std::vector<std::string> vaults;  // texts of both commits, whose secrets are all hidden
 };
 
 }  // namespace clushible::messages

@@ -71,6 +71,9 @@ struct Tie {
   bool minds_failed = false;         // the result depends on which of them fail
   Stops stops = Stops::never;
   bool changes = false;  // a task that runs once may change the host on which it runs
+  // If there are any: `hosts` delegate a task to these. The need then holds only while one of these
+  // is worked on, and in any pass.
+  std::vector<std::uint32_t> delegates;
 };
 
 // How much of Ansible's private API a runner can rely on.

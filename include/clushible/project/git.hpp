@@ -31,8 +31,12 @@ class Revision {
 
   // Files and submodules that differ in another commit, relative to the project directory.
   std::vector<std::string> changed_since(const Revision& other) const;
-  // The text of each of those files that has a vault in it.
-  std::vector<std::string> vaults_among(const std::vector<std::string>& paths) const;
+  // How many commits of another are not among its ancestors.
+  std::size_t lacks_of(const Revision& other) const;
+  // What its symbolic links lead to, relative to the project directory.
+  std::vector<std::filesystem::path> link_targets() const;
+  // The text of each file that has a vault in it.
+  std::vector<std::string> vaults() const;
   // Whether a YAML file, a template or ansible.cfg has any of these texts in it.
   bool mentions(const std::vector<std::string>& texts) const;
 

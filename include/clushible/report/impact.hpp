@@ -18,6 +18,7 @@ class Check {
     events::TaskId task = 0;
     const std::string* diff = nullptr;
     std::vector<std::string> items;  // the labels of those that would change
+    std::string digest;              // of its arguments and its content, secrets included
   };
 
   Check() = default;
@@ -47,7 +48,7 @@ struct Impact {
     std::vector<Block> blocks;
   };
 
-  std::string summary;
+  std::string summary;  // in our own words
   std::vector<Part> parts;
   bool changes = false, breaks = false, is_incomplete = false;
 };

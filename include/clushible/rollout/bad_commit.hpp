@@ -2,6 +2,7 @@
 // further.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "clushible/rollout/observer.hpp"
@@ -9,12 +10,13 @@
 namespace clushible::rollout {
 
 struct Fallback {
-  config::Settings settings;  // with the last good commit in place of a bad one
-  std::string why;            // empty if they are as they were
+  config::Settings settings;  // with the last good commit
+  std::string why;            // if the commit is known to be bad; else it is new, and must be tried
 };
 
-// Throws `base::Error` if the commit is bad and no good one is known.
-Fallback avoid_bad_commit(const config::Settings& settings);
+// Nothing unless this is such a pass, and the fleet has another commit than the one that it names.
+// Throws `base::Error` if that one is bad and no good one is known.
+std::optional<Fallback> last_good_commit(const config::Settings& settings);
 
 // At the end of a run: says so if it has made its commit a bad one.
 void report_bad_commit(const config::Settings& settings, Observer& observer);

@@ -33,6 +33,7 @@ class HostRecords {
   // Whether it dropped out of its last run, which was of these files, and may do so again.
   bool is_failing(const std::string& host, const messages::HostProbe& probe);
   bool was_unreachable(const std::string& host);
+  bool was_rescued(const std::string& host);
 
   // For `hosts`, unless this is a check, which may be of any other files.
   void note_project(const events::ProjectListed& project, const events::Digests& read,

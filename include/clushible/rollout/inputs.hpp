@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ class Inputs {
   std::vector<std::string> targets_;
   events::ProjectListed project_;
   events::Digests files_;
+  std::map<events::HostId, std::string> read_;  // each host's digest in the last pass
+  std::set<events::HostId> delegates_;
   bool is_tied_ = false;
 };
 

@@ -32,8 +32,8 @@ class Planning {
  private:
   std::vector<messages::Tie> ties_of(const schedule::Job& job) const;
   schedule::Part part_of(const schedule::Job& job, std::vector<events::HostId> wanted);
-  void explain(schedule::Job& job) const;
-  std::string refusal_of(const schedule::Job& job) const;
+  void explain(schedule::Job& job);
+  std::string refusal_of(const schedule::Job& job);
 
   const config::Settings& settings_;
   Preparation& preparation_;

@@ -1,6 +1,7 @@
 // Which hosts a commit can reach, so that `impact` need not check the others. When in doubt: all.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@ struct Change {
   std::vector<std::string> paths;  // relative to the project directory
   // Whether the playbook's sources have any of these texts in them.
   std::function<bool(const std::vector<std::string>&)> mentions;
+  std::vector<std::filesystem::path> linked;  // what symbolic links lead to
 };
 
 // Names among `targets`, by which the survey counts; nothing if any host may be reached. `listing`

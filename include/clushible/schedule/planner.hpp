@@ -23,6 +23,7 @@ struct Part {
   std::vector<HostId> on_hold;             // they may be read, but not changed
   std::function<bool(HostId)> is_settled;  // whether the playbook would leave it as it is
   std::function<bool(HostId)> is_failing;  // whether it has dropped out with just these files
+  std::function<bool(HostId)> is_rescued;  // or has gone through a `rescue`
   std::vector<std::vector<HostId>> waves;  // of the wanted hosts
   std::uint32_t canary = 0;
   bool has_retries = false;

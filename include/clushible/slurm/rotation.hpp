@@ -19,13 +19,16 @@ struct Reasons {
   // Whether any run of this playbook has given it.
   bool is_ours(const std::string& reason) const;
 
+  // Whether a run has added to the reason of a node that was down.
+  static bool is_borrowed(const std::string& reason);
+
   std::string running, failed;
 
  private:
   std::string any_failure_;
 };
 
-enum class Ending : std::uint8_t { succeeded, failed, untouched };
+enum class Ending : std::uint8_t { succeeded, failed, unreached, untouched };
 
 struct Turn {
   std::vector<Update> updates;        // if there are any, the rest is empty: look again after them
@@ -56,7 +59,8 @@ class Rotation {
   std::vector<std::string> whole_;
   std::map<std::string, Ending> ended_;
   std::set<std::string> taken_;     // from service, by this run
-  std::set<std::string> borrowed_;  // they were down, and are drained so that they stay out
+  std::set<std::string> borrowed_;  // they were down, and this run has drained them too
+  std::map<std::string, std::string> returned_;  // the reasons that such nodes have got back
 };
 
 }  // namespace clushible::slurm

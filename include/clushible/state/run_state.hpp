@@ -93,6 +93,7 @@ class RunState {
   const std::vector<std::string>& stats() const { return stats_; }  // of each StatsSet
   const events::ProjectListed& project() const { return project_; }
   const events::Digests& files_read() const { return files_read_; }
+  bool has_shared_late() const { return has_shared_late_; }
   bool was_project_edited() const { return was_edited_; }
   const events::InputsSeen& inputs() const { return inputs_; }
   // By host name, the latest digest of `events::ValuesShared`.
@@ -166,7 +167,7 @@ class RunState {
   events::InputsSeen inputs_;
   events::Digests files_read_;
   std::map<std::string, std::string> shared_;
-  bool was_edited_ = false;
+  bool was_edited_ = false, has_shared_late_ = false;
   folding::Findings findings_;
   std::vector<bool> focus_;  // by TaskId
   base::Millis elapsed_{0};

@@ -21,16 +21,22 @@ VARYING_KEYS = set("start end delta atime mtime ctime inode dev version invocati
 VARYING_KEYS |= set(
     "changed diff src md5sum msg attempts warnings deprecations ansible_facts".split()
 )
+NESTED_RESULTS = ("results", "stat", "files")
 
 
-def stable(value: Any, is_result: bool = False) -> Any:
+def stable(value: Any, spelled: set[str], is_result: bool = False) -> Any:
+    """Without what differs between two runs of a task, unless a reader names it."""
     if isinstance(value, list):
-        return [stable(item, is_result) for item in value]
+        return [stable(item, spelled, is_result) for item in value]
     if not isinstance(value, dict):
         return value
     is_result = is_result or "changed" in value
-    kept = (key for key in value if not (is_result and (key in VARYING_KEYS or key[:1] == "_")))
-    return {key: stable(value[key], is_result) for key in kept}
+    varying = VARYING_KEYS - spelled | {"changed"}
+    return {
+        key: stable(item, spelled, is_result and key in NESTED_RESULTS)
+        for key, item in value.items()
+        if not (is_result and (key in varying or key[:1] == "_"))
+    }
 
 
 class SharedValues:
@@ -38,6 +44,12 @@ class SharedValues:
         self.bystanders = bystanders
         self.reading = bystanders.reading
         self.manager = bystanders.project.variables
+        self.inventory = bystanders.project.inventory
+        self.begun = tuple(  # of the names that a reader puts together
+            name[len("ansible_") :]
+            for name in self.reading.spelled
+            if re.fullmatch(r"ansible_\w+_", name)
+        )
         self.fetched: dict[str, list[str]] = {}
         bystanders.dispatcher.after_task.append(self.after_task)
 
@@ -60,7 +72,10 @@ class SharedValues:
             for name, value in named.items()
             if name in wanted.facts
             or name in self.reading.shared_names
-            or (wanted.all_facts and not VARYING_FACTS.fullmatch(name))
+            or (
+                wanted.all_facts
+                and (name.startswith(self.begun) or not VARYING_FACTS.fullmatch(name))
+            )
         }
 
     def digest_of(self, host: str, is_left: bool) -> str:
@@ -72,5 +87,9 @@ class SharedValues:
         is_read = reading.shared.gathers or reading.shared_names
         if not is_left and (reading.minds_who_is_left or (is_read and not found)):
             return ""
-        text = json.dumps([stable(masked(found)), self.fetched.get(host)], sort_keys=True)
+        groups = self.inventory.get_host(host).get_groups() if reading.shares_groups else []
+        groups = sorted(group.name for group in groups)
+        text = json.dumps(
+            [stable(masked(found), reading.spelled), self.fetched.get(host), groups], sort_keys=True
+        )
         return hashlib.sha256(text.encode()).hexdigest()[:16]

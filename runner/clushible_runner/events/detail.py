@@ -8,7 +8,9 @@ from __future__ import annotations
 import difflib
 import io
 import json
+import hashlib
 import os
+import re
 from collections.abc import Mapping
 from typing import Any, Callable
 
@@ -161,6 +163,19 @@ def diff_of(data: Any) -> str:
         if diff.get("prepared"):
             pieces.append(text_of(diff["prepared"], LONGEST_DIFF).rstrip("\n") + "\n")
     return without_scratch("".join(pieces))
+
+
+def digest_of_change(data: Any, task: Any) -> str:
+    """Of what a diff may hide or leave out. It is compared, and never shown or stored."""
+    parts = [part for part in (data, *(data.get("results") or ())) if isinstance(part, Mapping)]
+    diffs = [part.get("diff") for part in parts]
+    diffs = [diff for some in diffs for diff in (some if isinstance(some, list) else [some])]
+    wanted = [diff.get("after") for diff in diffs if isinstance(diff, Mapping)]
+    items = [part.get(part.get("ansible_loop_var")) for part in parts]
+    arguments = {name: task.args[name] for name in task.args if not name.startswith("_ansible")}
+    text = json.dumps([arguments, items, wanted], default=str, skipkeys=True)
+    text = re.sub(r"/[0-9a-f]{40,}-[0-9a-f]{16}\b", "", without_scratch(text))  # the commit's copy
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def warnings_of(data: Any) -> list[str]:

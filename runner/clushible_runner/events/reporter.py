@@ -96,7 +96,9 @@ class Reporter(CallbackBase):  # type: ignore[misc]
             found = detail.describe(data, failed, self.printer(task), task, items)
         elif self.inquiry["module"]:  # its hosts would pass for ok without a word
             found["warnings"] = [text_of(f"skipped: {data.get('msg', 'no reason was given')}")]
-        if keeps and (text := whole.as_json(data)):
+        if self.inquiry["compares"] and outcome == "changed":
+            found["result"] = detail.digest_of_change(data, task)
+        elif keeps and (text := whole.as_json(data)):
             found["result"] = text
         return found
 

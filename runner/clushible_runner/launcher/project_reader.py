@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import fnmatch
 import glob
 import json
 import os
@@ -67,7 +68,8 @@ class ProjectReader(threading.Thread):
         self.stamps: set[tuple[str, str]] = set()
         self.told: set[str] = set()
         self.seen = messages.ProjectSeen("", [])
-        self.is_listed = self.playbook_writes = False
+        self.written: list[str] = []  # patterns; there is at least one if the playbook may write
+        self.is_listed = False
         self.start()
 
     def is_inside(self, path: str) -> bool:
@@ -115,7 +117,9 @@ class ProjectReader(threading.Thread):
     def list_files(self) -> messages.ProjectListed:
         places = [os.path.abspath(path) for path in usual_places(self.arguments) if path]
         self.places, tree = tuple(os.path.join(path, "") for path in places), Tree(places)
-        self.usual = {self.name_of(path): digest for path, digest in tree.digests.items()}
+        for path, digest in tree.digests.items():
+            if self.order.known_files.get(self.name_of(path)) != OUTPUT:
+                self.usual[self.name_of(path)] = digest
         self.stamps.update(tree.stamps.items())
         changed = {}
         for name, first in self.order.known_files.items():
@@ -128,14 +132,18 @@ class ProjectReader(threading.Thread):
 
     def may_be_output(self, path: str) -> bool:
         is_source = self.is_inside(path) and SOURCE.fullmatch(self.name_of(path))
-        return self.playbook_writes and not (is_source and not self.order.shipment)
+        return bool(self.written) and not (is_source and not self.order.shipment)
+
+    def is_named_as_output(self, path: str) -> bool:
+        return any(fnmatch.fnmatch(path, pattern) for pattern in self.written)
 
     def is_fresh(self, mark: str, path: str) -> bool:
         paths = glob.glob(path) if mark == PATTERN else [path, *Tree([path] if mark else []).stamps]
         return any(status.st_ctime >= self.began for status in map(status_of, paths) if status)
 
     def take_look(self, mark: str, path: str, stamp: str) -> dict[str, str]:
-        self.playbook_writes |= mark == WRITES
+        if mark == WRITES:
+            self.written.append(path)
         if mark == WRITES or NO_INPUT.match(path) or path.startswith(self.scratch):
             return {}
         if stamp:
@@ -164,9 +172,9 @@ class ProjectReader(threading.Thread):
             if stamp_of(status_of(path)) != stamp:
                 if not self.may_be_output(path):
                     edited.add(self.name_of(path))
-                elif self.name_of(path) in self.others:
+                elif self.name_of(path) in self.others or self.is_named_as_output(path):
                     outputs[self.name_of(path)] = OUTPUT
-        for name, digest in self.others.items() if self.playbook_writes and not edited else ():
+        for name, digest in self.others.items() if self.written and not edited else ():
             mark, path = self.entry_of(name)
             if mark != FILE and self.digest(mark, path) != digest:
                 outputs[name] = OUTPUT

@@ -58,12 +58,10 @@ def reopen_vaults(loader: Any, sources: list[str]) -> None:
 
 
 def open_vaults(loader: Any, texts: list[str]) -> None:
-    """Makes their secrets known. One that does not open may hold any text, so all is hidden."""
+    """Makes their secrets known. One that does not open is for other hosts than these."""
     for header, body in (found for text in texts for found in VAULT.findall(text)):
-        try:
+        with contextlib.suppress(Exception):
             loader._vault.decrypt("\n".join([header, *body.split()]))
-        except Exception:
-            SECRETS.is_incomplete = True
 
 
 def callers() -> Iterator[FrameType]:

@@ -118,6 +118,7 @@ class Findings:
         self.reading = Reading()
         self.reads_inventory = True  # a host may read another's inventory variables
         self.writes_locally = True  # a file on the runner that changes may be its own output
+        self.written: set[str] = set()  # patterns of those that it names
         self.handlers: set[tuple[str, str]] = set()  # each one's name and play
         self.roles: dict[str, set[str]] = {}  # the hosts that may run each, by its folder
         self.tasks = 0.0  # about how many a target has

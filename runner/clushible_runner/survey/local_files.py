@@ -19,6 +19,7 @@ from . import includes
 from .expressions import ANYTHING, FILE, PASSWORD, READ, texts_in, words_of
 from .hazards import Cause, Findings, Hazard
 from .paths import matches, pattern_of, patterns_of
+from .reach import PLAY_HOSTS
 from .walk import Entry
 
 READS_SOURCE = {"copy", "template", "unarchive", "script", "assemble", "synchronize"}
@@ -26,6 +27,7 @@ READS_SOURCE |= {"include_vars"}
 EDITS = {"lineinfile", "blockinfile", "replace", "ini_file", "known_hosts"}
 NOT_FILES = ("/dev/", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 PER_HOST = {"inventory_hostname", "inventory_hostname_short", "ansible_hostname"}
+LISTS_OF_HOSTS = {"groups", "hostvars", "ansible_play_hosts_all", *PLAY_HOSTS}
 IN_PROJECT = re.compile(r"[\w.<]")
 
 
@@ -56,7 +58,13 @@ class Use:
             self.read += [*arguments(*PATH_ARGUMENTS), *in_command]
         elif action in READS_SOURCE and not task.args.get("remote_src"):
             self.read += [p.split(" ")[0] for p in arguments("src", "file", "dir", "_raw_params")]
-        self.variables = words_of([*map(task.args.get, PATH_ARGUMENTS), command, task.loop])
+        local = PATH_ARGUMENTS if is_local else DESTINATIONS if self.writes else ("src", "file")
+        self.variables = words_of([*map(task.args.get, local), command, task.loop])
+        has_lookup = any(word.startswith(READ) for word in entry.trace)
+        if has_lookup and entry.trace.keys().isdisjoint(LISTS_OF_HOSTS):
+            self.variables |= words_of(
+                [task.args.get(name) for name in task.args if name != "dest"]
+            )
         is_apart = action in ("fetch", "tempfile") and not task.args.get("flat")
         names_own_host = (
             bool(self.read or self.writes) and findings.reach.closure(self.variables) & own
@@ -102,6 +110,15 @@ def find(project: Project, findings: Findings, entries: list[Entry]) -> Iterator
         use = Use(project, findings, entry, own)
         if use.writes or (uses and use.read):
             uses.append(use)
+        if use.written:
+            project.enter(entry.play)
+            findings.written.update(
+                os.path.join(
+                    project.loader.get_basedir(), includes.placed(path, entry.task, project)
+                )
+                for path in use.written
+                if not path.startswith("*")
+            )
         if use.writes and use.is_per_host:
             own.update(registered_names(entry.task))
     if all(use.is_once or not use.writes for use in uses):

@@ -36,7 +36,8 @@ def kind_of(task: Any) -> Kind:
     is_local_file = action in WRITES_FILES and runs_locally(task, False)
     is_look = action in LOOKS or action.rpartition("_")[2] in ("facts", "info")
     # Its author lets it run in a check, and says that it never changes anything.
-    is_look |= task.check_mode is False and task.changed_when in (False, [False])
+    runs_in_check = (task.get_ds() or {}).get("check_mode") is False
+    is_look |= runs_in_check and task.changed_when in (False, [False])
     return Kind.LOOK if is_look or is_local_file else Kind.EFFECT
 
 
@@ -64,11 +65,15 @@ class Tie:
     takes_first: bool = False
     stops: str = "never"
     changes: bool = False
+    delegates: list[str] = field(default_factory=list)
 
     def report(self, targets: list[str]) -> dict[str, Any]:
         ids = {name: number for number, name in enumerate(targets)}
-        hosts = to_ranges((ids[name] for name in self.hosts if name in ids), keep_order=True)
-        return {**vars(self), "where": detail.within_project(self.where), "hosts": hosts}
+        lists = {
+            key: to_ranges((ids[name] for name in names if name in ids), keep_order=True)
+            for key, names in (("hosts", self.hosts), ("delegates", self.delegates))
+        }
+        return {**vars(self), "where": detail.within_project(self.where), **lists}
 
 
 @dataclasses.dataclass
@@ -93,6 +98,8 @@ class Reading:
     once_with_inputs: set[str] = field(default_factory=set)
     shared: Wanted = field(default_factory=Wanted)  # the facts that hosts read, and fetched files
     shared_names: set[str] = field(default_factory=set)
+    spelled: set[str] = field(default_factory=set)  # the members that those reads name
+    shares_groups: bool = False
     is_gathered: bool = False  # some play or task gathers facts
     minds_who_is_left: bool = False
     unknown: set[str] = field(default_factory=set)  # variables of tasks that bystanders pass over

@@ -8,6 +8,7 @@ import re
 from typing import Any, Iterable
 
 from ..project.project import Project
+from ..seam import api
 from ..seam.callbacks import place_of, short_action
 from ..seam.tasks import registered_names
 from . import definitions
@@ -46,6 +47,7 @@ class Writers:
         self.of_any: list[Entry] = []
         self.by_action: dict[str, list[Entry]] = collections.defaultdict(list)
         self.includes: dict[str, list[Entry]] = collections.defaultdict(list)
+        self.order = {id(entry): index for index, entry in enumerate(entries)}
         for entry in entries:
             project.enter(entry.play)
             own, action = Reach(), short_action(entry.task)
@@ -63,6 +65,21 @@ class Writers:
             if is_public or (own.assigns_any or own.has_guessed) and action not in INCLUDES:
                 self.of_any.append(entry)
 
+    def seen_by(self, reader: Entry, name: str, givers: list[Entry]) -> list[Entry]:
+        """Those whose value of the variable the reader may find on its own hosts."""
+        hosts, found = set(reader.hosts), []
+        for giver in sorted(givers, key=lambda entry: -self.order[id(entry)]):
+            if giver.is_handler or reader.is_handler or giver.task.delegate_facts:
+                found.append(giver)
+            elif self.order[id(giver)] < self.order[id(reader)] and hosts & set(giver.hosts):
+                found.append(giver)
+                # `register` sets it even if the task is skipped or fails.
+                is_near = giver.play is reader.play and giver.within == reader.within
+                is_near = is_near and api.Task.parent(giver.task) is api.Task.parent(reader.task)
+                if is_near and name in registered_names(giver.task):
+                    hosts = set()
+        return found
+
 
 class Sources:
     """Grows to all that the words given to it depend on, on one host."""
@@ -73,7 +90,6 @@ class Sources:
         self.names: set[str] = set()
         self.facts: set[str] = set()
         self.all_facts = False
-        self.words: set[str] = set()
 
     def add(self, entries: Iterable[Entry], words: Iterable[str] = ()) -> None:
         """What a `run_once` task reads is its own host's business, and is left out."""
@@ -84,12 +100,14 @@ class Sources:
                 self.entries[id(entry)] = entry
                 for place in entry.within:
                     pending += self.writers.includes[place]
-                pending += [] if entry.is_once else self.writers_of(entry.trace)
+                pending += [] if entry.is_once else self.writers_of(entry.trace, entry)
 
-    def writers_of(self, words: Iterable[str]) -> list[Entry]:
+    def writers_of(self, words: Iterable[str], reader: Entry | None = None) -> list[Entry]:
+        """With a `reader`, the words are that task's own variables, and else any host's."""
         writers, found = self.writers, []
-        for word in set(words) - self.words:
-            self.words.add(word)
+        words = set(words)
+        own = None if any(word.startswith("hostvars") for word in words) else reader
+        for word in words:
             names = [word]
             if word.startswith(NAMED):
                 names = fnmatch.filter(writers.by_name, word[len(NAMED) :])
@@ -105,7 +123,7 @@ class Sources:
             for name in names:
                 if givers := writers.by_name.get(name, []) + writers.guessed.get(name, []):
                     self.names.add(name)
-                    found += givers
+                    found += writers.seen_by(own, name, givers) if own else givers
             found += writers.of_any if word.isidentifier() and word not in JINJA else []
         return found
 

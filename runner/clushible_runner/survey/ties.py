@@ -10,7 +10,7 @@ from ..project.project import Project
 from ..seam import api
 from ..seam.callbacks import meta_of, place_of, short_action
 from ..seam.tasks import registered_names
-from .definitions import facts_of
+from .delegates import delegating_ties, gives_facts_away
 from .expressions import FILE, is_template, texts_in
 from .hazards import Cause, Findings, bypasses_host_loop, search_path_of
 from .paths import templates_like
@@ -18,6 +18,7 @@ from .plugins import words_in_filter
 from .reach import PLAY_HOSTS, text_of
 from .reading import GATHERS, Kind, Reading, Tie, Wanted, key_of, kind_of
 from .sources import Sources, Writers, fact_in
+from .stops import stopping_ties
 from .walk import Entry
 
 WHOLE_LISTS = {"ansible_play_hosts_all", "ansible_limit"}
@@ -56,15 +57,6 @@ def is_in_rescue(task: Any) -> bool:
     return False
 
 
-def gives_facts_away(task: Any) -> bool:
-    """A loop that gathers the facts of others gives each host all that it gives any."""
-    if not (task.delegate_facts and task.delegate_to):
-        return False
-    if short_action(task) in GATHERS:
-        return not task.loop
-    return kind_of(task) is Kind.LOCAL or bool(facts_of(task))
-
-
 def name_of(entry: Entry) -> str:
     return "run_once" if entry.task.run_once else meta_of(entry.task) or short_action(entry.task)
 
@@ -85,16 +77,18 @@ class Ties:
         )
         self.found: dict[Any, Tie] = {}
         self.after_effects: set[int] = set()
-        changed: set[str] = set()
+        self.changed_before: dict[int, frozenset[str]] = {}  # the hosts, by entry
+        changed: frozenset[str] = frozenset()
         plays: set[int] = set()
         for entry in entries:
             entry.is_once = is_once(entry)
+            self.changed_before[id(entry)] = changed
             if id(entry.play) in plays or not changed.isdisjoint(entry.hosts):
                 self.after_effects.add(id(entry))
             is_effect = kind_of(entry.task) is Kind.EFFECT and not entry.task.delegate_to
             if is_effect and not (entry.is_once or entry.is_handler or id(entry.play) in plays):
                 plays.add(id(entry.play))
-                changed.update(entry.hosts)
+                changed = changed.union(entry.hosts)
         self.has_local_tempfile = any(is_local_once(entry, "tempfile") for entry in entries)
 
     def add(self, entry: Entry, what: str, hosts: list[str] | None = None, **traits: Any) -> None:
@@ -156,7 +150,11 @@ class Ties:
                 is_left = word in PLAY_HOSTS
                 self.add(entry, word, minds_down=is_left, minds_failed=is_left)
                 reading.minds_who_is_left |= is_left
-        self.add_stops()
+        for tie in (
+            *stopping_ties(self.entries),
+            *delegating_ties(self.project, self.reach, self.entries, self.changed_before),
+        ):
+            self.found[id(tie)] = tie
         writing = {hazard.where for hazard in findings.hazards if hazard.cause in LOCAL_FILES}
         giving = [
             entry
@@ -165,8 +163,12 @@ class Ties:
             or (place_of(entry.task) in writing and kind_of(entry.task) is not Kind.LOCAL)
             or gives_facts_away(entry.task)
         ]
+        reading.shared.tasks |= {
+            key_of(entry.task) for entry in giving if place_of(entry.task) in writing
+        }
         if any("groups" in entry.trace for entry in self.entries):
-            giving += [entry for entry in self.entries if short_action(entry.task) == "group_by"]
+            grouping = [entry for entry in self.entries if short_action(entry.task) == "group_by"]
+            giving, reading.shares_groups = giving + grouping, bool(grouping)
         if reads or giving or self.gives_values():
             self.follow(reads, giving)
         for hazard in findings.hazards:
@@ -176,23 +178,18 @@ class Ties:
         reading.ties = list(self.found.values())
         return reading
 
-    def add_stops(self) -> None:
-        """Where the failures of some hosts stop the others."""
-        later: set[str] = set()
-        for first in reversed({id(entry.play): entry for entry in self.entries}.values()):
-            play, place = first.play, place_of(first.play)
-            what, stops = "", ""
-            if play.serial or play.max_fail_percentage is not None:
-                what, stops = "serial" if play.serial else "max_fail_percentage", "at_share"
-            elif not later.issubset(first.hosts):
-                what, stops = "the start of the next play", "at_all"
-            if what:
-                tie = self.found[id(play)] = Tie(place, what, first.hosts, minds_failed=True)
-                tie.stops, tie.takes_first = stops, stops == "at_all"
-            later.update(first.hosts)
+    def is_gathered_late(self, reader: Entry) -> bool:
+        """Whether its facts may have been gathered after a task has changed a host."""
+        plays = set()
         for entry in self.entries:
-            if entry.task.any_errors_fatal:
-                self.add(entry, "any_errors_fatal", minds_failed=True, stops="at_any")
+            is_first = id(entry.play) not in plays and entry.play.gather_facts is not False
+            plays.add(id(entry.play))
+            gathers = is_first or short_action(entry.task) in GATHERS
+            if gathers and id(entry) in self.after_effects:
+                return True
+            if entry is reader:
+                break
+        return False
 
     def gives_values(self) -> bool:
         return any(tie.stops == "never" for tie in self.found.values())
@@ -205,7 +202,10 @@ class Ties:
             direct = Sources(writers)
             direct.writers_of(words)
             if (direct.all_facts or direct.facts) and reading.is_gathered:
-                self.add(entry, "the facts in hostvars", self.project.targets)
+                # Only tasks write the local facts. Others that they change show during the run.
+                is_made = "ansible_local" in direct.facts and self.is_gathered_late(entry)
+                need = "settled" if is_made else "nothing"
+                self.add(entry, "the facts in hostvars", self.project.targets, need=need)
             read.writers_of(words)
             if direct.names or direct.facts or direct.all_facts or writers.of_any:
                 of_all.add([], words)
@@ -252,7 +252,7 @@ class Ties:
             self.add(entry, what, need=need, minds_failed=True)
             return
         inputs = Sources(writers)
-        inputs.add([], entry.trace)
+        inputs.add(inputs.writers_of(entry.trace, entry))
         # Those that all hosts run have their own ties.
         own = [e for key, e in inputs.entries.items() if key not in of_all.entries]
         need = max([need, *map(self.need_of, own)], key=NEEDS.index)
@@ -293,6 +293,9 @@ class Ties:
         # A temporary file's name is new in each run, and says nothing of what the file holds.
         temporary = {n for e in writers.by_action["tempfile"] for n in registered_names(e.task)}
         self.reading.shared_names = (read.names | of_once) - temporary
+        for entry in self.entries:
+            if any(w in self.reading.shared_names or w.startswith("hostvars") for w in entry.trace):
+                self.reading.spelled.update(MEMBER.findall("\n".join(self.texts_of(entry))))
         self.reading.shared.facts, self.reading.shared.all_facts = read.facts, read.all_facts
 
 

@@ -69,6 +69,21 @@ def test_hosts_that_read_nothing_of_it_are_not_checked(project, disks):
         ({"README.md": "x"}, "0 hosts checked"),
     ]:
         assert words in impact(project, files).stdout
+    project.write("host_vars/node1.yml", "size: 1")
+    (project / "host_vars/node2.yml").symlink_to("node1.yml")
+    commit(project)
+    assert (
+        ": 2 would change"
+        in impact(project, {"host_vars/node1.yml": "size: 2"}, of="@..next").stdout
+    )
+
+
+def test_a_change_that_no_diff_shows_is_not_taken_for_drift(project, disks):
+    (disks / "node2.motd").write_text("drifted")
+    edited = (project / "site.yml").read_text().replace('"welcome"', '"welcome", mode: "0600"')
+    assert (
+        "node2: [Motd]\n    its arguments or hidden" in impact(project, {"site.yml": edited}).stdout
+    )
 
 
 def test_a_new_failure_and_a_new_host(project, disks):
@@ -96,6 +111,8 @@ def test_a_comment_is_bounded_and_keeps_text_and_secrets_in(project, disks, tmp_
     result = impact(project, files, *flags, "--report", tmp_path / "comment.md")
     comment = (tmp_path / "comment.md").read_text()
     assert " size <hidden>" in comment and "-secret" not in comment + result.stdout
+    dropped = impact(project, {"templates/conf.j2": "x"}, *flags).stdout
+    assert "-size <hidden>" in dropped
     outside = "".join(comment.split("\n```")[::2])
     assert "@team" in comment and "@team" not in outside and len(comment) < 60_000
 

@@ -61,6 +61,21 @@ def test_a_node_that_was_down_reaches_the_files_of_the_others(project, nodes):
     assert cron(project) is None
 
 
+def test_a_node_that_answers_only_its_retry_leaves_its_readers_stale(project, nodes):
+    nodes[2].kill()
+    project.playbook(
+        (project / "site.yml")
+        .read_text()
+        .replace("      args: {creates", "      delegate_to: node1\n      args: {creates")
+    )
+    running = project.start(*ALL, "--retries", 9, "--retry-pause", 1)
+    running.wait_until(lambda: "trying 1 host again" in running.stderr, "the retry")
+    nodes[2].start()
+    assert "so all stay stale" in running.wait().stdout
+    cron(project)
+    assert shared(nodes) == of_a_whole_run(nodes)
+
+
 def test_run_once_moves_only_where_a_whole_run_would_move_it(project, nodes):
     nodes[0].kill()
     result = project.run("-w", "node3", "--within", "node[1-3]")

@@ -54,6 +54,21 @@ def test_it_stops_at_the_canary_until_it_is_cured(project, publish, tmp_path, cu
     assert "failed on its canary" not in project.command("hosts").stdout
 
 
+def test_neither_a_success_elsewhere_nor_a_syntax_error_lets_it_spread(project, publish, tmp_path):
+    publish(1)
+    cron(project)
+    publish(2, "test {{ inventory_hostname }} != node3")
+    assert cron(project, "-x", "node[1-2]").status == 0
+    assert "failed on its canary node1" in cron(project).stdout
+    project.run("-w", "node3", "--transport", "git")
+    assert cron(project).status == 0 and versions(tmp_path) == "111"
+
+    project.playbook("- hosts: [")
+    commit(project)
+    (tmp_path / "node2").write_text("lost")
+    assert "ERROR" in cron(project, "--stale", "0.001").stderr and versions(tmp_path) == "111"
+
+
 def test_a_sick_node_does_not_condemn_the_commit_that_the_fleet_has(project, publish, tmp_path):
     publish(1, f"test -e {tmp_path}/{{{{ inventory_hostname }}}}.sick")
     cron(project)

@@ -17,13 +17,14 @@ struct Site {
   Plan plan() {
     part.is_settled = [this](HostId host) { return !stale.contains(host); };
     part.is_failing = [this](HostId host) { return failing.contains(host); };
+    part.is_rescued = [this](HostId host) { return rescued.contains(host); };
     return plan_part({tie}, part);
   }
   void run_once() { tie.is_once = tie.takes_first = tie.minds_down = tie.minds_failed = true; }
 
   messages::Tie tie{.where = "site.yml:9", .what = "it", .hosts = {2, 0, 1, 3, 4}};
   Part part{.wanted = {3}};
-  std::set<HostId> stale, failing;
+  std::set<HostId> stale, failing, rescued;
 };
 
 }  // namespace
@@ -118,7 +119,10 @@ TEST_CASE_FIXTURE(Site, "where failures only stop the run, few hosts need to sta
   tie.stops = messages::Stops::at_any;
   CHECK_FALSE(plan().reads_others());
   CHECK(plan().witnesses().empty());
+  rescued = {1};
+  CHECK(plan().unmet.hosts == Hosts{1});
   tie.stops = messages::Stops::at_share;
+  CHECK(plan().verdict == Verdict::go);
   CHECK(plan().witnesses() == Hosts{0, 1, 2, 3, 4});
   tie.stops = messages::Stops::at_all;
   tie.takes_first = true;
