@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import gc
+import importlib
 import os
 import pickle
 import signal
@@ -17,7 +18,6 @@ from ansible.errors import AnsibleError
 
 from . import processes, scratch
 from .accelerators import tuning
-from .batch.attempt import Batch
 from .events.notices import NOTICES, start_listening
 from .project import inventory, shipped_paths, temporary
 from .project.project import Project, site_forks
@@ -25,8 +25,6 @@ from .project.prompts import Prompts
 from .seam import api, taps
 from .seam.table import parameters_of
 from .survey.hazards import Findings
-from .survey.participants import participants
-from .survey.playbook import survey
 from .wire import messages, variables
 from .wire.link import Link
 from .wire.looks import WRITES, Looks
@@ -38,7 +36,7 @@ def describe_status(status: int) -> str:
     return processes.describe_end(code)
 
 
-def in_child(work: Callable[[], Any]) -> Any:
+def in_child(work: Callable[[], Any], meanwhile: Callable[[], Any] = lambda: None) -> Any:
     """The result of `work`, whose changes to the parsed playbook are thrown away."""
     reader, writer = os.pipe()
     pid = os.fork()
@@ -55,6 +53,7 @@ def in_child(work: Callable[[], Any]) -> Any:
         finally:
             os._exit(0)
     os.close(writer)
+    meanwhile()
     with open(reader, "rb") as pipe:
         pickled = pipe.read()
     status = os.waitpid(pid, 0)[1]
@@ -76,6 +75,8 @@ def fork_for(link: Link) -> int | None:
 
 
 def run_batch(project: Project, findings: Findings, link: Link, order: messages.Start) -> NoReturn:
+    from .batch.attempt import Batch
+
     try:
         batch = Batch(project, findings, link, order)
     except Exception:
@@ -109,9 +110,14 @@ def supervise_batch(
 
 
 def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Findings:
+    # Our code is compiled in each run, and an idle pass needs neither the survey nor a batch.
+    from .survey.playbook import survey
+
     project.targets = targets
     project.limit_to(targets)
-    findings: Findings = in_child(lambda: survey(project))
+    findings: Findings = in_child(
+        lambda: survey(project), lambda: importlib.import_module(".batch.attempt", __package__)
+    )
     project.accelerate = project.accelerate and findings.is_complete
     link.send(
         messages.Survey(
@@ -175,6 +181,8 @@ def serve(project: Project, link: Link, looks: Looks) -> NoReturn:
         if isinstance(message, messages.Describe):
             described = inventory.describe(project.inventory, message.limit)
             if project.order.no_limit:
+                from .survey.participants import participants
+
                 described.limit = in_child(lambda: participants(project))
             link.send(described)
         elif isinstance(message, messages.Targets) and project.order.inquiry["listing"]:
