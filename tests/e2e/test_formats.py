@@ -104,7 +104,8 @@ def test_json_follows_its_schema(request, run):
     schema = report_schema()
     jsonschema.Draft202012Validator.check_schema(schema)
     jsonschema.validate(json.loads(text), schema)
-    assert list(json.loads(text)) == list(schema["properties"])
+    # Reports of earlier releases lack `edited`.
+    assert [key for key in json.loads(text) if key != "edited"] == schema["required"]
 
 
 @pytest.mark.parametrize("run, counts", [("sample", (12, 1, 6, 1)), ("hostile", (2, 1, 1, 0))])
