@@ -1,4 +1,4 @@
-"""The only code that names Ansible's private API. `table.txt` lists all that is relied on.
+"""The only code that names Ansible's private API. `split.txt` and `speed.txt` list it.
 
 Importing this package imports nothing of Ansible. `api`, `results`, `tasks` and `values` may be
 imported once `check.judge` has passed; `callbacks` needs no check.

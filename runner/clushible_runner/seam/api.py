@@ -1,4 +1,4 @@
-"""The owners of table.txt by their aliases, as in `api.Task.uuid(task)`."""
+"""The table's owners by their aliases, as in `api.Task.uuid(task)`."""
 
 from __future__ import annotations
 

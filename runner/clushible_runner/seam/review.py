@@ -9,7 +9,7 @@ from . import check
 from .table import HERE, Entry, Function, Release, entries_for, release_of
 
 HEADING = """\
-# A fingerprint of each function of table.txt in each tested release, and of all its files.
+# A fingerprint of each function of the table in each tested release, and of all its files.
 # Written by `runner/review-ansible --record`.
 """
 
@@ -61,7 +61,7 @@ def main() -> int:
     release = release_of(check.version())
     found = check.faults(release)
     for entry, fault in found:
-        print(f"{entry} {fault}; mend table.txt and the code that uses it first")
+        print(f"{entry} {fault}; mend {entry.loss}.txt and the code that uses it first")
     if not found:
         record(release)
     return 1 if found else 0

@@ -1,4 +1,4 @@
-"""Reads table.txt. Each entry can check itself against the Ansible at hand, and gives access."""
+"""Reads split.txt and speed.txt. An entry checks itself against Ansible, and gives access."""
 
 from __future__ import annotations
 
@@ -171,16 +171,19 @@ def rows(name: str) -> Iterator[str]:
 @functools.lru_cache(maxsize=None)
 def entries_for(release: Release) -> list[Entry]:
     entries = []
-    owner: Owner | None = None
-    for row in rows("table.txt"):
-        if not row.startswith(" "):
-            alias, _, path, *releases = row.split()
-            owner = Owner(alias, path) if spans("".join(releases) or "all", release) else None
-            continue
-        head, _, purpose = row.partition(" # ")
-        loss, span, shape = head.strip().split(None, 2)
-        if owner and spans(span, release):
-            entry = kind_of(shape)(owner, shape, loss, purpose)
-            setattr(owner, entry.name.strip("_"), entry)
-            entries.append(entry)
+    owners: dict[str, Owner] = {}
+    for loss in ("split", "speed"):
+        owner: Owner | None = None
+        for row in rows(f"{loss}.txt"):
+            if not row.startswith(" "):
+                alias, _, path, *releases = row.split()
+                applies = spans("".join(releases) or "all", release)
+                owner = owners.setdefault(alias, Owner(alias, path)) if applies else None
+                continue
+            head, _, purpose = row.partition(" # ")
+            span, shape = head.strip().split(None, 1)
+            if owner and spans(span, release):
+                entry = kind_of(shape)(owner, shape, loss, purpose)
+                setattr(owner, entry.name.strip("_"), entry)
+                entries.append(entry)
     return entries
