@@ -19,10 +19,13 @@ Options split_options(Settings& s) {
      choice(schedule.distribution, {"auto", "scatter", "pack"}),
      "scatter makes batches of near-equal size, and pack makes batches of forks targets.", for_run},
     {"clushible.split", "--split HOW",
-     choice(schedule.split, {"exact", "lockstep", "independent", "none"}),
-     "exact, the default, keeps the meaning of one ansible-playbook. lockstep also makes all hosts "
-     "wait at every task, independent lets each batch run by itself, and none makes one batch.",
-     for_run | for_lint},
+     choice(schedule.split, {"exact", "free", "lockstep", "independent", "none"}),
+     "exact, the default, keeps the meaning and the order of one ansible-playbook. free lets hosts "
+     "overtake each other between hazards, and lockstep makes them wait at every task. independent "
+     "lets each batch run by itself, and none makes one batch.", for_run | for_lint},
+    {"clushible.localhost", "--localhost RUNNER", text(schedule.localhost),
+     "The home runner, which is localhost to the playbook. It is remembered for the project, and is "
+     "at first the first runner.", recent | for_run | for_lint},
     {"clushible.max_hosts", "--max-hosts N", number(schedule.max_hosts),
      "Hosts in flight over all runners.", for_run},
     {"clushible.transport core.transport", "--transport HOW", choice(s.project.transport, {"nfs", "git"}),

@@ -13,7 +13,7 @@
 
 namespace clushible::schedule {
 
-enum class Split : std::uint8_t { exact, lockstep, independent, none };
+enum class Split : std::uint8_t { exact, free, lockstep, independent, none };
 enum class Distribution : std::uint8_t { automatic, scatter, pack };
 
 // A number of hosts, or a percentage of the targets.
@@ -41,6 +41,7 @@ struct Options {
   std::uint32_t nsets = 0;
   Distribution distribution = Distribution::automatic;
   std::optional<Split> split;  // unset is `exact`, but refuses to run a large fleet as one batch
+  std::string localhost;       // the home runner; empty: the one that is remembered, or the first
   std::uint32_t retries = 0;
   std::uint32_t max_hosts = 2048;
   std::uint32_t canary = 0;
