@@ -18,8 +18,6 @@ import stat
 import tempfile
 import time
 
-from .carried import Carried
-
 PREFIX = "clushible-"
 LOCK_FILE = "clushible.lock"
 SPARED = "spared"  # a kind of file: the pid of an ssh control master that may outlive the run
@@ -50,7 +48,6 @@ def remove_also(directory: str, path: str) -> None:
 
 
 def remove(directory: str) -> None:
-    Carried(directory).undo()
     for link in glob.glob(os.path.join(glob.escape(directory), "ansible-*")):
         with contextlib.suppress(OSError):
             shutil.rmtree(os.readlink(link), ignore_errors=True)

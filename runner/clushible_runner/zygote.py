@@ -128,6 +128,7 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
             ties=[tie.report(targets) for tie in findings.reading.ties],
             reads_inventory=findings.reads_inventory,
             handlers=sorted(findings.handlers),
+            uses_sets=findings.uses_sets,
             roles=[
                 (folder, messages.to_ranges(n for n, name in enumerate(targets) if name in hosts))
                 for folder, hosts in findings.roles.items()
@@ -200,6 +201,10 @@ def serve(project: Project, link: Link, looks: Looks) -> NoReturn:
             link.send(run_doctor(project, message.sample))
         elif isinstance(message, messages.ProbeHosts):
             probe_hosts(project, link, message)
+        elif isinstance(message, messages.Serve):
+            from .localhost import service
+
+            service.start(project, link)
         elif isinstance(message, messages.Start):
             # Opened first, so that the controller hears it close however early the child dies.
             own = Link(project.directory, str(message.attempt))
@@ -227,7 +232,7 @@ def install(directory: str, mode: str, reason: str) -> None:
     temporary.use_private_directory(directory)
     start_listening(directory)
     link = Link(directory, "z")
-    link.send(messages.Version(api.VERSION, mode, reason))
+    link.send(messages.Version(api.VERSION, mode, reason, str(hash("any text"))))
     looks = Looks(directory)
     looks.install()
     prompts = Prompts(directory, settings.vault_is_remote)

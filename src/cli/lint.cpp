@@ -26,7 +26,7 @@ int lint_playbook(const config::Settings& given) {
                                                           settings.verbose > 0));
   if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
   for (const events::Notice& notice : job.decision.notices) {
-    if (job.decision.mode == schedule::Mode::whole) sys::say(notice.text);
+    if (job.decision.split == schedule::Split::none) sys::say(notice.text);
   }
   return 0;
 }

@@ -84,6 +84,15 @@ class Engine::Loop {
     return preflight_.survey().value();
   }
 
+  std::string await_home(const std::string& name) {
+    const auto found = std::ranges::find(pool_.members(), name, &PooledRunner::name);
+    if (found == pool_.members().end()) return "it is not among the runners of this run";
+    prepare([&] { return !found->session || found->ready; });
+    if (!found->ready) return found->last_loss;
+    preflight_.follow(found->ansible);
+    return {};
+  }
+
   std::vector<schedule::Runner> runners(const schedule::Options& options, base::Millis wait) {
     prepare([&] {
       return std::ranges::none_of(pool_.members(), [&](const PooledRunner& member) {
@@ -100,9 +109,9 @@ class Engine::Loop {
 
   void run(events::RunStarted start, schedule::Job job) {
     start.tasks = preflight_.survey().value_or(messages::Survey{}).tasks;
-    const bool meets = schedule::meets(job.decision.mode);
-    needs_sharing_ = meets || job.decision.mode == schedule::Mode::uncoordinated;
-    needs_one_release_ = meets || requests_.shares_inventory();
+    needs_sharing_ = is_shared(job.decision.split);
+    needs_one_release_ =
+        job.decision.meets || !job.decision.needs_home.empty() || requests_.shares_inventory();
     job.rejoin = setup_.engine.runner_timeout;
     has_waves_left_ = job.holds_hosts;
     auto all_runners = runners(job.options, wait_for_runners(job));
@@ -173,7 +182,10 @@ class Engine::Loop {
   // Checks a runner against the run's needs and, once it is ready, hands it to the scheduler.
   void admit(RunnerId runner) {
     PooledRunner& member = pool_[runner];
-    if (needs_sharing_) preflight_.require_sharing(runner);
+    if (needs_sharing_) {
+      preflight_.require_sharing(runner);
+      preflight_.require_hashing(runner);
+    }
     if (needs_one_release_) preflight_.require_release(runner);
     const auto capacity = capacity_of(member);
     if (!dispatcher_ || !capacity || member.loss || !member.ready) return;
@@ -327,6 +339,10 @@ void Engine::pause(base::Millis span) {
 
 const messages::Survey& Engine::survey(const std::vector<std::string>& targets) {
   return loop_->survey(targets);
+}
+
+std::string Engine::await_home(const std::string& name) {
+  return loop_->await_home(name);
 }
 
 std::vector<schedule::Runner> Engine::runners(const schedule::Options& options, base::Millis wait) {

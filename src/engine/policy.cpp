@@ -18,6 +18,7 @@ bool FloodDetector::is_flooding(const protocol::Line& line, base::Millis now) {
   if (const auto* request = std::get_if<protocol::Request>(&line.message)) {
     return request->id != next_request_++;
   }
+  if (std::holds_alternative<protocol::Letter>(line.message)) return false;
   return !line.attempt && ++other_lines_ > startup_lines + now / time_per_line;
 }
 
@@ -37,8 +38,7 @@ base::Millis wait_for_runners(const schedule::Job& job) {
   // Some hosts may have no other runner than the late one.
   if (!job.options.placement.empty()) return base::Millis::max();
   // A runner that comes late can steal uncoordinated hosts. Otherwise it gets no work.
-  const bool can_add_runners = job.decision.mode == schedule::Mode::uncoordinated &&
-                               job.options.nsets == 0 &&
+  const bool can_add_runners = job.decision.flows() && job.options.nsets == 0 &&
                                job.options.distribution == schedule::Distribution::automatic;
   return can_add_runners ? 1s : 10s;
 }

@@ -128,6 +128,16 @@ void Preflight::require_release(RunnerId runner) {
   }
 }
 
+void Preflight::require_hashing(RunnerId runner) {
+  const std::string& hashing = pool_[runner].ansible.hashing;
+  if (!survey_ || !survey_->uses_sets || hashing.empty() || hashing == survey_->ansible.hashing) {
+    return;
+  }
+  pool_.drop(runner, {"filters such as `difference` would give another order there; all runners "
+                      "need one minor version of Python, and one value of PYTHONHASHSEED",
+                      true, true});
+}
+
 void Preflight::require_sharing(RunnerId runner) {
   const messages::Ansible& ansible = pool_[runner].ansible;
   if (ansible.mode != messages::RunnerMode::basic) return;

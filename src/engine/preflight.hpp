@@ -26,6 +26,11 @@ class Preflight {
   void require_release(RunnerId runner);
   // Drops a runner in the basic mode, whose batches could not share a run with others.
   void require_sharing(RunnerId runner);
+  void require_hashing(RunnerId runner);
+  // Makes this Ansible the one that the others must match.
+  void follow(const messages::Ansible& ansible) {
+    if (survey_) survey_->ansible = ansible;
+  }
 
   // Reports the runners that had neither answered nor timed out when the run ended.
   void report_absent_runners();

@@ -63,6 +63,8 @@ void RunnerPool::handle(RunnerId runner, std::string_view text) {
     drop(runner, {"it floods the connection", false, true});
   } else if (const auto* beat = std::get_if<protocol::Heartbeat>(&line.message)) {
     send(runner, protocol::encode(*beat));
+  } else if (const auto* letter = std::get_if<protocol::Letter>(&line.message)) {
+    forward(runner, *letter);
   } else if (auto* refusal = std::get_if<protocol::Refusal>(&line.message)) {
     member.refusal = std::move(refusal->text);
   } else if (const auto* stopped = std::get_if<protocol::Stopped>(&line.message)) {
@@ -74,6 +76,14 @@ void RunnerPool::handle(RunnerId runner, std::string_view text) {
     drop(runner, {"it sent something that is not our protocol: " + malformed->reason, false, true});
   } else {
     handlers_.heard(runner, std::move(line));
+  }
+}
+
+void RunnerPool::forward(RunnerId sender, const protocol::Letter& letter) {
+  if (letter.peer < members_.size() && members_[letter.peer].session) {
+    send(letter.peer, protocol::encode(protocol::Letter{letter.is_answer, sender, letter.body}));
+  } else {
+    send(sender, protocol::encode(protocol::Letter{true, letter.peer, protocol::peer_is_gone}));
   }
 }
 
@@ -110,6 +120,10 @@ void RunnerPool::remove_dropped() {
       const base::Millis lease_end =
           member.last_heard + setup_.engine.runner_timeout + lease_margin;
       handlers_.lost(runner, loss, loss.is_clean ? now() : lease_end);
+      for (RunnerId other = 0; other < members_.size(); ++other) {
+        send(other, protocol::encode(protocol::Letter{true, runner, protocol::peer_is_gone}));
+      }
+      member.last_loss = loss.reason;
       if (const auto delay = reconnect_delay(member.tries);
           delay && member.has_joined && !loss.is_final) {
         member.retry_at = now() + *delay;

@@ -37,7 +37,7 @@ struct SessionState {
 };
 
 struct PooledRunner : SessionState {
-  std::string name;
+  std::string name, last_loss;
   bool has_joined = false;
   unsigned tries = 0;  // to reach it again
   std::optional<base::Millis> retry_at;
@@ -81,6 +81,7 @@ class RunnerPool {
   void finish();
   void open(RunnerId runner);
   void handle(RunnerId runner, std::string_view text);
+  void forward(RunnerId sender, const protocol::Letter& letter);
   void handle_final_message(RunnerId runner, protocol::Line&& line);
 
   boost::asio::io_context& loop_;

@@ -106,12 +106,17 @@ events::Detail detail_of(const json& value) {
   return detail;
 }
 
-messages::Arrival arrival_of(const json& value, std::size_t targets) {
-  messages::Arrival arrival;
+messages::Key key_in(const json& value) {
+  messages::Key key;
   for (const json& part : field(value, "key")) {
     require(part.is_number_integer());
-    arrival.key.push_back(part);
+    key.push_back(part);
   }
+  return key;
+}
+
+messages::Arrival arrival_of(const json& value, std::size_t targets) {
+  messages::Arrival arrival{key_in(value)};
   for (const json& change : field(value, "status")) {
     arrival.statuses.emplace_back(index_below(change.at(0), targets), index_below(change.at(1), 8));
   }
@@ -167,6 +172,9 @@ messages::Report report_of(std::string_view kind, const json& message, std::size
   }
   if (kind == "arrive") {
     return arrival_of(value, targets);
+  }
+  if (kind == "reached") {
+    return messages::Reached{key_in(value), count_in(value, "granted")};
   }
   if (kind == "turned") {
     return messages::Turned{index_below(value, targets)};
@@ -252,8 +260,9 @@ messages::Survey survey_of(const json& value, std::size_t targets) {
   survey.may_delegate = field(value, "may_delegate");
   for (const json& hazard : field(value, "hazards")) {
     survey.hazards.push_back(
-        {named<messages::HazardKind>(field(hazard, "kind"), messages::hazard_names),
-         field(hazard, "where"), field(hazard, "what"), field(hazard, "cause")});
+        {named<messages::Remedy>(field(hazard, "remedy"), messages::remedy_names),
+         field(hazard, "where"), field(hazard, "what"), field(hazard, "cause"),
+         field(hazard, "kind"), field(hazard, "consequence"), field(hazard, "counts_failures")});
   }
   std::size_t members = 0;
   for (const json& tie : field(value, "ties")) {
@@ -273,6 +282,7 @@ messages::Survey survey_of(const json& value, std::size_t targets) {
   }
   survey.reads_inventory = field(value, "reads_inventory");
   field(value, "handlers").get_to(survey.handlers);
+  survey.uses_sets = field(value, "uses_sets");
   survey.listing = field(value, "listing");
   return survey;
 }
@@ -316,18 +326,15 @@ Message from_launcher(std::string_view kind, const json& value, std::size_t targ
         field(value, "echo"),  field(value, "piped")};
   }
   if (kind == "probe") {
-    return messages::Probe{field(value, "cores"),
-                           size_of(field(value, "memory")),
-                           size_of(field(value, "descriptors")),
-                           field(value, "speed"),
-                           field(value, "view"),
+    return messages::Probe{field(value, "cores"), size_of(field(value, "memory")),
+                           size_of(field(value, "descriptors")), field(value, "speed"),
                            size_of(field(value, "processes"))};
   }
   if (kind == "ansible") {
     return messages::Ansible{
         field(value, "version"),
         named<messages::RunnerMode>(field(value, "mode"), messages::runner_mode_names),
-        field(value, "reason")};
+        field(value, "reason"), field(value, "hashing")};
   }
   if (kind == "parsed") {
     return Parsed{value};
@@ -407,7 +414,13 @@ bool decode_plain_event(std::string_view body, std::size_t targets, Message& mes
 Line decode(std::string_view line, std::size_t targets) {
   Line decoded;
   const std::string_view channel = line.substr(0, line.find(' '));
-  const std::string_view body = line.substr(channel.size());
+  std::string_view body = line.substr(channel.size());
+  if (Letter letter{channel == "a"}; (letter.is_answer || channel == "q") && skip(body, " ") &&
+                                     take_number(body, letter.peer) && skip(body, " ")) {
+    letter.body = body;
+    decoded.message = letter;
+    return decoded;
+  }
   if (channel != "-" && channel != "z") {
     events::AttemptId attempt = 0;
     const char* end = channel.data() + channel.size();

@@ -92,26 +92,32 @@ std::string encode(const Heartbeat& beat) {
 }
 
 std::string encode(std::string_view run, events::AttemptId attempt, const messages::Order& order) {
-  static constexpr std::array modes{"alone", "uncoordinated", "coordinated", "lockstep"};
   const std::string channel = std::to_string(attempt);
   return std::visit(
       base::Overloaded{
           [&](const messages::Start& start) {
-            return line_of("z", "batch",
-                           {{"run", run},
-                            {"attempt", attempt},
-                            {"mode", modes.at(static_cast<std::size_t>(start.mode))},
-                            {"wave", start.pass},
-                            {"forks", start.forks},
-                            {"sure_forks", start.sure_forks},
-                            {"bystanders", ranges_of(start.bystanders)},
-                            {"down", ranges_of(start.down)},
-                            {"leaders", ranges_of(start.leaders)},
-                            {"remembers", start.remembers},
-                            {"limit", ranges_of(start.limit)}});
+            return line_of(
+                "z", "batch",
+                {{"run", run},
+                 {"attempt", attempt},
+                 {"split", messages::split_names.at(static_cast<std::size_t>(start.split))},
+                 {"meets", start.meets},
+                 {"runners", start.runners},
+                 {"runner", start.runner},
+                 {"home", start.home},
+                 {"kept", ranges_of(start.kept)},
+                 {"wave", start.pass},
+                 {"forks", start.forks},
+                 {"sure_forks", start.sure_forks},
+                 {"bystanders", ranges_of(start.bystanders)},
+                 {"down", ranges_of(start.down)},
+                 {"leaders", ranges_of(start.leaders)},
+                 {"remembers", start.remembers},
+                 {"limit", ranges_of(start.limit)}});
           },
           [&](const messages::Grant& grant) { return line_of(channel, "grant", json_of(grant)); },
           [&](const messages::Release& what) { return line_of(channel, "release", json_of(what)); },
+          [&](const messages::Mark& mark) { return line_of(channel, "mark", mark.key); },
           [&](const messages::Turn& turn) { return line_of(channel, "turn", turn.host); },
           [&](const messages::Halt& halt) { return line_of(channel, "halt", halt.runs_always); },
       },
@@ -125,6 +131,13 @@ std::string encode(const ProbeHosts& order) {
                   {"command", messages::probe_command},
                   {"fresh", order.is_fresh},
                   {"limit", std::chrono::duration<double>(order.limit).count()}});
+}
+
+std::string encode(const Letter& letter) {
+  std::string line = (letter.is_answer ? "a " : "q ") + std::to_string(letter.peer) + ' ';
+  line.reserve(line.size() + letter.body.size() + 1);
+  line.append(letter.body).push_back('\n');
+  return line;
 }
 
 std::string encode_archive(const std::string& base64) {

@@ -71,7 +71,7 @@ std::vector<std::string> names_of(const schedule::Job& job, const std::vector<Ho
 }
 
 std::vector<messages::Tie> Planning::ties_of(const schedule::Job& job) const {
-  if (job.options.allow_partial || job.decision.mode == schedule::Mode::independent) return {};
+  if (job.options.allow_partial || job.decision.split == schedule::Split::independent) return {};
   const messages::Survey& survey = preparation_.survey();
   if (survey.ansible.mode != messages::RunnerMode::basic) return survey.ties;
   if (!settings_.runner.inquiry.module.empty()) return {};

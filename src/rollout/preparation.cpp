@@ -96,7 +96,8 @@ Preparation::Preparation(const config::Settings& settings, Observer& observer,
       start_(start_of(settings)),
       known_files_(known_files(settings, start_, check)),
       delivery_(deliver(settings)),
-      runners_(settings) {
+      runners_(settings),
+      home_(settings, start_, runners_.names()) {
   reach_runners(settings.runner.check || settings.rollout.converge);
   for (const std::string& text : delivery_.warnings) {
     observer.event({{}, events::Notice{true, text}});
@@ -115,6 +116,14 @@ void Preparation::reach_runners(bool check) {
 void Preparation::decide(schedule::Job& job) {
   survey_ = engine_->survey(job.targets);
   job.decision = schedule::decide(survey_, job.options, reported_);
+  std::string& need = job.decision.needs_home;
+  if (survey_.ansible.mode == messages::RunnerMode::basic && start_.module.empty()) {
+    need = "a playbook that the basic mode cannot read";
+  }
+  if (need.empty()) return;
+  if (const std::string why = engine_->await_home(home_.name()); !why.empty()) {
+    job.decision.refusal = home_.refusal(need, why);
+  }
 }
 
 std::vector<std::string> Preparation::select() {
@@ -129,6 +138,7 @@ std::vector<std::string> Preparation::select() {
     waves_ = selection::select_waves(settings_.rollout.waves, all, selector_.groups());
   }
   options_ = settings_.schedule;
+  options_.localhost = home_.name();
   options_.placement =
       placement::resolve_placement(settings_.placement, nodeset::NodeSet(whole_),
                                    nodeset::NodeSet(runners_.names()), selector_.groups());
@@ -170,7 +180,7 @@ void Preparation::resurvey(schedule::Job& job) {
 events::RunStarted Preparation::start(const schedule::Job& job) const {
   events::RunStarted start = start_;
   start.commit = delivery_.commit.get();
-  start.split = schedule::json_name_of(job.decision.mode);
+  start.split = schedule::json_name_of(job.decision);
   start.edited = delivery_.is_edited.valid() && delivery_.is_edited.get();
   const auto rest =
       job.targets.begin() + static_cast<std::ptrdiff_t>(std::min(reported_, job.targets.size()));

@@ -76,6 +76,9 @@ class Rollout {
       leave_all_locked(job);
     }
     accept(job, observer_);
+    for (const auto& notice : preparation_.home().remember(!job.decision.needs_home.empty())) {
+      observer_.event({{}, notice});
+    }
     if (check != nullptr) require_same_project(*check, preparation_.engine().project());
     const std::uint32_t excused = filter.report_probes();
     filter.retry_before_start(job);

@@ -214,10 +214,9 @@ std::uint32_t TargetFilter::report_probes() {
 
 void TargetFilter::retry_before_start(const schedule::Job& job) {
   const auto& hazards = preparation_.survey().hazards;
-  const bool can_repeat =
-      job.plan.unrepeatable.empty() &&
-      std::ranges::none_of(job.plan.ties, &messages::Tie::changes) &&
-      std::ranges::count(hazards, messages::HazardKind::limit, &messages::Hazard::kind) == 0;
+  const bool can_repeat = job.plan.unrepeatable.empty() &&
+                          std::ranges::none_of(job.plan.ties, &messages::Tie::changes) &&
+                          std::ranges::none_of(hazards, &messages::Hazard::counts_failures);
   if (job.options.retries == 0 || can_repeat) return;
   std::vector<std::string> missing;
   for (const events::HostId host : job.hosts) missing.push_back(job.targets[host]);

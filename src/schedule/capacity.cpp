@@ -44,7 +44,6 @@ Capacity capacity_of(const std::string& runner, const messages::Probe& probe,
   const double cores = std::clamp(probe.cores, 0.01, 4096.0);
   capacity.cores = static_cast<std::uint32_t>(std::ceil(cores));
   capacity.power = cores * std::clamp(probe.speed, 0.01, 1000.0);
-  capacity.view = probe.view;
 
   // One Ansible process keeps about three cores of workers busy, but only one core if its tasks run
   // inline.

@@ -51,7 +51,7 @@ void Pass::claim(Attempt& attempt, messages::Claim claim) {
     attempt.got_last = false;
     if (round_ == claim.round && round_hosts_ != *claim.hosts) {
       ledger_.raise_stop(Stop::abort, "the runners do not agree on the hosts of a play");
-    } else if (round_ != claim.round && meets(mode_)) {
+    } else if (round_ != claim.round && decision_.meets) {
       begin_round(claim.round, std::move(*claim.hosts));
     } else if (round_ != claim.round) {
       round_ = claim.round;
@@ -70,7 +70,7 @@ void Pass::adopt(events::AttemptId id, const std::vector<HostId>& hosts) {
     ledger_.hosts[host].stage = Stage::assigned;
     ledger_.hosts[host].attempt = id;
     attempt.hosts.push_back(host);
-    if (!meets(mode_) || std::ranges::binary_search(round_hosts_, host)) {
+    if (!decision_.meets || std::ranges::binary_search(round_hosts_, host)) {
       attempt.due.push_back(host);
     }
   }
@@ -106,9 +106,10 @@ std::vector<HostId> Pass::take_from(Attempt& victim, RunnerId thief, std::size_t
 
 void Pass::serve(events::AttemptId id, Attempt& attempt, bool is_round_claimed) {
   const messages::Claim& claim = attempt.claim.value();
-  const bool steals = mode_ == Mode::uncoordinated && !is_fixed_ && !claim.closing;
+  const bool steals = decision_.flows() && !is_fixed_ && !claim.closing;
   std::size_t count = std::max(claim.count, 1U);
-  bool may_come = meets(mode_) && !is_round_claimed;
+  const bool awaits_others = decision_.meets || (decision_.split == Split::exact && !claim.closing);
+  bool may_come = awaits_others && !is_round_claimed;
   if (steals && attempt.due.empty()) {
     const bool is_idle = attempt.granted == attempt.finished;
     const std::size_t earned = attempt.finished - std::min(attempt.finished, attempt.stolen);
@@ -126,7 +127,7 @@ void Pass::serve(events::AttemptId id, Attempt& attempt, bool is_round_claimed) 
   const events::Counters none;
   for (; grant.hosts.size() < count && !attempt.due.empty(); attempt.due.pop_front()) {
     const HostId host = attempt.due.front();
-    if (mode_ == Mode::uncoordinated && !std::ranges::binary_search(round_hosts_, host)) {
+    if (decision_.flows() && !std::ranges::binary_search(round_hosts_, host)) {
       ledger_.end(host, events::HostState::unmatched, {}, &none);
       may_come = true;
       continue;
@@ -148,8 +149,8 @@ void Pass::serve(events::AttemptId id, Attempt& attempt, bool is_round_claimed) 
   }
 }
 
-// In a coordinated round no grant is marked `last` while any host is unclaimed, so that another
-// batch can still adopt the hosts of one that is lost.
+// Where batches wait for each other, no grant is marked `last` while any host is unclaimed, so that
+// another batch can still adopt the hosts of one that is lost.
 void Pass::serve_claims() {
   for (int pass = 0; pass < 2; ++pass) {
     const bool is_round_claimed =

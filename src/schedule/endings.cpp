@@ -25,7 +25,7 @@ void Pass::recap(Attempt& attempt, const messages::Recap& recap) {
     }
   };
   settle(recap.unmatched, events::HostState::unmatched);
-  if (meets(mode_) && !halted_) {
+  if (decision_.meets && !halted_) {
     settle(recap.spared, events::HostState::ok);
   }
   if (!recap.stats.empty()) {
@@ -85,9 +85,10 @@ void Pass::close(events::AttemptId id, base::Millis safe_at) {
 
 // Unstarted hosts go to the attempts that still take hosts, or else make batches of their own.
 void Pass::reassign(const std::vector<HostId>& orphans) {
+  const bool may_move = !is_fixed_ || decision_.needs_all_at_once();
   std::vector<events::AttemptId> open;
   for (const auto& [id, attempt] : attempts_) {
-    const bool takes_hosts = meets(mode_) || (!is_fixed_ && !attempt.got_last);
+    const bool takes_hosts = decision_.meets || (may_move && !attempt.got_last);
     if (takes_hosts && !attempt.recapped && ledger_.runners[attempt.runner].capacity) {
       open.push_back(id);
     }
@@ -115,7 +116,7 @@ void Pass::reassign(const std::vector<HostId>& orphans) {
     return;
   }
   Partition plan{.unplaced = unplaced};
-  if (meets(mode_)) {
+  if (decision_.meets) {
     meeting_.lose(unplaced);
   } else {
     Job job{.options = ledger_.job.options, .decision = ledger_.job.decision};
@@ -158,7 +159,7 @@ void Pass::cancel(events::HostState state, const std::string& reason) {
 
 void Pass::carry_out_stop() {
   // Hosts that observe each other must not go on without some of them.
-  const bool is_one = meets(mode_) || mode_ == Mode::whole;
+  const bool is_one = decision_.meets || decision_.split == Split::none;
   if (is_one && ledger_.stop == Stop::interrupt) {
     ledger_.stop = Stop::halt;
   }

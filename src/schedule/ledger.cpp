@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-
-#include "clushible/base/text.hpp"
 
 namespace clushible::schedule {
 
@@ -14,39 +11,7 @@ Ledger::Ledger(Job given, std::vector<Runner> all_runners)
       runners(std::move(all_runners)),
       places(job, runners),
       loads(runners.size()),
-      hosts(job.targets.size()) {
-  if (job.decision.needs_one_view) {
-    choose_view();
-  }
-}
-
-void Ledger::choose_view() {
-  std::map<std::string, double> power;
-  for (const Runner& runner : runners) {
-    if (runner.capacity) {
-      power[runner.capacity->view] += runner.capacity->power;
-    }
-  }
-  if (power.empty()) {
-    return;
-  }
-  view_ =
-      std::ranges::max_element(power, {}, [](const auto& entry) { return entry.second; })->first;
-  std::size_t kept = 0;
-  for (Runner& runner : runners) {
-    if (runner.capacity && runner.capacity->view != view_) {
-      runner.capacity.reset();
-    }
-    kept += runner.capacity ? 1 : 0;
-  }
-  if (power.size() > 1) {
-    emit(events::Notice{
-        false, fmt::format("using only {}, since hosts add to one local file that a task reads "
-                           "(see `clushible lint`); write that file with run_once, or keep it "
-                           "under playbook_dir on a shared file system, to use them all",
-                           base::counted(kept, "runner"))});
-  }
-}
+      hosts(job.targets.size()) {}
 
 void Ledger::raise_stop(Stop how, const std::string& reason) {
   if (!stop || *stop < how) {
@@ -57,10 +22,8 @@ void Ledger::raise_stop(Stop how, const std::string& reason) {
 }
 
 void Ledger::admit(RunnerId runner, const Capacity& capacity) {
-  if (!view_ || capacity.view == view_) {
-    runners[runner].capacity = capacity;
-    loads[runner].faults = 0;
-  }
+  runners[runner].capacity = capacity;
+  loads[runner].faults = 0;
 }
 
 void Ledger::end(HostId host, events::HostState state, const std::string& reason,

@@ -71,11 +71,6 @@ class Ledger {
   std::optional<Stop> stop;
   std::string stop_reason;
   bool broke_off = false;  // the playbook ended early for hosts that had not failed
-
- private:
-  void choose_view();
-
-  std::optional<std::string> view_;
 };
 
 }  // namespace clushible::schedule

@@ -57,7 +57,7 @@ std::vector<std::vector<HostId>> divide(const std::vector<HostId>& hosts,
 class Partitioner {
  public:
   Partitioner(const Job& job, const PlacementIndex& places, const std::vector<Runner>& runners)
-      : options_(job.options), mode_(job.decision.mode), places_(places), runners_(runners) {}
+      : options_(job.options), decision_(job.decision), places_(places), runners_(runners) {}
 
   Partition run(const std::vector<HostId>& hosts) {
     std::map<std::size_t, std::vector<HostId>> by_rule;
@@ -65,8 +65,8 @@ class Partitioner {
       by_rule[places_.rule_of(host)].push_back(host);
     }
     result_.is_fixed = options_.nsets > 0 || options_.distribution != Distribution::automatic ||
-                       mode_ == Mode::independent || mode_ == Mode::whole;
-    if (mode_ == Mode::whole) {
+                       !is_shared(decision_.split);
+    if (decision_.split == Split::none) {
       keep_whole(hosts);
       return result_;
     }
@@ -84,11 +84,11 @@ class Partitioner {
     for (const auto& [runner, share] : shares_) {
       const std::size_t count =
           std::clamp<std::size_t>(share.size() / hosts_per_process, 1, capacity(runner).processes);
-      for (auto& part : divide(share, std::vector(count, 1.0), meets(mode_))) {
+      for (auto& part : divide(share, std::vector(count, 1.0), decision_.meets)) {
         result_.batches.push_back({std::move(part), runner});
       }
     }
-    if (meets(mode_)) {
+    if (decision_.needs_all_at_once()) {
       fit_all_at_once();
     }
     give_forks();
@@ -112,10 +112,14 @@ class Partitioner {
   }
 
   void keep_whole(const std::vector<HostId>& hosts) {
+    const auto rank = [&](RunnerId id) {
+      const bool is_home = !decision_.needs_home.empty() && runners_[id].name == options_.localhost;
+      return std::pair(is_home, capacity(id).power);
+    };
     std::optional<RunnerId> best;
     for (RunnerId id = 0; id < runners_.size(); ++id) {
       const auto is_allowed = [&](HostId host) { return places_.allows(host, id); };
-      if (runners_[id].capacity && (!best || capacity(id).power > capacity(*best).power) &&
+      if (runners_[id].capacity && (!best || rank(id) > rank(*best)) &&
           std::ranges::all_of(hosts, is_allowed)) {
         best = id;
       }
@@ -132,7 +136,7 @@ class Partitioner {
   }
 
   void share_out(const std::vector<HostId>& hosts, const std::vector<RunnerId>& choices) {
-    const auto parts = divide(hosts, powers(choices), meets(mode_));
+    const auto parts = divide(hosts, powers(choices), decision_.meets);
     for (std::size_t index = 0; index < parts.size(); ++index) {
       if (!parts[index].empty()) {
         auto& share = shares_[choices[index]];
@@ -174,7 +178,8 @@ class Partitioner {
     }
   }
 
-  // Batches that meet are all alive at once. Those beyond the limits are joined to others.
+  // Batches that wait for each other are all alive at once. Those beyond the limits are joined to
+  // others.
   void fit_all_at_once() {
     std::map<RunnerId, std::vector<std::size_t>> kept;
     std::vector<Batch> batches;
@@ -217,7 +222,7 @@ class Partitioner {
     std::size_t total = 0, processes = 0;
     for (auto& [runner, count] : together) {
       const Capacity& limits = capacity(runner);
-      if (!meets(mode_)) {
+      if (!decision_.needs_all_at_once()) {
         const std::size_t packs = pack_ > 0 ? std::max(1UL, limits.forks / pack_) : count;
         count = std::min<std::size_t>({count, limits.processes, packs});
       }
@@ -238,7 +243,7 @@ class Partitioner {
   }
 
   const Options& options_;
-  Mode mode_;
+  const Decision& decision_;
   const PlacementIndex& places_;
   const std::vector<Runner>& runners_;
   std::map<RunnerId, std::vector<HostId>> shares_;

@@ -13,19 +13,6 @@ namespace {
 // Starting a process on an idle runner is worth it only if another has this many hosts waiting.
 constexpr std::size_t hosts_worth_a_process = 8;
 
-messages::BatchMode batch_mode_of(Mode mode) {
-  switch (mode) {
-    case Mode::uncoordinated:
-      return messages::BatchMode::uncoordinated;
-    case Mode::coordinated:
-      return messages::BatchMode::coordinated;
-    case Mode::lockstep:
-      return messages::BatchMode::lockstep;
-    default:
-      return messages::BatchMode::alone;
-  }
-}
-
 // Batches are cut from this order, and bystanders are little work. So each gets its share of both.
 std::vector<HostId> spread_among(const std::vector<HostId>& hosts,
                                  const std::vector<HostId>& bystanders) {
@@ -43,8 +30,9 @@ std::vector<HostId> spread_among(const std::vector<HostId>& hosts,
 }  // namespace
 
 Pass::Pass(Ledger& ledger, std::uint32_t number, const std::vector<HostId>& hosts)
-    : ledger_(ledger), mode_(ledger.job.decision.mode), number_(number), hosts_(hosts) {
+    : ledger_(ledger), decision_(ledger.job.decision), number_(number), hosts_(hosts) {
   if (!ledger.job.plan.ties.empty()) add_bystanders();
+  describe_home();
   Partition plan =
       partition(ledger.job, spread_among(hosts, common_.bystanders), ledger.places, ledger.runners);
   is_fixed_ = plan.is_fixed;
@@ -58,7 +46,7 @@ Pass::Pass(Ledger& ledger, std::uint32_t number, const std::vector<HostId>& host
   }
   meeting_.lose(plan.unplaced);
   for (Batch& batch : plan.batches) {
-    if (meets(mode_)) {
+    if (decision_.needs_all_at_once()) {
       start(batch.runner, batch.forks, std::move(batch.hosts));
     } else {
       queue_.push_back(std::move(batch));
@@ -91,6 +79,16 @@ void Pass::add_bystanders() {
   common_.remembers = plan.has_passes && needs_all;
 }
 
+void Pass::describe_home() {
+  common_.home = ledger_.job.options.localhost;
+  for (RunnerId runner = 0; runner < ledger_.runners.size(); ++runner) {
+    common_.runners.push_back(ledger_.runners[runner].name);
+    if (ledger_.runners[runner].name != common_.home) continue;
+    std::ranges::copy_if(hosts_, std::back_inserter(common_.kept),
+                         [&](HostId host) { return !ledger_.places.allows(host, runner); });
+  }
+}
+
 void Pass::finish() {
   for (const auto& [host, entry] : bystanders_) ledger_.hosts[host] = entry;
 }
@@ -110,7 +108,7 @@ void Pass::start(RunnerId runner, std::uint32_t forks, std::vector<HostId> hosts
     ledger_.hosts[host].stage = Stage::assigned;
     ledger_.hosts[host].attempt = id;
   }
-  if (meets(mode_)) {
+  if (decision_.meets) {
     meeting_.join(id);
   } else {
     attempt.due.assign(hosts.begin(), hosts.end());
@@ -119,16 +117,17 @@ void Pass::start(RunnerId runner, std::uint32_t forks, std::vector<HostId> hosts
   ++ledger_.loads[runner].processes;
   ledger_.loads[runner].forks += forks;
   ledger_.forks += forks;
-  const messages::BatchMode mode = batch_mode_of(mode_);
   const Capacity capacity = ledger_.runners[runner].capacity.value_or(Capacity{});
   const std::uint64_t sure =
       (std::uint64_t{forks} * capacity.sure_forks + capacity.forks - 1) / capacity.forks;
   messages::Start order = common_;
-  order.mode = mode;
+  order.split = decision_.split;
+  order.meets = decision_.meets;
+  order.runner = ledger_.runners[runner].name;
   order.pass = number_;
   order.forks = forks;
   order.sure_forks = static_cast<std::uint32_t>(sure);
-  order.limit = mode == messages::BatchMode::alone ? hosts : hosts_;
+  order.limit = is_shared(decision_.split) ? hosts_ : hosts;
   if (!bystanders_.empty()) std::ranges::sort(order.limit);
   send(id, std::move(order));
   ledger_.emit(events::AttemptStarted{id, ledger_.runners[runner].name,
@@ -153,8 +152,8 @@ void Pass::start_queued() {
       const bool has_room =
           ledger_.loads[runner].processes == 0 || ledger_.room_on(runner) * 2 >= batch->forks;
       const auto is_welcome = [&](HostId host) {
-        return mode_ == Mode::whole ? ledger_.places.allows(host, runner)
-                                    : ledger_.prefers(host, runner);
+        return decision_.split == Split::none ? ledger_.places.allows(host, runner)
+                                              : ledger_.prefers(host, runner);
       };
       if (has_room && (!best || rank(runner) < rank(*best)) &&
           std::ranges::all_of(batch->hosts, is_welcome)) {
@@ -213,7 +212,11 @@ void Pass::report(events::AttemptId id, messages::Report report) {
   Attempt& attempt = found->second;
   std::visit(base::Overloaded{
                  [&](messages::Claim& what) { claim(attempt, std::move(what)); },
-                 [&](messages::Arrival& what) { meeting_.arrive(id, std::move(what)); },
+                 [&](messages::Arrival& what) {
+                   attempt.reached.key.clear();
+                   meeting_.arrive(id, std::move(what));
+                 },
+                 [&](messages::Reached& what) { attempt.reached = std::move(what); },
                  [&](const messages::Turned& what) { meeting_.turned(what.host); },
                  [&](const messages::Done& what) {
                    if (ledger_.is_at(what.host, Stage::granted, id)) {
@@ -232,6 +235,21 @@ void Pass::report(events::AttemptId id, messages::Report report) {
              report);
 }
 
+// A batch at a meeting does not count: the others may not know that meeting, and would never come.
+void Pass::raise_mark() {
+  const messages::Key* lowest = nullptr;
+  for (const auto& [id, attempt] : attempts_) {
+    if (attempt.recapped || meeting_.has_arrived(id)) continue;
+    if (!attempt.due.empty() || attempt.reached.granted != attempt.granted) return;
+    if (lowest == nullptr || attempt.reached.key < *lowest) lowest = &attempt.reached.key;
+  }
+  if (lowest == nullptr || *lowest <= mark_) return;
+  mark_ = *lowest;
+  for (const auto& [id, attempt] : attempts_) {
+    if (!attempt.recapped) send(id, messages::Mark{mark_});
+  }
+}
+
 void Pass::advance() {
   if (const std::string obstacle = meeting_.obstacle(); !obstacle.empty()) {
     ledger_.raise_stop(Stop::halt,
@@ -243,18 +261,19 @@ void Pass::advance() {
   }
   start_queued();
   serve_claims();
-  if (mode_ == Mode::uncoordinated && !is_fixed_ && !halted_) {
+  if (decision_.flows() && !is_fixed_ && !halted_) {
     use_idle_runners();
     start_queued();
   }
-  // No meeting is released while a lost runner's lease lasts: it may still be running earlier
-  // tasks.
+  // No wait ends while a lost runner's lease lasts: it may still be running earlier tasks.
   if (ledger_.now < ledger_.leases_end) {
     return;
   }
   for (auto& [id, order] : meeting_.take_orders()) {
+    if (std::holds_alternative<messages::Release>(order)) mark_.clear();
     send(id, std::move(order));
   }
+  raise_mark();
 }
 
 }  // namespace clushible::schedule

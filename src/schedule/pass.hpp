@@ -20,6 +20,7 @@ struct Attempt {
   std::vector<HostId> hosts;  // all that were ever assigned to it
   std::deque<HostId> due;     // assigned, and part of the current round
   std::optional<messages::Claim> claim;
+  messages::Reached reached;
   std::uint32_t granted = 0, finished = 0, stolen = 0;
   bool begun = false, got_last = false, recapped = false;
   std::string fault;
@@ -45,10 +46,12 @@ class Pass {
  private:
   // pass.cpp: how attempts start.
   void add_bystanders();
+  void describe_home();
   void start(RunnerId runner, std::uint32_t forks, std::vector<HostId> hosts);
   void start_queued();
   void abandon_queue();
   void use_idle_runners();
+  void raise_mark();
   void send(events::AttemptId id, messages::Order order);
 
   // endings.cpp: how they end.
@@ -68,7 +71,7 @@ class Pass {
   void order_by_duration(std::deque<HostId>& hosts) const;
 
   Ledger& ledger_;
-  const Mode mode_;
+  const Decision& decision_;
   const std::uint32_t number_;
   std::vector<HostId> hosts_;  // with the bystanders
   std::map<HostId, HostEntry> bystanders_;
@@ -78,6 +81,7 @@ class Pass {
   std::map<events::AttemptId, Attempt> attempts_;
   std::vector<HostId> leftover_;
   Meeting meeting_;
+  messages::Key mark_;
   std::optional<std::uint32_t> round_;
   std::vector<HostId> round_hosts_;  // sorted
 };

@@ -274,7 +274,7 @@ std::vector<Action> Scheduler::advance(base::Millis now) {
       end_pass();
     }
   }
-  const bool awaits_lease = have_all_ended() || (pass_ && meets(ledger_->job.decision.mode));
+  const bool awaits_lease = have_all_ended() || (pass_ && ledger_->job.decision.meets);
   if (awaits_lease && std::max(now, announced_lease_) < ledger_->leases_end) {
     announced_lease_ = ledger_->leases_end;
     ledger_->emit(events::Notice{

@@ -58,6 +58,42 @@ RENDERS_ONCE = """
         content: "{{ lookup('password', 'secrets/db') }}"
         dest: "{{ out }}/{{ inventory_hostname }}.password"
 """
+ONE_MACHINE = """
+- hosts: all
+  gather_facts: false
+  vars: {out: "{{ playbook_dir }}/{{ inventory_hostname }}"}
+  tasks:
+    - assert: {that: ["'/tmp/part.node1' is not exists", "'/tmp/stale' is not file"]}
+    - {shell: "echo > /tmp/part.{{ inventory_hostname }}", delegate_to: localhost}
+    - {command: ./count, delegate_to: localhost, register: count, failed_when: count.stdout != "4"}
+    - assert:
+        that:
+          - "'/tmp/part.node1' is exists and '/tmp/part.node4' is ansible.builtin.file"
+          - query('fileglob', '/tmp/part.*') | length == 4
+          - lookup('first_found', ['/tmp/stale', '/tmp/part.node4']) == '/tmp/part.node4'
+    - {fetch: {src: "{{ playbook_dir }}/count", dest: /tmp/fetched}, register: first}
+    - {fetch: {src: "{{ playbook_dir }}/count", dest: /tmp/fetched}, register: second}
+    - assert: {that: [first is changed, second is not changed, "first.dest[:12] == '/tmp/fetched'"]}
+    - {command: "true", async: 60, poll: 1, delegate_to: localhost}
+    - {command: ls /tmp/part.node1, delegate_to: localhost, become: true, become_method: su}
+    - shell: cd /tmp; mkdir v1 v2 next; echo 1 > v1/f; echo 2 > v2/f; echo 3 > next/f; ln -s v1 now
+      delegate_to: localhost
+      run_once: true
+    - copy: {src: /tmp/now/f, dest: "{{ out }}.1"}
+    - {shell: ln -sfn v2 /tmp/now, delegate_to: localhost, run_once: true}
+    - copy: {src: /tmp/now/f, dest: "{{ out }}.2"}
+    - {shell: rm -r /tmp/v2; mv /tmp/next /tmp/v2, delegate_to: localhost, run_once: true}
+    - copy: {src: /tmp/now/, dest: "{{ out }}.3"}
+    - shell: test "$(cat {{ out }}.1 {{ out }}.2 {{ out }}.3/f | tr -cd 0-9)" = 123
+"""
+PASSWORD = """
+- hosts: all
+  gather_facts: false
+  tasks:
+    - copy:
+        content: "{{ lookup('password', '/tmp/db') }}"
+        dest: "{{ playbook_dir }}/{{ inventory_hostname }}.password"
+"""
 GENERATE = """
     #!/bin/sh
     mkdir $1/deep && echo first > $1/deep/key && chmod 640 $1/deep/key
@@ -66,12 +102,16 @@ GENERATE = """
 """
 
 
+def tmp_of(cluster, runner):
+    return cluster[runner].directory / "tmp" / "top"
+
+
 def own_files(cluster, runner):
-    top = cluster[runner].directory / "tmp" / "top"
-    return {path.name: path.read_text() for path in top.iterdir() if path.is_file()}
+    paths = filter(os.path.isfile, tmp_of(cluster, runner).iterdir())
+    return {path.name: path.read_text() for path in paths}
 
 
-def test_local_files_reach_every_runner_and_are_gone_afterwards(project, cluster, ansible):
+def test_local_files_reach_every_runner_and_are_only_at_home(project, cluster, ansible):
     project.inventory(4)
     project.playbook(PLAYBOOK)
     project.write("generate", GENERATE, mode=0o755)
@@ -92,9 +132,8 @@ def test_local_files_reach_every_runner_and_are_gone_afterwards(project, cluster
     for name in names:
         cluster[name].wait_for_clean()
         assert not list(cluster[name].directory.glob("tmp/top/made*"))
-    left = [own_files(cluster, name) for name in names]
-    assert sorted(files["unnamed"] for files in left) == ["old", "unnamed\n"]
-    assert [files["password"] for files in left if "password" in files] == [password + "\n"]
+    assert own_files(cluster, "svc1") == {"unnamed": "unnamed\n", "password": password + "\n"}
+    assert own_files(cluster, "svc2") == {"unnamed": "old"}
     assert not any(password.encode() in it.read_bytes() for it in project.state.rglob("*.journal"))
 
 
@@ -116,18 +155,98 @@ def test_a_file_that_is_rendered_once_reaches_all_hosts(project, cluster, tmp_pa
     assert len({path.read_text() for path in out.glob("*.password")}) == 1
 
 
-def test_different_contents_from_two_runners_stop_the_run(project, cluster):
-    project.inventory(2)
-    project.write("own", "#!/bin/sh\necho $1 > /tmp/whose", mode=0o755)
+def test_all_hosts_see_one_machine(project, cluster, ansible):
+    project.inventory(4)
+    project.playbook(ONE_MACHINE)
+    project.write("count", "#!/bin/sh\ncat /tmp/part.* | wc -l", mode=0o755)
+    runners = cluster.runners(2)
+    (tmp_of(cluster, "svc2") / "stale").touch()
+    result = project.run("-a", "--runners", runners)
+    assert result.states == {"changed": "node[1-4]"}
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
+    assert len(list(tmp_of(cluster, "svc1").glob("fetched/node*/**/count"))) == 4
+    assert not list(tmp_of(cluster, "svc2").glob("fetched"))
+    assert own_files(cluster, "svc2") == {"stale": ""}
+
+
+def test_only_probes_and_kept_hosts_stay_on_their_runner(project, cluster):
+    project.inventory(3)
     project.playbook(
         """
         - hosts: all
           gather_facts: false
           tasks:
-            - {command: "./own {{ inventory_hostname }}", delegate_to: localhost}
-            - debug: {msg: "{{ lookup('file', '/tmp/whose') }}"}
+            - {shell: "touch /tmp/{{ inventory_hostname }}", delegate_to: localhost}
+            - {file: {path: /tmp/once, state: touch}, delegate_to: localhost, run_once: true}
         """
     )
-    result = project.run("-w", "node[1-2]", "--runners", cluster.runners(2))
-    assert result.status != 0
-    assert "wrote different contents to '/tmp/whose'" in result.stdout + result.stderr
+    project.config.write_text(
+        '[[placement]]\ntargets = "node1"\nallowed = "svc2"\n'
+        '[[placement]]\ntargets = "node2"\nallowed = "svc[1-2]"\nprimary = "svc2"\n'
+    )
+    assert project.run("-a", "--runners", cluster.runners(2)).status == 0
+    assert own_files(cluster, "svc1").keys() == {"node2", "node3", "once"}
+    assert own_files(cluster, "svc2").keys() == {"node1"}
+
+    probe = "{wait_for: {timeout: 1}, delegate_to: localhost}"
+    project.playbook(f"- {{hosts: all, gather_facts: false, tasks: [{probe}]}}")
+    assert project.run("-a", "--runners", "svc2").status == 0
+
+
+def passwords(project):
+    return {path.read_text() for path in project.directory.glob("*.password")}
+
+
+def test_a_password_is_never_made_anew(project, cluster):
+    project.inventory(4)
+    project.playbook(PASSWORD)
+    runners = cluster.runners(2)
+    # As an earlier release may have left it.
+    (tmp_of(cluster, "svc2") / "db").write_text("kept\n")
+    cluster.down("svc9")
+    lacking = project.run("-a", "--runners", "svc1,svc9")
+    assert lacking.status != 0 and "svc9, which may have it, is away" in lacking.stderr
+    assert project.run("-a", "--runners", runners).status == 0
+    assert passwords(project) == {"kept"}
+    assert own_files(cluster, "svc1") == own_files(cluster, "svc2") == {"db": "kept\n"}
+
+    away = project.run("-a", "--runners", "svc2")
+    assert away.status == 1
+    assert "the lookup 'password' at site.yml:4 needs the home runner svc1" in away.stderr
+    moved = project.run("-a", "--runners", "svc2", "--localhost", "svc2")
+    assert moved.states == {"ok": "node[1-4]"}
+    assert "needs the home runner svc2" in project.run("-a", "--runners", "svc1").stderr
+    assert "is none of the runners" in project.run("-a", "--localhost", "svc3").stderr
+
+
+def test_a_fact_cache_on_a_runners_disk_is_the_home_runners(project, cluster, ansible):
+    project.inventory(4)
+    cache = "fact_caching = jsonfile\nfact_caching_connection = /tmp/facts\n"
+    project.write("ansible.cfg", f"[defaults]\ninventory = inventory.ini\n{cache}")
+    play = "- {hosts: all, gather_facts: false, tasks: [%s]}"
+    project.playbook(play % "set_fact: {own: '{{ inventory_hostname }}', cacheable: true}")
+    runners = cluster.runners(2)
+    assert project.run("-a", "--runners", runners, "-n", "2").status == 0
+    assert len(list(tmp_of(cluster, "svc1").glob("facts/*"))) == 4
+    project.playbook(
+        play % "assert: {that: \"hostvars.node1.own ~ hostvars.node4.own == 'node1node4'\"}"
+    )
+    assert project.run("-w", "node[2-3]", "--runners", runners).status == 0
+
+
+def test_a_timeout_ends_the_command_on_the_home_runner(project, cluster):
+    project.inventory(2)
+    project.playbook(
+        """
+        - hosts: all
+          gather_facts: false
+          connection: local
+          vars: {own: "/tmp/{{ inventory_hostname }}"}
+          tasks:
+            - block: [raw: "flock {{ own }} sleep 100"]
+              always: [raw: "flock {{ own }} touch {{ own }}."]
+        """
+    )
+    flags = ["--runners", cluster.runners(2), "-n", "2", "--task-timeout", "3"]
+    assert project.run("-a", *flags).states == {"timed_out": "node[1-2]"}
+    assert own_files(cluster, "svc1").keys() == {"node1", "node1.", "node2", "node2."}

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "../unit/schedule/decisions.hpp"
 #include "clushible/protocol/lines.hpp"
 #include "clushible/protocol/messages.hpp"
 #include "clushible/schedule/scheduler.hpp"
@@ -10,8 +11,8 @@ using namespace clushible;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   schedule::Job job{.targets = {"a", "b", "c", "d"}, .hosts = {0, 1, 2, 3}};
-  job.decision.mode = static_cast<schedule::Mode>(size % 5);
-  const schedule::Capacity capacity{1, 4, 1, 1, 1, ""};
+  job.decision = schedule::any_decision(size);
+  const schedule::Capacity capacity{1, 4, 1, 1, 1};
   schedule::Scheduler scheduler(job, {{"r1", capacity}, {"r2", capacity}});
   scheduler.advance({});
 

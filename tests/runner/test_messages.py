@@ -43,6 +43,6 @@ def test_what_a_runner_says_is_written_alike(body):
 
 def test_the_transcript_has_every_message():
     seen = {type(message) for message in (*map(messages.decode, HEARD), *map(built, SAID))}
-    assert seen == set(FORMS)
+    assert seen == set(FORMS) - {messages.Serve}  # which stays on the runner
     tally = next(json.loads(body)[1]["tally"] for body in SAID if '"tally"' in body)
     assert list(tally) == [field.name for field in dataclasses.fields(messages.Tally)]

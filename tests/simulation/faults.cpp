@@ -5,12 +5,12 @@
 #include <numeric>
 #include <random>
 
+#include "../unit/schedule/decisions.hpp"
 #include "simulation.hpp"
 
 using namespace clushible;
 using namespace std::chrono_literals;
 using events::HostState;
-using schedule::Mode;
 using simulation::Simulation;
 
 namespace {
@@ -30,7 +30,7 @@ schedule::Job random_job(Dice& dice, std::size_t runners) {
   job.hosts.resize(1 + dice.below(40));
   std::iota(job.hosts.begin(), job.hosts.end(), 0);
   for (const auto host : job.hosts) job.targets.push_back("n" + std::to_string(host));
-  job.decision.mode = static_cast<Mode>(dice.below(5));
+  job.decision = schedule::any_decision(dice.below(7));
   job.rejoin = 2s;
   schedule::Options& options = job.options;
   options.retries = dice.below(3);
@@ -40,7 +40,7 @@ schedule::Job random_job(Dice& dice, std::size_t runners) {
   options.max_hosts = dice.one_in(3) ? 1 + dice.below(10) : 2048;
   options.canary = dice.one_in(6) ? 1 + dice.below(3) : 0;
   if (dice.one_in(8)) options.max_failures = schedule::Share{dice.below(3), false};
-  if (dice.one_in(4) && job.decision.mode != Mode::whole) {
+  if (dice.one_in(4) && job.decision.split != schedule::Split::none) {
     const auto name = [&] { return "r" + std::to_string(dice.below(runners)); };
     const std::string primary = name();
     // Batches that meet are all alive at once, and each needs a host in flight.
@@ -69,13 +69,13 @@ std::string trial(std::uint32_t seed, bool with_faults) {
   std::vector<schedule::Runner> runners(1 + dice.below(5));
   schedule::Job job = random_job(dice, runners.size());
   for (std::size_t index = 0; index < runners.size(); ++index) {
-    const messages::Probe probe{1.0 + dice.below(8), (1ULL + dice.below(8)) << 30, 1024, 1, ""};
+    const messages::Probe probe{1.0 + dice.below(8), (1ULL + dice.below(8)) << 30, 1024, 1};
     runners[index].name = "r" + std::to_string(index);
     runners[index].capacity = capacity_of(runners[index].name, probe, job.options, 0);
   }
   const simulation::Costs costs{0.2 * dice.below(3), 0.02,          0.05, 0.3,
                                 1 + dice.below(3),   dice.one_in(3)};
-  if (costs.runs_once && meets(job.decision.mode)) {
+  if (costs.runs_once && job.decision.meets) {
     job.plan.unrepeatable = "run_once";
     job.options.canary = 0;
   }

@@ -1,8 +1,9 @@
 // The real scheduler and protocol on standard input and output, for test_joint.py. It reads:
 //
-//   job MODE HOSTS RUNNERS FORKS RETRIES MAX_FAILURES IS_REPEATABLE     begins a run; -1 is no
-//   limit ATTEMPT MESSAGE                                                     a batch's line lose
-//   RUNNER SAFE_AT | join RUNNER | stop HOW | cancel advance NOW
+//   job SPLIT MEETS HOSTS RUNNERS FORKS RETRIES MAX_FAILURES IS_REPEATABLE     -1 is no limit
+//   ATTEMPT MESSAGE
+//   lose RUNNER SAFE_AT | join RUNNER | stop HOW | cancel
+//   advance NOW
 //
 // It answers `advance` with "send RUNNER LINE", "retire RUNNER" and "ended HOST STATE", and last
 // with "finished" or "running".
@@ -32,7 +33,8 @@ class Run {
  public:
   explicit Run(std::istream& words) {
     schedule::Job job{.start_grace = base::Millis{5}, .rejoin = base::Millis{10}};
-    job.decision.mode = static_cast<schedule::Mode>(next(words));
+    job.decision.split = static_cast<schedule::Split>(next(words));
+    job.decision.meets = next(words) != 0;
     job.hosts.resize(hosts_ = next(words));
     std::iota(job.hosts.begin(), job.hosts.end(), 0);
     job.targets.resize(hosts_);

@@ -9,14 +9,9 @@ namespace clushible::simulation {
 namespace {
 
 using events::Outcome;
-using messages::BatchMode;
 
 void hold(bool promise, const char* otherwise) {
   if (!promise) throw std::logic_error(otherwise);
-}
-
-bool meets(BatchMode mode) {
-  return mode == BatchMode::coordinated || mode == BatchMode::lockstep;
 }
 
 }  // namespace
@@ -134,7 +129,7 @@ void Simulation::begin_round(AttemptId id, Batch& batch) {
   batch.is_claiming = true;
   const auto all = static_cast<std::uint32_t>(batch.start.limit.size());
   scheduler_.report(
-      id, batch.start.mode == BatchMode::alone
+      id, !is_shared(batch.start.split)
               ? messages::Claim{0, all, true}
               : messages::Claim{batch.round, batch.start.forks, false, batch.start.limit});
 }
@@ -166,7 +161,7 @@ double Simulation::appetite(const Batch& batch) const {
 }
 
 void Simulation::work(AttemptId id, Batch& batch, double seconds) {
-  const std::uint32_t rounds = meets(batch.start.mode) ? costs_.rounds : 1;
+  const std::uint32_t rounds = batch.start.meets ? costs_.rounds : 1;
   const double each =
       appetite(batch) * seconds * rounds / std::max(1.0, static_cast<double>(batch.left.size()));
   for (auto host = batch.left.begin(); host != batch.left.end();) {
@@ -186,7 +181,7 @@ void Simulation::work(AttemptId id, Batch& batch, double seconds) {
   if (!batch.got_last && !batch.is_claiming && free > 0) {
     batch.is_claiming = true;
     scheduler_.report(id, messages::Claim{batch.round, free});
-  } else if (batch.got_last && batch.left.empty() && meets(batch.start.mode)) {
+  } else if (batch.got_last && batch.left.empty() && batch.start.meets) {
     arrive(id, batch, costs_.runs_once ? Phase::before_once : Phase::meeting);
   } else if (batch.got_last && batch.left.empty()) {
     finish(id, batch);

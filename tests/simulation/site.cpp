@@ -23,14 +23,14 @@ double seconds_for(std::uint32_t nodes, bool is_original, const Costs& costs) {
   schedule::Job job{.hosts = std::vector<events::HostId>(nodes)};
   std::iota(job.hosts.begin(), job.hosts.end(), 0);
   job.targets.resize(nodes);
-  job.decision.mode = is_original ? schedule::Mode::independent : schedule::Mode::coordinated;
+  job.decision = {is_original ? schedule::Split::independent : schedule::Split::free, !is_original};
   job.options.max_hosts = 1024;  // where their shared storage saturated
   if (is_original) {
     job.options.max_hosts = 0;
     job.options.forks = original_forks;
     job.options.nsets = std::max(runner_count, (nodes + original_forks - 1) / original_forks);
   }
-  const messages::Probe probe{original_forks / 4.0, 256ULL << 30, 16384, 1, ""};
+  const messages::Probe probe{original_forks / 4.0, 256ULL << 30, 16384, 1};
   schedule::Capacity capacity = capacity_of("", probe, job.options, 0);
   if (is_original) capacity.processes = 1;
   simulation::Simulation fleet(job, std::vector(runner_count, schedule::Runner{"", capacity}),

@@ -15,7 +15,7 @@ from joint.nodes import Nodes
 
 SCHEDULES = int(os.environ.get("CLUSHIBLE_TEST_SCHEDULES", 10_000))
 PARTS = 4
-UNCOORDINATED, COORDINATED, LOCKSTEP = 0, 2, 3
+EXACT, FREE, LOCKSTEP = range(3)
 FAULTS = ["kill", "cut", "cut", "crash", "crash", "rejoin", "rejoin", "stop", "stop", "cancel"]
 LONGEST_RUN = 3000
 
@@ -42,11 +42,13 @@ class Trial:
         self.faults = {time: dice.choice(FAULTS) for time in times}
         self.batches, self.down, self.states = {}, set(), {}
         self.is_cancelled = False
-        mode = UNCOORDINATED
-        if playbook.has_hazard(self.stages):
-            mode = LOCKSTEP if dice.random() < 0.1 else COORDINATED
+        meets = bool(playbook.has_hazard(self.stages))
+        split = dice.choice([EXACT] * 6 + [FREE] * 3 + [LOCKSTEP] * meets)
+        # A stop ends all waiting, and hosts that no live batch can take come late.
+        is_whole = meets or not {"kill", "cut", "crash"} & set(self.faults.values())
+        self.nodes.keeps_order = split != FREE and is_whole
         is_repeatable = not playbook.kinds_in(self.stages) & {"once", "reads"}
-        job = [mode, self.hosts, self.runners, dice.randint(1, 3), dice.randint(0, 1)]
+        job = [split, int(meets), self.hosts, self.runners, dice.randint(1, 3), dice.randint(0, 1)]
         job += [dice.choice([-1, -1, 0, 1]), int(is_repeatable)]
         self.lines = [f"job {' '.join(map(str, job))}\n"]
 

@@ -81,6 +81,9 @@ class Engine {
   // Once, after `inventory`.
   const messages::Survey& survey(const std::vector<std::string>& targets);
 
+  // After the survey. Empty once that runner is ready; else why it cannot be used.
+  std::string await_home(const std::string& name);
+
   // Every runner, with the capacity of those that can be used. Those that have not answered after
   // `wait` have none, and join a run when they do.
   std::vector<schedule::Runner> runners(const schedule::Options& options, base::Millis wait);

@@ -1,5 +1,5 @@
-// Small files in notes/ of the state directory, which only make messages better. One that is
-// missing or cannot be written is no error.
+// Small files in notes/ of the state directory, which a run can do without. One that is missing or
+// cannot be written is no error.
 #pragma once
 
 #include <string>

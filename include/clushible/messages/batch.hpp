@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "clushible/events/event.hpp"
+#include "clushible/messages/split.hpp"
 
 namespace clushible::messages {
 
@@ -65,6 +66,13 @@ struct Arrival {
   std::string limit;  // a failure limit applies
 };
 
+// All hosts of a batch have finished every task before `key`. It holds only if the batch has been
+// granted no further hosts meanwhile.
+struct Reached {
+  Key key;
+  std::uint32_t granted = 0;
+};
+
 // A host has finished a throttled task, so another may start it.
 struct Turned {
   HostId host = 0;
@@ -100,17 +108,10 @@ struct Fault {
 // The batch's process has ended.
 struct Closed {};
 
-using Report = std::variant<Claim, Arrival, Turned, Done, Recap, Abort, Fault, Closed>;
-
-enum class BatchMode : std::uint8_t {
-  alone,  // plain Ansible, limited to the batch
-  uncoordinated,
-  coordinated,
-  lockstep,
-};
+using Report = std::variant<Claim, Arrival, Reached, Turned, Done, Recap, Abort, Fault, Closed>;
 
 struct Start {
-  BatchMode mode = BatchMode::alone;
+  Split split = Split::none;
   std::uint32_t pass = 0;
   std::uint32_t forks = 0;
   std::vector<HostId> limit;
@@ -119,6 +120,11 @@ struct Start {
   std::vector<HostId> bystanders, down;
   std::vector<HostId> leaders;  // on which `run_once` tasks are expected
   bool remembers = false;       // the run may have several passes, which must share such a result
+  bool meets = false;
+  // All runners, this one, and the one that is localhost. The last may be none of them.
+  std::vector<std::string> runners;
+  std::string runner, home;
+  std::vector<HostId> kept;  // placement rules keep these from the home runner
 };
 
 struct Grant {
@@ -147,6 +153,11 @@ struct Release {
   Verdict verdict;
 };
 
+// All hosts of the pass have finished every task before `key`. It holds until the next release.
+struct Mark {
+  Key key;
+};
+
 struct Turn {
   HostId host = 0;
 };
@@ -156,6 +167,6 @@ struct Halt {
   bool runs_always = false;  // except for the `always` of blocks that hosts have entered
 };
 
-using Order = std::variant<Start, Grant, Release, Turn, Halt>;
+using Order = std::variant<Start, Grant, Release, Mark, Turn, Halt>;
 
 }  // namespace clushible::messages

@@ -16,34 +16,29 @@ struct Probe {
   std::uint64_t memory = 0;
   std::uint64_t descriptors = 0;
   double speed = 0;  // of one core, comparable between runners
-  std::string view;  // equal on runners that see the same files everywhere
   // The processes and threads that it may still start.
   std::uint64_t processes = ~0U;
 };
 
-enum class HazardKind : std::uint8_t {
-  order,  // a play after another
-  serial,
-  throttle,
-  limit,    // any_errors_fatal, max_fail_percentage
-  once,     // run_once, and actions that bypass the host loop
-  reads,    // other hosts' variables, or who is still in the play
-  shares,   // a task that changes what other hosts see
-  include,  // whose tasks are only known at run time
-  files,    // a local file to which several hosts add, and which cannot be carried
+// What a run must do about a hazard.
+enum class Remedy : std::uint8_t {
+  notice,   // a play on localhost, which is not a target, is skipped
+  home,     // the home runner must be there
+  order,    // hosts may have to wait until the others have come as far
+  meeting,  // all batches meet
   whole,    // nothing but a single batch gives the right result
-  skipped,  // a play on localhost, which is not a target; only worth a notice
 };
-constexpr auto hazard_names =
-    std::to_array<std::string_view>({"order", "serial", "throttle", "limit", "once", "reads",
-                                     "shares", "include", "files", "whole", "skipped"});
+constexpr auto remedy_names =
+    std::to_array<std::string_view>({"notice", "home", "order", "meeting", "whole"});
 
-// A place where hosts can observe each other.
+// A place where hosts can observe each other. survey/causes.py has the kinds and their texts.
 struct Hazard {
-  HazardKind kind = HazardKind::order;
+  Remedy remedy = Remedy::meeting;
   std::string where;  // file:line
   std::string what;
   std::string cause;  // the variable or the template through which a task has it, if any
+  std::string kind, consequence;
+  bool counts_failures = false;  // one host's failure may stop the others
 };
 
 // What a tie asks of a host that a pass does not work on.
@@ -87,7 +82,8 @@ constexpr std::array<std::string_view, 3> runner_mode_names{"full", "unaccelerat
 struct Ansible {
   std::string version;
   RunnerMode mode = RunnerMode::full;
-  std::string reason;  // why the mode is not the full one
+  std::string reason;   // why the mode is not the full one
+  std::string hashing;  // equal where Python gives the members of a set in the same order
 };
 
 struct Survey {
@@ -102,6 +98,7 @@ struct Survey {
   std::map<std::string, std::vector<std::uint32_t>> roles;
   bool reads_inventory = true;  // a host may read another's inventory variables
   std::vector<std::pair<std::string, std::string>> handlers;  // each one's name and play
+  bool uses_sets = false;  // through a filter such as `difference`
 };
 
 // "2.14" of Ansible's "2.14.3".

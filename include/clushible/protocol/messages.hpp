@@ -1,5 +1,6 @@
 // What the controller and a runner say to each other. A line is a channel, a space and a JSON
 // array. The channel is `-` for the launcher, `z` for the zygote, or the number of an attempt.
+// The channels `q` and `a` carry a `Letter` instead.
 //
 // Decoding trusts nothing: every host is in range, and whatever else is wrong gives `Malformed`.
 // tests/fixtures/transcript.txt has one of each message, and both ends are tested against it.
@@ -113,6 +114,16 @@ struct Shared {
   std::vector<std::pair<events::HostId, std::string>> digests;
 };
 
+// A piece of one runner's question to another, or of the answer. The controller forwards it unread,
+// with the sender as its peer. The body is bytes, and lives as long as the line.
+struct Letter {
+  bool is_answer = false;
+  std::uint32_t peer = 0;  // a runner's number
+  std::string_view body;
+};
+// The body of an answer by which the controller says that the peer is not there.
+constexpr std::string_view peer_is_gone = "*";
+
 // In events, a task's number counts the TaskSeen of that attempt.
 using Message =
     std::variant<Malformed, VerboseLine, Heartbeat, messages::Ansible, Parsed, Snapshot, Refusal,
@@ -120,7 +131,7 @@ using Message =
                  messages::Survey, messages::Report, events::TaskSeen, events::TaskStarted,
                  events::TaskFinished, events::HandlerNotified, messages::DoctorChecks,
                  events::Notice, Printed, events::ProjectListed, HostsProbed, Shared,
-                 events::HostRebooted, events::FilesRead>;
+                 events::HostRebooted, events::FilesRead, Letter>;
 
 struct Line {
   std::optional<events::AttemptId> attempt;
@@ -150,6 +161,7 @@ using Reply = std::variant<std::nullptr_t, bool, std::string, std::vector<std::s
 std::string encode(const Opening& opening);
 std::string encode(const Heartbeat& beat);
 std::string encode(const ProbeHosts& order);
+std::string encode(const Letter& letter);
 std::string encode(std::string_view run, events::AttemptId attempt, const messages::Order& order);
 std::string encode_archive(const std::string& base64);
 std::string encode_describe(const std::string& limit);

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "clushible/engine/engine.hpp"
+#include "clushible/rollout/home.hpp"
 #include "clushible/rollout/observer.hpp"
 #include "clushible/rollout/runners.hpp"
 #include "clushible/rollout/transport.hpp"
@@ -53,6 +54,7 @@ class Preparation {
   // Shuts the runners down. Signals have their default effect again.
   void shut_down() { engine_.reset(); }
   const std::vector<selection::Wave>& waves() const { return waves_; }
+  const Home& home() const { return home_; }
   const messages::Survey& survey() const { return survey_; }
   events::RunStarted start(const schedule::Job& job) const;
 
@@ -68,6 +70,7 @@ class Preparation {
   events::Digests known_files_;
   Delivery delivery_;
   Runners runners_;
+  Home home_;
   std::unique_ptr<engine::Engine> engine_;
   messages::Survey survey_;
   std::vector<selection::Wave> waves_;

@@ -15,8 +15,7 @@ struct Capacity {
   std::uint32_t processes = 1;      // that keep its cores busy
   std::uint32_t max_processes = 1;  // that fit, if the user asks for more batches
   double power = 1;                 // its weight when hosts are divided
-  std::string view;
-  std::uint32_t sure_forks = 1;  // of `forks`, usable even when all cores are busy
+  std::uint32_t sure_forks = 1;     // of `forks`, usable even when all cores are busy
 };
 
 // Why the runner cannot carry even one host; empty if it can.

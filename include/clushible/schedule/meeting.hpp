@@ -24,6 +24,7 @@ class Meeting {
 
   void join(events::AttemptId attempt) { members_.insert(attempt); }
   void arrive(events::AttemptId attempt, messages::Arrival arrival);
+  bool has_arrived(events::AttemptId attempt) const { return arrivals_.contains(attempt); }
   void turned(events::HostId host) { turns_.erase(host); }
 
   // To the others, these hosts are unreachable from now on.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -12,28 +11,26 @@
 
 namespace clushible::schedule {
 
-enum class Mode : std::uint8_t {
-  uncoordinated,  // no hazards, so batches never meet
-  independent,    // --split independent: each batch is a plain run of its own
-  coordinated,    // batches meet at each hazard
-  lockstep,       // batches meet at every task
-  whole,          // one batch
-};
-
-constexpr bool meets(Mode mode) {
-  return mode == Mode::coordinated || mode == Mode::lockstep;
-}
-std::string_view name_of(Mode mode);
-// For journals and JSON, whose released formats say "independent" for the uncoordinated mode too.
-std::string_view json_name_of(Mode mode);
-
 struct Decision {
-  Mode mode = Mode::uncoordinated;
-  bool needs_one_view = false;  // all its runners must see the same local files
+  Split split = Split::free;  // `exact` only if a host may have to wait
+  bool meets = false;         // batches meet at hazards, or at every task
+  std::string needs_home;     // what cannot do without the home runner, if anything
   // Why the run must not start; empty if it may.
   std::string refusal;
   std::vector<events::Notice> notices;
+
+  // Whether a host that has not started can move to whichever batch is free.
+  bool flows() const { return is_shared(split) && !meets; }
+  bool needs_all_at_once() const { return meets || split == Split::exact; }
 };
+
+// What `lint` calls the decision, and what that means.
+struct Mode {
+  std::string_view name, meaning;
+};
+Mode mode_of(const Decision& decision);
+// For journals and JSON, whose released formats say "independent" for "uncoordinated" too.
+std::string_view json_name_of(const Decision& decision);
 
 // Above this many targets, running as one batch needs an explicit --split.
 constexpr std::size_t largest_whole_run = 500;

@@ -10,10 +10,12 @@
 
 #include "clushible/base/duration.hpp"
 #include "clushible/events/owed.hpp"
+#include "clushible/messages/split.hpp"
 
 namespace clushible::schedule {
 
-enum class Split : std::uint8_t { exact, free, lockstep, independent, none };
+using messages::Split;
+
 enum class Distribution : std::uint8_t { automatic, scatter, pack };
 
 // A number of hosts, or a percentage of the targets.

@@ -18,8 +18,8 @@ from ..events import detail
 from ..events.text import text_of
 from ..executor.dispatch import Dispatcher, Halted
 from ..executor.inline import Inline
-from ..localhost.exchange import QUESTION, Exchange
-from ..localhost.hooks import Hooks
+from ..localhost import hooks
+from ..localhost.home import Home
 from ..project import temporary
 from ..project.project import Project
 from ..seam import api, results
@@ -61,7 +61,7 @@ class Batch:
         os.register_at_fork(after_in_child=link.abandon)
 
         options = api.Variables.options_vars(project.variables)
-        options.update(ansible_limit=project.limit_to(self.limit), ansible_forks=order.forks)
+        options["ansible_limit"] = project.limit_to(self.limit)
         if not options["ansible_limit"]:
             del options["ansible_limit"]
         if not project.accelerate:
@@ -83,20 +83,20 @@ class Batch:
         self.targets = None
         if project.accelerate:
             self.targets = Targets(dispatcher, project.settings, self.remark)
-        self.exchange = Exchange(project.directory, order.wave, order.attempt, project.shipped_copy)
+        self.home = Home(project, order, findings.writes_locally)
         self.last_plays = last_plays(project, findings)
         self.cleanup = cleanup = Cleanup(tqm, dispatcher)
         self.owed = OwedHandlers(dispatcher, self.reporter, cleanup)
         self.bystanders = Bystanders(project, findings, hosts, dispatcher, order)
-        self.once = Once(self.bystanders, self.progress, order.remembers)
+        self.once = Once(self.bystanders, self.progress, self.home, order.remembers)
         is_read = any(tie.stops == "never" for tie in findings.reading.ties)
         self.shared = SharedValues(self.bystanders) if is_read else None
         self.reporter.bystanders = self.bystanders.names
         if self.targets:
             self.targets.nodes.only_read = self.bystanders.names - self.bystanders.leaders
         self.rounds = None
-        if order.mode != "alone":
-            effects = Effects(project, tqm, hosts, dispatcher, self.exchange)
+        if order.split not in ("independent", "none"):
+            effects = Effects(project, tqm, hosts, dispatcher, order.attempt)
             remote = RemoteVariables(project, findings.reach, hosts, dispatcher, order)
             meetings = Meetings(link, tqm, hosts, dispatcher, effects, remote, cleanup)
             parts = Parts(
@@ -128,8 +128,7 @@ class Batch:
         if self.rounds:
             self.rounds.parts.meetings.remote.on_change = forget_variables
             self.rounds.install()
-        if self.rounds and self.rounds.meets:
-            Hooks(self.project, self.exchange).install()
+        hooks.install(self.home)
         self.progress.install()
         api.TaskQueue.run.wrap(self.cleanup.stop_between_rounds)
         if self.targets:
@@ -223,8 +222,8 @@ class Batch:
             meetings.receive(message)
         elif meetings and isinstance(message, messages.Turn):
             meetings.turns.add(message.host)
-        elif isinstance(message, messages.Query) and message.question.startswith(QUESTION):
-            self.link.send(messages.Answer(message.id, self.exchange.answer(message.question)))
+        elif meetings and isinstance(message, messages.Mark):
+            meetings.mark = message.key
         elif meetings and isinstance(message, messages.Query):
             self.link.send(messages.Answer(message.id, meetings.remote.answer(message.question)))
         self.dispatcher.wake.set()

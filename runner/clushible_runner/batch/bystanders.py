@@ -10,12 +10,12 @@ from ansible.errors import AnsibleError
 from ..events import detail
 from ..executor.dispatch import Dispatcher
 from ..launcher.one_module import MIN_SUBSET
-from ..project.local_tasks import LOCAL_NAMES
+from ..project.effects import LOCAL_NAMES, Kind, kind_of
 from ..project.project import Project
 from ..seam import api, tasks
 from ..seam.callbacks import meta_of, short_action
 from ..survey.hazards import Findings, bypasses_host_loop
-from ..survey.reading import Kind, Wanted, key_of, kind_of
+from ..survey.reading import Wanted, key_of
 from ..survey.sources import fact_in
 from ..wire.link import request
 from ..wire.messages import Request, Start, from_ranges

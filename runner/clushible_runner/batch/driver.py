@@ -15,13 +15,14 @@ from ..coordination import actions
 from ..coordination.actions import Intent, Loaded, News, Next, Ran, Script, Status, Task
 from ..events import detail
 from ..executor.dispatch import Dispatcher
+from ..project.effects import INCLUDES
 from ..project.project import Project
 from ..seam import api, results
 from ..seam.callbacks import meta_of, short_action
-from ..survey.hazards import INCLUDES, Findings
+from ..survey.hazards import Findings
 from ..survey.playbook import meetings_among
 from ..wire.link import Link
-from ..wire.messages import Grant, TaskFinished
+from ..wire.messages import Grant, Reached, TaskFinished
 from .callback import BatchReporter
 from .cleanup import Cleanup
 from .hosts import Hosts
@@ -56,6 +57,7 @@ class Driver:
         self.tqm = api.Strategy.tqm(self.strategy)
         self.keywords = Keywords(self.strategy, self.iterator)
         self.knows_of_stop = False
+        self.mark: Sequence[int] = ()  # the last that the machine was given
         self.known: dict[str, Task] = {}
         self.peeked: dict[int, tuple[Any, Any]] = {}  # the iterator's state and task
         self.hosts_left: list[Any] = []  # what the strategy takes the play's hosts to be
@@ -69,6 +71,7 @@ class Driver:
             actions.Collect: self.collect,
             actions.Wait: self.wait,
             actions.Ask: parts.link.send,
+            actions.Tell: self.tell,
             actions.Peek: self.peek,
             actions.Advance: self.advance,
             actions.Finish: self.finish,
@@ -112,6 +115,7 @@ class Driver:
             isinstance(task, api.Handler.itself),
             is_flush,
             bool(task.implicit),
+            int(self.findings.traits_of(task, self.play_number)),
         )
         return described
 
@@ -129,16 +133,23 @@ class Driver:
         grant = self.parts.grants.popleft() if self.parts.grants else None
         is_stopped = self.parts.cleanup.is_stopping and not self.knows_of_stop
         self.knows_of_stop |= is_stopped
+        self.mark = self.parts.meetings.mark
         if not grant:
-            return News((), False, False, self.dispatcher.free(), is_stopped)
+            return News((), False, False, self.dispatcher.free(), is_stopped, self.mark)
         self.hosts.take(grant.hosts)
-        return News(grant.hosts, True, grant.last, self.dispatcher.free(), is_stopped)
+        return News(grant.hosts, True, grant.last, self.dispatcher.free(), is_stopped, self.mark)
+
+    def has_news(self) -> bool:
+        parts = self.parts
+        is_stopped = parts.cleanup.is_stopping and not self.knows_of_stop
+        has_input = self.dispatcher.results or parts.grants or self.dispatcher.halted
+        return bool(has_input or is_stopped or parts.meetings.mark is not self.mark)
 
     def wait(self, or_free_fork: bool) -> None:
-        dispatcher, grants = self.dispatcher, self.parts.grants
-        dispatcher.wait_until(
-            lambda: dispatcher.results or grants or dispatcher.halted, or_free_fork
-        )
+        self.dispatcher.wait_until(self.has_news, or_free_fork)
+
+    def tell(self, key: Sequence[int]) -> None:
+        self.parts.link.send(Reached(list(key), len(self.hosts.own)))
 
     def is_needless(self, host: Any, state: Any, task: Task) -> bool:
         """An implicit flush with no notified handler. Newer releases skip it themselves."""
@@ -152,6 +163,7 @@ class Driver:
     def peek(self, hosts: Sequence[int]) -> dict[int, Next | None]:
         busy = api.Strategy.blocked_hosts(self.strategy)
         unreachable = api.TaskQueue.unreachable_hosts(self.tqm)
+        changed = api.TaskQueue.stats(self.tqm).changed
         found: dict[int, Next | None] = {}
         for number in hosts:
             name = self.hosts.names[number]
@@ -163,7 +175,9 @@ class Driver:
             self.peeked[number], found[number] = (state, task), None
             if task is not None:
                 known = self.recall(task)
-                found[number] = Next(known, self.is_needless(host, state, known))
+                found[number] = Next(
+                    known, self.is_needless(host, state, known), changed.get(name, 0)
+                )
         return found
 
     def advance(self, hosts: Sequence[int]) -> None:

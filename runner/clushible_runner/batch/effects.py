@@ -8,7 +8,6 @@ from __future__ import annotations
 from typing import Any
 
 from ..executor.dispatch import Dispatcher
-from ..localhost.exchange import Exchange
 from ..project.project import Project
 from ..seam import api, results, values
 from ..seam.callbacks import meta_of
@@ -16,7 +15,6 @@ from ..survey.hazards import METAS_OF_ONE_HOST
 from .hosts import Hosts
 
 EVERY_HOST = "\0every host"
-LOCAL_FILES = "local files"
 SETTERS = (
     api.Variables.set_host_facts,
     api.Variables.set_nonpersistent_facts,
@@ -26,15 +24,14 @@ SETTERS = (
 
 class Effects:
     def __init__(
-        self, project: Project, tqm: Any, hosts: Hosts, dispatcher: Dispatcher, exchange: Exchange
+        self, project: Project, tqm: Any, hosts: Hosts, dispatcher: Dispatcher, attempt: int
     ) -> None:
         self.project = project
         self.tqm = tqm
         self.hosts = hosts
         self.dispatcher = dispatcher
-        self.attempt = exchange.attempt
+        self.attempt = attempt
         self.recorded: list[tuple[int, str, Any]] = []
-        self.exchange = exchange
         self.replaying = False
         self.members: dict[str, int] = {}  # the size of each group at the last meeting
 
@@ -100,8 +97,6 @@ class Effects:
                 self.record("fail_all", self.attempt)
 
     def take(self) -> str:
-        if report := self.exchange.report():
-            self.record(LOCAL_FILES, *report)
         recorded, self.recorded = self.recorded, []
         return values.pack(recorded) if recorded else ""
 
@@ -114,8 +109,6 @@ class Effects:
     def replay(self, parcels: list[str]) -> None:
         loader = self.project.loader
         effects = [effect for parcel in parcels for effect in values.unpack(parcel, loader)]
-        if reports := [values.unpack(it, loader) for _, kind, it in effects if kind == LOCAL_FILES]:
-            self.exchange.apply_reports(reports)
         joined: dict[str, int] = {}
         self.replaying = True
         try:

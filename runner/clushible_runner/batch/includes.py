@@ -20,6 +20,27 @@ class Included:
     handlers: list[Any]
 
 
+def in_loop_order(by_host: list[list[Any]]) -> list[Any]:
+    """Joins the files that each host includes, so that every host keeps the order of its loop.
+
+    Ansible takes the order of whichever result came first, which would depend on the batch.
+    """
+    whole: list[Any] = []
+    for files in by_host:
+        at, pending = 0, []
+        for file in files:
+            if file in whole[at:]:
+                at = whole.index(file, at)
+                api.IncludedFile.hosts(whole[at]).extend(api.IncludedFile.hosts(file))
+                api.IncludedFile.results(whole[at]).extend(api.IncludedFile.results(file))
+                whole[at:at] = pending
+                at, pending = at + len(pending) + 1, []
+            else:
+                pending.append(file)
+        whole += pending
+    return whole
+
+
 class Includes:
     def __init__(self, project: Project, listener: Callable[[Included], None]) -> None:
         self.project = project

@@ -10,20 +10,17 @@ from ansible.errors import AnsibleError
 from ..events import detail
 from ..seam import api, results, tasks, values
 from ..seam.callbacks import meta_of
+from ..survey.causes import Hazard
 from ..survey.expressions import is_template
-from ..survey.hazards import Cause, Findings, Hazard, bypasses_host_loop
+from ..survey.hazards import Findings, bypasses_host_loop
 
 FATAL_BREAKS_PLAY = api.Linear.dont_fail_states.value
 STRATEGY_SKIPS_ROLES = api.Linear.has_run.value
 
 
-# If a runner is lost, these would silently lack its hosts' values, here or in a later task.
-NEED_ALL_HOSTS = (Cause.READ, Cause.GROUP_BY, Cause.DELEGATE_FACTS)
-
-
-def first_among(hazards: Sequence[Hazard], *causes: Cause) -> str:
+def first_with(quality: str, hazards: Sequence[Hazard]) -> str:
     for hazard in hazards:
-        if hazard.cause in causes:
+        if getattr(hazard.cause, quality):
             return f"{hazard.what} at {detail.within_project(hazard.where)}"
     return ""
 
@@ -32,9 +29,7 @@ def needs_of(findings: Findings, play: Any, task: Any) -> tuple[str, str]:
     """What of the task reads other hosts, and the failure limit that covers it."""
     hazards = findings.of(task)
     limit = "" if play.max_fail_percentage is None else "max_fail_percentage"
-    return first_among(hazards, *NEED_ALL_HOSTS), limit or first_among(
-        hazards, Cause.ANY_ERRORS_FATAL
-    )
+    return first_with("needs_all_hosts", hazards), limit or first_with("counts_failures", hazards)
 
 
 class Keywords:

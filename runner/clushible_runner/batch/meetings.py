@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import collections
-from typing import Any, Callable
+from typing import Any, Callable, Sequence
 
 from ..coordination.status import SharedStatus
 from ..executor.dispatch import Dispatcher
@@ -36,6 +36,7 @@ class Meetings:
         self.cleanup = cleanup
         self.status = SharedStatus()
         self.releases: collections.deque[Release] = collections.deque()
+        self.mark: Sequence[int] = ()
         self.is_throttled = False
         self.turns: set[int] = set()
         self.before_run_once: list[Callable[[], None]] = []  # in whichever batch it runs
@@ -62,6 +63,7 @@ class Meetings:
     def receive(self, release: Release) -> None:
         """On the listening thread, before any turn or question that follows the release."""
         self.turns.clear()
+        self.mark = ()
         self.remote.parcels.age()
         self.releases.append(release)
 

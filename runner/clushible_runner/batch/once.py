@@ -11,11 +11,12 @@ from typing import Any
 
 from ansible.plugins.loader import action_loader
 
-from ..project.local_tasks import LOCAL_NAMES, runs_locally
+from ..localhost.home import Home
+from ..project.effects import LOCAL_NAMES, Kind, kind_of, runs_locally
+from ..project.project import Project
 from ..seam import api, values
 from ..seam.callbacks import short_action
 from ..seam.table import around
-from ..survey.reading import Kind, kind_of
 from ..wire.link import request
 from ..wire.messages import ASKED_ONCE, Request
 from .bystanders import Bystanders, is_implicit_gathering
@@ -40,8 +41,27 @@ class Memory:
 current: contextvars.ContextVar[Memory | None] = contextvars.ContextVar("once", default=None)
 
 
+def must_redo(_: Project, action: str, state: str, path: str) -> bool:
+    """On the home runner, where an earlier pass may have removed its local files.
+
+    A temporary one is made again, and keeps its name.
+    """
+    if action == "tempfile" and path and not os.path.lexists(path):
+        if state == "directory":
+            os.mkdir(path, 0o700)
+        else:
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+    if action == "tempfile" or not path:
+        return False
+    is_missing = not os.path.lexists(path)
+    return action == "file" or is_missing or (os.path.isfile(path) and not os.path.getsize(path))
+
+
 class Once:
-    def __init__(self, bystanders: Bystanders, progress: Progress, remembers: bool) -> None:
+    def __init__(
+        self, bystanders: Bystanders, progress: Progress, home: Home, remembers: bool
+    ) -> None:
+        self.home = home
         self.bystanders = bystanders
         self.project = bystanders.project
         self.progress = progress
@@ -103,19 +123,8 @@ class Once:
         return action
 
     def must_redo(self, task: Any, earlier: dict[str, Any]) -> bool:
-        """An earlier pass may have removed its local files. A temporary one keeps its name."""
-        path, action = str(earlier.get("dest") or earlier.get("path") or ""), short_action(task)
-        if action == "tempfile" and path and not os.path.lexists(path):
-            if task.args.get("state") == "directory":
-                os.mkdir(path, 0o700)
-            else:
-                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-        if action == "tempfile" or not path:
-            return False
-        is_missing = not os.path.lexists(path)
-        return (
-            action == "file" or is_missing or (os.path.isfile(path) and not os.path.getsize(path))
-        )
+        path = self.home.there(str(earlier.get("dest") or earlier.get("path") or ""))
+        return self.home.call(must_redo, short_action(task), str(task.args.get("state")), path)
 
     def run_action(self, original: Any, action: Any, *args: Any, **kwargs: Any) -> Any:
         memory, loader = current.get(), self.project.loader

@@ -7,18 +7,17 @@ from typing import Any, Callable
 from ..project.project import Project
 from ..seam import api
 from ..survey.expressions import is_template
-from ..survey.hazards import Cause, Findings
+from ..survey.hazards import Findings
 
 
 def last_plays(project: Project, findings: Findings) -> dict[str, int]:
     """The last play of each target. Empty if there is but one, or tasks may change who is in it."""
     plays = project.plays()
-    regrouping = (Cause.COMPUTED_ACTION, Cause.COMPUTED_INCLUDE, Cause.REFRESH_INVENTORY)
     if (
         len(plays) == 1
         or not findings.is_complete
         or findings.actions & {"add_host", "group_by"}
-        or any(hazard.cause in regrouping for hazard in findings.hazards)
+        or any(hazard.cause.regroups for hazard in findings.hazards)
     ):
         return {}
     last: dict[str, int] = {}

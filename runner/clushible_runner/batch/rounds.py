@@ -16,8 +16,8 @@ from ..coordination.round import Plan, Round
 from ..seam import api
 from ..wire.messages import Arrival, Start
 from .driver import Driver, Parts
-from .includes import Included, Includes
-from .keywords import NEED_ALL_HOSTS, first_among
+from .includes import Included, Includes, in_loop_order
+from .keywords import first_with
 from .parcels import is_reference
 from .progress import Progress
 
@@ -27,7 +27,7 @@ class Rounds:
         self.parts = parts
         self.progress = progress
         self.order = order
-        self.meets = order.mode != "uncoordinated"
+        self.meets = order.meets
         self.number = -1
         self.has_entered = False
         # Under the linear strategy only.
@@ -88,7 +88,8 @@ class Rounds:
         if not is_linear:
             driver.pick(claim_all(self.number, hosts.ids_of(hosts.round)))
             # The free strategies meet at no task, so any of theirs may be the one that reads.
-            if self.meets and (reads := first_among(self.parts.findings.hazards, *NEED_ALL_HOSTS)):
+            reads = first_with("needs_all_hosts", self.parts.findings.hazards)
+            if self.meets and reads:
                 self.parts.meetings.meet(Arrival([self.number, FIRST], reads=reads))
                 self.parts.meetings.remote.words = set()
             return
@@ -99,11 +100,12 @@ class Rounds:
             [driver.describe(task) for task in iterator.all_tasks],
             driver.handlers(),
             self.meets,
-            self.order.mode == "lockstep",
+            self.order.split == "lockstep",
             self.parts.project.accelerate,
             self.order.sure_forks,
             api.Iterator.play(iterator).max_fail_percentage,
             iterator.batch_size,
+            self.order.split == "exact",
         )
         self.driver, self.round = driver, Round(plan)
         self.script = self.round.run()
@@ -124,7 +126,7 @@ class Rounds:
 
     def keep_results(self, original: Any, results: list[Any], **arguments: Any) -> Any:
         """Without results, the strategy applies no failure limit to this batch's hosts alone."""
-        included = original(results, **arguments)
+        included = in_loop_order([original([result], **arguments) for result in results])
         if self.driver:
             self.driver.done = results[:] if self.driver.running else []
             results.clear()

@@ -21,12 +21,13 @@ class Task(NamedTuple):
     is_handler: bool = False
     is_flush: bool = False  # meta: flush_handlers
     is_implicit: bool = False  # added by Ansible, not written in the playbook
+    traits: int = 0  # as in order.py
 
 
 class Loaded(NamedTuple):
     """A file or a role that an include brought in."""
 
-    signature: str  # the same in every batch
+    signature: str  # the same in every batch, and different for each file of one step
     hosts: FrozenSet[int]
     tasks: Sequence[Task]
     handlers: Sequence[Task] = ()
@@ -40,6 +41,9 @@ class News(NamedTuple):
     is_last: bool  # no more hosts will come in this round
     free: int  # idle forks
     is_stopped: bool = False  # the run is stopping, so any host's next task may have changed
+    mark: Sequence[
+        int
+    ] = ()  # all hosts have finished the tasks before it; it starts with the round
 
 
 class Next(NamedTuple):
@@ -47,6 +51,7 @@ class Next(NamedTuple):
 
     task: Task
     is_needless: bool = False  # a flush that Ansible added, with no handler to run
+    changes: int = 0  # the host's count of changed tasks
 
 
 class Intent(NamedTuple):
@@ -80,7 +85,7 @@ class Collect(NamedTuple):
 
 
 class Wait(NamedTuple):
-    """Block until a task result or a grant arrives."""
+    """Block until a task result, a grant or a new mark arrives."""
 
     or_free_fork: bool
 
@@ -89,6 +94,12 @@ class Ask(NamedTuple):
     """Ask the controller for more hosts."""
 
     claim: Claim
+
+
+class Tell(NamedTuple):
+    """Tell the controller that this batch's hosts have finished all tasks before the key."""
+
+    key: Sequence[int]
 
 
 class Peek(NamedTuple):

@@ -4,6 +4,7 @@ Keys are tuples, and compare as such:
 
     a task of the play    (its index,)
     an included task      (*the include's key, the file's rank, its index in the file)
+                          Without a meeting, the rank is its place in the host's loop and a hash.
     a handler             (*the flush's key, 0, *its rank among the handlers)
 
 A gate at a key blocks every host whose next task has that key or a higher one.
@@ -12,12 +13,36 @@ A gate at a key blocks every host whose next task has that key or a higher one.
 from __future__ import annotations
 
 import bisect
-from typing import Sequence, Tuple
+import zlib
+from typing import Iterable, Sequence, Tuple, TypeVar
 
 from .actions import Task
 
 Key = Tuple[int, ...]
 FIRST, LAST = -1, 1 << 30
+
+
+Item = TypeVar("Item")
+
+
+def merged(sequences: Iterable[Sequence[Item]]) -> list[Item]:
+    """Each item once. Each sequence keeps its order, unless an earlier one has another."""
+    whole: list[Item] = []
+    for sequence in sequences:
+        pending: list[Item] = []
+        for item in sequence:
+            if item in whole:
+                at = whole.index(item)
+                whole[at:at], pending = pending, []
+            else:
+                pending.append(item)
+        whole += pending
+    return whole
+
+
+def rank_of(signature: str) -> int:
+    """Of a file that is included without a meeting. It is the same in every batch."""
+    return zlib.crc32(signature.encode()) % LAST
 
 
 class Positions:

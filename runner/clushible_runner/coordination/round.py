@@ -3,16 +3,20 @@
 A round is a play, or one `serial` batch of it. A batch runs tasks only for its own hosts, which do
 not wait for each other until the next gate. At a shared gate all batches meet and run the task
 together. At a local gate the batch waits only for its own hosts, so that an include is loaded once
-for all of them.
+for all of them. Between gates, a host that must keep the order is held until the controller's mark
+says that all hosts have come as far.
 """
 
 from __future__ import annotations
 
+import collections
 from typing import NamedTuple, Sequence
 
-from .actions import Advance, Finish, Hosts, Next, Peek, Ran, Refuse, Run, Script, Start, Task, Wait
+from .actions import Advance, Finish, Hosts, Next, Peek, Ran, Refuse, Run, Script, Start, Task
+from .actions import Tell, Wait
 from .claims import Claims
-from .positions import FIRST, LAST, Key, Positions
+from .order import HostOrder
+from .positions import FIRST, LAST, Key, Positions, merged, rank_of
 from .step import SharedStep
 
 
@@ -28,6 +32,7 @@ class Plan(NamedTuple):
     most_claimed: int = 1  # only as many as can start: a granted host is lost with its runner
     max_fail_percentage: float | None = None
     size: int = 0  # the number of hosts that the percentage refers to
+    keeps_order: bool = False
 
 
 class Round:
@@ -48,6 +53,12 @@ class Round:
         self.unplaced: set[int] = set()  # hosts whose next task is not known yet
         self.waiting: dict[Key, list[int]] = {}  # the other hosts, by the key of that task
         self.unforeseen: set[Key] = set()  # hazards at which the other batches will not wait
+
+        self.keeps_order = plan.keeps_order
+        self.orders: dict[int, HostOrder] = {}
+        self.held: dict[Key, list[int]] = {}  # as `waiting`, until the mark reaches the key
+        self.mark: Key = ()
+        self.told: tuple[Key, int] | None = None
 
         self.positions.rank_handlers((), plan.handlers)
         self.add_tasks((), plan.tasks, None, plan.meets)
@@ -70,11 +81,19 @@ class Round:
 
     def add_files(self, key: Key, ran: Ran, fleet_order: Sequence[str] = ()) -> None:
         """Gives keys to included tasks. After a shared step, `fleet_order` ranks the files."""
-        ranks = {signature: rank for rank, signature in enumerate(fleet_order)}
-        for rank, file in enumerate(ran.loaded):
-            prefix = (*key, ranks[file.signature] if ranks else rank)
-            self.add_tasks(prefix, file.tasks, file.hosts, may_meet=bool(ranks))
-            self.positions.rank_handlers(prefix, file.handlers)
+        ranks = {name: rank for rank, name in enumerate(merged(map(str.split, fleet_order)))}
+        counts: collections.Counter[int] = collections.Counter()
+        for file in ran.loaded:
+            prefixes: dict[Key, set[int]] = collections.defaultdict(set)
+            for host in file.hosts:
+                place = (
+                    (ranks[file.signature],) if ranks else (counts[host], rank_of(file.signature))
+                )
+                prefixes[(*key, *place)].add(host)
+            counts.update(file.hosts)
+            for prefix, hosts in prefixes.items():
+                self.add_tasks(prefix, file.tasks, frozenset(hosts), may_meet=bool(ranks))
+                self.positions.rank_handlers(prefix, file.handlers)
         if ran.loaded:
             self.handlers = ran.handlers
             self.positions.rank_handlers(key, ran.handlers)
@@ -105,7 +124,30 @@ class Round:
             if upcoming.task.is_handler and key not in self.positions.shared:
                 self.add_gate_for(key, upcoming.task, may_meet=False)
             self.next[host] = upcoming
-            self.waiting.setdefault(key, []).append(host)
+            is_held = self.keeps_order and self.must_wait(host, key)
+            (self.held if is_held else self.waiting).setdefault(key, []).append(host)
+
+    def must_wait(self, host: int, key: Key) -> bool:
+        upcoming = self.next[host]
+        if host not in self.orders:
+            self.orders[host] = HostOrder(upcoming.changes)
+        order = self.orders[host]
+        order.note(upcoming.changes)
+        order.is_stirred |= upcoming.task.is_handler
+        is_open = key <= self.mark or key in self.positions.shared
+        return not is_open and order.must_wait(upcoming.task.traits)
+
+    def follow_mark(self, mark: Sequence[int]) -> Script[None]:
+        """Lets held hosts go, and tells the controller how far this batch's have come."""
+        if mark and mark[0] == self.plan.number:
+            self.mark = tuple(mark[1:])
+        for key in [key for key in self.held if key <= self.mark]:
+            self.waiting.setdefault(key, []).extend(self.held.pop(key))
+        running = map(self.last.__getitem__, self.unplaced)
+        lowest = min([self.positions.next_gate(), *self.waiting, *self.held, *running])
+        if self.told != (lowest, len(self.last)):
+            self.told = lowest, len(self.last)
+            yield Tell([self.plan.number, *lowest])
 
     def waiting_at(self, key: Key) -> list[int]:
         return sorted(self.waiting.get(key, ()), key=self.order.__getitem__)
@@ -113,6 +155,8 @@ class Round:
     def advance(self, key: Key, hosts: Hosts) -> Script[None]:
         for host in hosts:
             self.last[host] = key
+            if self.keeps_order:
+                self.orders[host].pass_task(self.next[host].task.traits)
             if self.next[host].task.is_flush:
                 self.flush[host] = key
         self.unplaced.update(hosts)
@@ -141,6 +185,7 @@ class Round:
         hosts = self.waiting_at(key)
         step = SharedStep(self.plan.number, self.order, list(self.last))
         yield from step.arrive(key, hosts)
+        self.mark, self.told = (), None
         if step.key == key:
             self.positions.pass_gate()
             yield from self.advance(key, step.advancing)
@@ -151,6 +196,7 @@ class Round:
         ran: Ran = yield Run(chosen, True, list(filter(step.runs_on, sitting_out)))
         after = yield from step.close(ran, any(self.next[host].task.is_flush for host in hosts))
         self.add_files(step.key, ran, after.files)
+        self.orders.clear()  # all hosts have just waited for each other
         if after.flushes:
             self.add_handler_gates(step.key)
         plan = self.plan
@@ -167,6 +213,7 @@ class Round:
     def forget_next_tasks(self) -> None:
         """A shared step or a stop may have changed any host's next task."""
         self.waiting.clear()
+        self.held.clear()
         self.unplaced.update(self.last)
 
     def run(self) -> Script[None]:
@@ -176,13 +223,17 @@ class Round:
             news = yield from self.claims.collect()
             self.add_hosts(news.granted)
             if news.is_stopped:
+                self.keeps_order = False
                 self.forget_next_tasks()
             yield from self.find_next_tasks()
+            if self.plan.keeps_order:
+                yield from self.follow_mark(news.mark)
             gate = positions.next_gate()
+            is_held = bool(self.held) and min(self.held) <= gate
             lowest = min(self.waiting, default=gate)
             if lowest < gate and news.free > 0:
                 yield from self.run_before_gate(lowest, news.free)
-            elif lowest < gate or self.unplaced or not self.claims.has_all:
+            elif lowest < gate or is_held or self.unplaced or not self.claims.has_all:
                 if news.free > 0:
                     count = min(news.free, self.plan.most_claimed)
                     yield from self.claims.ask(count, closing=bool(positions.gates))

@@ -59,7 +59,12 @@ class SharedStep:
         return chosen
 
     def close(self, ran: Ran, flushes: bool) -> Script[Release]:
-        files = [(min(self.order[host] for host in f.hosts), f.signature) for f in ran.loaded]
+        sequences: dict[str, int] = {}  # of files, each with the first host that has it
+        hosts = {host for file in ran.loaded for host in file.hosts}
+        for host in sorted(hosts, key=self.order.__getitem__):
+            own = " ".join(file.signature for file in ran.loaded if host in file.hosts)
+            sequences.setdefault(own, self.order[host])
+        files = [(position, sequence) for sequence, position in sequences.items()]
         after: Release = yield Meet(
             Arrival(
                 [self.number, *self.key, FIRST],

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 import resource
 import time
@@ -107,13 +106,6 @@ def speed() -> float:
     return 0.005 / max(min(seconds), 1e-6)
 
 
-def mounts_digest() -> str:
-    """Of the boot id and the mount table: runners with equal digests see the same files."""
-    mounts = sorted(line.split()[2:5] for line in read("/proc/self/mountinfo").splitlines())
-    boot = read("/proc/sys/kernel/random/boot_id")
-    return hashlib.sha256(ascii((boot, mounts)).encode()).hexdigest()[:16]
-
-
 def probe() -> Probe:
     descriptors = raise_descriptor_limit()
-    return Probe(cores(), free_memory(), descriptors, speed(), mounts_digest(), free_processes())
+    return Probe(cores(), free_memory(), descriptors, speed(), free_processes())

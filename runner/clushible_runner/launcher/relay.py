@@ -5,7 +5,8 @@ A line is a channel, a space and a JSON array. The channel is `-` for the launch
 zygote, or the number of an attempt. The launcher decodes only `-`, and forwards the rest.
 
 A local process names its channel in its first line. It may instead send `?`, to make one request
-of the controller, or `!`, to send lines on the zygote's channel.
+of the controller, or `!`, to send lines on the zygote's channel. Letters between runners have
+channels of their own (post.py).
 """
 
 from __future__ import annotations
@@ -23,7 +24,8 @@ from .. import processes, scratch
 from ..wire import looks, messages, variables
 from ..wire.lease import Lease, now
 from ..wire.settings import Settings
-from . import command, control_masters, project_cache
+from . import command, control_masters, post, project_cache
+from .peer import Peer
 from .probe import probe
 from .project_reader import ProjectReader
 
@@ -40,41 +42,6 @@ class Stop(Exception):
     """Ends the launcher. Its text, if any, goes to the controller as the reason."""
 
 
-class Peer:
-    """A descriptor with its input and output buffers."""
-
-    def __init__(self, descriptor: int = -1) -> None:
-        self.descriptor = descriptor
-        self.channel = b""
-        self.incoming = bytearray()
-        self.outgoing = bytearray()
-
-    def read_lines(self) -> list[bytes] | None:
-        """The complete lines that have arrived, or None at end of file."""
-        try:
-            data = os.read(self.descriptor, 1 << 18)
-        except BlockingIOError:
-            return []
-        except OSError:
-            return None
-        if not data:
-            return None
-        self.incoming += data
-        if b"\n" not in data:
-            return []
-        *lines, rest = bytes(self.incoming).split(b"\n")
-        self.incoming = bytearray(rest)
-        return lines
-
-    def write(self) -> None:
-        try:
-            del self.outgoing[: os.write(self.descriptor, self.outgoing[: 1 << 18])]
-        except BlockingIOError:
-            pass
-        except OSError:
-            self.outgoing.clear()
-
-
 class Launcher:
     def __init__(self, directory: str) -> None:
         self.directory = directory
@@ -83,6 +50,8 @@ class Launcher:
         self.lease.extend(now())
         self.next_heartbeat = float("inf")
         self.input, self.output = Peer(0), Peer(1)
+        self.post = post.Post(self.output, self.start_service)
+        self.is_basic = False
         self.peers: dict[int, Peer] = {}
         self.channels: dict[bytes, Peer] = {}
         self.undelivered: dict[bytes, bytearray] = {}  # for channels that have not connected yet
@@ -106,7 +75,14 @@ class Launcher:
     def has_batches(self) -> bool:
         return any(channel != b"z" for channel in self.channels)
 
+    def start_service(self) -> bool:
+        if not self.is_basic:
+            self.on_controller_line(b"z " + messages.encode(messages.Serve()).encode())
+        return not self.is_basic
+
     def on_controller_line(self, line: bytes) -> None:
+        if line.startswith((b"q ", b"a ")):
+            return self.post.receive(line)
         channel, _, body = line.partition(b" ")
         if channel in self.channels:
             self.channels[channel].outgoing += body + b"\n"
@@ -174,6 +150,7 @@ class Launcher:
         lines = peer.read_lines()
         if lines is None:
             os.close(self.peers.pop(peer.descriptor).descriptor)
+            self.post.disconnect(peer)
             if self.channels.pop(peer.channel, None) and peer.channel != b"z":
                 self.send(messages.Closed(), peer.channel)
             return
@@ -184,11 +161,15 @@ class Launcher:
                 self.output.outgoing += b"z " + line + b"\n"
             elif peer.channel == LOOKS and self.reader:
                 self.reader.looks.put(line or b" ")
+            elif peer.channel.startswith(post.CHANNELS):
+                self.post.send(peer, line)
             elif peer.channel:
                 self.output.outgoing += peer.channel + b" " + line + b"\n"
             else:
                 peer.channel = line
-                if line not in (b"?", b"!", LOOKS):
+                if line.startswith(post.CHANNELS):
+                    self.post.connect(peer)
+                elif line not in (b"?", b"!", LOOKS):
                     self.channels[line] = peer
                     peer.outgoing += self.undelivered.pop(line, b"")
 
@@ -207,6 +188,7 @@ class Launcher:
             self.read_stderr()
         text = self.stderr_tail.decode(errors="replace").strip()
         if reason := command.basic_mode_reason(self.settings, text):
+            self.is_basic = True
             return self.supervise(command.start_basic(self.settings, reason))
         if shipped := self.settings.order.shipment:
             text = text.replace(shipped["copy"], shipped["tops"][-1])

@@ -1,1 +1,1 @@
-"""Makes the runners one localhost: a file that a local task wrote is carried to its readers."""
+"""Makes the home runner localhost: local tasks run there, and others read its files."""

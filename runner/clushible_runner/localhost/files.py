@@ -1,141 +1,158 @@
-"""This runner's files, as it lists and serves them to the others."""
+"""Reads the home runner's files through private copies, and sends it files.
+
+A copy lies in the launcher's directory, under a digest of what the home runner said of the file.
+So it is made once for a runner, and never changes.
+"""
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import hashlib
-import itertools
 import os
+import shutil
 import stat
 from typing import Iterator, NamedTuple
 
-from ..carried import DRAFT, Carried, Note, remove
-from .periods import BEFORE_THE_RUN, Periods
+from ..executor import threads
+from ..file_lock import locked
+from ..project.project import Project
+from .home import Home, is_below, revalidate
 
 PIECE = 1 << 20
 MOST_ENTRIES = 100_000
-NOT_FILES = ("/proc/", "/sys/")
 
 
 class Entry(NamedTuple):
+    name: str  # below the path that was asked for
     mode: int
     size: int
     modified: int
-    owner: list[int]
-    content: str  # a link's target, or the digest of a small file
-    period: int
-
-    def equals(self, other: Entry) -> bool:
-        if (self.mode, self.size, self.content) != (other.mode, other.size, other.content):
-            return False
-        return bool(self.content) or self.modified == other.modified
+    changed: int
+    link: str
 
 
-def parents_of(path: str) -> list[str]:
-    parent = os.path.dirname(path)
-    return [*parents_of(parent), parent] if parent != os.path.dirname(parent) else []
+def identity_of(path: str) -> tuple[int, ...]:
+    """Equal on two runners only for one file on a shared file system."""
+    about = os.stat(path)
+    return about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns
 
 
-def revalidate(path: str) -> None:
-    """An open makes NFS drop its cached attributes, and a directory's negative lookups."""
+def entries_of(top: str, follows: bool, name: str = "") -> Iterator[Entry]:
+    """With `follows`, a link that leads out of the tree counts as what it leads to."""
+    path = os.path.join(top, name) if name else top
+    is_followed = follows and not is_below(os.path.realpath(path), [os.path.realpath(top)])
+    about = os.stat(path) if not name or (is_followed and os.path.exists(path)) else os.lstat(path)
+    link = os.readlink(path) if stat.S_ISLNK(about.st_mode) else ""
+    yield Entry(name, about.st_mode, about.st_size, about.st_mtime_ns, about.st_ctime_ns, link)
+    if stat.S_ISDIR(about.st_mode):
+        for child in sorted(os.listdir(path)):
+            yield from entries_of(top, follows, os.path.join(name, child))
+
+
+def likeness_of(path: str) -> tuple[int, bytes] | None:
+    """Of a small file: all that a task can tell of it."""
     with contextlib.suppress(OSError):
-        if os.path.isdir(path) or os.path.isfile(path):
-            os.close(os.open(path, os.O_RDONLY))
+        about = os.stat(path)
+        if stat.S_ISREG(about.st_mode) and about.st_size <= PIECE:
+            with open(path, "rb") as file:
+                return about.st_mode, hashlib.sha256(file.read(PIECE)).digest()
+    return None
 
 
-def is_general_purpose(directory: str) -> bool:
-    """The home directory, a top-level one or a sticky one: none is ever copied recursively."""
-    is_home = directory == os.path.expanduser("~")
-    return is_home or not parents_of(directory) or bool(os.stat(directory).st_mode & stat.S_ISVTX)
+def describe(
+    _: Project, path: str, follows: bool, identity: object, likeness: object
+) -> list[Entry] | None:
+    """None if the asker's own file will do, and nothing if there is no such file."""
+    revalidate(path)
+    if not os.path.exists(path):
+        return []
+    if identity == identity_of(path) or (likeness and likeness == likeness_of(path)):
+        return None
+    entries = []
+    for entry in entries_of(path, follows):
+        entries.append(entry)
+        if len(entries) > MOST_ENTRIES:
+            raise OSError(f"'{path}' on the home runner holds more than {MOST_ENTRIES} files")
+    return entries
 
 
-def below(top: str) -> Iterator[str]:
-    for directory, folders, names in os.walk(top):
-        yield from (os.path.join(directory, n) for n in folders + names if not n.startswith(DRAFT))
+def read_piece(_: Project, path: str, offset: int) -> bytes:
+    with open(path, "rb") as file:
+        file.seek(offset)
+        return file.read(PIECE)
+
+
+def write_piece(_: Project, path: str, offset: int, data: bytes) -> None:
+    if not offset:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "ab" if offset else "wb") as file:
+        file.write(data)
 
 
 class Files:
-    def __init__(self, directory: str, periods: Periods) -> None:
-        self.carried = Carried(directory)
-        self.periods = periods
-        self.offered: dict[str, Entry] = {}
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.copies = os.path.join(home.project.directory, "home")
+        # One piece at a time for a runner bounds what the controller must hold.
+        self.turn = os.path.join(home.project.directory, "piece")
 
-    def entry(self, path: str, spans: list[tuple[int, int, float]]) -> Entry | None:
-        try:
-            about, content = os.lstat(path), ""
-            if stat.S_ISLNK(about.st_mode):
-                content = os.readlink(path)
-            elif path.startswith(NOT_FILES) or not (os.path.isfile(path) or os.path.isdir(path)):
-                return None
-            elif stat.S_ISREG(about.st_mode) and about.st_size <= PIECE:
-                with open(path, "rb") as file:
-                    content = hashlib.sha256(file.read(PIECE)).hexdigest()
-        except (OSError, ValueError):
-            return None
-        during = (number for number, first, last in spans if first < about.st_ctime_ns <= last)
-        copy = self.carried.copy_at(path)
-        period = copy.period if copy else max(during, default=BEFORE_THE_RUN)
-        owner = [about.st_uid, about.st_gid]
-        return Entry(about.st_mode, about.st_size, about.st_mtime_ns, owner, content, period)
+    def download(self, source: str, target: str) -> None:
+        with threads.waiting(), open(target, "wb") as file:
+            while True:
+                with locked(self.turn):
+                    data = self.home.call(read_piece, source, file.tell())
+                file.write(data)
+                if len(data) < PIECE:
+                    return
 
-    def describe(self, paths: list[str], takes_old: bool) -> dict[str, Entry]:
-        """The paths with their parents, contents and link targets.
+    def upload(self, source: str, target: str, is_module: bool = False) -> None:
+        with threads.waiting(), open(source, "rb") as file:
+            offset = 0
+            while (data := self.home.there(file.read()) if is_module else file.read(PIECE)) or (
+                not offset
+            ):
+                with locked(self.turn):
+                    self.home.call(write_piece, target, offset, data)
+                offset += len(data) or 1
 
-        Of the contents, those from before the run are listed only if `takes_old`.
-        """
-        spans, found = self.periods.spans(), {}
-        for top in dict.fromkeys([*paths, *(os.path.realpath(path) for path in paths)]):
-            for path in (*parents_of(top), top):
-                revalidate(path)
-            if not (entry := self.entry(top, spans)):
-                continue
-            found[top] = entry
-            is_tree = stat.S_ISDIR(entry.mode) and not is_general_purpose(top)
-            inside = list(itertools.islice(below(top), MOST_ENTRIES + 1)) if is_tree else []
-            if takes_old and len(inside) > MOST_ENTRIES:
-                raise OSError(f"'{top}' holds more than {MOST_ENTRIES} files")
-            for path in inside:
-                entry = self.entry(path, spans)
-                if entry and (takes_old or entry.period != BEFORE_THE_RUN):
-                    found[path] = entry
-        for path in {parent for path in found for parent in parents_of(path)} - set(found):
-            if entry := self.entry(os.path.realpath(path), []):
-                found[path] = Entry(*entry[:5], BEFORE_THE_RUN)
-        self.offered.update(found)
-        return found
+    def build(self, source: str, entries: list[Entry], target: str) -> None:
+        os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
+        places = [(entry, os.path.normpath(f"{target}/{entry.name}")) for entry in entries]
+        for entry, place in places:
+            if stat.S_ISDIR(entry.mode):
+                os.mkdir(place)
+            elif entry.link:
+                is_inside = os.path.isabs(entry.link) and is_below(entry.link, [source])
+                os.symlink(target + entry.link[len(source) :] if is_inside else entry.link, place)
+            elif stat.S_ISREG(entry.mode):
+                self.download(os.path.normpath(f"{source}/{entry.name}"), place)
+        for entry, place in reversed(places):
+            if stat.S_ISDIR(entry.mode) or stat.S_ISREG(entry.mode):
+                # The launcher must be able to remove a folder's files.
+                os.chmod(place, stat.S_IMODE(entry.mode) | 0o700 * stat.S_ISDIR(entry.mode))
+                os.utime(place, ns=(entry.modified, entry.modified))
 
-    def piece(self, path: str, offset: int, modified: int) -> str:
-        with open(path, "rb") as file:
-            file.seek(offset)
-            data = file.read(PIECE)
-            is_whole = offset == 0 and len(data) < PIECE
-            if not is_whole and os.fstat(file.fileno()).st_mtime_ns != modified:
-                raise OSError(f"'{path}' changed while it was being carried")
-        return base64.b64encode(data).decode()
+    def reach(self, path: str, follows: bool = True) -> str:
+        """Where this runner can read the home runner's file or folder; empty if there is none."""
+        revalidate(path)
+        identity = identity_of(path) if os.path.exists(path) else None
+        source = self.home.there(path) if self.home.project.shipped_copy else path
+        entries = self.home.call(describe, source, follows, identity, likeness_of(path))
+        if not entries:
+            return path if entries is None else ""
+        version = os.path.join(
+            self.copies, hashlib.sha256(ascii((path, entries)).encode()).hexdigest()
+        )
+        os.makedirs(self.copies, 0o700, exist_ok=True)
+        with threads.waiting(), locked(version + ".lock"):
+            if not os.path.exists(version + ".done"):
+                shutil.rmtree(version, ignore_errors=True)  # of a task that was ended
+                self.build(source, entries, version + path)
+                os.mknod(version + ".done")
+        return version + path
 
-    def take_removed(self) -> dict[str, list[int]]:
-        """The size and mtime of each copied or offered file that has since been removed here."""
-        known = {note.path: note.stamp[2:] for note in self.carried.notes() if note.stamp}
-        known.update((path, [it.size, it.modified]) for path, it in dict(self.offered).items())
-        gone = {path: known[path] for path in known if not os.path.lexists(path)}
-        for path in gone:
-            self.offered.pop(path, None)
-            self.carried.note(Note(path, [], BEFORE_THE_RUN))
-        return gone
-
-    def follow_removals(self, gone: dict[str, list[int]]) -> None:
-        spans = self.periods.spans()
-        for path in sorted(gone, reverse=True):
-            entry, is_copy = self.entry(path, spans), self.carried.copy_at(path)
-            if not entry:
-                continue
-            is_old = entry.period == BEFORE_THE_RUN and not is_copy
-            is_same = not is_old if os.path.isdir(path) else gone[path] == [*entry[1:3]]
-            if is_copy or is_same:
-                with contextlib.suppress(OSError):
-                    if is_old:
-                        self.carried.back_up(path)
-                    remove(path)
-                    self.carried.note(Note(path, [], BEFORE_THE_RUN))
-                    self.offered.pop(path, None)
+    def original_of(self, path: str) -> str:
+        """The path that a copy stands for; any other as it is."""
+        if not is_below(path, [self.copies]):
+            return path
+        return "/" + path[len(self.copies) + 1 :].partition("/")[2]

@@ -1,154 +1,102 @@
-"""The moments at which Ansible needs a local file, in a worker or in the batch's own process."""
+"""The moments at which Ansible looks at a file of localhost, in a worker or in the batch itself."""
 
 from __future__ import annotations
 
-import contextlib
 import os
-import re
-from typing import Any, Iterable, Iterator
+import time
+from typing import Any
 
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleError, AnsibleFileNotFound
 from ansible.module_utils.parsing.convert_bool import boolean
-from ansible.plugins.loader import lookup_loader
 
-from ..project import local_tasks
-from ..project.local_tasks import DESTINATIONS, LOCAL_NAMES, PATH_ARGUMENTS, PATH_IN_TEXT
 from ..project.project import Project
 from ..seam import api
-from ..seam.callbacks import short_action
-from ..seam.table import around
-from ..wire.link import request
-from ..wire.messages import Request
-from .exchange import Conflict, Exchange
-from .files import parents_of, revalidate
+from .facts import Facts
+from .files import Files
+from .home import Home, revalidate
+from .lookups import Lookups
+from .tasks import Tasks
 
-LONGEST_COMMAND = 1 << 16
-COMMAND_LOOKUPS = {"pipe", "lines"}
-
-
-def strings(values: Iterable[Any]) -> Iterator[str]:
-    for value in values:
-        if isinstance(value, (list, tuple)):
-            yield from strings(value)
-        elif isinstance(value, str) and 0 < len(value) < LONGEST_COMMAND and "\0" not in value:
-            yield str(value)
+PATH_TESTS = {"exists": "exists", "link_exists": "lexists", "directory": "isdir", "dir": "isdir"}
+PATH_TESTS.update(file="isfile", link="islink", mount="ismount", same_file="samefile")
 
 
-def fetched_to(arguments: Any, host: str) -> str:
-    source, destination = str(arguments.get("src")), str(arguments.get("dest"))
-    if not boolean(arguments.get("flat"), strict=False):
-        return f"{destination}/{host}/{source}"
-    return destination + os.path.basename(source) if destination.endswith("/") else destination
+def test_path(_: Project, test: str, *paths: str) -> bool:
+    revalidate(paths[0])
+    return bool(getattr(os.path, test)(*paths))
 
 
-class Hooks:
-    def __init__(self, project: Project, exchange: Exchange) -> None:
-        self.project = project
-        self.exchange = exchange
-        self.shared_top = (
-            None if project.order.shipment else os.path.join(project.order.project, "")
-        )
-        self.fresh: dict[str, int] = {}  # the period in which each was last read
+class Reads:
+    def __init__(self, home: Home, files: Files) -> None:
+        self.home = home
+        self.files = files
+        self.began = time.time()
 
     def install(self) -> None:
-        api.Action.run.wrap(self.run_action)
         api.DataLoader.path_dwim_relative_stack.wrap(self.find_file)
-        api.PluginLoader.get.wrap(self.load_lookup, lookup_loader)
+        api.JinjaPlugins.getitem.wrap(self.load_test)
 
-    def absolute(self, name: str) -> str:
-        """Of the directory that holds it, if the name has wildcards."""
-        path = os.path.join(self.project.loader.get_basedir(), os.path.expanduser(name))
-        while re.search("[*?]", path) and not os.path.lexists(path):
-            path = os.path.dirname(path)
-        return "/" + os.path.abspath(path).lstrip("/")
-
-    def is_in_project(self, path: str) -> bool:
-        return bool(self.shared_top and f"{path}/".startswith(self.shared_top))
-
-    def need(self, names: Iterable[str], reads: bool, is_password: bool = False) -> None:
-        """Brings these paths up to date. No other runner is asked until a local task has run."""
-        periods = self.exchange.periods
-        is_needless = periods.current == periods.first and not is_password
-        if is_needless and reads:
-            return
-        paths = set(map(self.absolute, names))
-        paths = {path for path in paths if not reads or self.fresh.get(path) != periods.current}
-        for path in sorted(paths.union(*map(parents_of, paths))):
-            revalidate(path)
-        if is_needless:
-            return
-        try:
-            if elsewhere := sorted(path for path in paths if not self.is_in_project(path)):
-                self.exchange.fetch(elsewhere, reads, takes_empty=not is_password)
-        except Conflict as conflict:
-            text = (
-                f"local tasks on several runners wrote different contents to '{conflict}'; write "
-                "it with run_once, give each host its own file, or use --split none"
-            )
-            request(self.project.directory, Request("abort", text=text))
-            raise AnsibleError(text) from None
-        except OSError as error:
-            raise AnsibleError(f"cannot carry a local file from another runner: {error}") from None
-        self.fresh.update((path, periods.current) for path in paths if reads)
-
-    def run_action(self, original: Any, action: Any, *args: Any, **kwargs: Any) -> Any:
-        task = api.Action.task(action)
-        variables = kwargs.get("task_vars") or (args[1] if len(args) > 1 else None) or {}
-        host, name = str(variables.get("inventory_hostname")), short_action(task)
-        is_local = local_tasks.runs_locally(task, host in LOCAL_NAMES)
-        destinations = [*strings(map(task.args.get, DESTINATIONS))] if is_local else []
-        if name == "fetch":
-            destinations = [fetched_to(task.args, host)]
-        if is_local:
-            texts = strings(value for key, value in task.args.items() if key != "content")
-            named = [path for text in texts for path in PATH_IN_TEXT.findall(text)]
-            self.need([*named, *strings(map(task.args.get, PATH_ARGUMENTS))], reads=False)
-        if local_tasks.may_write(task, is_local):
-            self.need(destinations, reads=False)
-            self.exchange.periods.begin_task([*map(self.absolute, destinations)])
-        return original(action, *args, **kwargs)
+    def is_own(self, path: str, search_path: Any = ()) -> bool:
+        """A host that is kept from the home runner has had its local tasks here."""
+        home = self.home
+        if home.is_own(path, search_path) or home.is_here:
+            return True
+        return bool(home.kept) and os.path.lexists(path) and os.lstat(path).st_ctime > self.began
 
     def find_file(self, original: Any, loader: Any, paths: Any, *args: Any, **kwargs: Any) -> Any:
         folder, source = [*args, kwargs.get("dirname"), kwargs.get("source")][:2]
-        bases = [*paths, *(os.path.dirname(p) for p in paths if p.endswith("/tasks")), ""]
-        for name in (os.path.expanduser(text) for text in strings([source])):
-            folders = [os.path.join(base, below) for base in bases for below in (folder or "", "")]
-            self.need((os.path.join(below, name) for below in folders), reads=True)
+        source = (
+            os.path.expanduser(source) if isinstance(source, str) and "\0" not in source else ""
+        )
+        if not source or not (self.home.is_written or os.path.isabs(source) or ".." in source):
+            return original(loader, paths, *args, **kwargs)
+        task = self.home.task
+        follows = not task or boolean(task.args.get("local_follow", True), strict=False)
+        places = (
+            os.path.join(base, below) for base in (*paths, "") for below in (folder or "", "")
+        )
+        tried = list(dict.fromkeys(self.home.absolute(os.path.join(p, source)) for p in places))
+        for path in tried:
+            if self.is_own(path, paths):
+                if os.path.isabs(source) or os.path.exists(path):
+                    break
+                continue
+            try:
+                copy = self.files.reach(path, follows)
+            except OSError as error:
+                raise AnsibleError(f"cannot read '{path}' on the home runner: {error}") from None
+            if copy == path:
+                break
+            if copy:
+                return copy
+            if os.path.isabs(source) or os.path.exists(path):
+                raise AnsibleFileNotFound(file_name=source, paths=[] if len(tried) == 1 else tried)
         return original(loader, paths, *args, **kwargs)
 
-    def load_lookup(self, original: Any, name: str, *args: Any, **kwargs: Any) -> Any:
-        plugin, kind = original(name, *args, **kwargs), name.rpartition(".")[2]
-        if plugin and not isinstance(plugin, type):
-            if kind in COMMAND_LOOKUPS or kind == "password":
-                around(plugin, "run", self.password if kind == "password" else self.command)
-        return plugin
+    def load_test(self, original: Any, plugins: Any, name: Any) -> Any:
+        function = original(plugins, name)
+        test = PATH_TESTS.get(str(name).replace("ansible.builtin.", "").replace("is_", ""))
+        if not test:
+            return function
 
-    def command(self, original: Any, terms: Any, *args: Any, **kwargs: Any) -> Any:
-        self.need((path for term in strings(terms) for path in PATH_IN_TEXT.findall(term)), False)
-        return original(terms, *args, **kwargs)
+        def at_home(*paths: Any) -> Any:
+            if not all(isinstance(path, str) and path for path in paths):
+                return function(*paths)
+            whole = [os.path.join(os.getcwd(), path) for path in paths]
+            if all(map(self.is_own, whole)):
+                return function(*paths)
+            return self.home.call(test_path, test, *map(self.home.there, whole))
 
-    def password(self, original: Any, terms: Any, *args: Any, **kwargs: Any) -> Any:
-        """Each runner generates a missing file, and all take the first that is reported."""
-        paths = {self.absolute(re.split(r"\s+\w+=", term)[0]) for term in strings(terms)}
-        paths = {path for path in paths if path != os.devnull and not self.is_in_project(path)}
-        if paths:
-            self.need(paths, reads=True, is_password=True)
-            with self.exchange.lock():
-                old = set(filter(os.path.lexists, paths))
-                original(terms, *args, **kwargs)
-                for path in paths:
-                    self.agree_on(path, is_new=path not in old)
-        return original(terms, *args, **kwargs)
+        return at_home
 
-    def agree_on(self, path: str, is_new: bool) -> None:
-        exchange, own = self.exchange, ""
-        with contextlib.suppress(OSError), open(path, errors="surrogateescape") as file:
-            own = file.read()
-        entry = exchange.files.entry(path, [])
-        # A salt is added when one is first needed.
-        key = f"{exchange.periods.current - exchange.periods.first}/{' salt=' in own}/{path}"
-        agreed = request(self.project.directory, Request("agree", f"password/{key}", own))
-        if entry and agreed != own:
-            exchange.put(
-                path, entry, [agreed.encode(errors="surrogateescape")], keeps_own=not is_new
-            )
+
+def install(home: Home) -> None:
+    if home.runners in ([], [home.name]):
+        return
+    files = Files(home)
+    Reads(home, files).install()
+    Lookups(home, files).install()
+    if not home.is_here:
+        Tasks(home, files).install()
+        if home.project.has_private_fact_cache():
+            Facts(home).install()

@@ -7,9 +7,12 @@ from typing import Any
 
 from ansible import constants, context
 from ansible.errors import AnsibleError
-from ansible.plugins.loader import become_loader, connection_loader, module_loader, shell_loader
+from ansible.plugins.loader import become_loader, cache_loader, connection_loader
+from ansible.plugins.loader import module_loader, shell_loader
 
+from .. import scratch
 from ..seam import api, values
+from ..wire.messages import Open
 from ..wire.settings import Settings
 from . import inventory
 from .prompts import Prompts
@@ -19,6 +22,19 @@ def site_forks() -> int:
     """Zero unless the site has set them."""
     origin = constants.config.get_config_value_and_origin("DEFAULT_FORKS")[1]
     return 0 if origin == "default" else int(constants.DEFAULT_FORKS)
+
+
+def file_cache() -> Any:
+    """A new instance of the site's fact cache, if that keeps files."""
+    plugin = cache_loader.get(constants.CACHE_PLUGIN)
+    plugin = getattr(plugin, "__wrapped__", plugin)
+    return plugin if isinstance(plugin, api.FileCache.itself) else None
+
+
+def is_shared(path: str, order: Open) -> bool:
+    """Whether every runner is known to see the same files there."""
+    is_in_project = f"{os.path.realpath(path)}/".startswith(f"{os.path.realpath(order.project)}/")
+    return (is_in_project and not order.shipment) or scratch.is_on_nfs(path)
 
 
 class Project:
@@ -93,6 +109,11 @@ class Project:
 
     def has_only_memory_for_facts(self) -> bool:
         return str(constants.CACHE_PLUGIN).rpartition(".")[2] == "memory"
+
+    def has_private_fact_cache(self) -> bool:
+        """Whether facts are kept in files that other runners may not see."""
+        plugin = None if self.has_only_memory_for_facts() else file_cache()
+        return plugin is not None and not is_shared(api.FileCache.cache_dir(plugin), self.order)
 
     def sources(self) -> list[str]:
         return [source for source in api.Inventory.sources(self.inventory) if source]

@@ -146,7 +146,8 @@ class Controller:
         elif kind == "survey":
             for attempt in OWNERS:
                 limit = [[0, len(HOSTS) - 1]]
-                self.send("z", messages.Start("trial", int(attempt), "coordinated", 0, 2, 2, limit))
+                start = messages.Start("trial", int(attempt), "free", 0, 2, 2, limit, meets=True)
+                self.send("z", start)
         elif kind == "claim":
             self.grant(channel, values[0])
         elif kind == "arrive":

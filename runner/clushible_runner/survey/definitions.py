@@ -11,12 +11,13 @@ from typing import Any
 
 from ansible.plugins.loader import action_loader, module_loader
 
+from ..project.effects import LOCAL_NAMES
 from ..project.project import Project
 from ..seam import api
 from ..seam.callbacks import short_action
 from ..seam.tasks import registered_names
 from . import includes
-from .expressions import ANYTHING, is_template, texts_in
+from .expressions import ANYTHING, is_template, texts_in, words_of
 from .paths import is_computed, matches, pattern_of, placed
 from .reach import CONNECTION, Reach, text_of
 
@@ -37,13 +38,19 @@ def read_variables(project: Project, paths: list[str]) -> list[Any]:
 
 def collect_from_inventory(project: Project, reach: Reach, plays: list[Any]) -> None:
     inventory = project.inventory
+    for name in set(project.targets) - LOCAL_NAMES if len(project.targets) > 1 else ():
+        host = inventory.hosts.get(name)
+        for address in (name, name.split(".")[0], host and host.vars.get("ansible_host")):
+            if isinstance(address, str) and not address.isdigit() and address not in LOCAL_NAMES:
+                reach.addresses[address] = name
     for item in (*inventory.groups.values(), *inventory.hosts.values()):
-        reach.define(item.vars, in_inventory=True)
+        reach.define(item.vars, item.name)
     bases = set(map(project.directory_of, plays))
     bases |= {path if os.path.isdir(path) else os.path.dirname(path) for path in project.sources()}
     homes = [os.path.join(base, kind) for base in bases for kind in ("group_vars", "host_vars")]
-    for variables in read_variables(project, list(filter(os.path.isdir, homes))):
-        reach.define(variables, in_inventory=True)
+    for entry in (entry for home in filter(os.path.isdir, homes) for entry in os.scandir(home)):
+        for variables in read_variables(project, [entry.path]):
+            reach.define(variables, re.sub(r"\.(ya?ml|json)$", "", entry.name))
     reach.define(project.variables.extra_vars)
 
 
@@ -53,7 +60,8 @@ def collect_from_play(project: Project, reach: Reach, play: Any, hosts: list[str
     with contextlib.suppress(Exception):
         host = project.inventory.get_host(hosts[0]) if hosts else None
         variables = project.variables.get_vars(play=play, host=host)
-        reach.define({name: variables[name] for name in variables if name != "vars"})
+        found = {name: variables[name] for name in variables if name != "vars"}
+        reach.define(found, own=hosts[0] if hosts else "")
     base = project.loader.get_basedir()
     for entry in play.get_vars_files():
         for name in entry if isinstance(entry, list) else [entry]:
@@ -61,6 +69,8 @@ def collect_from_play(project: Project, reach: Reach, play: Any, hosts: list[str
             paths = matches(pattern, [os.path.join(base, "vars"), base])
             for variables in read_variables(project, list(filter(os.path.isfile, paths))):
                 reach.define(variables)
+                for key in variables:
+                    reach.chosen_by.setdefault(str(key), set()).update(words_of(name))
 
 
 @functools.lru_cache(maxsize=None)
@@ -86,7 +96,9 @@ def facts_of(task: Any) -> set[str]:
     return {key for key in keys if not CONNECTION.match(key)}
 
 
-def collect_from_include_vars(project: Project, reach: Reach, task: Any) -> None:
+def collect_from_include_vars(project: Project, reach: Reach, task: Any) -> set[str]:
+    """Gives the names that it may set."""
+    names: set[str] = set()
     directories = includes.directories_for(task, project, "vars")
     found, patterns = [], includes.files_named_by(task, project)
     for pattern in patterns:
@@ -100,11 +112,12 @@ def collect_from_include_vars(project: Project, reach: Reach, task: Any) -> None
     for variables in read_variables(project, list(dict.fromkeys(found))):
         variables = {task.args["name"]: variables} if task.args.get("name") else variables
         reach.define(variables)
-        reach.assigned.update(map(str, variables))
+        names.update(map(str, variables))
+    return names
 
 
-def collect_from_task(project: Project, reach: Reach, task: Any, seen: dict[int, Any]) -> None:
-    """`seen` has the blocks and roles whose variables have been collected, by their ids."""
+def collect_from_task(project: Project, reach: Reach, task: Any, seen: dict[int, Any]) -> set[str]:
+    """Gives the variables that it may set. `seen` has the blocks and roles that are done, by id."""
     parent = task
     while parent is not None and id(parent) not in seen:
         seen[id(parent)] = parent
@@ -116,16 +129,17 @@ def collect_from_task(project: Project, reach: Reach, task: Any, seen: dict[int,
         for variables in (role.get_default_vars(), role.get_vars(), role.get_role_params()):
             reach.define(variables)
 
-    action = short_action(task)
-    reach.assigned.update(registered_names(task))
+    action, names = short_action(task), set(registered_names(task))
     if action == "set_fact":
-        reach.assigned.update(map(str, task.args))
+        names.update(map(str, task.args))
         reach.assigns_any |= any(is_template(n) or str(n).endswith("_params") for n in task.args)
     elif action == "include_vars":
-        collect_from_include_vars(project, reach, task)
+        names |= collect_from_include_vars(project, reach, task)
     elif action == "add_host":
-        reach.assigned.update(map(str, task.args))
+        names.update(map(str, task.args))
     elif action == "include_tasks":
         reach.assigns_any |= ANYTHING in includes.files_named_by(task, project)
     else:
         reach.assigned |= facts_of(task)
+    reach.assigned |= names
+    return names

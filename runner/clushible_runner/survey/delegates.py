@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any, Iterator
 
-from ..project.local_tasks import LOCAL_NAMES
+from ..project.effects import GATHERS, LOCAL_NAMES, Kind, kind_of
 from ..project.project import Project
 from ..seam import values
 from ..seam.callbacks import place_of, short_action
 from .definitions import facts_of
 from .expressions import FILE, PASSWORD, READ, is_template, words_of
 from .reach import Reach
-from .reading import GATHERS, Kind, Tie, kind_of
+from .reading import Tie
 from .walk import Entry
 
 

@@ -9,6 +9,8 @@ A word is the name of a variable, a filter, a test or a lookup that the text use
     file:GLOB                            a template that is pulled in
     read:GLOB                            any other file that a lookup reads
     password:GLOB                        the file of a `password` lookup
+    plugin:KIND NAME                     a lookup, filter, test or action by its full name
+    compares:                            a comparison
 
 Text that does not parse gives every identifier in it, which errs towards too many words.
 """
@@ -25,7 +27,7 @@ import jinja2
 from jinja2 import nodes
 
 FILE, READ, PASSWORD, NAMED = "file:", "read:", "password:", "named:"
-OF_HOST = "hostvars:"
+OF_HOST, PLUGIN, COMPARES = "hostvars:", "plugin:", "compares:"
 ANYTHING = "*"
 UNREADABLE = {"hostvars", "ansible_facts"}  # the words of code that could read anything
 BY_NAME = {"vars", "varnames"}
@@ -144,6 +146,8 @@ def hostvars_words(node: Any, parents: Parents) -> Iterator[str]:
 
 
 def lookup_words(name: str, terms: Sequence[Any]) -> Iterator[str]:
+    if "." in name and not name.startswith("ansible.builtin."):
+        yield f"{PLUGIN}lookup {name}"
     name = name.rpartition(".")[2]
     yield name
     for term in terms:
@@ -166,6 +170,10 @@ def own_words(node: Any, parents: Parents) -> Iterator[str]:
     elif isinstance(node, (nodes.Filter, nodes.Test)):
         names = [node.name, *map(text_in, node.args if node.name in TAKE_FILTER_NAMES else ())]
         yield from (name.rpartition(".")[2] for name in names if name)
+        if "." in node.name:
+            yield f"{PLUGIN}{type(node).__name__.lower()} {node.name}"
+    elif isinstance(node, nodes.Compare):
+        yield COMPARES
     elif isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):
         yield f"call:{node.node.attr}"
     elif isinstance(node, nodes.Call) and getattr(node.node, "name", "") in LOOKUP_CALLS:

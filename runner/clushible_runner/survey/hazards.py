@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import dataclasses
-import enum
 from typing import Any
 
 from ansible.plugins.loader import action_loader
 
+from ..coordination.order import Traits
 from ..events import detail
-from ..project.local_tasks import LOCAL_NAMES
+from ..project.effects import LOCAL_NAMES
 from ..seam import api
 from ..seam.callbacks import meta_of, place_of, short_action
-from .expressions import FILE, FILE_LOOKUPS, NAMED, OF_HOST, PASSWORD, READ, UNREADABLE
+from . import causes
+from .causes import Cause, Hazard
+from .expressions import FILE, FILE_LOOKUPS, NAMED, OF_HOST, PASSWORD, PLUGIN, READ, UNREADABLE
 from .expressions import is_template, words_of
 from .paths import pattern_of, patterns_of, templates_like
 from .reach import Reach
 from .reading import Reading
 
-INCLUDES = {"include", "include_tasks", "include_role"}
 METAS_OF_ONE_HOST = {"noop", "reset_connection", "end_host", "end_role"}
 METAS_OF_ONE_HOST |= {"role_complete", "flush_handlers"}
 LOOP_WORDS = {"template": FILE, "password": PASSWORD, "vars": NAMED, "first_found": READ}
@@ -27,50 +27,6 @@ EXPRESSIONS = ("when", "changed_when", "failed_when", "until")
 TEMPLATED = ["action", "args", "name", "loop", "delegate_to", "environment", "module_defaults"]
 TEMPLATED += ["become", "become_user", "remote_user", "notify", "retries", "delay", "run_once"]
 TEMPLATED += ["ignore_errors", "check_mode", "no_log", "throttle", "connection", "timeout"]
-
-
-class Cause(enum.Enum):
-    """Each has one of the controller's `model::HazardKind`, and its text for the user."""
-
-    LATER_PLAY = "order", "a later play"
-    RETRY_FILE = "shares", "the list of failed hosts for the retry file"
-    SERIAL = "serial", "serial"
-    THROTTLE = "throttle", "throttle"
-    ANY_ERRORS_FATAL = "limit", "any_errors_fatal"
-    MAX_FAIL_PERCENTAGE = "limit", "max_fail_percentage"
-    RUN_ONCE = "once", "run_once"
-    BYPASSES_HOST_LOOP = "once", "{}"
-    COMPUTED_ACTION = "once", "an action that is chosen at run time"
-    READ = "reads", "{}"
-    GROUP_BY = "shares", "group_by"
-    SET_STATS = "shares", "set_stats"
-    DELEGATE_FACTS = "shares", "delegate_facts"
-    LOCAL_FILE = "shares", "a local file that {} may read"
-    PIECED_FILE = "files", "a local file that each host adds to, and {} reads,"
-    PASSWORD_FILE = "shares", "the file of a password lookup"
-    COMPUTED_INCLUDE = "include", "an include that is only known at run time"
-    REFRESH_INVENTORY = "whole", "meta: refresh_inventory"
-    PUBLIC_ROLE = "whole", "a public include_role that not every host may run"
-    STRATEGY = "whole", "the strategy '{}'"
-    UNDER_FREE = "whole", "{} under a free strategy"
-    SURVEY_FAILED = "whole", "a playbook that the survey fails on ({})"
-    LOCALHOST_PLAY = "skipped", "hosts: localhost"
-
-
-@dataclasses.dataclass(frozen=True)
-class Hazard:
-    cause: Cause
-    where: str
-    subject: str = ""  # fills the {} in the cause's text
-    source: str = ""  # the variable or the template that holds it
-
-    @property
-    def kind(self) -> str:
-        return str(self.cause.value[0])
-
-    @property
-    def what(self) -> str:
-        return str(self.cause.value[1]).format(self.subject)
 
 
 def bypasses_host_loop(task: Any, name: Any) -> bool:
@@ -121,23 +77,26 @@ class Findings:
         self.written: set[str] = set()  # patterns of those that it names
         self.handlers: set[tuple[str, str]] = set()  # each one's name and play
         self.roles: dict[str, set[str]] = {}  # the hosts that may run each, by its folder
+        self.traits: dict[str, Traits] = {}  # of tasks, as far as their order matters
+        self.plays_with_singling_handlers: set[int] = set()
+        self.uses_sets = False
         self.tasks = 0.0  # about how many a target has
 
     def report(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "kind": hazard.kind,
-                "where": detail.within_project(hazard.where),
-                "what": hazard.what,
-                "cause": hazard.source,
-            }
-            for hazard in dict.fromkeys(self.hazards)
-        ]
+        return [hazard.report() for hazard in dict.fromkeys(self.hazards)]
 
     def needs_meeting(self, task: Any, play_number: int) -> bool:
         if meta_of(task) == "flush_handlers" and play_number in self.plays_with_hazardous_handlers:
             return True
         return bool(self.of(task)) or (not task.implicit and place_of(task) in self.leads_to_hazard)
+
+    def traits_of(self, task: Any, play_number: int) -> Traits:
+        if meta_of(task) == "flush_handlers":
+            singles = play_number in self.plays_with_singling_handlers
+            return Traits.SINGLES if singles else Traits.NONE
+        if task.implicit or not task.get_ds():
+            return Traits.NONE
+        return self.traits.get(place_of(task), Traits.UNKNOWN)
 
     def words(self, task: Any) -> set[str]:
         return set(self.trace(task))
@@ -148,6 +107,8 @@ class Findings:
         words = words_of([getattr(task, name) for name in TEMPLATED])
         words |= words_of([getattr(task, name) for name in EXPRESSIONS], bare=True)
         words |= {action, str(task.loop_with)} | self.reach.connection_words
+        words.add(f"{PLUGIN}action {getattr(task, 'resolved_action', None) or task.action}")
+        words |= {f"{PLUGIN}lookup {task.loop_with}"} if task.loop_with else set()
         if task.loop_control:
             words |= words_of(task.loop_control.label)
             words |= words_of(getattr(task.loop_control, "break_when", None), bare=True)
@@ -176,23 +137,25 @@ class Findings:
             found.append(Hazard(cause, place_of(task), subject, source))
 
         if meta == "refresh_inventory":
-            add(Cause.REFRESH_INVENTORY)
+            add(causes.REFRESH_INVENTORY)
         elif bypasses_host_loop(task, task.action):
-            add(Cause.BYPASSES_HOST_LOOP, f"meta: {meta}" if meta else action)
+            add(causes.BYPASSES_HOST_LOOP, f"meta: {meta}" if meta else action)
         elif task.run_once and not meta:
-            add(Cause.RUN_ONCE)
+            add(causes.RUN_ONCE)
         elif is_template(task.action):
-            add(Cause.COMPUTED_ACTION)
+            add(causes.COMPUTED_ACTION)
         if task.any_errors_fatal:
-            add(Cause.ANY_ERRORS_FATAL)
+            add(causes.ANY_ERRORS_FATAL)
         if task.throttle and not meta:
-            add(Cause.THROTTLE)
+            add(causes.THROTTLE)
         if action in ("group_by", "set_stats"):
-            add(Cause.GROUP_BY if action == "group_by" else Cause.SET_STATS)
+            add(causes.GROUP_BY if action == "group_by" else causes.SET_STATS)
         if task.delegate_to and task.delegate_facts:
-            add(Cause.DELEGATE_FACTS)
+            add(causes.DELEGATE_FACTS)
         if action == "include_role" and task.public and (task.when or task.loop):
-            add(Cause.PUBLIC_ROLE)
+            add(causes.PUBLIC_ROLE)
         if read:
-            add(Cause.READ, read.partition(".")[0], source_of(read, trace, task))
+            is_delegated = task.delegate_to and task.delegate_to not in LOCAL_NAMES
+            cause = causes.READ_OF_DELEGATE if is_delegated else causes.READ
+            add(cause, read.partition(".")[0], source_of(read, trace, task))
         return found

@@ -1,7 +1,4 @@
-"""Finds the local tasks whose files other hosts may read, so that batches meet there.
-
-Which files those are is only seen when they are read: see the package `localhost`.
-"""
+"""Finds what needs the home runner, and the local tasks whose files other hosts may read."""
 
 from __future__ import annotations
 
@@ -10,25 +7,25 @@ import re
 from typing import Iterator
 
 from ..events import detail
-from ..project import local_tasks
-from ..project.local_tasks import DESTINATIONS, PATH_ARGUMENTS, PATH_IN_TEXT
+from ..project import effects
+from ..project.effects import COMMAND_LOOKUPS, DESTINATIONS, PATH_ARGUMENTS, PATH_IN_TEXT
 from ..project.project import Project
 from ..seam.callbacks import place_of, short_action
 from ..seam.tasks import registered_names
-from . import includes
+from . import causes, includes
+from .causes import Hazard
 from .expressions import ANYTHING, FILE, PASSWORD, READ, texts_in, words_of
-from .hazards import Cause, Findings, Hazard
+from .hazards import Findings, search_path_of
 from .paths import matches, pattern_of, patterns_of
 from .reach import PLAY_HOSTS
 from .walk import Entry
 
 READS_SOURCE = {"copy", "template", "unarchive", "script", "assemble", "synchronize"}
 READS_SOURCE |= {"include_vars"}
-EDITS = {"lineinfile", "blockinfile", "replace", "ini_file", "known_hosts"}
 NOT_FILES = ("/dev/", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 PER_HOST = {"inventory_hostname", "inventory_hostname_short", "ansible_hostname"}
 LISTS_OF_HOSTS = {"groups", "hostvars", "ansible_play_hosts_all", *PLAY_HOSTS}
-IN_PROJECT = re.compile(r"[\w.<]")
+IN_PROJECT = re.compile(r"(?!\.\./)[\w.<]")
 
 
 class Use:
@@ -38,9 +35,10 @@ class Use:
         """`own` are the variables that differ from host to host."""
         self.entry = entry
         task, action = entry.task, short_action(entry.task).rpartition(".")[2]
-        is_local = local_tasks.runs_locally(task, entry.is_on_localhost)
+        is_local = effects.runs_locally(task, entry.is_on_localhost)
+        self.is_local = is_local
         self.is_once = bool(task.run_once) or entry.is_on_localhost
-        self.writes = local_tasks.may_write(task, is_local)
+        self.writes = effects.writes_locally(task, is_local)
         command = [task.args.get(name) for name in ("_raw_params", "cmd", "argv")]
         in_command = [
             p for text in texts_in(command) for p in PATH_IN_TEXT.findall(pattern_of(text))
@@ -52,7 +50,6 @@ class Use:
             return [pattern for value in values for pattern in patterns_of(value, task)]
 
         self.written = [*arguments(*DESTINATIONS), *in_command] if self.writes else []
-        self.edits = action in EDITS or any(">>" in text for text in texts_in(command))
         self.read = [w.partition(":")[2] for w in entry.trace if w.startswith((READ, FILE))]
         if is_local:
             self.read += [*arguments(*PATH_ARGUMENTS), *in_command]
@@ -95,19 +92,39 @@ def is_named_by(writer: Use, reader: Use) -> bool:
     return any(name in path.split("/") for name in writer.names() for path in reader.read)
 
 
-def password_hazards(entry: Entry, is_shared: bool) -> Iterator[Hazard]:
-    for path in (word[len(PASSWORD) :] for word in entry.trace if word.startswith(PASSWORD)):
-        if not path.startswith(os.devnull) and not (is_shared and IN_PROJECT.match(path)):
-            yield Hazard(Cause.PASSWORD_FILE, place_of(entry.task))
+def needs_of_home(use: Use) -> Iterator[Hazard]:
+    entry, project, place = use.entry, use.project, place_of(use.entry.task)
+    own = (*search_path_of(entry.task), project.order.project)
+
+    def is_outside(pattern: str) -> bool:
+        is_absolute = pattern.startswith(("/", "~")) and pattern != os.devnull
+        return is_absolute and not pattern.startswith(tuple(os.path.join(top, "") for top in own))
+
+    def is_private(pattern: str) -> bool:
+        """Whether a file that is written there may be unseen by other runners."""
+        if pattern.startswith("/") and not project.order.shipment:
+            return is_outside(pattern)
+        return bool(project.order.shipment) or not IN_PROJECT.match(pattern)
+
+    if (use.is_local and not effects.is_probe(entry.task)) or any(map(is_private, use.written)):
+        yield Hazard(causes.LOCAL_TASK, place)
+    passwords = [w[len(PASSWORD) :].split(" ")[0] for w in entry.trace if w.startswith(PASSWORD)]
+    if any(path != os.devnull and is_private(path) for path in passwords):
+        yield Hazard(causes.LOCAL_LOOKUP, place, "password")
+    for name in sorted(COMMAND_LOOKUPS & entry.trace.keys()):
+        if any(word.startswith(READ) for word in entry.trace):
+            yield Hazard(causes.LOCAL_LOOKUP, place, name)
+    if not use.is_local and any(map(is_outside, use.read)):
+        yield Hazard(causes.OUTSIDE_FILE, place)
 
 
 def find(project: Project, findings: Findings, entries: list[Entry]) -> Iterator[Hazard]:
     """`entries` are in the order of the run. A writer that runs once is a meeting anyway."""
-    is_shared, own = not project.order.shipment, set(PER_HOST)
+    own = set(PER_HOST)
     uses: list[Use] = []
     for entry in entries:
-        yield from password_hazards(entry, is_shared)
         use = Use(project, findings, entry, own)
+        yield from needs_of_home(use)
         if use.writes or (uses and use.read):
             uses.append(use)
         if use.written:
@@ -124,7 +141,7 @@ def find(project: Project, findings: Findings, entries: list[Entry]) -> Iterator
     if all(use.is_once or not use.writes for use in uses):
         return
     outside = {use for use in uses if use.read and use.reads_outside()}
-    reported: set[tuple[Cause, str]] = set()
+    reported: set[str] = set()
     for index, writer in enumerate(uses):
         if writer.is_once or not writer.writes:
             continue
@@ -135,14 +152,7 @@ def find(project: Project, findings: Findings, entries: list[Entry]) -> Iterator
         is_removal = writer.entry.task.args.get("state") == "absent" and not writer.is_per_host
         earlier = uses[1:index] if is_removal else []
         readers = named or [use for use in (*others, *earlier) if use in outside]
-        if not readers:
-            continue
-        whole = [use for use in named if not use.edits]
-        is_in_project = is_shared and all(map(IN_PROJECT.match, writer.written))
-        is_pieced = writer.edits and whole and not (writer.is_per_host or is_in_project)
-        cause = Cause.PIECED_FILE if is_pieced else Cause.LOCAL_FILE
-        reader = detail.shown_place((whole or readers)[0].entry.task)
         place = place_of(writer.entry.task)
-        if (cause, place) not in reported:  # a role that many plays include is listed once
-            reported.add((cause, place))
-            yield Hazard(cause, place, reader)
+        if readers and place not in reported:  # a role that many plays include is listed once
+            reported.add(place)
+            yield Hazard(causes.LOCAL_FILE, place, detail.shown_place(readers[0].entry.task))

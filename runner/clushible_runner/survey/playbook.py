@@ -5,6 +5,7 @@ It runs in a process of its own, since loading what includes may load changes th
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import copy
 import dataclasses
@@ -16,19 +17,21 @@ from ansible import constants
 from ..events import detail
 from ..events.names import written_name
 from ..events.text import text_of
-from ..project.local_tasks import LOCAL_NAMES, may_write, runs_locally
+from ..project.effects import INCLUDES, LOCAL_NAMES, runs_locally, writes_locally
 from ..project.project import Project
 from ..seam import values
 from ..seam.callbacks import place_of, short_action
-from . import definitions, local_files, plugins, ties
-from .expressions import UNREADABLE, is_template, words_of
-from .hazards import INCLUDES, Cause, Findings, Hazard
+from . import causes, definitions, handlers, local_files, plugins, ties
+from .causes import Hazard
+from .expressions import PASSWORD, UNREADABLE, is_template, words_of
+from .hazards import Findings
+from .order import Order
 from .reading import Tie
 from .walk import Entry, Walk
 
 LINEAR = {"linear", "mitogen_linear", "mitogen"}
 FREE = {"free", "host_pinned", "mitogen_free", "mitogen_host_pinned"}
-NEED_LINEAR = {Cause.BYPASSES_HOST_LOOP, Cause.COMPUTED_ACTION, Cause.THROTTLE, Cause.GROUP_BY}
+SET_FILTERS = {"difference", "intersect", "symmetric_difference", "union"}
 
 
 def strategy_of(walk: Walk) -> str:
@@ -44,37 +47,46 @@ def strategy_of(walk: Walk) -> str:
 def hazards_of_play(play: Any, strategy: str) -> Iterator[Hazard]:
     place, kind = place_of(play), strategy.rpartition(".")[2]
     if play.serial:
-        yield Hazard(Cause.SERIAL, place)
+        yield Hazard(causes.SERIAL, place)
     if play.max_fail_percentage is not None and kind in LINEAR:
-        yield Hazard(Cause.MAX_FAIL_PERCENTAGE, place)
+        yield Hazard(causes.MAX_FAIL_PERCENTAGE, place)
     if kind not in LINEAR | FREE:
-        yield Hazard(Cause.STRATEGY, place, strategy)
+        yield Hazard(causes.STRATEGY, place, strategy)
 
 
 def under_free(hazard: Hazard) -> list[Hazard]:
-    """The free strategies ignore some keywords, and have no moment at which to meet for others."""
-    if hazard.cause in (Cause.RUN_ONCE, Cause.ANY_ERRORS_FATAL, Cause.COMPUTED_INCLUDE):
-        return []
-    if hazard.cause in NEED_LINEAR:
-        return [Hazard(Cause.UNDER_FREE, hazard.where, hazard.what)]
-    return [hazard]
+    if hazard.cause.under_free == "whole":
+        return [Hazard(causes.UNDER_FREE, hazard.where, hazard.what)]
+    return [] if hazard.cause.under_free == "ignored" else [hazard]
 
 
-def judge(findings: Findings, number: int, walk: Walk) -> None:
+def judge(findings: Findings, order: Order, number: int, walk: Walk) -> None:
     strategy = strategy_of(walk)
     findings.hazards += hazards_of_play(walk.play, strategy)
+    findings.hazards += handlers.borrowed(walk.entries)
+    places = {place_of(entry.task) for entry in walk.entries}
+    if walk.project.order.mitogen or "mitogen" in strategy:
+        local = (h for h in findings.hazards if h.cause is causes.LOCAL_TASK and h.where in places)
+        findings.hazards += [Hazard(causes.UNDER_MITOGEN, hazard.where) for hazard in local]
+    waits: dict[str, list[Hazard]] = collections.defaultdict(list)
+    if strategy.rpartition(".")[2] in LINEAR and any(len(e.hosts) > 1 for e in walk.entries):
+        for hazard in order.find(number, walk.entries):
+            waits[hazard.where].append(hazard)
     for entry in walk.entries:
         place = place_of(entry.task)
         hazards = findings.of(entry.task, entry.trace)
         for index, hazard in enumerate(hazards):
-            if hazard.cause is Cause.ANY_ERRORS_FATAL and walk.play.any_errors_fatal:
+            if hazard.cause is causes.ANY_ERRORS_FATAL and walk.play.any_errors_fatal:
                 hazards[index] = dataclasses.replace(hazard, where=place_of(walk.play))
         if entry.is_opaque:
-            hazards.append(Hazard(Cause.COMPUTED_INCLUDE, place))
+            hazards.append(Hazard(causes.COMPUTED_INCLUDE, place))
             findings.leads_to_hazard.add(place)
         if strategy.rpartition(".")[2] in FREE:
             hazards = [kept for hazard in hazards for kept in under_free(hazard)]
+        # A meeting is a wait too. Only under an opaque include may others follow unseen.
+        is_meeting = (hazards or place in findings.leads_to_hazard) and not entry.is_opaque
         findings.hazards += hazards
+        findings.hazards += [h for h in waits[place] if not is_meeting or h.cause.remedy != "order"]
         if hazards or place in findings.leads_to_hazard:
             findings.leads_to_hazard.update(entry.within)
             if entry.is_handler or entry.is_opaque:
@@ -119,7 +131,8 @@ def survey(project: Project) -> Findings:
         # One batch needs no findings, and gives the right result.
         findings = Findings()
         findings.is_complete, findings.may_delegate = False, True
-        findings.hazards.append(Hazard(Cause.SURVEY_FAILED, "", type(error).__name__))
+        findings.hazards.append(Hazard(causes.SURVEY_FAILED, "", type(error).__name__))
+        findings.hazards.append(Hazard(causes.LOCAL_TASK, ""))
         findings.reading.ties.append(Tie("", findings.hazards[0].what, project.targets, "worked"))
         return findings
 
@@ -139,12 +152,12 @@ def examine_plays(project: Project) -> Findings:
         if hosts == [] and set(play.hosts if isinstance(play.hosts, list) else [play.hosts]) <= (
             LOCAL_NAMES
         ):
-            findings.hazards.append(Hazard(Cause.LOCALHOST_PLAY, place_of(play)))
+            findings.hazards.append(Hazard(causes.LOCALHOST_PLAY, place_of(play)))
             continue
         if hosts == [] and not may_grow and not (walks and is_template(str(play.hosts))):
             continue
         if walks:
-            findings.hazards.append(Hazard(Cause.LATER_PLAY, place_of(play)))
+            findings.hazards.append(Hazard(causes.LATER_PLAY, place_of(play)))
         walks[number], findings.last_play = Walk(project, play), number
         findings.tasks += walks[number].length() * len(hosts or ()) / max(len(project.targets), 1)
         is_regrouped = may_grow and not has_all(play)
@@ -158,7 +171,7 @@ def examine_plays(project: Project) -> Findings:
             entry.hosts, entry.has_sure_hosts, entry.is_free = ordered, is_sure, is_free
             if entry.is_handler:
                 findings.handlers.add((written_name(entry.task), text_of(play.get_name(), 500)))
-            definitions.collect_from_task(project, findings.reach, entry.task, seen)
+            entry.sets = definitions.collect_from_task(project, findings.reach, entry.task, seen)
             action = short_action(entry.task)
             findings.actions.add(action)
             findings.surveyed.add(place_of(entry.task))
@@ -177,19 +190,24 @@ def examine_plays(project: Project) -> Findings:
         entry.trace = findings.trace(entry.task)
     for hazard in local_files.find(project, findings, entries):
         findings.hazards.append(hazard)
-        if hazard.cause is not Cause.PASSWORD_FILE:
+        if hazard.cause is causes.LOCAL_FILE:
             findings.leads_to_hazard.add(hazard.where)
+    order = Order(project, findings)
     for number, walk in walks.items():
         project.enter(walk.play)
-        judge(findings, number, walk)
+        judge(findings, order, number, walk)
+    if project.has_private_fact_cache():
+        findings.hazards.append(Hazard(causes.FACT_CACHE, ""))
+    findings.uses_sets = any(not SET_FILTERS.isdisjoint(entry.trace) for entry in entries)
     if constants.RETRY_FILES_ENABLED:
-        findings.hazards.append(Hazard(Cause.RETRY_FILE, ""))
+        findings.hazards.append(Hazard(causes.RETRY_FILE, ""))
     findings.reading = ties.Ties(project, findings, entries, seen).find()
     findings.reads_inventory = ties.reads_inventory(findings, entries)
     findings.writes_locally = any(
-        entry.is_opaque or may_write(entry.task, runs_locally(entry.task, entry.is_on_localhost))
+        entry.is_opaque
+        or writes_locally(entry.task, runs_locally(entry.task, entry.is_on_localhost))
         for entry in entries
-    ) or any(hazard.cause is Cause.PASSWORD_FILE for hazard in findings.hazards)
+    ) or any(word.startswith(PASSWORD) for entry in entries for word in entry.trace)
     if project.order.inquiry["compares"] and not any(entry.is_opaque for entry in entries):
         for entry in {(id(e.play), *e.task.get_search_path()): e for e in entries}.values():
             for folder in map(detail.within_project, entry.task.get_search_path()):

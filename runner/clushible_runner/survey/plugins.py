@@ -13,7 +13,7 @@ from typing import Any, Iterator
 from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, test_loader
 
 from ..seam import api
-from .expressions import UNREADABLE
+from .expressions import UNREADABLE, is_template
 from .reach import PLAY_HOSTS, Reach, text_of
 
 
@@ -61,7 +61,26 @@ def words_in_filter(name: str) -> set[str]:
     return set(filter(str.isidentifier, strings)) or {"ansible_facts"}
 
 
+def play_hosts_in(kind: str, name: str) -> set[str]:
+    """The lists of the play's hosts that a collection's plugin names.
+
+    A read of `hostvars` needs no such look, since it is caught when it happens.
+    """
+    text = ""
+    with contextlib.suppress(Exception):
+        if kind in ("filter", "test"):
+            plugin = (filter_loader if kind == "filter" else test_loader).get(name)
+            text = " ".join(strings_in(getattr(plugin, "j2_function", plugin), set()))
+        elif not (is_template(name) or name.startswith("ansible.builtin.")):
+            path = (action_loader if kind == "action" else lookup_loader).find_plugin(name)
+            text = "" if path.startswith(api.HOME) else text_of(path)
+    return {word for word in ("ansible_play_hosts_all", *PLAY_HOSTS) if word in text}
+
+
 def collect(reach: Reach) -> None:
+    reach.words_in_plugin = play_hosts_in
+    reach.edges.clear()
+
     def note(name: str, text: str) -> None:
         if words := {
             word for word in ("hostvars", "ansible_play_hosts_all", *PLAY_HOSTS) if word in text

@@ -11,9 +11,9 @@ import glob
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, Iterable
+from typing import Any, Callable, Iterable
 
-from .expressions import BY_NAME, FILE, NAMED, OF_HOST, PARSER, UNREADABLE
+from .expressions import BY_NAME, FILE, NAMED, OF_HOST, PARSER, PLUGIN, UNREADABLE
 from .expressions import is_template, text_words, texts_in
 from .paths import is_computed, templates_like
 
@@ -23,6 +23,7 @@ PLAY_HOSTS |= {"ansible_current_hosts", "ansible_failed_hosts"}
 FIXED = {"inventory_hostname", "inventory_hostname_short", "inventory_dir", "inventory_file"}
 FIXED |= {"group_names", "groups", "playbook_dir", "ansible_playbook_python"}
 FACTS = ("ansible_", "getent_", "facter_", "ohai_")
+ADDRESS = re.compile(r"\w[\w.-]*")
 CONNECTION = re.compile(
     r"ansible_(host|port|user|password|connection|(ssh|become|shell)\w*|\w+_interpreter)$"
 )
@@ -48,14 +49,23 @@ def template_words(path: str) -> frozenset[str]:
     return frozenset(words)
 
 
+def no_words(kind: str, name: str) -> Iterable[str]:
+    return ()
+
+
 class Reach:
     def __init__(self, targets: Iterable[str] = ()) -> None:
         self.targets = set(targets)
         self.texts: dict[str, set[str]] = {}  # the Jinja in each variable's definitions
         self.edges: dict[Any, list[str]] = {}  # a cache of `words_behind`
         self.plugins: dict[str, set[str]] = {}
+        self.words_in_plugin: Callable[[str, str], Iterable[str]] = no_words  # of a collection
         self.connection_words: set[str] = set()  # every task reads these without naming them
         self.inventory_names = set(FIXED)
+        self.owners: dict[str, set[str]] = {}  # the hosts and groups that define each variable
+        self.chosen_by: dict[str, set[str]] = {}  # the words in the name of a variable's file
+        self.addresses: dict[str, str] = {}  # the target that each name or address means
+        self.naming: set[str] = set()  # variables that have another target's name in them
         self.assigned: set[str] = set()  # by register, set_fact, include_vars or a module's facts
         self.assigns_any = False  # under a name that is only known at run time
         self.templates: set[str] = set()  # those that were read
@@ -64,18 +74,28 @@ class Reach:
         self.has_guessed = self.is_settled = False
         self.taken_as_fixed: set[str] = set()
 
-    def define(self, variables: Any, in_inventory: bool = False) -> None:
+    def names_host(self, text: str, own: str = "") -> bool:
+        """Whether the text has the name or the address of a target other than `own`."""
+        words = (part for word in ADDRESS.findall(text) for part in (word, word.split(".")[0]))
+        return any(self.addresses.get(word, own) != own for word in words)
+
+    def define(self, variables: Any, owner: str = "", own: str = "") -> None:
+        """`owner` is the inventory's host or group that has them. `own` is the host that has."""
         if not isinstance(variables, Mapping):
             return
         for key, value in variables.items():
             name = "".join(texts_in(key))
-            if texts := set(filter(is_template, texts_in(value))):
+            written = set(texts_in(value))
+            if self.addresses and self.names_host(" ".join(written), own or owner):
+                self.naming.add(name)
+            if texts := set(filter(is_template, written)):
                 self.texts.setdefault(name, set()).update(texts)
                 self.edges.clear()
                 if CONNECTION.match(name):
                     self.connection_words.add(name)
-            if in_inventory:
+            if owner:
                 self.inventory_names.add(name)
+                self.owners.setdefault(name, set()).add(owner)
 
     def words_behind(self, word: str, search_path: tuple[str, ...]) -> Iterable[str]:
         if word.startswith(FILE):
@@ -90,6 +110,8 @@ class Reach:
             if host not in self.targets:
                 return read.split(".")[1:]
             return UNREADABLE if read == "hostvars" else [read]
+        if word.startswith(PLUGIN):
+            return self.words_in_plugin(*word[len(PLUGIN) :].split(" ", 1))
         if word.startswith(NAMED):
             return fnmatch.filter(self.texts, word[len(NAMED) :])
         name = word.partition("hostvars.")[2] or word

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import dataclasses
-import enum
 import hashlib
 import json
 from dataclasses import field
@@ -14,31 +13,8 @@ from typing import Any
 
 from ..events import detail
 from ..events.text import plain
-from ..project.local_tasks import READS_ONLY, STAYS_IN_ANSIBLE, runs_locally
-from ..seam.callbacks import place_of, short_action
+from ..seam.callbacks import place_of
 from ..wire.messages import to_ranges
-
-GATHERS = {"setup", "gather_facts"}
-LOOKS = READS_ONLY - {"wait_for"} | {"getent", "fetch"}
-WRITES_FILES = set("assemble blockinfile copy file known_hosts lineinfile replace template".split())
-
-
-class Kind(enum.Enum):
-    LOCAL = "never leaves Ansible"
-    LOOK = "reads the node, or writes a file on the runner"
-    EFFECT = "may change the node"
-
-
-def kind_of(task: Any) -> Kind:
-    action = short_action(task)
-    if action in STAYS_IN_ANSIBLE or action in ("include", "validate_argument_spec"):
-        return Kind.LOCAL
-    is_local_file = action in WRITES_FILES and runs_locally(task, False)
-    is_look = action in LOOKS or action.rpartition("_")[2] in ("facts", "info")
-    # Its author lets it run in a check, and says that it never changes anything.
-    runs_in_check = (task.get_ds() or {}).get("check_mode") is False
-    is_look |= runs_in_check and task.changed_when in (False, [False])
-    return Kind.LOOK if is_look or is_local_file else Kind.EFFECT
 
 
 def key_of(task: Any) -> str:

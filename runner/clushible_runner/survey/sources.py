@@ -7,15 +7,14 @@ import fnmatch
 import re
 from typing import Any, Iterable
 
+from ..project.effects import GATHERS, INCLUDES
 from ..project.project import Project
 from ..seam import api
 from ..seam.callbacks import place_of, short_action
 from ..seam.tasks import registered_names
 from . import definitions
 from .expressions import NAMED, PARSER
-from .hazards import INCLUDES
 from .reach import CONNECTION, FACTS, FIXED, PLAY_HOSTS, Reach
-from .reading import GATHERS
 from .walk import Entry
 
 # Ansible's own variables, which begin as facts do.

@@ -5,26 +5,25 @@ from __future__ import annotations
 import re
 from typing import Any, Iterator
 
-from ..project.local_tasks import runs_locally
+from ..project.effects import GATHERS, Kind, kind_of, runs_locally
 from ..project.project import Project
 from ..seam import api
 from ..seam.callbacks import meta_of, place_of, short_action
 from ..seam.tasks import registered_names
+from . import causes
 from .delegates import delegating_ties, gives_facts_away
 from .expressions import FILE, is_template, texts_in
-from .hazards import Cause, Findings, bypasses_host_loop, search_path_of
+from .hazards import Findings, bypasses_host_loop, search_path_of
 from .paths import templates_like
 from .plugins import words_in_filter
 from .reach import PLAY_HOSTS, text_of
-from .reading import GATHERS, Kind, Reading, Tie, Wanted, key_of, kind_of
+from .reading import Reading, Tie, Wanted, key_of
 from .sources import Sources, Writers, fact_in
 from .stops import stopping_ties
 from .walk import Entry
 
 WHOLE_LISTS = {"ansible_play_hosts_all", "ansible_limit"}
 ONLY_SAYS = {"assert", "debug", "fail", "pause"}
-UNREADABLE = (Cause.COMPUTED_ACTION, Cause.COMPUTED_INCLUDE, Cause.STRATEGY)
-LOCAL_FILES = (Cause.LOCAL_FILE, Cause.PIECED_FILE)
 MEMBER = re.compile(r"""[.'"]\s*([A-Za-z_]\w*)""")
 FOREIGN_FILTER = re.compile(r"\|\s*(?!ansible\.builtin)(\w+\.\w+\.\w+)")
 NEEDS = ("nothing", "settled", "worked")
@@ -155,7 +154,7 @@ class Ties:
             *delegating_ties(self.project, self.reach, self.entries, self.changed_before),
         ):
             self.found[id(tie)] = tie
-        writing = {hazard.where for hazard in findings.hazards if hazard.cause in LOCAL_FILES}
+        writing = {hazard.where for hazard in findings.hazards if hazard.cause is causes.LOCAL_FILE}
         giving = [
             entry
             for entry in self.entries
@@ -172,7 +171,7 @@ class Ties:
         if reads or giving or self.gives_values():
             self.follow(reads, giving)
         for hazard in findings.hazards:
-            if hazard.cause in UNREADABLE:
+            if hazard.cause.hides_tasks:
                 tie = Tie(hazard.where, hazard.what, self.project.targets, "worked")
                 self.found.setdefault("unreadable", tie)
         reading.ties = list(self.found.values())

@@ -6,10 +6,10 @@ import contextlib
 import dataclasses
 from typing import Any, Iterator
 
+from ..project.effects import INCLUDES
 from ..project.project import Project
 from ..seam.callbacks import place_of, short_action
 from . import includes
-from .hazards import INCLUDES
 
 MOST_INCLUDES = 2000
 
@@ -26,6 +26,7 @@ class Entry:
     is_once: bool = False
     hosts: list[str] = dataclasses.field(default_factory=list)  # those that its play may have
     has_sure_hosts: bool = False  # and it has just these, in this order
+    sets: set[str] = dataclasses.field(default_factory=set)  # variables
     trace: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
@@ -35,9 +36,8 @@ class Walk:
         self.play = play
         self.variables = project.variables_of(play)
         self.budget = MOST_INCLUDES
-        self.entries = list(self.walk(play.compile(), (), False))
-        # After the tasks, whose roles have added to them.
-        self.entries += self.walk(play.compile_roles_handlers() + play.handlers, (), True)
+        handlers = play.compile_roles_handlers() + play.handlers  # before includes add to them
+        self.entries = [*self.walk(play.compile(), (), False), *self.walk(handlers, (), True)]
 
     def length(self) -> int:
         """About how many results a host gives, for the estimate of a playbook's first run."""

@@ -119,7 +119,6 @@ class Probe(Message, kind="probe", keyed=True):
     memory: int
     descriptors: int
     speed: float
-    view: str
     processes: int  # and threads, that it may still start
 
 
@@ -179,6 +178,7 @@ class Version(Message, kind="ansible", keyed=True):
     version: str
     mode: str
     reason: str  # why the mode is not the full one, or else the self-test's verdict if it had one
+    hashing: str = ""  # equal where sets have the same order
 
 
 @dataclass(eq=False, repr=False)
@@ -219,6 +219,7 @@ class Survey(Message, kind="survey", keyed=True):
     reads_inventory: bool = True
     handlers: list[tuple[str, str]] = field(default_factory=list)
     roles: list[tuple[str, Ranges]] = field(default_factory=list)
+    uses_sets: bool = False
 
 
 @dataclass(eq=False, repr=False)
@@ -256,7 +257,7 @@ class DoctorChecks(Message, kind="doctor checks", keyed=True):
 class Start(Message, kind="batch", keyed=True, heard=True):
     run: str
     attempt: int
-    mode: str
+    split: str
     wave: int
     forks: int
     sure_forks: int  # the others need a core to spare
@@ -265,6 +266,16 @@ class Start(Message, kind="batch", keyed=True, heard=True):
     down: Ranges = field(default_factory=list)
     leaders: Ranges = field(default_factory=list)
     remembers: bool = False
+    meets: bool = False
+    runners: list[str] = field(default_factory=list)
+    runner: str = ""
+    home: str = ""
+    kept: Ranges = field(default_factory=list)  # by placement rules, from the home runner
+
+
+@dataclass(eq=False, repr=False)
+class Serve(Message, kind="serve", heard=True):
+    """From the launcher, at the first letter from another runner."""
 
 
 # A batch and the scheduler
@@ -328,6 +339,17 @@ class Release(Message, kind="release", keyed=True, heard=True):
     exceeded: bool = False
     breaks: bool = False
     stops: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Reached(Message, kind="reached", keyed=True):
+    key: list[int]
+    granted: int
+
+
+@dataclass(eq=False, repr=False)
+class Mark(Message, kind="mark", heard=True):
+    key: list[int]
 
 
 @dataclass(eq=False, repr=False)

@@ -135,3 +135,50 @@ def generated_case(seed):
     plays = [writer.play() for _ in range(writer.random.randint(1, 3))]
     plays.append(writer.last_play())
     return Case(f"seed_{seed:03}", yaml.safe_dump(plays, sort_keys=False, width=100))
+
+
+def singling_out(writer):
+    """Tasks that come first, and a condition that then holds on a few hosts."""
+    host = writer.random.choice(HOSTS)
+    return writer.random.choice(
+        [
+            ([], f"inventory_hostname == '{host}'"),
+            ([], "'db' in group_names"),
+            ([], f"number == {host[1]}"),
+            ([], "inventory_hostname == groups.web | last"),
+            ([{"set_fact": {"leads": f"{{{{ number == {host[1]} }}}}"}}], "leads | bool"),
+        ]
+    )
+
+
+def scene(writer):
+    """Hosts give a signal, all count it, and it ends. Each step has a slow host of its own."""
+    name, by = writer.label(), writer.random.choice(["file", "socket"])
+
+    def step(**arguments):
+        slow = writer.random.choice(HOSTS)
+        delay = f"{{{{ 0.4 * ['{slow[1]}'].count(inventory_hostname[1]) }}}}"
+        return {"beacon": {**arguments, "by": by, "delay": delay}}
+
+    before, condition = singling_out(writer)
+    show, hide = step(show=name), step(hide=name)
+    way = writer.random.choice(["all", "some", "delegated", "included"])
+    if way == "all":
+        show["beacon"]["changed"] = True
+    elif way == "delegated":
+        show["delegate_to"] = hide["delegate_to"] = "head"
+    elif way == "some":
+        show["when"] = hide["when"] = condition
+    else:
+        show = {"include_tasks": "tasks/beacon.yml", "vars": show, "when": condition}
+        hide["when"] = condition
+    return [*before, show, step(count=name), hide]
+
+
+def watching_case(seed):
+    """One play, in which nothing that Ansible knows of ties the hosts together."""
+    writer = Writer(seed)
+    tasks = [task for _ in range(3) for task in scene(writer)]
+    tasks += [writer.once()] * writer.chance(30) + [{"note": {"say": "done"}}]
+    play = {"hosts": "all", "gather_facts": False, "tasks": tasks, "handlers": writer.handlers()}
+    return Case(f"watching_{seed:03}", yaml.safe_dump([play], sort_keys=False, width=100))

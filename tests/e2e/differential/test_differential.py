@@ -16,7 +16,7 @@ import pytest
 from harness.tree import ANSIBLES, name_of
 
 from .case import written_cases
-from .generate import generated_case
+from .generate import generated_case, watching_case
 from .outcome import Outcome, differences
 from .reference import reference, release_of
 
@@ -33,9 +33,11 @@ def selection(ansible):
     written = written_cases()
     if os.environ.get("CLUSHIBLE_TEST_FULL"):
         seeds = range(int(os.environ.get("CLUSHIBLE_TEST_SEEDS", 30)))
-        return [(case, mode) for mode in MODES for case in [*written, *map(generated_case, seeds)]]
+        cases = [*written, *map(generated_case, seeds), *map(watching_case, seeds)]
+        return [(case, mode) for mode in MODES for case in cases]
     exact = [(case, "exact") for case in written if ansible == ANSIBLES[0] or case.setting("quick")]
     exact += [(case, "ssh") for case in written if case.name.startswith("modules_")]
+    exact += [(watching_case(seed), "exact") for seed in range(3 if ansible == ANSIBLES[0] else 1)]
     others = enumerate(mode for mode in MODES if mode != "exact")
     return exact + [(generated_case(seed), mode) for seed, mode in others]
 

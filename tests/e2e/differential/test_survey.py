@@ -26,7 +26,7 @@ PLAYBOOK = """
     - copy: {src: "/srv/ids/{{ inventory_hostname }}/etc/id", dest: /etc/copy}
       when: false
 
-    - debug: {msg: "{{ lookup('password', '/srv/db length=9') }}"}  # the file of a password lookup
+    - debug: {msg: "{{ lookup('password', '/srv/db length=9') }}"}
     - debug: {msg: "{{ lookup('password', '/dev/null') }}"}
     - debug: {msg: "{{ lookup('password', 'secrets/db') }}"}
 """
@@ -46,9 +46,14 @@ def test_lint_names_each_cause_and_no_false_one(project):
         for number, line in enumerate(lines, 1)
         if "  # " in line
     }
+    assert [(need["line"], need["what"]) for need in found["localhost"]] == [
+        (20, "a local task"),
+        (21, "a file outside the project"),
+        (24, "the lookup 'password'"),
+    ]
 
 
-def test_lint_groups_equal_causes_and_says_when_one_runner_must_do(project):
+def test_lint_groups_equal_causes(project):
     project.inventory(2)
     project.playbook(
         "- hosts: all\n  tasks:\n"
@@ -57,11 +62,12 @@ def test_lint_groups_equal_causes_and_says_when_one_runner_must_do(project):
         + "    - copy: {src: /srv/list, dest: /etc/list}\n"
     )
     assert project.command("lint", "site.yml").stdout.splitlines() == [
-        "site.yml:8: a local file that each host adds to, and site.yml:9 reads, keeps the run on "
-        "one runner",
+        "site.yml:8: a local task is left to the home runner",
+        "site.yml:9: a file outside the project is left to the home runner",
+        "site.yml:8: a local file that site.yml:9 may read is handed to all batches",
         "site.yml:3: run_once runs once, when all batches have arrived",
         "  also at site.yml:4 and 3 more",
-        "mode: one-runner (its batches share a local file)",
+        "mode: coordinated (batches meet at these places)",
     ]
 
 
@@ -89,7 +95,23 @@ def test_a_local_file_is_no_hazard_for_tasks_that_cannot_read_it(project):
             - copy: {src: "{{ anything }}", dest: /etc/other}
         """
     )
-    assert project.command("lint", "site.yml").stdout.splitlines() == [
-        "site.yml:6: run_once runs once, when all batches have arrived",
-        "mode: coordinated (batches meet at these places)",
-    ]
+    found = json.loads(project.command("lint", "--json", "site.yml").stdout)
+    assert [hazard["what"] for hazard in found["hazards"]] == ["run_once"]
+
+
+def test_what_one_batch_alone_would_know_runs_whole_or_meets(project):
+    project.inventory(2)
+    project.write("roles/web/tasks/main.yml", "- {ping: , notify: restart}")
+    project.write("roles/web/handlers/main.yml", "- {name: restart, listen: changes, ping: }")
+    plugins = "collections/ansible_collections/site/net/plugins"
+    project.write(f"{plugins}/lookup/peers.py", "NAME = 'ansible_play_hosts'")
+    role = "{include_role: {name: web}, when: inventory_hostname == 'node1'}"
+    for play, mode in (
+        (f"tasks: [{role}]", "independent"),
+        (f"tasks: [{role}, {{ping: , notify: changes}}]", "whole"),
+        ("strategy: free, tasks: [{ping: , run_once: true}]", "whole"),
+        ("tasks: [{debug: {msg: \"{{ lookup('site.net.peers') }}\"}}]", "coordinated"),
+    ):
+        project.playbook(f"- {{hosts: all, {play}}}")
+        found = json.loads(project.command("lint", "--json", "site.yml").stdout)
+        assert found["mode"] == mode, play

@@ -3,6 +3,7 @@
 import collections
 
 from clushible_runner.coordination.actions import Intent, News, Next, Ran, Status, Task
+from clushible_runner.coordination.order import REACHES, SINGLES
 from clushible_runner.coordination.positions import LAST
 from clushible_runner.coordination.round import Plan, Round
 from clushible_runner.coordination.status import SharedStatus
@@ -26,6 +27,7 @@ class Batch:
         self.counters = collections.defaultdict(lambda: [0] * 7)
         self.busy = {}  # host to when its task ends
         self.is_stopping = self.is_halted = self.is_throttled = self.has_news = False
+        self.mark = ()
         self.lease_end = None  # once it is cut off
         self.life = self.live()
 
@@ -37,11 +39,14 @@ class Batch:
             self.grants.append(message)
         elif isinstance(message, wire.Release):
             self.turns.clear()
+            self.mark = ()
             self.releases.append(message)
         elif isinstance(message, wire.Turn):
             self.turns.add(message.host)
+        elif isinstance(message, wire.Mark):
+            self.mark = message.key
         elif message.runs_always:
-            self.is_stopping = True
+            self.is_stopping, self.nodes.keeps_order = True, False
         else:
             self.is_halted = True
 
@@ -108,13 +113,21 @@ class Batch:
         out = self.failed | self.gone
         self.ahead = {host: [] if host in out else list(stage.steps) for host in hosts}
         self.tasks = [
-            Task(str(step.index), step.kind != "plain" or stage.is_fatal) for step in stage.steps
+            Task(
+                str(step.index),
+                step.kind != "plain" or stage.is_fatal,
+                traits=REACHES | SINGLES * step.singles,
+            )
+            for step in stage.steps
         ]
-        meets, own = self.order.mode != "uncoordinated", [h for h in hosts if h in self.own]
-        plan = Plan(stage.number, hosts, own, self.tasks, (), meets, self.order.mode == "lockstep")
+        meets, own = self.order.meets, [h for h in hosts if h in self.own]
+        plan = Plan(stage.number, hosts, own, self.tasks, (), meets, self.order.split == "lockstep")
         machine = Round(
             plan._replace(
-                most_claimed=self.order.forks, max_fail_percentage=stage.percentage, size=len(hosts)
+                most_claimed=self.order.forks,
+                max_fail_percentage=stage.percentage,
+                size=len(hosts),
+                keeps_order=self.order.split == "exact",
             )
         )
         script, answer = machine.run(), None
@@ -150,8 +163,16 @@ class Batch:
         self.own += grant.hosts if grant else ()
         free = self.order.forks - len(self.busy)
         return News(
-            grant.hosts if grant else (), bool(grant), grant and grant.last, free, is_stopped
+            grant.hosts if grant else (),
+            bool(grant),
+            grant and grant.last,
+            free,
+            is_stopped,
+            self.mark,
         )
+
+    def Tell(self, key):
+        self.say(wire.Reached(key, len(self.own)))
 
     def Wait(self, _):
         self.has_news = bool(self.grants)

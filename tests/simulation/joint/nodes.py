@@ -14,6 +14,8 @@ class Nodes:
         self.failed, self.changed = set(), set()  # failed as Ansible has it, also through others
         self.excused = set()  # from their `always`
         self.fatal_at = None
+        self.keeps_order = False
+        self.furthest = {}  # wave and stage to the index of a step that has begun
 
     def begin(self, host, wave, stage, step, seen):
         """When the task will end. `seen` is what its batch takes ansible_play_hosts to be."""
@@ -31,9 +33,17 @@ class Nodes:
             assert set(stage.hosts) - self.failed <= seen, "a read lacks healthy hosts"
         if step.section != "always":
             self.check_fatal(wave, stage, step)
+        self.check_order(wave, stage, step)
+        self.furthest[wave, stage] = max(step.index, self.furthest.get((wave, stage), 0))
         self.begun[stage, step].add(host)
         self.running[host] = (wave, stage, step)
         return self.now + self.dice.choice((1, 1, 2, 4))
+
+    def check_order(self, wave, stage, step):
+        """As it begins and as it ends: nobody is on the far side of a step that singles out."""
+        between = stage.steps[step.index : self.furthest.get((wave, stage), 0) + 1]
+        if self.keeps_order and len(between) > 1:
+            assert not any(other.singles for other in between), "a host was overtaken"
 
     def check_fatal(self, wave, stage, step):
         if self.fatal_at and self.fatal_at[:2] == (wave, stage):
@@ -47,6 +57,7 @@ class Nodes:
 
     def end(self, host):
         wave, stage, step = self.running.pop(host)
+        self.check_order(wave, stage, step)
         luck = self.dice.random()
         if luck < self.failure_odds:
             if stage.is_fatal or step.kind == "once":

@@ -11,6 +11,7 @@ class Step:
     index: int
     kind: str
     section: str  # "", or "block" or "always" of the play's one block
+    singles: bool
 
 
 @dataclass(eq=False)
@@ -29,7 +30,7 @@ def generate(dice, hosts):
             [[""], ["", ""], ["block", "block", "always"], ["block", "always", ""]]
         )
         steps = [
-            Step(index, "plain" if is_plain else dice.choice(KINDS), section)
+            Step(index, "plain" if is_plain else dice.choice(KINDS), section, dice.random() < 0.3)
             for index, section in enumerate(sections)
         ]
         members = list(range(dice.randrange(hosts) if play else 0, hosts))

@@ -40,15 +40,14 @@ TEST_CASE("the pause before a reconnect doubles up to a minute, and then the run
 }
 
 TEST_CASE("the start waits for a late runner only if that could not join later") {
-  using schedule::Mode;
-  const auto wait = [](Mode mode, schedule::Options options) {
-    return wait_for_runners({std::move(options), {mode}});
+  const auto wait = [](bool meets, schedule::Options options) {
+    return wait_for_runners({std::move(options), {.meets = meets}});
   };
-  CHECK(wait(Mode::uncoordinated, {}) == 1s);
-  CHECK(wait(Mode::uncoordinated, {.nsets = 4}) == 10s);
-  CHECK(wait(Mode::uncoordinated, {.distribution = schedule::Distribution::pack}) == 10s);
-  CHECK(wait(Mode::coordinated, {}) == 10s);
-  CHECK(wait(Mode::uncoordinated, {.placement = {{{"n1"}, {}, {"r1"}}}}) == base::Millis::max());
+  CHECK(wait(false, {}) == 1s);
+  CHECK(wait(false, {.nsets = 4}) == 10s);
+  CHECK(wait(false, {.distribution = schedule::Distribution::pack}) == 10s);
+  CHECK(wait(true, {}) == 10s);
+  CHECK(wait(false, {.placement = {{{"n1"}, {}, {"r1"}}}}) == base::Millis::max());
 }
 
 TEST_CASE("a boot id is read only from a host that the playbook logged in to, and that answers") {

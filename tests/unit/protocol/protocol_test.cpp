@@ -60,9 +60,15 @@ TEST_CASE("whatever is out of range or shape is garbage") {
 }
 
 TEST_CASE("a limit travels as ranges") {
-  CHECK(encode("id", 2, messages::Start{messages::BatchMode::alone, 0, 8, {5, 1, 2, 3}, 4}) ==
-        R"(z ["batch",{"attempt":2,"bystanders":[],"down":[],"forks":8,"leaders":[],)"
-        R"("limit":[[1,3],[5,5]],"mode":"alone","remembers":false,"run":"id","sure_forks":4,)"
-        R"("wave":0}])"
-        "\n");
+  const std::string line =
+      encode("id", 2, messages::Start{messages::Split::none, 0, 8, {5, 1, 2, 3}, 4});
+  CHECK(line.find(R"("limit":[[1,3],[5,5]])") != std::string::npos);
+}
+
+TEST_CASE("a letter's body is any bytes but a newline") {
+  using namespace std::string_view_literals;
+  const auto letter = std::get<clushible::protocol::Letter>(decode("q 3 17 .\0\xff "sv, 4).message);
+  CHECK((!letter.is_answer && letter.peer == 3));
+  CHECK(encode(clushible::protocol::Letter{true, 1, letter.body}) == "a 1 17 .\0\xff \n"sv);
+  CHECK(std::holds_alternative<Malformed>(decode("q x 17 .", 4).message));
 }

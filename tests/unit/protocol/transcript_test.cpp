@@ -61,12 +61,25 @@ TEST_CASE("the controller says what the transcript has") {
       protocol::encode_doctor({"a"}),
       protocol::encode_survey({"a", "b", "c", "d"}),
       encode("id", 0,
-             messages::Start{
-                 messages::BatchMode::coordinated, 1, 8, {3, 0, 1}, 4, {3}, {3}, {0}, true}),
+             messages::Start{messages::Split::exact,
+                             1,
+                             8,
+                             {3, 0, 1},
+                             4,
+                             {3},
+                             {3},
+                             {0},
+                             true,
+                             true,
+                             {"r1", "r2"},
+                             "r2",
+                             "r1",
+                             {1}}),
       encode(
           "id", 0,
           messages::Grant{{1, 0}, true, {{1, {.name = "name", .play = "play", .handler = true}}}}),
       encode("id", 0, release),
+      encode("id", 0, messages::Mark{{0, 2}}),
       encode("id", 0, messages::Turn{1}),
       protocol::encode_query(0, 5, "{}"),
       encode("id", 0, messages::Halt{true}),
@@ -87,7 +100,7 @@ TEST_CASE("the transcript has every message of a runner, and none is garbage") {
     if (const auto* report = std::get_if<messages::Report>(&message))
       reports.insert(report->index());
   }
-  CHECK(kinds.size() == std::variant_size_v<protocol::Message> - 1);
+  CHECK(kinds.size() == std::variant_size_v<protocol::Message> - 2);  // and no letter
   CHECK(reports.size() == std::variant_size_v<messages::Report>);
 }
 

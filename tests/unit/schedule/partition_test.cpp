@@ -6,6 +6,8 @@
 #include <numeric>
 #include <random>
 
+#include "decisions.hpp"
+
 using namespace clushible;
 using namespace clushible::schedule;
 
@@ -15,14 +17,14 @@ constexpr std::uint64_t gigabyte = 1ULL << 30;
 using Sizes = std::vector<std::size_t>;
 
 Partition plan_for(std::size_t targets, const std::vector<double>& cores, const Options& options,
-                   Mode mode = Mode::uncoordinated) {
-  Job job{.options = options, .decision = {.mode = mode}, .hosts = std::vector<HostId>(targets)};
+                   const Decision& decision = {}) {
+  Job job{.options = options, .decision = decision, .hosts = std::vector<HostId>(targets)};
   std::iota(job.hosts.begin(), job.hosts.end(), 0);
   for (const HostId host : job.hosts) job.targets.push_back("n" + std::to_string(host));
   std::vector<Runner> runners;
   for (const double count : cores) {
     const std::string name = "r" + std::to_string(runners.size());
-    runners.push_back({name, capacity_of(name, {count, 64 * gigabyte, 16384, 1, ""}, options, 0)});
+    runners.push_back({name, capacity_of(name, {count, 64 * gigabyte, 16384, 1}, options, 0)});
   }
   return partition(job, job.hosts, PlacementIndex(job, runners), runners);
 }
@@ -36,14 +38,14 @@ Sizes sizes(const Partition& plan) {
 }  // namespace
 
 TEST_CASE("a runner is sized by the scarcest of cores, memory and descriptors") {
-  CHECK(capacity_of("r", {64, 4 * gigabyte, 1024, 1, ""}, {}, 0).forks == 76);
-  CHECK(capacity_of("r", {64, 4 * gigabyte, 1024, 1, ""}, {}, 0).processes == 5);
-  CHECK(capacity_of("r", {64, 400 * gigabyte, 1024, 1, ""}, {}, 0).forks == 112);
-  CHECK(capacity_of("r", {0.05, 0, 0, 0, ""}, {}, 0).forks == 1);
+  CHECK(capacity_of("r", {64, 4 * gigabyte, 1024, 1}, {}, 0).forks == 76);
+  CHECK(capacity_of("r", {64, 4 * gigabyte, 1024, 1}, {}, 0).processes == 5);
+  CHECK(capacity_of("r", {64, 400 * gigabyte, 1024, 1}, {}, 0).forks == 112);
+  CHECK(capacity_of("r", {0.05, 0, 0, 0}, {}, 0).forks == 1);
 }
 
 TEST_CASE("explicit forks beat fscale, which beats ansible.cfg") {
-  const messages::Probe probe{8, 64 * gigabyte, 16384, 1, ""};
+  const messages::Probe probe{8, 64 * gigabyte, 16384, 1};
   CHECK(capacity_of("r", probe, {.forks = 7, .fscale = 2}, 5).forks == 7);
   CHECK(capacity_of("r", probe, {.fscale = 2}, 5).forks == 16);
   CHECK(capacity_of("r", probe, {}, 5).forks == 5);
@@ -51,7 +53,7 @@ TEST_CASE("explicit forks beat fscale, which beats ansible.cfg") {
 }
 
 TEST_CASE("only automatic forks give way to a busy runner") {
-  const messages::Probe probe{8, 64 * gigabyte, 16384, 1, ""};
+  const messages::Probe probe{8, 64 * gigabyte, 16384, 1};
   CHECK(capacity_of("r", probe, {}, 0).forks == 256);
   CHECK(capacity_of("r", probe, {}, 0).sure_forks == 32);
   CHECK(capacity_of("r", probe, {.forks = 100}, 0).sure_forks == 100);
@@ -88,8 +90,7 @@ TEST_CASE("batches are disjoint and cover the targets") {
                           .max_hosts = below(40)};
     const std::vector<double> cores(1 + below(6), 1 + below(16));
     std::vector<HostId> all;
-    for (const Batch& batch :
-         plan_for(targets, cores, options, static_cast<Mode>(below(5))).batches) {
+    for (const Batch& batch : plan_for(targets, cores, options, any_decision(below(7))).batches) {
       REQUIRE_FALSE(batch.hosts.empty());
       all.insert(all.end(), batch.hosts.begin(), batch.hosts.end());
     }

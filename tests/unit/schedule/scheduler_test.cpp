@@ -11,11 +11,9 @@ namespace {
 class Granted : public schedule::Scheduler {
  public:
   explicit Granted(std::uint32_t retries = 0)
-      : Scheduler({.options = {.retries = retries},
-                   .decision = {.mode = schedule::Mode::uncoordinated},
-                   .targets = {"n0"},
-                   .hosts = {0}},
-                  {{"r0", schedule::Capacity{}}}) {
+      : Scheduler(
+            {.options = {.retries = retries}, .decision = {}, .targets = {"n0"}, .hosts = {0}},
+            {{"r0", schedule::Capacity{}}}) {
     advance(0ms);
     report(0, messages::Claim{0, 1, false, std::vector<events::HostId>{0}});
     advance(0ms);

@@ -1,3 +1,4 @@
+# whole: yes
 - hosts: all
   gather_facts: false
   tasks:

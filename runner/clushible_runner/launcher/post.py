@@ -1,0 +1,63 @@
+"""Takes letters between this runner's processes and the controller; see wire/letters.py."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Callable
+
+from ..wire.letters import ANSWERER, ASKER, MORE, SERVICE
+from .peer import Peer
+
+CHANNELS = tuple(name.encode() for name in (ASKER, SERVICE, ANSWERER))
+GONE = b"*"  # from the controller, in place of a question's number
+
+
+class Post:
+    def __init__(self, output: Peer, start_service: Callable[[], bool]) -> None:
+        """`start_service` is false on a runner that can have none."""
+        self.output = output
+        self.start_service = start_service
+        self.numbers = itertools.count()
+        self.askers: dict[bytes, Peer] = {}  # by address: the runner's and the question's number
+        self.addresses: dict[Peer, bytes] = {}
+        self.service = Peer()  # holds letters until the real one has connected
+        self.is_served: bool | None = None
+
+    def connect(self, peer: Peer) -> None:
+        if peer.channel == SERVICE.encode():
+            peer.outgoing += self.service.outgoing
+            self.service = peer
+        elif peer.channel != ANSWERER.encode():
+            address = b"%s %d " % (peer.channel[1:], next(self.numbers))
+            self.askers[address], self.addresses[peer] = peer, address
+
+    def disconnect(self, peer: Peer) -> None:
+        if peer is self.service:
+            self.is_served = False
+        elif self.askers.pop(address := self.addresses.pop(peer, b""), None):
+            self.output.outgoing += b"q " + address + b"\n"
+
+    def send(self, peer: Peer, line: bytes) -> None:
+        self.output.outgoing += b"q " + self.addresses[peer] if peer in self.addresses else b"a "
+        self.output.outgoing += line
+        self.output.outgoing += b"\n"
+
+    def receive(self, line: bytes) -> None:
+        kind, runner, number, *body = line.split(b" ", 3)
+        address = b"%s %s " % (runner, number)
+        if number == GONE:
+            self.service.outgoing += line[2:] + b" \n"
+            for lost in [key for key in self.askers if key.startswith(runner + b" ")]:
+                self.askers.pop(lost).outgoing += b"\n"
+        elif kind == b"a":
+            is_open = body[0].startswith(MORE)
+            if asker := self.askers.get(address) if is_open else self.askers.pop(address, None):
+                asker.outgoing += body[0]
+                asker.outgoing += b"\n"
+        else:
+            if self.is_served is None:
+                self.is_served = self.start_service()
+            if self.is_served:
+                self.service.outgoing += line[2:] + b"\n"
+            else:
+                self.output.outgoing += b"a " + address + b"\n"

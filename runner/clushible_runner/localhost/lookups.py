@@ -1,0 +1,111 @@
+"""Runs on the home runner the lookups that start programs, make passwords or list its files."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from typing import Any
+
+from ansible.plugins.loader import lookup_loader
+
+from ..project.effects import COMMAND_LOOKUPS
+from ..project.project import Project
+from ..seam import api, values
+from ..seam.table import around
+from .files import Files, read_piece
+from .home import Away, Home
+
+LISTING_LOOKUPS = {"fileglob", "filetree"}
+
+
+def look_up(project: Project, parcel: str) -> str:
+    name, directory, terms, search_path, options = values.unpack(parcel, project.loader)
+    project.loader.set_basedir(directory)
+    variables = {"ansible_search_path": search_path}
+    templar = api.Templar.itself(loader=project.loader, variables=variables)
+    plugin = lookup_loader.get(name, loader=project.loader, templar=templar)
+    return values.pack(plugin.run(terms, variables=variables, **options))
+
+
+def has_password(_: Project, path: str) -> bool:
+    return os.path.lexists(path)
+
+
+def keep_password(_: Project, path: str, content: bytes) -> None:
+    """Whole or not at all, since other hosts' lookups may read it meanwhile."""
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    draft = f"{path}.{os.getpid()}"
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(content)
+    with contextlib.suppress(FileExistsError):
+        os.link(draft, path)
+    os.unlink(draft)
+
+
+def moved(value: Any, translate: Any) -> Any:
+    if isinstance(value, list):
+        return [moved(item, translate) for item in value]
+    return translate(value) if isinstance(value, str) and translate(value) != value else value
+
+
+class Lookups:
+    def __init__(self, home: Home, files: Files) -> None:
+        self.home = home
+        self.files = files
+
+    def install(self) -> None:
+        api.PluginLoader.get.wrap(self.load, lookup_loader)
+
+    def load(self, original: Any, name: str, *args: Any, **kwargs: Any) -> Any:
+        plugin, kind = original(name, *args, **kwargs), name.rpartition(".")[2]
+        if plugin and not isinstance(plugin, type):
+            if kind == "first_found":
+                around(plugin, "run", self.find_first)
+            elif kind in (*COMMAND_LOOKUPS, *LISTING_LOOKUPS, "password"):
+                around(plugin, "run", lambda run, *a, **k: self.run(run, name, *a, **k))
+        return plugin
+
+    def find_first(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        return moved(original(*args, **kwargs), self.files.original_of)
+
+    def run(
+        self, original: Any, name: str, terms: Any, variables: Any = None, **options: Any
+    ) -> Any:
+        home, kind = self.home, name.rpartition(".")[2]
+        search_path = list(map(str, (variables or {}).get("ansible_search_path", ())))
+        paths = [home.absolute(re.split(r"\s+\w+=", str(term))[0]) for term in terms]
+        elsewhere = [p for p in paths if p != os.devnull and not home.is_own(p, search_path)]
+        if kind == "password":
+            for path in elsewhere:
+                self.find_password(path)
+        if home.is_here or not (elsewhere or kind in COMMAND_LOOKUPS):
+            return original(terms, variables, **options)
+        directory = home.project.loader.get_basedir()
+        place = moved([directory, list(terms), search_path], home.there)
+        parcel = home.call(look_up, values.pack((name, *place, options)), is_slow=True)
+        return moved(values.unpack(parcel, home.project.loader), home.back)
+
+    def find_password(self, path: str) -> None:
+        """Before a new one is made: another runner may have been localhost in an earlier run."""
+        home, found = self.home, {}
+        if home.call(has_password, home.there(path)):
+            return
+        for runner in (runner for runner in home.runners if runner != home.name):
+            try:
+                found[home.call_on(runner, read_piece, path, 0)] = runner
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except Away:
+                home.stop(
+                    f"the home runner {home.name} has no password file '{path}', and {runner}, "
+                    "which may have it, is away; leave it out of --runners to make a new one"
+                )
+        found.pop(b"", None)
+        if len({content.split(b" salt=")[0].strip() for content in found}) > 1:
+            home.stop(
+                f"{' and '.join(found.values())} have different passwords in '{path}'; copy the "
+                f"right one to the home runner {home.name}"
+            )
+        if found:
+            home.call(keep_password, home.there(path), max(found, key=len))

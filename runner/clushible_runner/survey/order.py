@@ -1,0 +1,132 @@
+"""Finds the tasks at which hosts could notice that they have overtaken each other.
+
+coordination/order.py has the rule that makes a host wait at them.
+"""
+
+from __future__ import annotations
+
+from typing import Iterator
+
+from ..coordination.order import Traits
+from ..events import detail
+from ..project import effects
+from ..project.effects import INCLUDES, SEEING_WORDS, Kind
+from ..project.project import Project
+from ..seam.callbacks import meta_of, place_of, short_action
+from . import causes
+from .causes import Hazard
+from .differences import MAYBE, SURELY, Differences, arguments_of
+from .expressions import FILE, READ, texts_in
+from .hazards import Findings, search_path_of
+from .paths import templates_like
+from .reach import PLAY_HOSTS, text_of
+from .walk import Entry
+
+LISTS_OF_HOSTS = {"groups", "ansible_play_hosts_all", "inventory_hostnames", *PLAY_HOSTS}
+OWN = {"inventory_hostname", "inventory_hostname_short"}
+
+
+class Order:
+    def __init__(self, project: Project, findings: Findings) -> None:
+        self.project = project
+        self.findings = findings
+        self.reach = findings.reach
+        self.differences = Differences(project, self.reach, "group_by" in findings.actions)
+        self.naming_templates: dict[str, bool] = {}
+
+    def has_name(self, path: str) -> bool:
+        if path not in self.naming_templates:
+            self.naming_templates[path] = self.reach.names_host(text_of(path))
+        return self.naming_templates[path]
+
+    def naming(self, entry: Entry) -> str:
+        """How the task names other hosts, if it does."""
+        task = entry.task
+        for word in entry.trace.keys() - self.reach.connection_words - OWN:
+            if word in LISTS_OF_HOSTS or word in self.reach.naming:
+                return word
+            if word.startswith("hostvars"):
+                return "hostvars"
+            if word.startswith(FILE):
+                paths = templates_like(word[len(FILE) :], search_path_of(task))
+                if any(map(self.has_name, paths)):
+                    return "its template"
+        is_named = self.reach.names_host(" ".join(texts_in(arguments_of(task))))
+        return "delegate_to" if task.delegate_to else "its arguments" if is_named else ""
+
+    def traits_of(self, entry: Entry, is_within_choice: bool) -> tuple[Traits, str]:
+        """Also what singles its hosts out."""
+        task, differences = entry.task, self.differences
+        is_local = effects.runs_locally(task, entry.is_on_localhost)
+        kind, found = effects.kind_of(task), differences.in_condition(entry)
+        differences.note(entry, is_within_choice or found.degree == SURELY)
+        looks = any(word in SEEING_WORDS or word.startswith(READ) for word in entry.trace)
+        sees = effects.sees_beyond_node(task) or looks or is_local
+        traits = Traits.REACHES if kind is not Kind.LOCAL or looks else Traits.NONE
+        traits |= Traits.SEES if sees else Traits.NONE
+        may_start = kind is Kind.EFFECT and sees and not effects.never_changes(task)
+        if may_start:
+            found = max(found, differences.in_arguments(entry))
+        if effects.writes_locally(task, is_local):
+            return traits | Traits.SINGLES, "it may write on localhost"
+        if kind is Kind.EFFECT and task.delegate_to and not effects.is_probe(task):
+            return traits | Traits.SINGLES, "delegate_to"
+        has_effect = kind is Kind.EFFECT or short_action(task) in INCLUDES or task.notify
+        if has_effect and found.degree == SURELY:
+            return traits | Traits.SINGLES, f"by {found.word}"
+        return traits | (Traits.STIRS if may_start and found.degree == MAYBE else Traits.NONE), ""
+
+    def find(self, number: int, entries: list[Entry]) -> Iterator[Hazard]:
+        """For the entries of one linear play."""
+        findings, is_first, may_have_changed, named = self.findings, True, False, ""
+        acting = {p for e in entries if acts(e) for p in e.within}  # includes
+        chosen: set[str] = set()
+        for entry in entries:
+            task, place = entry.task, place_of(entry.task)
+            if task.implicit or meta_of(task):
+                findings.traits.setdefault(place, Traits.NONE)
+                continue
+            self.project.enter(entry.play)
+            traits, why = self.traits_of(entry, not chosen.isdisjoint(entry.within))
+            if short_action(task) in INCLUDES:
+                choice = self.differences.in_arguments(entry, by_name=True)
+                if choice.degree == SURELY:
+                    traits, why = traits | Traits.SINGLES, f"by {choice.word}"
+                chosen |= {place} if why else set()
+                if place not in acting and not entry.is_opaque:
+                    traits, why = traits & ~Traits.SINGLES, ""
+                elif why and (choice.degree == SURELY or task.loop):
+                    # Batches must agree on the order of the files.
+                    findings.leads_to_hazard.add(place)
+                    yield Hazard(causes.CHOSEN_INCLUDE, place, source=why)
+            if is_first and not entry.is_handler:
+                is_first = not (Traits.REACHES in traits or task.notify or entry.is_opaque)
+                traits &= ~(Traits.REACHES | Traits.SEES)  # nothing has come before it
+            naming = self.naming(entry)
+            traits |= Traits.NAMES | Traits.STIRS if naming else Traits.NONE
+            findings.traits[place] = traits | findings.traits.get(place, Traits.NONE)
+            if why and (entry.is_handler or task.notify):
+                findings.plays_with_singling_handlers.add(number)
+
+            if Traits.STIRS in traits:
+                what = f"names hosts through {naming}" if naming else "may run on some hosts only"
+                named = f"{detail.shown_place(task)} {what}"
+            if why or entry.is_opaque:
+                yield Hazard(causes.SINGLES_OUT, place, source=why)
+            elif Traits.SEES in traits and named:
+                yield Hazard(causes.SEES_NAMED, place, source=named)
+                named = named if Traits.STIRS in traits else ""
+            elif Traits.SEES in traits and may_have_changed:
+                yield Hazard(causes.SEES_CHANGED, place)
+            may_have_changed |= acts(entry)
+
+
+def acts(entry: Entry) -> bool:
+    task = entry.task
+    is_local = effects.runs_locally(task, entry.is_on_localhost)
+    return bool(
+        effects.kind_of(task) is Kind.EFFECT
+        or effects.writes_locally(task, is_local)
+        or entry.is_opaque
+        or task.notify
+    )

@@ -1,0 +1,1 @@
+- beacon: {show: "{{ beacon.show }}", by: "{{ beacon.by }}", delay: "{{ beacon.delay }}"}

@@ -1,0 +1,132 @@
+"""By default no host overtakes another where a playbook could notice it, and elsewhere it may."""
+
+import json
+
+import pytest
+
+INVENTORY = """
+[server]
+node1 role=server
+[clients]
+node[2:4]
+[all:vars]
+slow="sleep {{ 1.5 * ['1'].count(inventory_hostname[-1]) }}"
+"""
+CASES = {
+    "a server": """
+        - {shell: "sleep 1.5; seq 4 > seen", when: "'server' in group_names", changed_when: false}
+        - {shell: "test $(wc -l < seen) = 4", changed_when: false}
+    """,
+    "enrolment": """
+        - {shell: "{{ slow }}; echo >> seen", delegate_to: node1}
+        - {shell: "test $(wc -l < seen) = 4", when: "'clients' in group_names"}
+    """,
+    "all look at all": """
+        - shell: "{{ slow }}; echo >> seen"
+        - {shell: "{{ slow }}; test $(wc -l < seen) = 4", changed_when: false}
+        - file: {path: seen, state: absent}
+    """,
+    "a handler": """
+        - {debug: , changed_when: true, notify: start, when: role is defined}
+        - meta: flush_handlers
+        - {shell: "test -e seen", changed_when: false}
+    """,
+    "includes": """
+        - include_tasks: "{{ role | default('client') }}.yml"
+    """,
+}
+WAITS = """
+- hosts: all
+  vars: {home: "/srv/{{ inventory_hostname }}", peers: "{{ groups.all }}", master: node1.cluster}
+  tasks:
+    - {command: first, changed_when: false}
+    - {file: {path: "{{ home }}", state: directory}, when: ansible_facts.os_family == 'Debian'}
+    - {file: {path: "{{ item }}", state: touch}, loop: ["{{ home }}/a"]}
+    - {service: {name: chrony, state: started}, register: started}  # on a host that has changed
+    - {file: {path: /a}, when: started is changed}
+    - {file: {path: /a}, when: ansible_hostname == 'a'}  # by ansible_hostname
+    - {file: {path: /a}, when: ansible_facts.default_ipv4.address == 'a'}  # by ansible_facts
+    - {file: {path: /a}, when: role is defined}  # by role
+    - {file: {path: /a}, when: slow is defined and home is not defined}  # by inventory_hostname
+    - {set_fact: {leads: "{{ inventory_hostname == 'x' }}"}}
+    - {file: {path: /a}, when: leads}  # by inventory_hostname
+    - {command: "start {{ role }}"}  # by role
+    - {file: {path: /a}, delegate_to: node1}  # delegate_to
+    - {copy: {content: "{{ peers }}", dest: /a}}
+    - {command: look}  # site.yml:17 names hosts through groups
+    - {git: {repo: "{{ master }}:/home"}}  # site.yml:19 names hosts through master
+""".lstrip()
+
+
+def lay_out(project, tasks):
+    project.inventory(INVENTORY)
+    play = "- hosts: all\n  gather_facts: false\n  tasks: [import_tasks: tasks.yml]\n"
+    project.playbook(play + "  handlers: [{name: start, shell: 'sleep 1.5; touch seen'}]")
+    project.write("tasks.yml", tasks)
+    project.write("server.yml", "- {shell: 'sleep 1.5; touch seen', changed_when: false}")
+    project.write("client.yml", "- {shell: 'test -e seen', changed_when: false}")
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_hosts_keep_the_order_of_the_linear_strategy(project, cluster, case):
+    lay_out(project, CASES[case])
+    result = project.run("-a", "--runners", cluster.runners(2))
+    assert result.status == 0
+    assert len(result.report["attempts"]) == 2
+
+
+@pytest.mark.parametrize("flags", [["--no-accelerate"], ["--nsets", "4", "-f", "1"]], ids=" ".join)
+def test_the_order_holds_however_the_hosts_are_run(project, cluster, flags):
+    lay_out(project, CASES["all look at all"])
+    assert project.run("-a", "--runners", cluster.runners(2), *flags).status == 0
+
+
+def test_split_free_lets_hosts_overtake(project):
+    lay_out(project, CASES["a server"].replace("sleep 1.5", "until [ -e tried ]; do :; done"))
+    tasks = (project / "tasks.yml").read_text().replace("= 4", "= 4 || ! touch tried")
+    project.write("tasks.yml", tasks)
+    assert project.run("-a", "--split", "free").in_state("failed")
+
+
+def test_a_hung_host_holds_up_no_converged_one(project, cluster):
+    lay_out(
+        project,
+        """
+        - shell: "[ {{ inventory_hostname[-1] }} != 2 ] || until [ -e end*4 ]; do sleep .1; done"
+          changed_when: false
+        - file: {path: "{{ playbook_dir }}", state: directory}
+        - {command: "touch end.{{ inventory_hostname }}", changed_when: false}
+        """,
+    )
+    flags = ["--runners", cluster.runners(2), "--task-timeout", "60"]
+    assert project.run("-a", *flags).states == {"ok": "node[1-4]"}
+
+
+def test_a_hung_host_is_waited_for_until_the_task_timeout(project):
+    lay_out(project, "[{command: sleep 100, when: role is defined}, ping: ]")
+    result = project.run("-a", "--task-timeout", "3")
+    assert result.states == {"timed_out": "node1", "ok": "node[2-4]"}
+
+
+def test_lint_says_where_hosts_may_wait_and_why(project):
+    project.inventory(INVENTORY)
+    project.playbook(WAITS)
+    found = json.loads(project.command("lint", "--json", "site.yml").stdout)
+    expected = {n: line.partition("  # ")[2] for n, line in enumerate(WAITS.splitlines(), 1)}
+    said = {wait["line"]: f"{wait['cause']} {wait['consequence']}" for wait in found["waits"]}
+    assert said.keys() == {number for number in expected if expected[number]}
+    assert {number: text for number, text in said.items() if expected[number] not in text} == {}
+    free = project.command("lint", "--split", "free", "site.yml").stdout
+    assert free == "mode: uncoordinated (no host observes another)\n"
+
+
+def test_a_looped_include_has_the_order_of_the_loop(project, cluster, ansible):
+    loop = """
+        - include_tasks: say.yml
+          loop: [a, b, c]
+          when: item == 'c' or inventory_hostname != 'node1'
+        """
+    lay_out(project, loop)
+    project.write("say.yml", "- shell: printf {{ item }} >> said.{{ inventory_hostname }}")
+    assert project.run("-a", "--runners", cluster.runners(2), "-f", "1").status == 0
+    assert {(project / f"said.node{n}").read_text() for n in (2, 3, 4)} == {"abc"}
