@@ -1,9 +1,10 @@
 #include "clushible/base/decode.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
-#include <boost/endian/arithmetic.hpp>
-#include <boost/nowide/utf/convert.hpp>
+#include <cstdint>
 #include <utility>
 
 #include "clushible/base/error.hpp"
@@ -12,42 +13,33 @@
 namespace clushible::base {
 namespace {
 
-using boost::endian::order;
-namespace utf = boost::nowide::utf;
-
-template <order byte_order>
-std::string from_utf16(std::string_view bytes, std::string_view name) {
-  if (bytes.size() % 2 != 0) throw Error("{}: the UTF-16 text is cut short", name);
-  using Unit = boost::endian::endian_arithmetic<byte_order, std::uint16_t, 16>;
-  const auto* units = reinterpret_cast<const Unit*>(bytes.data());
-  return utf::convert_string<char>(units, units + bytes.size() / 2);
+// iconv reads the byte order from the mark, but must be told the width.
+const char* encoding_of(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
+  return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") ? "UTF-16" : "UTF-8";
 }
 
-// A file that two editors have saved can hold both UTF-8 and Latin-1. Converters such as iconv
-// take one encoding for the whole text, so the fallback is chosen here for each bad byte.
-std::string from_utf8_or_latin1(std::string_view bytes) {
-  if (std::ranges::all_of(bytes, [](char c) { return (c & 0x80) == 0; })) return std::string(bytes);
-  std::string text;
-  text.reserve(bytes.size());
-  for (const auto* next = bytes.begin(); next != bytes.end();) {
-    const auto* start = next;
-    auto point = utf::utf_traits<char>::decode(next, bytes.end());
-    if (!utf::is_valid_codepoint(point)) {
-      point = static_cast<unsigned char>(*start);
-      next = start + 1;
-    }
-    utf::utf_traits<char>::encode(point, std::back_inserter(text));
+std::string to_utf8(std::string_view bytes, std::string_view name) {
+  const char* const encoding = encoding_of(bytes);
+  auto* const converter = ::iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw Error("{}: this machine cannot read {}; save it as UTF-8", name, encoding);
+  }
+  std::string text(bytes.size() * 3 / 2, '\0');  // two bytes of UTF-16 can become three
+  char* in = const_cast<char*>(bytes.data());
+  char* out = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  ::iconv(converter, &in, &unread, &out, &room);
+  ::iconv_close(converter);
+  text.resize(text.size() - room);
+  const auto end = std::min(text.find('\0'), text.size());
+  if (unread > 0 || end < text.size()) {
+    throw Error("{}:{}: this is not {} text; save it as UTF-8", name,
+                std::ranges::count(text.substr(0, end), '\n') + 1, encoding);
   }
   return text;
-}
-
-// Detection libraries would change what short files mean: ICU takes some in Latin-1 for UTF-16,
-// and uchardet takes UTF-8 with one accent for a code page.
-std::string to_utf8(std::string_view bytes, std::string_view name) {
-  if (bytes.size() < 2) return from_utf8_or_latin1(bytes);
-  if (bytes.starts_with("\xfe\xff") || bytes[0] == 0) return from_utf16<order::big>(bytes, name);
-  if (bytes.starts_with("\xff\xfe") || bytes[1] == 0) return from_utf16<order::little>(bytes, name);
-  return from_utf8_or_latin1(bytes);
 }
 
 // Searching first is much faster if there is nothing to replace, as in most files.
@@ -59,10 +51,6 @@ void substitute_all(std::string& text, std::string_view from, std::string_view t
 
 std::string decode_text(std::string_view bytes, std::string_view name) {
   auto text = to_utf8(bytes, name);
-  if (text.find('\0') != std::string::npos) {
-    throw Error("{}: this is not a text file; save it as UTF-8", name);
-  }
-  if (text.ends_with('\x1a')) text.pop_back();  // the end-of-file mark of DOS
   substitute_all(text, "\r\n", "\n");
   substitute_all(text, "\r", "\n");
   substitute_all(text, "\ufeff", "");  // joined files have byte order marks in the middle

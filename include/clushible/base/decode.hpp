@@ -7,9 +7,8 @@
 
 namespace clushible::base {
 
-// The content of a text file as UTF-8 with `\n` line ends and no byte order mark. UTF-16 is
-// recognised with or without its mark, and bytes that are not UTF-8 are read as Latin-1. Binary
-// content throws `Error`, which calls it `name`.
+// The content of a text file as UTF-8 with `\n` line ends and no byte order mark. It is UTF-8
+// unless such a mark says otherwise. Anything else throws `Error`, which calls it `name`.
 std::string decode_text(std::string_view bytes, std::string_view name);
 
 // Text pasted from a page or a spreadsheet, with its no-break spaces made plain and its zero-width

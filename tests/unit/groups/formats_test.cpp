@@ -29,15 +29,11 @@ std::string utf16(std::string_view ascii, bool little) {
 
 TEST_CASE("a host list reads the same however it was saved") {
   const Words clean{"n[1-2]", "n3"};
-  for (const auto& bytes :
-       Words{"n[1-2]\nn3", "\xef\xbb\xbfn[1-2]\r\nn3\r\n", "n[1-2]\rn3\r", "n[1-2],\nn3,\n",
-             "# caf\xe9\n\n\tn[1-2]# rack 1\nn3\xc2\xa0 \n", utf16("n[1-2]\r\nn3\r\n", true),
-             utf16("n[1-2]\nn3", false), utf16("n[1-2]\nn3", true).substr(2)}) {
+  for (const auto& bytes : Words{"n[1-2]\nn3", "\xef\xbb\xbfn[1-2]\r\nn3\r\n", "n[1-2]\rn3\r",
+                                 "n[1-2],\nn3,\n", "# café\n\n\tn[1-2]# rack 1\nn3\xc2\xa0 \n",
+                                 utf16("n[1-2]\r\nn3\r\n", true), utf16("n[1-2]\nn3", false)}) {
     CHECK(read_host_list(bytes, "hosts") == clean);
   }
-  CHECK(read_host_list("\xef\xbb\xbf"
-                       "caf\xc3\xa9\ncaf\xe9\x1a",
-                       "hosts") == Words{"café", "café"});
   CHECK(read_host_list(std::string("\xff\xfe"
                                    "n\0\x3d\xd8\x00\xde",
                                    8),
@@ -45,7 +41,7 @@ TEST_CASE("a host list reads the same however it was saved") {
   CHECK_THROWS_WITH(read_host_list("n1\n\nn[2-1]\n", "hosts"),
                     doctest::Contains("hosts:3: bad node set: the range runs backwards"));
   CHECK_THROWS_WITH(read_host_list(std::string("PK\3\4\0\0", 6), "hosts"),
-                    "hosts: this is not a text file; save it as UTF-8");
+                    "hosts:1: this is not UTF-8 text; save it as UTF-8");
 }
 
 TEST_CASE("a flat file joins the lines of a group") {
