@@ -264,22 +264,14 @@ void check_key_depth(std::string_view content, const std::filesystem::path& path
   }
 }
 
-// Text from a web page has spaces that TOML does not know. Inside a valid file's strings they stay.
-toml::table parse_toml(const std::string& content) {
-  try {
-    return toml::parse(content);
-  } catch (const toml::parse_error&) {
-    return toml::parse(base::plain_spaces(content));
-  }
-}
-
 }  // namespace
 
 File read_config_file(const std::filesystem::path& path) {
-  const auto content = base::decode_text(sys::read_file(path, largest_file), path.string());
+  const auto content =
+      base::plain_spaces(base::decode_text(sys::read_file(path, largest_file), path.string()));
   check_key_depth(content, path);
   try {
-    return FileReader(path).read(parse_toml(content));
+    return FileReader(path).read(toml::parse(content));
   } catch (const toml::parse_error& error) {
     const auto lines = base::split(content, '\n');
     const std::size_t line = error.source().begin.line;
