@@ -2,7 +2,10 @@
 find_package(Threads REQUIRED)
 
 if(NOT CLUSHIBLE_SELF_CONTAINED)
+  find_package(absl REQUIRED)
   find_package(Boost 1.78 REQUIRED)
+  find_path(DTL_HEADERS dtl/dtl.hpp REQUIRED)
+  include_directories(SYSTEM ${DTL_HEADERS})
   find_package(nlohmann_json REQUIRED)
   find_package(PkgConfig REQUIRED)
   find_package(fmt REQUIRED)
@@ -28,6 +31,7 @@ endfunction()
 find_path(LIBRARY_HEADERS boost/version.hpp REQUIRED)
 include_directories(SYSTEM ${LIBRARY_HEADERS})
 
+clushible_archives(absl::time absl_time absl_time_zone absl_strings absl_int128)
 clushible_archives(OpenSSL::Crypto crypto)
 clushible_archives(PkgConfig::libssh2 ssh2 crypto z)
 clushible_archives(yaml-cpp yaml-cpp)

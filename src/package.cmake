@@ -26,7 +26,7 @@ if(CLUSHIBLE_SELF_CONTAINED)
   set(CPACK_GENERATOR TGZ RPM)
   # The licences of what is inside the binary ask that they go with it.
   foreach(library libssh2-1-dev libssl-dev zlib1g-dev libyaml-cpp-dev libfmt-dev
-                  libtomlplusplus-dev nlohmann-json3-dev)
+                  libtomlplusplus-dev nlohmann-json3-dev libabsl-dev libdtl-dev)
     install(FILES /usr/share/doc/${library}/copyright OPTIONAL
             DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${library})
   endforeach()

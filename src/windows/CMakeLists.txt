@@ -1,1 +1,1 @@
-clushible_module(windows clushible_base)
+clushible_module(windows clushible_base absl::time)

@@ -18,7 +18,6 @@ void check(const WindowRule& rule);
 // When changes are allowed, over the weeks after `start`. Without rules that is always.
 class Windows {
  public:
-  // The C library has one zone for the whole process: construct this before any thread starts.
   Windows(const std::vector<WindowRule>& rules, std::time_t start);
 
   // Nothing while a window is open, and otherwise a reason that names the next opening.
