@@ -50,19 +50,18 @@ std::string subject_of(const fleet::PlaybookKey& playbook) {
 
 class FleetSource : public groups::Source {
  public:
-  explicit FleetSource(const config::Settings& settings)
-      : settings_(settings),
-        groups_(fleet_groups(settings.rollout.stale.value_or(default_max_age))) {}
+  explicit FleetSource(const Sources& sources)
+      : where_(sources.records), groups_(fleet_groups(sources.max_age.value_or(default_max_age))) {}
 
   std::optional<nodeset::Members> find(const std::string& group) override {
-    if (group == "held") return nodeset::Members{.names = held_hosts(holds_now(settings_)).names()};
+    if (group == "held") return nodeset::Members{.names = held_hosts(holds_now(where_)).names()};
     const auto test = groups_.find(group);
     if (test == groups_.end()) return std::nullopt;
     // The state is read once, so that a group keeps its hosts while this run is being recorded.
-    if (!fleet_) fleet_ = known_fleet(settings_);
+    if (!fleet_) fleet_ = known_fleet(where_);
     nodeset::Members members;
     for (const auto& [playbook, records] : fleet_->playbooks()) {
-      if (playbook.cluster != settings_.cluster) continue;
+      if (playbook.cluster != where_.cluster) continue;
       const auto is_member = test->second(records);
       for (const auto& [host, record] : records.hosts) {
         if (is_member(record)) members.names.push_back(host);
@@ -83,44 +82,44 @@ class FleetSource : public groups::Source {
   std::string advice() const override { return "'clushible nodeset -l -s fleet' lists its groups"; }
 
  private:
-  const config::Settings& settings_;
+  const Records where_;
   const std::map<std::string, HostTest> groups_;
   std::optional<fleet::FleetState> fleet_;
 };
 
 }  // namespace
 
-fleet::FleetState known_fleet(const config::Settings& settings) {
-  journal::KnownFleet known = journal::read_fleet(journal::Store(settings.journal));
+fleet::FleetState known_fleet(const Records& where) {
+  journal::KnownFleet known = journal::read_fleet(journal::Store(where.journal));
   if (!known.refusal.empty()) throw base::Error("{}", known.refusal);
   for (const std::string& warning : known.warnings) sys::warn(warning);
   return std::move(known.state);
 }
 
-fleet::FleetState known_fleet_or_none(const config::Settings& settings) {
+fleet::FleetState known_fleet_or_none(const Records& where) {
   try {
-    return known_fleet(settings);
+    return known_fleet(where);
   } catch (const base::Error&) {
     return {};
   }
 }
 
-nodeset::NodeSet recorded_hosts(const config::Settings& settings) {
+nodeset::NodeSet recorded_hosts(const Records& where) {
   std::vector<std::string> hosts;
-  const fleet::FleetState fleet = known_fleet_or_none(settings);
+  const fleet::FleetState fleet = known_fleet_or_none(where);
   for (const auto& [playbook, records] : fleet.playbooks()) {
-    if (playbook.cluster != settings.cluster) continue;
+    if (playbook.cluster != where.cluster) continue;
     for (const auto& [host, record] : records.hosts) hosts.push_back(host);
   }
   return nodeset::NodeSet(hosts);
 }
 
-locks::Holds holds_of(const config::Settings& settings) {
-  return {journal::state_directory(settings.journal), settings.cluster};
+locks::Holds holds_of(const Records& where) {
+  return {journal::state_directory(where.journal), where.cluster};
 }
 
-std::vector<events::Hold> holds_now(const config::Settings& settings) {
-  return holds_of(settings).in_force(base::unix_ms_now());
+std::vector<events::Hold> holds_now(const Records& where) {
+  return holds_of(where).in_force(base::unix_ms_now());
 }
 
 nodeset::NodeSet held_hosts(const std::vector<events::Hold>& holds) {
@@ -152,16 +151,15 @@ std::function<std::optional<fleet::Staleness>(const HostRecord&)> staleness_by(
   };
 }
 
-void note_project(const config::Settings& settings, const fleet::PlaybookKey& playbook,
+void note_project(const Records& where, const fleet::PlaybookKey& playbook,
                   const project::LastSeen& seen) {
-  journal::write_note(journal::Store(settings.journal), subject_of(playbook), seen.text());
+  journal::write_note(journal::Store(where.journal), subject_of(playbook), seen.text());
 }
 
-std::set<std::string> hosts_behind_project(const config::Settings& settings,
-                                           const fleet::PlaybookKey& playbook,
+std::set<std::string> hosts_behind_project(const Records& where, const fleet::PlaybookKey& playbook,
                                            const PlaybookRecords& records) {
   const auto seen = project::LastSeen::from(
-      journal::read_note(journal::Store(settings.journal), subject_of(playbook)));
+      journal::read_note(journal::Store(where.journal), subject_of(playbook)));
   if (seen.version.empty()) return {};
   std::vector<std::string> hosts;
   for (const auto& [host, record] : records.hosts) hosts.push_back(host);
@@ -179,8 +177,8 @@ std::set<std::string> hosts_behind_project(const config::Settings& settings,
   return behind;
 }
 
-std::unique_ptr<groups::Source> fleet_source(const config::Settings& settings) {
-  return std::make_unique<FleetSource>(settings);
+std::unique_ptr<groups::Source> fleet_source(const Sources& sources) {
+  return std::make_unique<FleetSource>(sources);
 }
 
 }  // namespace clushible::selection

@@ -21,19 +21,19 @@ state::RunState replay_finished(const std::filesystem::path& journal) {
 
 }  // namespace
 
-std::filesystem::path find_run(const config::Settings& settings, std::string_view run) {
-  const auto person = journal::named_person(settings.journal.by, settings.cluster);
-  return journal::Store(settings.journal).find(run, person);
+std::filesystem::path find_run(const Records& where, std::string_view run) {
+  const auto person = journal::named_person(where.journal.by, where.cluster);
+  return journal::Store(where.journal).find(run, person);
 }
 
-bool is_listed(const config::Settings& settings, const events::RunStarted& run) {
-  const std::string& by = settings.journal.by;
-  return (settings.cluster.empty() || run.cluster == settings.cluster) &&
+bool is_listed(const Records& where, const events::RunStarted& run) {
+  const std::string& by = where.journal.by;
+  return (where.cluster.empty() || run.cluster == where.cluster) &&
          (by.empty() || journal::named_person(by, run.cluster).started(run));
 }
 
-FinishedRun finished_run(const config::Settings& settings, std::string_view run) {
-  const auto path = find_run(settings, run);
+FinishedRun finished_run(const Records& where, std::string_view run) {
+  const auto path = find_run(where, run);
   auto state = replay_finished(path);
   if (!journal::trusted(path)) {
     throw base::Error(
@@ -63,9 +63,9 @@ std::vector<events::HostState> states_listed(const std::vector<std::string>& val
   return states;
 }
 
-std::vector<std::string> last_run_hosts(const config::Settings& settings, std::string_view word) {
+std::vector<std::string> last_run_hosts(const Records& where, std::string_view word) {
   const auto states = states_named(word);
-  const auto state = replay_finished(find_run(settings, {}));
+  const auto state = replay_finished(find_run(where, {}));
   std::vector<std::string> names;
   for (const auto each : states) {
     for (const auto host : state.hosts_in(each)) names.push_back(state.name(host));

@@ -99,33 +99,33 @@ Patterns read_patterns(const config::Selection& selection) {
 }
 
 Selector::Selector(const config::Settings& settings)
-    : settings_(settings),
+    : selection_(settings.selection),
+      limit_(settings.runner.limit),
+      no_limit_(settings.runner.no_limit),
       patterns_(read_patterns(settings.selection)),
       resolver_(make_resolver(settings, false)) {
-  const auto& selection = settings.selection;
-  if (settings.runner.no_limit) {
-    if (selection.all || !patterns_.excluded.empty() || !settings.runner.limit.empty()) {
+  if (no_limit_) {
+    if (selection_.all || !patterns_.excluded.empty() || !limit_.empty()) {
       throw base::Error("--no-limit cannot leave hosts out; use -a with -x or --limit instead");
     }
     return;
   }
-  if (patterns_.wanted.empty() && selection.hosts.empty()) {
+  if (patterns_.wanted.empty() && selection_.hosts.empty()) {
     throw base::Error("no targets: {}",
-                      selection.targets.empty() && selection.hostfiles.empty()
+                      selection_.targets.empty() && selection_.hostfiles.empty()
                           ? "name them with -w NODES, -a or --hostfile; see 'clushible --help'"
                           : "the host list is empty");
   }
   if (!needs_no_groups(patterns_.wanted) || !needs_no_groups(patterns_.excluded)) return;
   const auto early = wanted();
-  if (settings.runner.limit.empty() && needs_no_groups(selection.valid_targets) &&
-      needs_no_groups(selection.protected_hosts)) {
+  if (limit_.empty() && needs_no_groups(selection_.valid_targets) &&
+      needs_no_groups(selection_.protected_hosts)) {
     check_guards(early);
   }
 }
 
 NodeSet Selector::wanted() {
-  const auto named =
-      nodeset::parse_union(patterns_.wanted, resolver_) | NodeSet(settings_.selection.hosts);
+  const auto named = nodeset::parse_union(patterns_.wanted, resolver_) | NodeSet(selection_.hosts);
   if (named.empty()) throw base::Error("no targets: '{}' names no host", patterns_.wanted[0]);
   auto left = named - resolver_.parse_exclusions(patterns_.excluded);
   if (left.empty()) {
@@ -135,16 +135,15 @@ NodeSet Selector::wanted() {
 }
 
 void Selector::check_guards(const NodeSet& targets) {
-  const auto& selection = settings_.selection;
-  for (const auto& valid : selection.valid_targets) {
-    if (selection.disable_validation) break;
+  for (const auto& valid : selection_.valid_targets) {
+    if (selection_.disable_validation) break;
     if (const auto outside = targets - resolve(valid); !outside.empty()) {
       throw base::Error("{} outside valid_targets, '{}'; use -x, or --disable-target-validation",
                         hosts_are(outside), valid);
     }
   }
-  if (selection.allow_protected) return;
-  if (const auto held = targets & resolver_.parse_exclusions(selection.protected_hosts);
+  if (selection_.allow_protected) return;
+  if (const auto held = targets & resolver_.parse_exclusions(selection_.protected_hosts);
       !held.empty()) {
     throw base::Error("{} protected; use -x, or --allow-protected", hosts_are(held));
   }
@@ -153,7 +152,7 @@ void Selector::check_guards(const NodeSet& targets) {
 std::vector<std::string> Selector::targets(const InventoryGetter& get_inventory) {
   resolver_.add("inventory", inventory_source(get_inventory));
   resolver_.fall_back_on("inventory", true);
-  if (settings_.runner.no_limit) {
+  if (no_limit_) {
     const auto& selected = get_inventory().limit;
     if (!selected) {
       throw base::Error("--no-limit needs an Ansible with more than the basic mode; use -a or -w");
@@ -165,13 +164,13 @@ std::vector<std::string> Selector::targets(const InventoryGetter& get_inventory)
   auto targets = wanted();
   const auto& inventory = get_inventory();
   const NodeSet known(inventory.hosts);
-  if (settings_.selection.drops_unknown) {
+  if (selection_.drops_unknown) {
     targets = targets & (known | NodeSet({"localhost"}));
     if (targets.empty()) throw NoKnownTarget();
   }
   check_known(targets, inventory);
 
-  for (const auto& pattern : settings_.selection.exclude) {
+  for (const auto& pattern : selection_.exclude) {
     // `-x gpu` for `-x @gpu` would leave the whole group in.
     if (inventory.groups.contains(pattern) && !known.contains(pattern)) {
       throw base::Error("-x {0} names no host; for the group, write @{0}", pattern);
@@ -183,9 +182,9 @@ std::vector<std::string> Selector::targets(const InventoryGetter& get_inventory)
     if (!idle.empty()) sys::warn(fmt::format("-x: {} not in the inventory", hosts_are(idle)));
   }
 
-  if (const auto& limit = settings_.runner.limit; !limit.empty()) {
+  if (!limit_.empty()) {
     targets = targets & NodeSet(inventory.limit.value_or(std::vector<std::string>{}));
-    if (targets.empty()) throw base::Error("no targets: --limit '{}' selects none of them", limit);
+    if (targets.empty()) throw base::Error("no targets: --limit '{}' selects none of them", limit_);
   }
   check_guards(targets);
   return targets.names();
@@ -193,15 +192,14 @@ std::vector<std::string> Selector::targets(const InventoryGetter& get_inventory)
 
 std::vector<std::string> Selector::whole(const std::vector<std::string>& targets,
                                          const messages::Inventory& inventory) {
-  const auto& selection = settings_.selection;
-  if (selection.within.empty() && selection.bystanders.empty()) return targets;
+  if (selection_.within.empty() && selection_.bystanders.empty()) return targets;
   const NodeSet known(inventory.hosts);
-  if (!selection.bystanders.empty()) {
-    return (NodeSet(targets) | (NodeSet(selection.bystanders) & (known | NodeSet({"localhost"}))))
+  if (!selection_.bystanders.empty()) {
+    return (NodeSet(targets) | (NodeSet(selection_.bystanders) & (known | NodeSet({"localhost"}))))
         .names();
   }
-  NodeSet within = nodeset::parse_union(selection.within, resolver_);
-  if (selection.drops_unknown) within = within & known;
+  NodeSet within = nodeset::parse_union(selection_.within, resolver_);
+  if (selection_.drops_unknown) within = within & known;
   check_known(within, inventory);
   if (const auto outside = NodeSet(targets) - within; !outside.empty()) {
     throw base::Error("{} not in --within, of which the targets must be a part",

@@ -39,11 +39,11 @@ class InventorySource : public groups::Source {
 
 class LastRunSource : public groups::Source {
  public:
-  explicit LastRunSource(const config::Settings& settings) : settings_(settings) {}
+  explicit LastRunSource(Records where) : where_(std::move(where)) {}
 
   // The first answer is cached: once this run has a journal, it is the latest run itself.
   std::optional<nodeset::Members> find(const std::string& group) override {
-    if (!answers_.contains(group)) answers_.emplace(group, last_run_hosts(settings_, group));
+    if (!answers_.contains(group)) answers_.emplace(group, last_run_hosts(where_, group));
     return nodeset::Members{.names = answers_.at(group)};
   }
 
@@ -56,7 +56,7 @@ class LastRunSource : public groups::Source {
   }
 
  private:
-  const config::Settings& settings_;
+  const Records where_;
   std::map<std::string, std::vector<std::string>> answers_;
 };
 
@@ -66,24 +66,24 @@ std::unique_ptr<groups::Source> inventory_source(InventoryGetter inventory) {
   return std::make_unique<InventorySource>(std::move(inventory));
 }
 
-groups::Resolver make_resolver(const config::Settings& settings, bool compare) {
-  groups::Resolver resolver(settings.groups,
-                            [verbose = settings.verbose](bool warning, const std::string& text) {
+groups::Resolver make_resolver(const Sources& sources, bool compare) {
+  groups::Resolver resolver(sources.groups,
+                            [verbose = sources.is_verbose](bool warning, const std::string& text) {
                               if (warning) {
                                 sys::warn(text);
-                              } else if (verbose > 0) {
+                              } else if (verbose) {
                                 sys::say(text);
                               }
                             });
-  auto local = [options = settings.runner,
+  auto local = [options = sources.ansible,
                 read =
                     std::optional<messages::Inventory>()]() mutable -> const messages::Inventory& {
     if (!read) read = read_local_inventory(options);
     return *read;
   };
   resolver.add("inventory", inventory_source(std::move(local)));
-  resolver.add("last", std::make_unique<LastRunSource>(settings));
-  resolver.add("fleet", fleet_source(settings));
+  resolver.add("last", std::make_unique<LastRunSource>(sources.records));
+  resolver.add("fleet", fleet_source(sources));
   resolver.fall_back_on("inventory", compare);
   return resolver;
 }

@@ -8,15 +8,15 @@
 #include <string_view>
 #include <vector>
 
-#include "clushible/config/settings.hpp"
+#include "clushible/selection/options.hpp"
 #include "clushible/state/run_state.hpp"
 
 namespace clushible::selection {
 
-std::filesystem::path find_run(const config::Settings& settings, std::string_view run);
+std::filesystem::path find_run(const Records& where, std::string_view run);
 
 // Whether a listing of runs has this one: all do, unless --cluster or --by narrows it.
-bool is_listed(const config::Settings& settings, const events::RunStarted& run);
+bool is_listed(const Records& where, const events::RunStarted& run);
 
 struct FinishedRun {
   state::RunState state;
@@ -25,7 +25,7 @@ struct FinishedRun {
 
 // A run to act on. One in progress is refused, and so is a journal that another user could have
 // written.
-FinishedRun finished_run(const config::Settings& settings, std::string_view run = {});
+FinishedRun finished_run(const Records& where, std::string_view run = {});
 
 // The states that `word` stands for: one by its name, or `unfinished` for all that `retry` takes
 // up, or `all`.
@@ -34,6 +34,6 @@ std::vector<events::HostState> states_named(std::string_view word);
 std::vector<events::HostState> states_listed(const std::vector<std::string>& values);
 
 // The hosts of the latest run in those states: the group `@last:WORD`.
-std::vector<std::string> last_run_hosts(const config::Settings& settings, std::string_view word);
+std::vector<std::string> last_run_hosts(const Records& where, std::string_view word);
 
 }  // namespace clushible::selection

@@ -48,7 +48,9 @@ class Selector {
  private:
   nodeset::NodeSet wanted();
 
-  const config::Settings& settings_;
+  const config::Selection& selection_;
+  const std::string limit_;
+  const bool no_limit_;
   Patterns patterns_;
   groups::Resolver resolver_;
 };

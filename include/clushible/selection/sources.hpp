@@ -4,9 +4,9 @@
 #include <functional>
 #include <memory>
 
-#include "clushible/config/settings.hpp"
 #include "clushible/groups/resolver.hpp"
 #include "clushible/messages/inventory.hpp"
+#include "clushible/selection/options.hpp"
 
 namespace clushible::selection {
 
@@ -19,7 +19,6 @@ std::unique_ptr<groups::Source> inventory_source(InventoryGetter inventory);
 messages::Inventory read_local_inventory(const runner::Options& options);
 
 // Falls back on the inventory as this machine sees it; see `groups::Resolver::fall_back_on`.
-// `settings` must outlive it.
-groups::Resolver make_resolver(const config::Settings& settings, bool compare);
+groups::Resolver make_resolver(const Sources& sources, bool compare);
 
 }  // namespace clushible::selection
