@@ -61,6 +61,14 @@ std::string repeated_changes(const state::RunState& older, const state::RunState
   return lines;
 }
 
+// The version leaves out files that cannot change a run, so it counts before the commit.
+bool has_project_changed(const state::RunState& older, const state::RunState& newer) {
+  const std::string& before = older.project().version;
+  const std::string& after = newer.project().version;
+  if (!before.empty() && !after.empty()) return before != after;
+  return older.run().commit != newer.run().commit;
+}
+
 std::string run_line(std::string_view label, const state::RunState& state) {
   const auto& run = state.run();
   return base::one_line(fmt::format("{} {} by {} at {}: {}{}, exit {}", label, run.id, run.user,
@@ -114,8 +122,10 @@ std::string comparison(const state::RunState& older, const state::RunState& newe
   part("Still failing", lines_of(still));
   part("Mended", lines_of(mended));
   // After a check, the same changes are to be expected.
+  const bool is_edited = has_project_changed(older, newer);
   if (!older.run().check) {
-    part("Changed in both runs: not idempotent, or undone in between",
+    part(is_edited ? "Changed in both runs"
+                   : "Changed in both runs: not idempotent, or undone in between",
          repeated_changes(older, newer, paint));
   }
   const NodeSet old_hosts(older.run().targets);
@@ -123,6 +133,7 @@ std::string comparison(const state::RunState& older, const state::RunState& newe
   part("Not compared", set_line(old_hosts - new_hosts, "only in the first run", paint) +
                            set_line(new_hosts - old_hosts, "only in the second run", paint));
   return run_line("from", older) + run_line("to  ", newer) +
+         (is_edited ? "The project changed between the two runs.\n" : "") +
          (parts.empty() ? "\nNo host failed in either run, and no change was repeated.\n" : parts);
 }
 

@@ -9,6 +9,7 @@
 #include "clushible/report/entries.hpp"
 #include "clushible/report/facts.hpp"
 #include "clushible/report/text.hpp"
+#include "line_diff.hpp"
 
 namespace clushible::report {
 namespace {
@@ -57,12 +58,14 @@ class ResultsWriter {
       // The results of one task that there is no room for.
       std::map<events::Outcome, std::vector<const Entry*>> rest;
       const auto task = entry->finding->task;
+      const Entry* common = nullptr;
       for (; entry != all.end() && entry->finding->task == task; ++entry) {
         if (entry->section != wanted) continue;
         const bool room =
             layout_.whole || !layout_.collate || entry->rank < max_variants || is_answer(*entry);
         if (room && !entry->finding->omitted) {
-          add(*entry);
+          add(*entry, common);
+          if (common == nullptr) common = &*entry;
         } else {
           rest[entry->finding->outcome].push_back(&*entry);
         }
@@ -103,6 +106,19 @@ class ResultsWriter {
     }
     if (!text.starts_with(':')) return paint_(Tone::faint, "(no output)") + remark + text;
     return word + remark + text;
+  }
+
+  // Under --diff, an odd answer of several lines is shown as what sets it apart.
+  events::Detail against(const Entry* common, events::Detail odd) const {
+    const bool wants_diff = std::ranges::count(state_.run().replay, "--diff") != 0;
+    if (common == nullptr || !wants_diff || !layout_.collate) return odd;
+    const std::string usual = common->finding->folded.text().message;
+    if (base::trim(usual).find('\n') == std::string_view::npos) return odd;
+    const std::string hunks = line_diff(usual, odd.message);
+    if (hunks.empty()) return odd;
+    odd.message = "differs from " + base::abridged(common->folded, longest_inline / 2);
+    odd.diff.insert(0, hunks);
+    return odd;
   }
 
   std::string shown(std::string_view text) const {
@@ -157,7 +173,8 @@ class ResultsWriter {
     for (const auto host : hosts) under(state_.name(host), 1, text(state_.name(host)));
   }
 
-  void add(const Entry& entry) {
+  // `common` is the most common result of the same task and section, unless this is that one.
+  void add(const Entry& entry, const Entry* common) {
     const auto& finding = *entry.finding;
     const auto remark = entry.unlike > 0 ? unlike_text(entry.unlike, paint_) : "";
     const auto shared = shown_title(state_, finding.task, entry.name, entry.hosts);
@@ -168,7 +185,7 @@ class ResultsWriter {
         blamed ? "    " + paint_(Tone::faint, "at " + base::one_line(path)) + '\n' : "";
     block(entry.hosts, entry.folded, [&](std::string_view own_name) {
       const auto detail = finding.folded.text(own_name);
-      if (is_answer(entry)) return answer(entry, detail);
+      if (is_answer(entry)) return answer(entry, against(common, detail));
       const bool is_own = !layout_.collate && !entry.name.empty();
       const auto shown = is_own ? folding::spell_pattern(entry.name, own_name) : shared;
       return heading(finding, finding.warning ? "" : shown) + remark + body(detail) + place;
