@@ -26,15 +26,10 @@ void take_module(config::Settings& settings) {
   if (!is_dotted_name(inquiry.module, "-")) {
     throw base::Error("'{}' is no module's name; give its arguments with --args", inquiry.module);
   }
-  // A replay has the config file's playbook as a flag.
-  const config::Settings typed = config::load_flags(settings.line);
-  if (settings.line.command.empty() && !typed.runner.playbook.empty()) {
-    throw base::Error("-m and --args take the place of a playbook, but '{}' was given too",
-                      typed.runner.playbook);
-  }
   if (!inquiry.listing.empty()) {
     throw base::Error("{} needs a playbook, not -m", inquiry.listing.front());
   }
+  const config::Settings typed = config::load_flags(settings.line);
   if (typed.rollout.stale && inquiry.facts.empty())
     throw base::Error("--stale needs a playbook, not -m");
   settings.rollout.stale.reset();

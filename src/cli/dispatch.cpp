@@ -12,16 +12,31 @@
 namespace clushible::cli {
 namespace {
 
+// Ansible's -a gives a module its arguments, so ours is easily typed by mistake.
+void check_conflicts(const config::Settings& flags) {
+  const config::CommandLine& line = flags.line;
+  const messages::Inquiry& inquiry = flags.runner.inquiry;
+  const std::string& playbook = line.operands.empty() ? flags.runner.playbook : line.operands[0];
+  if (line.command.empty() && !playbook.empty() &&
+      !(inquiry.module.empty() && inquiry.arguments.empty())) {
+    throw base::Error(
+        "-m and --args take the place of a playbook, but '{}' was given too; give the module's "
+        "arguments with --args, since -a means all hosts",
+        playbook);
+  }
+  const config::Selection& hosts = flags.selection;
+  if (line.command != "nodeset" && hosts.all &&
+      !(hosts.targets.empty() && hosts.hostfiles.empty())) {
+    throw base::Error(
+        "-a is --all here, as in clush, but {} names hosts too; give only one of the two",
+        hosts.targets.empty() ? "--hostfile" : "-w");
+  }
+}
+
 void check_operands(const Command& command, config::CommandLine& line,
                     const std::vector<std::string>& names) {
   if (line.operands.empty() || command.operands == Operands::many) return;
   const auto& first = line.operands[0];
-  if (command.name.empty() && !config::load_flags(line).runner.inquiry.module.empty()) {
-    throw base::Error(
-        "-m takes the place of a playbook, but '{}' was given too; give the module's arguments "
-        "with --args, since -a means all hosts",
-        first);
-  }
   if (command.name.empty() && first.find_first_of("./") == std::string::npos) {
     if (const auto near = base::nearest(first, names)) {
       throw base::Error("unknown command '{}'; did you mean '{}'?", first, *near);
@@ -60,13 +75,14 @@ int dispatch(const std::vector<std::string>& words) {
   } else if (flags.dump_template) {
     sys::print(config::config_template());
   } else {
+    check_conflicts(flags);
     check_operands(command, line, names);
     auto settings = command.reads_files ? config::load(line) : flags;
     // `lint` and `doctor` ignore -m, --raw and the listing flags.
     if (command.name == "lint" || command.name == "doctor") settings.runner.inquiry = {};
     for (const auto& warning : settings.warnings) sys::warn(warning);
     for (const auto& warning : config::flag_warnings(line)) sys::warn(warning);
-    for (const auto& note : config::flag_notes(settings)) sys::say("note: " + note);
+    if (const auto note = config::flag_note(settings)) sys::say("note: " + *note);
     if (settings.verbose >= 3) {
       sys::say("effective settings:\n" + config::describe_settings(settings));
     }

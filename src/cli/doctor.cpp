@@ -11,6 +11,7 @@
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
 #include "clushible/cli/doctor_report.hpp"
+#include "clushible/config/load.hpp"
 #include "clushible/journal/store.hpp"
 #include "clushible/placement/placement.hpp"
 #include "clushible/report/formats.hpp"
@@ -60,9 +61,20 @@ std::string fault_of_mount(std::filesystem::path state) {
 }
 
 void check_config(const config::Settings& settings, DoctorReport& report) {
-  report.add(Grade::ok, "config",
-             settings.config_file.empty() ? "no site file; 'clushible init' writes one"
-                                          : settings.config_file);
+  std::error_code ignored;
+  const std::filesystem::path here = "clushible.toml";  // where `init` writes
+  if (!settings.config_file.empty()) report.add(Grade::ok, "config", settings.config_file);
+  if (exists(here, ignored) && !equivalent(here, settings.config_file, ignored) &&
+      !equivalent(here, config::user_config_path(), ignored)) {
+    report.add(Grade::warning, "config",
+               "./clushible.toml is not read; give -c clushible.toml, or install it as "
+               "/etc/clushible.toml");
+  } else if (settings.config_file.empty()) {
+    report.add(Grade::ok, "config", "no site file; 'clushible init' writes one");
+  }
+  if (!settings.selection.names_targets()) {
+    report.add(Grade::ok, "config", std::string(no_targets_advice));
+  }
   for (const auto& window : settings.windows.rules) {
     report.attempt(Grade::problem, "config", [&] { windows::check(window); });
   }
@@ -84,7 +96,6 @@ void check_config(const config::Settings& settings, DoctorReport& report) {
                "none is named, so none is checked; set playbook under [ansible]");
   }
   const auto state = journal::state_directory(settings.journal);
-  std::error_code ignored;
   if ((is_directory(state, ignored) || !exists(state, ignored)) && is_writable(state / "runs")) {
     const std::string fault = fault_of_mount(state);
     report.add(fault.empty() ? Grade::ok : Grade::problem, "state",

@@ -134,6 +134,7 @@ int init_config(const config::Settings& settings) {
   runner.playbook_cmd = locate_program(runner.playbook_cmd);
   if (found.groups.directory.empty()) found.groups.directory = find_groups_dir(runner.project_dir);
   adopt_hosts(found);
+  sys::say(no_targets_advice);
 
   const auto text = config::minimal_config(found);
   if (file == "-") {

@@ -87,15 +87,27 @@ class OutputFormat {
       if (format_[at + 1] == '%') continue;
       ++places;
       // A width of millions, for each name, would take all memory.
-      if (format_.find_first_not_of("0123456789-+. ", at + 1) - at > 6) refuse();
+      const auto letter = format_.find_first_not_of("0123456789-+. ", at + 1);
+      if (letter - at > 6) refuse();
+      conversion_ = format_[letter];
     }
     if (!format_.empty() && places != 1) refuse();
   }
 
   bool changes_names() const { return !format_.empty() && format_ != "%s"; }
 
+  std::string operator()(const std::string& text) const { return formatted(text); }
+
+  // Python's % gives a number the type that the format asks for.
+  std::string operator()(std::size_t count) const {
+    if (conversion_ == 's') return formatted(std::to_string(count));
+    const bool is_real = std::string_view("eEfFgG").find(conversion_) != std::string_view::npos;
+    return is_real ? formatted(static_cast<double>(count)) : formatted(count);
+  }
+
+ private:
   template <typename Value>
-  std::string operator()(const Value& value) const {
+  std::string formatted(const Value& value) const {
     try {
       return changes_names() ? fmt::sprintf(format_, value) : fmt::to_string(value);
     } catch (const fmt::format_error&) {
@@ -103,12 +115,12 @@ class OutputFormat {
     }
   }
 
- private:
   [[noreturn]] void refuse() const {
     throw base::Error("-O: expected text with one %s, or %d for a count, not '{}'", format_);
   }
 
   std::string format_;
+  char conversion_ = 's';
 };
 
 // `size` is that of the set, for a percentage and for `auto`.

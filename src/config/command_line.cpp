@@ -3,24 +3,28 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <set>
 
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
-#include "clushible/config/flag_warnings.hpp"
 #include "clushible/config/table.hpp"
 
 namespace clushible::config {
 namespace {
 
-// `--state` is also short for --state-dir.
-bool is_state_directory(const std::string& value) {
-  std::error_code ignored;
-  return value.find_first_of("/~") != std::string::npos ||
-         (!names_states(value) && std::filesystem::is_directory(value, ignored));
+// The Python clushible takes any prefix that fits just one of its long flags, whatever others we
+// have.
+std::optional<std::string> original_flag(const std::string& prefix) {
+  constexpr std::string_view flags =
+      "--check --config --disable-target-validation --distribution --dry-run "
+      "--dump-config-template --forks --fscale --help --inventory --logging-level --nsets "
+      "--partition-only --playbook --playbook-cmd --project-dir --runners --skip-tags --tags "
+      "--targets --transport --valid-targets --vault-password-file --verbose --version";
+  auto fitting = base::split(flags, ' ');
+  std::erase_if(fitting, [&](std::string_view flag) { return !flag.starts_with(prefix); });
+  return fitting.size() == 1 ? std::optional<std::string>(fitting[0]) : std::nullopt;
 }
 
 class LineParser {
@@ -82,18 +86,30 @@ class LineParser {
     }
   }
 
+  // Taken as an abbreviation, `--state failed` would name a directory, and `--host n1` a file.
+  void refuse_flag_of_other_commands(const std::string& name) const {
+    std::vector<std::string_view> owners;
+    for (const auto& option : table_) {
+      if (std::ranges::count(option.flags(), name) != 0) owners.push_back(option.command);
+    }
+    if (owners.empty()) return;
+    throw base::Error("'{}' is an option only after the command {}", name,
+                      fmt::join(owners, " or "));
+  }
+
   std::optional<Meaning> look_up(const std::string& name) const {
     if (const auto exact = flags_.find(name); exact != flags_.end()) return exact->second;
+    if (!after_dashes_) {
+      const auto original = original_flag(name);
+      if (original && line_.command.empty()) return flags_.at(*original);
+      refuse_flag_of_other_commands(name);
+    }
     std::set<Meaning> meanings;
     std::vector<std::string> names;
-    for (const bool with_recent : {false, true}) {
-      for (const auto& [candidate, meaning] : flags_) {
-        if (candidate.starts_with(name) && table_[meaning.option].is(recent) == with_recent &&
-            meanings.insert(meaning).second) {
-          names.push_back(candidate);
-        }
+    for (const auto& [candidate, meaning] : flags_) {
+      if (candidate.starts_with(name) && meanings.insert(meaning).second) {
+        names.push_back(candidate);
       }
-      if (meanings.size() == 1) break;
     }
     if (meanings.size() > 1) {
       throw base::Error("'{}' could be {}; spell it out", name, fmt::join(names, " or "));
@@ -175,9 +191,6 @@ class LineParser {
     if (option.is(in_order)) {
       line_.operands.insert(line_.operands.end(), {option.long_flag(), value});
       return;
-    }
-    if (option.command == "retry" && name == "--state" && is_state_directory(value)) {
-      meaning = flags_.at("--state-dir");
     }
     const auto ours = option.flags();
     const bool shared = after_dashes_ && std::ranges::find(ours, name) == ours.end();

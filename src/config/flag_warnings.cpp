@@ -6,9 +6,7 @@
 #include <map>
 #include <set>
 
-#include "clushible/base/text.hpp"
 #include "clushible/config/command_line.hpp"
-#include "clushible/events/names.hpp"
 
 namespace clushible::config {
 namespace {
@@ -75,14 +73,6 @@ bool applies_to(const std::string& command, const Option& option) {
   return (option.traits & (found == audiences.end() ? for_run : found->second)) != 0;
 }
 
-bool names_states(std::string_view value) {
-  return std::ranges::all_of(base::split(value, ','), [](std::string_view word) {
-    return word == "all" || word == "unfinished" ||
-           std::ranges::any_of(events::all_states,
-                               [&](auto state) { return events::name(state) == word; });
-  });
-}
-
 std::vector<std::string> flag_warnings(const CommandLine& line) {
   Settings scratch;
   const auto table = option_table(scratch);
@@ -99,39 +89,23 @@ std::vector<std::string> flag_warnings(const CommandLine& line) {
       warnings.push_back(fmt::format("{} has no effect on 'clushible {}'", typed, line.command));
     } else if (const auto other = overriding_flag(option, table, line); !other.empty()) {
       warnings.push_back(fmt::format("{} has no effect with {}", name, other));
-    } else if (name == "--state-dir" && spelling != name && names_states(value)) {
-      warnings.push_back(fmt::format(
-          "{0} is short for --state-dir here, so '{1}' is taken as a directory; to choose hosts, "
-          "write 'retry --state {1}', 'show --state {1}' or '-w @last:{1}'",
-          spelling, value));
     }
   }
   return warnings;
 }
 
-std::vector<std::string> flag_notes(const Settings& settings) {
-  if (settings.report.quiet) return {};
-  Settings scratch;
-  const auto table = option_table(scratch);
+std::optional<std::string> flag_note(const Settings& settings) {
   const CommandLine& line = settings.line;
-  const auto typed = [&](std::string_view long_flag, std::string_view spelling = {}) {
-    return std::ranges::any_of(line.assignments, [&](const Assignment& given) {
-      return given.option != unknown_option && table[given.option].long_flag() == long_flag &&
-             (spelling.empty() || given.spelling == spelling);
-    });
-  };
-  std::vector<std::string> notes;
+  if (settings.report.quiet || std::ranges::count(settings.runner.arguments, "--become") != 0 ||
+      std::ranges::count(line.assignments, "-b", &Assignment::spelling) == 0) {
+    return std::nullopt;
+  }
+  Settings scratch;
   // --dry-run applies to exactly the commands that run tasks.
-  if (!applies_to(line.command, option_with(table, "--dry-run"))) return notes;
-  if (typed("--collate", "-b") && std::ranges::count(settings.runner.arguments, "--become") == 0) {
-    notes.emplace_back(
-        "-b is --collate here, as in clush; for privilege escalation, give --become");
+  if (!applies_to(line.command, option_with(option_table(scratch), "--dry-run"))) {
+    return std::nullopt;
   }
-  if (typed("--all") && (typed("--targets") || typed("--hostfile"))) {
-    notes.emplace_back(
-        "-a is --all here, as in clush: the run takes all hosts, not only those that you named");
-  }
-  return notes;
+  return "-b is --collate here, as in clush; for privilege escalation, give --become";
 }
 
 }  // namespace clushible::config

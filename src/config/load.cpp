@@ -59,6 +59,7 @@ class Layering {
   void apply_files(const Settings& flags) {
     const fs::path site_path =
         flags.config_file.empty() ? site_config_path() : fs::path(flags.config_file);
+    check_config_flag(site_path);
     const auto site = site_path.empty() ? File{} : read(site_path);
     const auto user = read_user_file(site_path);
     settings_.config_file = site_path;
@@ -134,6 +135,21 @@ class Layering {
   }
 
  private:
+  // Ansible's -c names a connection plugin, such as `local` or `community.docker.docker`.
+  void check_config_flag(const fs::path& path) const {
+    std::error_code ignored;
+    for (const auto& [index, value, spelling] : settings_.line.assignments) {
+      if (spelling != "-c" || table_[index].long_flag() != "--config" || path.filename() != value ||
+          value.ends_with(".toml") || (present(path) && !is_directory(path, ignored))) {
+        continue;
+      }
+      throw base::Error(
+          "cannot read '{}': there is no such file; -c is --config here, so for Ansible's plugin "
+          "give --connection {}",
+          path.string(), value);
+    }
+  }
+
   File read(const fs::path& path) {
     auto file = read_config_file(path);
     settings_.warnings.insert(settings_.warnings.end(), file.warnings.begin(), file.warnings.end());

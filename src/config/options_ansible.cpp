@@ -22,12 +22,12 @@ Options playbook_options(Settings& s) {
      "The playbook, which can also be the last argument. A relative path starts at the project "
      "directory."},
     {"", "--then-playbook FILE", list(runner.later_playbooks),
-     "A playbook to run after the first, as are further arguments. Repeatable.", recent},
+     "A playbook to run after the first, as are further arguments. Repeatable."},
     {"ansible.env", "--env NAME[=VALUE]", checked(list(runner.environment), check_variable),
      "Set a variable for Ansible on the runners, by default to its value here. Repeatable; flags "
-     "add to the file's.", once | secret | additive | recent | for_groups},
+     "add to the file's.", once | secret | additive | for_groups},
     {"ansible.forward_env", "--forward-env", flag(runner.forward_env),
-     "Give the runners this machine's ANSIBLE_* variables.", recent | for_groups},
+     "Give the runners this machine's ANSIBLE_* variables.", for_groups},
     {"ansible.inventory", "-i --inventory --inventory-file PATH", list(runner.inventory),
      "An inventory file or directory. Repeatable; the default is ansible.cfg's.",
      common | ansible | for_groups},
@@ -72,8 +72,10 @@ Options passed_options(Settings& s) {
   return {
     pass("ansible.extra_vars", "-e --extra-vars VARS", Shape::list,
          "Set variables: key=value, YAML, JSON or @file. Repeatable; flags add to the file's.",
-         common | secret | additive),
-    pass("ansible.diff", "-D --diff", Shape::flag, "Show the differences in changed files.", common),
+         secret | additive),
+    pass("ansible.diff", "-D --diff", Shape::flag,
+         "Show the differences in changed files. Under -m, show how each odd answer differs "
+         "from the most common one."),
     pass("ansible.become", "(-b) --become", Shape::flag, "Run tasks with privilege escalation."),
     pass("", "--become-method METHOD", Shape::text, "How privileges are escalated."),
     pass("", "--become-user USER", Shape::text, "The user to become."),
@@ -108,17 +110,16 @@ Options inquiry_options(Settings& s) {
     return Option{"", flag, passed(inquiry.listing, std::string(flag), Shape::flag), help, ansible | once};
   };
   return {
-    {"", "-m --module-name MODULE", text(inquiry.module),
-     "Run this one module in place of a playbook. Each distinct answer is shown once.", common | recent},
+    {"", "-m --module-name NAME", text(inquiry.module),
+     "Run one module, with --args, in place of a playbook. Each distinct answer is shown once.", common},
     {"", "--args ARGS", text(inquiry.arguments),
-     "The arguments of -m, as for 'ansible -a'. Without -m, the module is command.",
-     common | secret | recent},
+     "The arguments of -m, as for 'ansible -a'. Without -m, the module is command.", secret},
     {"clushible.keep_results", "--keep-results WHOSE", choice(inquiry.keep, {"failed", "changed", "all"}),
      "Whose whole results are stored, for 'show --full' and the HTML report. Those of failures "
-     "always are.", recent},
+     "always are."},
     {"", "--raw", flag(inquiry.raw),
      "Show Ansible's own output as it comes, and pass -v on to it. It can hold secrets, and is "
-     "never stored.", once | recent},
+     "never stored.", once},
     lists("--list-hosts", "Print each play's hosts, and run nothing."),
     lists("--list-tasks", "Print the tasks that would run, and run nothing."),
     lists("--list-tags", "Print the playbook's tags, and run nothing."),

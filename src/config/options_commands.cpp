@@ -6,8 +6,7 @@ namespace clushible::config {
 // clang-format off
 Options retry_options(Settings& s) {
   return {{"", "--state STATE", list(s.view.states),
-           "Retry only the hosts in this state, such as failed or unreachable. Repeatable. With a "
-           "path, this is short for --state-dir.", recent}};
+           "Retry only the hosts in this state, such as failed or unreachable. Repeatable."}};
 }
 
 Options show_options(Settings& s) {
@@ -17,7 +16,7 @@ Options show_options(Settings& s) {
      "Show only hosts in this state, or 'unfinished' for all that retry would run again. Repeatable."},
     {"", "--task TEXT", text(s.view.task),
      "Show only tasks with this in their name, and the hosts on which they changed, failed or printed."},
-    {"", "--full", flag(s.view.full), "Also print the whole results that the run kept.", recent},
+    {"", "--full", flag(s.view.full), "Also print the whole results that the run kept."},
     {"", "--nodeset", flag(s.view.bare), "Print only the hosts, as one node set."},
   };
 }
@@ -39,14 +38,14 @@ Options hosts_options(Settings& s) {
 
 Options hold_options(Settings& s) {
   return {
-    {"", "--reason TEXT", text(s.hold.reason), "Why the hosts are held.", recent},
+    {"", "--reason TEXT", text(s.hold.reason), "Why the hosts are held."},
     {"", "--for DURATION", seconds(s.hold.span, base::Millis(1000)),
-     "End the hold after this long, such as 2h or 7d. Otherwise it lasts until its release.", recent},
+     "End the hold after this long, such as 2h or 7d. Otherwise it lasts until its release."},
   };
 }
 
 Options facts_options(Settings& s) {
-  return {{"", "--json", flag(s.view.json), "Print the values as JSON.", recent}};
+  return {{"", "--json", flag(s.view.json), "Print the values as JSON."}};
 }
 
 Options listing_options(Settings& s) {
@@ -55,7 +54,7 @@ Options listing_options(Settings& s) {
 }
 
 Options lint_options(Settings& s) {
-  return {{"", "--json", flag(s.view.json), "Print the mode and every hazard as JSON.", recent}};
+  return {{"", "--json", flag(s.view.json), "Print the mode and every hazard as JSON."}};
 }
 
 Options status_options(Settings& s) {
@@ -75,7 +74,7 @@ Options nodeset_options(Settings& s) {
      "hosts, and -lll also the counts."},
     {"", "-L --list-all", counter(nodeset.list_all), "As -l, for every source."},
     {"", "--groupsources --list-sources", flag(nodeset.sources),
-     "Print the group sources, the default first.", recent},
+     "Print the group sources, the default first."},
     {"", "-x --exclude NODES", operand, "Take these names out of what stands to the left.",
      in_order | dashed},
     {"", "-i --intersection NODES", operand, "Keep only the names that are also in this set.",

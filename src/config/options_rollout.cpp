@@ -10,7 +10,7 @@ Options split_options(Settings& s) {
     {"clushible.runners", "--runners NODES", node_sets(s.selection.runners),
      "The hosts that run Ansible. The default is this machine, without SSH.", common},
     {"ansible.forks", "-f --forks N", number(schedule.forks),
-     "Hosts in flight on each runner; 0 is automatic.", common | ansible | for_run | for_doctor},
+     "Hosts in flight on each runner; 0 is automatic.", ansible | for_run | for_doctor},
     {"clushible.fscale", "--fscale N", number(schedule.fscale),
      "Forks for each core of a runner when forks is 0; 0 is automatic.", for_run | for_doctor},
     {"clushible.nsets", "-n --nsets N", number(schedule.nsets),
@@ -25,7 +25,7 @@ Options split_options(Settings& s) {
      "lets each batch run by itself, and none makes one batch.", for_run | for_lint},
     {"clushible.localhost", "--localhost RUNNER", text(schedule.localhost),
      "The home runner, which is localhost to the playbook. It is remembered for the project, and is "
-     "at first the first runner.", recent | for_run | for_lint},
+     "at first the first runner.", for_run | for_lint},
     {"clushible.max_hosts", "--max-hosts N", number(schedule.max_hosts),
      "Hosts in flight over all runners.", for_run},
     {"clushible.transport core.transport", "--transport HOW", choice(s.project.transport, {"nfs", "git"}),
@@ -35,13 +35,13 @@ Options split_options(Settings& s) {
      "The commit that --transport git sends. The default is HEAD."},
     {"clushible.ship", "--ship PATH", list(s.project.shipped),
      "With --transport git, also send this untracked path, such as installed roles. It starts at "
-     "the project directory. Repeatable.", recent},
+     "the project directory. Repeatable."},
     {"clushible.topology", "--topology FILE", path(s.placement.topology),
      "Read placement rules from a topology.conf of ClusterShell."},
     {"core.dry_run", "--dry-run", flag(s.dry_run),
      "Show the command of each batch and run no playbook.", once | for_run},
     {"clushible.partition_only", "--partition-only", flag(s.partition_only),
-     "Show the batches and exit.", common | once | for_run},
+     "Show the batches and exit.", once | for_run},
   };
 }
 
@@ -50,7 +50,7 @@ Options fault_options(Settings& s) {
     {"clushible.retries", "--retries N", number(s.schedule.retries),
      "Further attempts for lost, timed-out and unreachable hosts.", for_run | for_lint},
     {"clushible.retry_pause", "--retry-pause SECONDS", seconds(s.schedule.retry_pause),
-     "The pause before the first further attempt. It doubles each time, up to a minute.", recent},
+     "The pause before the first further attempt. It doubles each time, up to a minute."},
     {"clushible.runner_timeout", "--runner-timeout SECONDS",
      seconds(s.engine.runner_timeout, base::Millis(1000)),
      "Silence after which a runner counts as lost and stops its own work.", for_surveys},
@@ -62,7 +62,7 @@ Options fault_options(Settings& s) {
      "Run this many hosts first, and stop if one fails.", for_run | for_lint},
     {"clushible.allow_partial", "--allow-partial", flag(s.schedule.allow_partial),
      "Leave out the hosts that a pass does not work on, even where others read them. Each pass is "
-     "then one ansible-playbook --limit of its hosts.", recent | for_run | for_lint},
+     "then one ansible-playbook --limit of its hosts.", for_run | for_lint},
     {"clushible.max_failures", "--max-failures N|P%", share(s.schedule.max_failures),
      "Stop the rollout when more hosts than this have failed."},
     {"clushible.tolerate_unreachable", "--tolerate-unreachable N|P%", share(s.rollout.tolerate_unreachable),
@@ -75,14 +75,14 @@ Options fleet_options(Settings& s) {
     {"clushible.stale", "--stale DURATION", seconds(s.rollout.stale),
      "Run only the targets that need it. They are those without a success for this long, or that "
      "have since failed, rebooted, or got other project files or options. If there are none, nothing "
-     "is printed or recorded. 'off' runs all.", once | recent},
+     "is printed or recorded. 'off' runs all.", once},
     {"clushible.skip_down", "--skip-down", flag(s.rollout.skip_down),
      "Leave out the targets that do not answer. They are unreachable, which affects the exit status "
-     "only if none answered.", recent},
+     "only if none answered."},
     {"clushible.wait_for_hosts", "--wait-for-hosts DURATION", seconds(s.rollout.wait_for_hosts),
-     "Before the start, wait up to this long for all targets to accept a login.", recent},
+     "Before the start, wait up to this long for all targets to accept a login."},
     {"clushible.record_boots", "--record-boots", flag(s.engine.records_boots),
-     "Ask each host for its boot id as it ends. Without it, --stale goes by the uptime.", recent},
+     "Ask each host for its boot id as it ends. Without it, --stale goes by the uptime."},
   };
 }
 
@@ -90,19 +90,19 @@ Options wave_options(Settings& s) {
   return {
     {"clushible.waves", "--waves GROUPS", list(s.rollout.waves),
      "Run one group after another, and stop when one fails. Give them in order, with commas, or "
-     "as '@rack*' for all that match. Each target must be in exactly one.", recent},
+     "as '@rack*' for all that match. Each target must be in exactly one."},
     {"clushible.before_wave", "--before-wave COMMAND", text(s.hooks.before_wave),
      "A shell command to run before each wave. It gets the wave's hosts in $CLUSHIBLE_NODES.",
-     secret | recent},
+     secret},
     {"clushible.after_wave", "--after-wave COMMAND", text(s.hooks.after_wave),
      "A shell command to run after each wave, however it ends. It also gets $CLUSHIBLE_OK_NODES "
-     "and $CLUSHIBLE_FAILED_NODES.", secret | recent},
+     "and $CLUSHIBLE_FAILED_NODES.", secret},
     {"clushible.drain", "--drain HOW", choice(s.rollout.drain, {"off", "slurm"}),
      "With slurm, work on each node only while Slurm has it drained and idle. It is resumed if it "
-     "succeeds.", recent},
+     "succeeds."},
     {"clushible.max_drained", "--max-drained N|P%", share(s.rollout.max_drained),
      "How many nodes --drain may have out of service, failed ones included. The default is 10%, and "
-     "at least one.", recent},
+     "at least one."},
   };
 }
 

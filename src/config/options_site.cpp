@@ -69,9 +69,9 @@ Options general_options(Settings& s) {
      "Where journals, history and locks are kept. The default is /var/lib/clushible if it is "
      "writable, or else the user's XDG state directory."},
     {"", "--by USER", text(s.journal.by),
-     "Whose runs are meant, instead of your own. 'cron' is all unattended ones.", once | recent},
+     "Whose runs are meant, instead of your own. 'cron' is all unattended ones.", once},
     {"history.group", "--journal-group GROUP", text(s.journal.group),
-     "Let this group read new journals.", once | recent | for_run},
+     "Let this group read new journals.", once | for_run},
     {"history.keep_days", "--keep-days N", number(s.journal.keep_days),
      "Prune runs that are older than this. 0 is no limit.", once | for_run},
     {"history.keep_runs", "--keep-runs N", number(s.journal.keep_runs),
@@ -81,7 +81,7 @@ Options general_options(Settings& s) {
     {"", "--dump-config-template", flag(s.dump_template), "Print a config file to start from."},
     {"", "-V --version", flag(s.version), "Print the version."},
     {"", "-h --help", flag(s.help), "Print the common options."},
-    {"", "--help-all", flag(s.help_all), "Print all options.", common},
+    {"", "--help-all", flag(s.help_all), "Print all options."},
   };
 }
 // clang-format on

@@ -23,15 +23,16 @@ Options target_options(Settings& s) {
      "Leave these hosts out. Repeatable; flags add to the file's value.",
      common | once | additive | for_sets},
     {"", "-a --all", flag(selection.all),
-     "Run on all hosts. They are those of the default group source, or else of the inventory.",
+     "Run on all hosts. They are those of the default group source, or else of the inventory. It "
+     "cannot go with -w or --hostfile.",
      common | once | for_sets},
     {"clushible.within", "--within NODES", node_sets(selection.within),
      "Work on the targets as a part of these hosts: each ends as in a run on all of them. The "
-     "others are only read. Repeatable.", once | recent | for_run | for_lint},
+     "others are only read. Repeatable.", once | for_run | for_lint},
     {"", "--no-limit", flag(s.runner.no_limit),
      "Run as ansible-playbook does without a limit, also on localhost and on hosts from add_host. "
      "With it, -w names those of the latter that cannot be foreseen.",
-     once | recent | for_run | for_lint},
+     once | for_run | for_lint},
     {"", "--hostfile --machinefile FILE", list(selection.hostfiles),
      "Read targets from a file of node sets. Repeatable.", once | for_sets},
     {"", "-l --limit PATTERN", checked(text(s.runner.limit), check_limit),

@@ -30,6 +30,11 @@ int run_doctor(const config::Settings& settings);
 int print_config(const config::Settings& settings);
 int print_facts(const config::Settings& given);
 
+// What `init` and `doctor` say of a config without targets.
+constexpr std::string_view no_targets_advice =
+    "no targets are set, so each run needs -w or -a; for the cron line or the timer, set targets "
+    "under [clushible]";
+
 // Takes the place of a run under --list-tasks, --list-tags, --list-hosts and --syntax-check.
 int print_listing(const config::Settings& given);
 // With the settings that follow from -m and --raw.
@@ -53,6 +58,7 @@ struct Command {
   std::string_view usage;
   Operands operands = Operands::none;
   std::string_view summary;
+  std::string_view brief;  // a few words, for the short help
   int (*run)(const config::Settings&) = nullptr;
   bool reads_files = true;  // if not, its settings are the flags alone
 };

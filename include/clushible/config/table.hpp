@@ -22,7 +22,6 @@ enum Trait : unsigned {
   refused = 1U << 7,    // using it is an error, and `help` says why
   required = 1U << 8,   // a key that each rule must have
   in_order = 1U << 20,  // it joins the operands with its value, since its place among them counts
-  recent = 1U << 21,    // an abbreviation that also fits an older flag keeps meaning that one
 
   // The commands to which a shared flag applies; the others warn about it. An entry with none of
   // these bits has those of its heading. `config` and `init` go by the entry's key instead.
@@ -39,7 +38,7 @@ enum Trait : unsigned {
 };
 
 struct Option {
-  // `section.name` in a file, then older spellings. Empty: a flag only.
+  // `section.name` in a file, then those of the Python clushible. Empty: a flag only.
   std::string_view keys;
   // Flags, then the name of the argument: "-f --forks N". One in parentheses counts only after
   // `--`. A flag with a key and no argument also has a `--no-` form.

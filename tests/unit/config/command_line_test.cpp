@@ -90,12 +90,24 @@ TEST_CASE("a command's own flags hide the shared ones") {
   CHECK(settings.line.operands == Words{"n1", "n2"});
 }
 
-TEST_CASE("a new flag takes no abbreviation from an older one") {
-  CHECK(flags("nodeset --groupso x").groups.source == "x");
-  CHECK(flags("retry --stat /x").journal.state_dir == "/x");
-  CHECK(flags("retry --state /x").journal.state_dir == "/x");
-  CHECK(flags("retry --state=failed,lost").view.states == Words{"failed,lost"});
-  CHECK(flags("retry --state failed").journal.state_dir.empty());
+TEST_CASE("an abbreviation must fit one flag, or one of the Python clushible's") {
+  CHECK(flags("--r a --for 3 --l INFO").selection.runners == Words{"a"});
+  CHECK(flags("--s a").runner.skip_tags == "a");
+  CHECK(flags("--dr").dry_run);
+  CHECK(flags("--h").help);
+  CHECK(flags("--co /x").config_file == "/x");
+  CHECK(flags("--state-d /x").journal.state_dir == "/x");
+  CHECK_THROWS_WITH(flags("--wa x"), "'--wa' could be --wait-for-hosts or --waves; spell it out");
+  CHECK_THROWS_WITH(flags("retry --stat /x"),
+                    "'--stat' could be --state or --state-dir; spell it out");
+}
+
+TEST_CASE("the flag of one command is no abbreviation in another") {
+  CHECK(flags("retry --state /x").view.states == Words{"/x"});
+  for (const auto* line : {"runs --state failed", "--state failed retry"}) {
+    CHECK_THROWS_WITH(flags(line),
+                      "'--state' is an option only after the command retry or show or hosts");
+  }
 }
 
 TEST_CASE("a flag that a command does not heed gets a warning") {
@@ -109,8 +121,8 @@ TEST_CASE("a flag that a command does not heed gets a warning") {
   CHECK(warnings("--list-tasks --list-tags --report x.json -t a --runners b") ==
         Words{"--report has no effect with --list-tasks"});
   CHECK(warnings("-m ping --tags a --report x.json") == Words{"--tags has no effect with -m"});
-  for (const auto* line : {"lint --dry-run", "init -e a=1", "config --events x",
-                           "nodeset --runners a", "runs --state failed", "--state failed retry"}) {
+  for (const auto* line :
+       {"lint --dry-run", "init -e a=1", "config --events x", "nodeset --runners a"}) {
     CAPTURE(line);
     CHECK(warnings(line).size() == 1);
   }
@@ -124,16 +136,11 @@ TEST_CASE("a flag that a command does not heed gets a warning") {
 }
 
 TEST_CASE("a flag that Ansible reads differently gets a note") {
-  CHECK(flag_notes(flags("-vb")) ==
-        Words{"-b is --collate here, as in clush; for privilege escalation, give --become"});
-  CHECK(
-      flag_notes(flags("-w node001 -a")) ==
-      Words{
-          "-a is --all here, as in clush: the run takes all hosts, not only those that you named"});
-  for (const auto* line :
-       {"--collate", "-b --become", "-- -b", "show -b", "-a -x n1", "-qb", "nodeset -a -w n1"}) {
+  CHECK(flag_note(flags("-vb")) ==
+        "-b is --collate here, as in clush; for privilege escalation, give --become");
+  for (const auto* line : {"--collate", "-b --become", "-- -b", "show -b", "-qb"}) {
     CAPTURE(line);
-    CHECK(flag_notes(flags(line)).empty());
+    CHECK_FALSE(flag_note(flags(line)));
   }
 }
 
