@@ -15,26 +15,29 @@ namespace {
 constexpr int deepest_yaml = 32;
 
 // YAML forbids tabs in indentation, and yaml-cpp would ignore a second document.
-std::string tidy_yaml(std::string_view text, const std::string& name, std::size_t tab) {
+std::string tidy_yaml(std::string_view text, const std::string& name) {
   std::string tidy;
+  std::set<char> indents;
   bool has_content = false;
   bool ended = false;
   std::size_t number = 0;
   for (const auto line : base::split(text, '\n')) {
     ++number;
     const auto content = base::trim(line);
+    const auto indent = line.substr(0, content.empty() ? 0 : content.data() - line.data());
     const bool marker = line.starts_with("---") || line.starts_with("...");
     if (marker) {
       ended = has_content;
     } else if (!content.empty() && content[0] != '#' && line[0] != '%') {
       if (ended) throw base::Error("{}:{}: a second YAML document; join the two", name, number);
       has_content = true;
+      indents.insert(indent.begin(), indent.end());
+      if (indents.size() > 1) {
+        throw base::Error("{}:{}: tabs and spaces both indent, so the depth is unclear; use spaces",
+                          name, number);
+      }
     }
-    std::size_t column = 0;
-    for (const char c : line.substr(0, content.empty() ? 0 : content.data() - line.data())) {
-      column = c == '\t' ? column / tab * tab + tab : column + 1;
-    }
-    tidy.append(column, ' ').append(content).append("\n");
+    tidy.append(indent.size(), ' ').append(content).append("\n");
   }
   return tidy;
 }
@@ -136,7 +139,10 @@ class YamlReader {
   YamlGroups result_;
 };
 
-YamlGroups read_tidy_yaml(const std::string& text, const std::string& name) {
+}  // namespace
+
+YamlGroups read_yaml_groups(std::string_view bytes, const std::string& name) {
+  const auto text = tidy_yaml(base::plain_spaces(base::decode_text(bytes, name)), name);
   try {
     return YamlReader(name, text.size()).read(YAML::Load(text));
   } catch (const YAML::Exception& error) {
@@ -147,24 +153,6 @@ YamlGroups read_tidy_yaml(const std::string& text, const std::string& name) {
     if (at < text.size() && text[at] == '@') problem = "put what starts with '@' in quotes";
     throw base::Error("{}:{}: this is not valid YAML: {}", name, error.mark.line + 1, problem);
   }
-}
-
-}  // namespace
-
-YamlGroups read_yaml_groups(std::string_view bytes, const std::string& name) {
-  const auto text = base::plain_spaces(base::decode_text(bytes, name));
-  // In indentation that mixes tabs and spaces, several tab widths are tried. Too narrow a tab gives
-  // a parse error, while too wide a one could silently continue the line above, so the narrowest is
-  // first.
-  constexpr std::size_t widest_tab = 8;
-  for (std::size_t tab = 2; tab < widest_tab && text.find('\t') != std::string::npos; tab *= 2) {
-    try {
-      return read_tidy_yaml(tidy_yaml(text, name, tab), name);
-    } catch (const base::Error&) {
-      continue;
-    }
-  }
-  return read_tidy_yaml(tidy_yaml(text, name, widest_tab), name);
 }
 
 }  // namespace clushible::groups

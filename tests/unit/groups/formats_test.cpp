@@ -87,13 +87,10 @@ site:
   CHECK(read_yaml_groups("# nothing yet\n", "g.yaml").sources.empty());
 }
 
-TEST_CASE("a tab among the spaces of YAML is as wide as its neighbours") {
-  for (const auto* yaml :
-       {"s:\n\ta: [n1, n2]\n  b: n3\n", "s:\n    a: n1 n2\n\tb: n3\n",
-        "s:\n  a:\n    - n1\n\t- n2\n  b: n3\n", "s:\n    a:\n        - n1\n\t- n2\n    b: n3\n"}) {
-    CHECK(folded(last_source(yaml), "a") == "n[1-2]");
-    CHECK(folded(last_source(yaml), "b") == "n3");
-  }
+TEST_CASE("YAML is indented with tabs or with spaces, and no tab's width is guessed") {
+  CHECK(folded(last_source("s:\n\ta:\n\t\t- n1\n  # two\n\t\t- n2\n\tb: n3\n"), "a") == "n[1-2]");
+  CHECK_THROWS_WITH(last_source("s:\n    a: n1 n2\n\tb: n3\n"),
+                    "g.yaml:3: tabs and spaces both indent, so the depth is unclear; use spaces");
 }
 
 TEST_CASE("the last of two YAML keys counts, with a warning") {
