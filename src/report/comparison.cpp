@@ -63,6 +63,7 @@ std::string repeated_changes(const state::RunState& older, const state::RunState
 
 // The version leaves out files that cannot change a run, so it counts before the commit.
 bool has_project_changed(const state::RunState& older, const state::RunState& newer) {
+  if (!newer.run().module.empty()) return false;  // its playbook is written anew for each run
   const std::string& before = older.project().version;
   const std::string& after = newer.project().version;
   if (!before.empty() && !after.empty()) return before != after;

@@ -111,7 +111,7 @@ class ResultsWriter {
   // Under --diff, an odd answer of several lines is shown as what sets it apart.
   events::Detail against(const Entry* common, events::Detail odd) const {
     const bool wants_diff = std::ranges::count(state_.run().replay, "--diff") != 0;
-    if (common == nullptr || !wants_diff || !layout_.collate) return odd;
+    if (common == nullptr || !wants_diff || !layout_.collate || odd.message.empty()) return odd;
     const std::string usual = common->finding->folded.text().message;
     if (base::trim(usual).find('\n') == std::string_view::npos) return odd;
     const std::string hunks = line_diff(usual, odd.message);

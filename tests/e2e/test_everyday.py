@@ -68,7 +68,7 @@ def test_with_diff_an_odd_answer_is_shown_against_the_common_one(project):
     project.inventory("node[1:2] word=same\nnode3 word=odd\n")
     ask = ["-w", "node[1-3]", "-m", "shell", "--args", "seq 20; echo {{ word }}; seq 21 40"]
     shown = project.command(*ask, "--diff").stdout
-    odd = shown[shown.index("node3: ") : ].partition("\n\n")[0]
+    odd = shown[shown.index("node3: ") :].partition("\n\n")[0]
     assert [line.strip() for line in odd.splitlines()] == [
         "node3: differs from node[1-2] (unlike 2 others)",
         *("@@ -18,7 +18,7 @@", "18", "19", "20", "-same", "+odd", "21", "22", "23"),
@@ -76,6 +76,7 @@ def test_with_diff_an_odd_answer_is_shown_against_the_common_one(project):
     assert shown.count("    40\n") == 1
     assert "    odd\n    21\n" in project.command("show", "--host", "node3").stdout
     assert project.command(*ask).stdout.count("    40\n") == 2
+    assert "The project changed" not in project.command("compare").stdout
 
 
 @pytest.mark.parametrize(
