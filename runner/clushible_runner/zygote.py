@@ -119,6 +119,8 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
         lambda: survey(project), lambda: importlib.import_module(".batch.attempt", __package__)
     )
     project.accelerate = project.accelerate and findings.is_complete
+    if tags := findings.unmatched_tags:
+        link.send(messages.Parsed([f"no task has the tag '{tag}'" for tag in tags]))
     link.send(
         messages.Survey(
             findings.report(),
@@ -186,7 +188,7 @@ def serve(project: Project, link: Link, looks: Looks) -> NoReturn:
                 described.limit = in_child(lambda: participants(project))
             link.send(described)
         elif isinstance(message, messages.Targets) and project.order.inquiry["listing"]:
-            from .basic import listing
+            from .plain import listing
 
             documents = taps.as_documents(variables.fetch(project.directory))
             with variables.offered(project.directory, documents):

@@ -73,6 +73,7 @@ def test_with_diff_an_odd_answer_is_shown_against_the_common_one(project):
         "node3: differs from node[1-2] (unlike 2 others)",
         *("@@ -18,7 +18,7 @@", "18", "19", "20", "-same", "+odd", "21", "22", "23"),
     ]
+    assert "edited during the run" not in shown
     assert shown.count("    40\n") == 1
     assert "    odd\n    21\n" in project.command("show", "--host", "node3").stdout
     assert project.command(*ask).stdout.count("    40\n") == 2
@@ -91,3 +92,23 @@ def test_nodeset_prints_what_clustershell_prints(project, args):
     expected = subprocess.run(words, env=project.env, capture_output=True, text=True, check=True)
     result = project.command(*words)
     assert (result.status, result.stdout) == (0, expected.stdout)
+
+
+@pytest.mark.parametrize(
+    "flags, unknown",
+    [
+        ("-t tpyo", ["tpyo"]),
+        ("-t web,tpyo --skip-tags reboot,rebot", ["rebot", "tpyo"]),
+        ("-t outer,inner,elsewhere,untagged", []),
+    ],
+)
+def test_a_tag_that_no_task_has_gets_a_notice(project, flags, unknown):
+    project.write("more.yml", "- {debug: {}, tags: inner}")
+    ours = play(
+        {"block": [{"debug": None, "tags": ["reboot"]}], "tags": "web"},
+        {"include_tasks": "more.yml", "tags": "outer"},
+    )
+    script(project, 2, ours, play({"debug": None}, hosts="node2", tags=["elsewhere"]))
+    result = project.run("-w", "node1", *flags.split())
+    assert result.status == 0
+    assert re.findall(r"no task has the tag '(\w+)'", result.stdout) == unknown

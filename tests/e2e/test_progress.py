@@ -68,3 +68,16 @@ def test_a_run_and_its_status_show_who_failed_and_who_is_awaited(project, termin
     for name, status in (("run", 2), ("status", 0)):
         text = terminal.wait_for(name, "Recap", f"\nexit {status}")
         assert "Waiting for" not in text and "% in" not in text
+
+
+@pytest.mark.parametrize(
+    "keywords", [{}, {"max_fail_percentage": 0}, {"any_errors_fatal": True}, {"strategy": "free"}]
+)
+def test_under_serial_a_host_is_done_when_its_turn_is_over(project, keywords):
+    work = Step(project, "work").hold("node2")
+    script(project, 2, play(work, serial=1, **keywords))
+    run = project.start("-w", "node[1-2]")
+    run.wait_until(lambda: "node2" in work.began)
+    run.wait_until(lambda: "1 changed, 1 running" in project.command("status").stdout)
+    work.release()
+    assert run.wait().states == {"changed": "node[1-2]"}

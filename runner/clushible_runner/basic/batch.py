@@ -11,6 +11,7 @@ import threading
 import time
 
 from .. import processes
+from ..plain.arguments import limit_file
 from ..wire import messages
 from ..wire.lease import Lease
 from ..wire.link import Link
@@ -21,14 +22,6 @@ from .outcome import Outcome
 
 LEASE_POLL_SECONDS = 0.2
 MAX_ERROR_LENGTH = 2000
-
-
-def limit_file(call: Call, names: list[str]) -> str:
-    """Returns the flag. A name with pattern characters, such as `!`, is written as a regex."""
-    assert names, "an empty limit would select every host"
-    is_plain = re.compile(r"\w[\w.-]*$").match
-    patterns = (name if is_plain(name) else f"~^{re.escape(name)}$" for name in names)
-    return "--limit=@" + call.write("limit", "".join(f"{pattern}\n" for pattern in patterns))
 
 
 def last_error(errors: str) -> str:
@@ -105,7 +98,7 @@ class Batch:
         }
         words = [self.settings.order.arguments[0], *words, f"--forks={self.order.sure_forks}"]
         for line in call.run(
-            [*words, limit_file(call, list(self.ids))],
+            [*words, limit_file(call.directory, list(self.ids))],
             variables,
             hosts=call.write("hosts", json.dumps(self.ids)),
             log=self.settings.log_of(self.order),

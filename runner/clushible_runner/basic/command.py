@@ -5,45 +5,18 @@ from __future__ import annotations
 import json
 import os
 import select
-import shlex
 import socket
 import subprocess
-import sys
 import tempfile
 from typing import Any, Iterator
 
+from ..plain.arguments import LIBRARY
 from ..wire.link import read_lines
 from ..wire.settings import Settings
 
 HERE = os.path.dirname(os.path.abspath(__file__))
-LIBRARY = os.path.dirname(os.path.dirname(HERE))
 PLUGINS = os.path.join(HERE, "callback_plugins")
 STDERR_TAIL_BYTES = 1 << 16
-# Ansible has no terminal here, so each --ask flag becomes a script that asks the controller.
-PROMPT_FLAGS = {
-    "--ask-vault-pass": ("--vault-password-file", "Vault password: "),
-    "--ask-become-pass": ("--become-password-file", "BECOME password: "),
-    "--ask-pass": ("--connection-password-file", "SSH password: "),
-}
-PASSWORD_SCRIPT = (
-    "import sys; sys.path.append(sys.argv[1]); from clushible_runner.basic import password; "
-)
-PASSWORD_SCRIPT += "password.main(*sys.argv[2:])"
-
-
-def without_prompts(settings: Settings) -> list[str]:
-    """The arguments after the playbook, with password scripts in place of the --ask flags."""
-    words = []
-    for word in settings.order.arguments[1:]:
-        if word in PROMPT_FLAGS:
-            flag, prompt = PROMPT_FLAGS[word]
-            path = os.path.join(settings.directory, flag.lstrip("-"))
-            command = [sys.executable, "-ISc", PASSWORD_SCRIPT, LIBRARY, settings.directory, prompt]
-            with open(os.open(path, os.O_CREAT | os.O_WRONLY, 0o700), "w") as script:
-                script.write(f"#!/bin/sh\nexec {shlex.join(command)}\n")
-            word = f"{flag}={path}"
-        words.append(word)
-    return words
 
 
 class Call:

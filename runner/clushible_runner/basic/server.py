@@ -11,14 +11,15 @@ import sys
 from typing import Any
 
 from .. import processes, scratch
+from ..plain import listing
+from ..plain.arguments import limit_file, without_prompts
 from ..wire import messages, variables
 from ..wire.link import Link
 from ..wire.looks import FILE, WRITES, Looks
 from ..wire.settings import Settings
-from . import listing
-from .batch import Batch, limit_file
+from .batch import Batch
 from .callback_messages import Beginning, InternalResult
-from .command import PLUGINS, Call, without_prompts
+from .command import PLUGINS, Call
 
 SITE_FACTS = {
     "version": "{{ ansible_version.full }}",
@@ -123,7 +124,9 @@ class Server:
         call, checks = Call(self.settings), messages.DoctorChecks(self.site_forks)
         checks.pings = dict.fromkeys(sample, ("failed", "Ansible gave no result"))
         task = {"ping": {}, "timeout": max(1, round(self.settings.order.task_timeout))}
-        for result in self.run_task(call, "all", task, limit_file(call, sample)) if sample else ():
+        for result in (
+            self.run_task(call, "all", task, limit_file(call.directory, sample)) if sample else ()
+        ):
             checks.pings[result.host] = result.outcome, result.message
         return checks
 
@@ -140,7 +143,9 @@ class Server:
             "check_mode": False,
         }
         forks = f"--forks={min(len(order.hosts), PROBE_FORKS)}"
-        for result in self.run_task(call, "all", task, limit_file(call, order.hosts), forks):
+        for result in self.run_task(
+            call, "all", task, limit_file(call.directory, order.hosts), forks
+        ):
             if result.outcome != "failed":
                 probed.answers[result.host] = result.outcome == "ok", str(result.message)
         return probed

@@ -11,12 +11,13 @@ from ..survey.hazards import Cause, Findings
 
 
 def last_plays(project: Project, findings: Findings) -> dict[str, int]:
-    """The last play of each target. Empty if there is but one, or tasks may change who is in it."""
+    """The last play of each target. Empty if tasks may change who is in it."""
     plays = project.plays()
+    if len(plays) == 1:
+        return dict.fromkeys(project.targets, 0)
     regrouping = (Cause.COMPUTED_ACTION, Cause.COMPUTED_INCLUDE, Cause.REFRESH_INVENTORY)
     if (
-        len(plays) == 1
-        or not findings.is_complete
+        not findings.is_complete
         or findings.actions & {"add_host", "group_by"}
         or any(hazard.cause in regrouping for hazard in findings.hazards)
     ):

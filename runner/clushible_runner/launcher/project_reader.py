@@ -169,7 +169,8 @@ class ProjectReader(threading.Thread):
     def finish_run(self) -> None:
         edited, outputs = set(), {}
         for path, stamp in self.stamps:
-            if stamp_of(status_of(path)) != stamp:
+            # Our own files, such as the playbook of -m, have been removed by now.
+            if stamp_of(status_of(path)) != stamp and not path.startswith(self.scratch):
                 if not self.may_be_output(path):
                     edited.add(self.name_of(path))
                 elif self.name_of(path) in self.others or self.is_named_as_output(path):

@@ -121,6 +121,7 @@ class Findings:
         self.written: set[str] = set()  # patterns of those that it names
         self.handlers: set[tuple[str, str]] = set()  # each one's name and play
         self.roles: dict[str, set[str]] = {}  # the hosts that may run each, by its folder
+        self.unmatched_tags: list[str] = []
         self.tasks = 0.0  # about how many a target has
 
     def report(self) -> list[dict[str, Any]]:

@@ -24,6 +24,7 @@ from . import definitions, local_files, plugins, ties
 from .expressions import UNREADABLE, is_template, words_of
 from .hazards import INCLUDES, Cause, Findings, Hazard
 from .reading import Tie
+from .tags import unmatched_tags
 from .walk import Entry, Walk
 
 LINEAR = {"linear", "mitogen_linear", "mitogen"}
@@ -194,5 +195,6 @@ def examine_plays(project: Project) -> Findings:
         for entry in {(id(e.play), *e.task.get_search_path()): e for e in entries}.values():
             for folder in map(detail.within_project, entry.task.get_search_path()):
                 findings.roles.setdefault(folder, set()).update(entry.hosts)
+    findings.unmatched_tags = unmatched_tags(project, walks)
     findings.reach.is_settled = True
     return findings

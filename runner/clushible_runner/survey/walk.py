@@ -35,6 +35,7 @@ class Walk:
         self.play = play
         self.variables = project.variables_of(play)
         self.budget = MOST_INCLUDES
+        self.tags: set[str] = set()  # also those of the tasks that the run leaves out
         self.entries = list(self.walk(play.compile(), (), False))
         # After the tasks, whose roles have added to them.
         self.entries += self.walk(play.compile_roles_handlers() + play.handlers, (), True)
@@ -46,6 +47,7 @@ class Walk:
 
     def walk(self, blocks: list[Any], within: tuple[str, ...], handlers: bool) -> Iterator[Entry]:
         for block in blocks:
+            self.tags.update(str(tag) for task in block.get_tasks() for tag in task.tags or ())
             with contextlib.suppress(Exception):  # a tag may name a loop's item
                 block = block if handlers else block.filter_tagged_tasks(self.variables)
             for task in block.get_tasks():

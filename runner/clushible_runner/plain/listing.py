@@ -10,8 +10,7 @@ from .. import processes
 from ..wire.link import Link
 from ..wire.messages import Parsed, Survey
 from ..wire.settings import Settings
-from .batch import limit_file
-from .command import Call, without_prompts
+from .arguments import limit_file, without_prompts
 
 # Warnings from parsing have already been sent.
 HOST_WARNING = re.compile(r"^\[WARNING\]: Could not match .*?(?=^\[|\Z)", re.MULTILINE | re.DOTALL)
@@ -20,7 +19,7 @@ HOST_WARNING = re.compile(r"^\[WARNING\]: Could not match .*?(?=^\[|\Z)", re.MUL
 def answer(settings: Settings, link: Link, targets: list[str]) -> None:
     """The targets, if there are any, become Ansible's --limit."""
     words = [*settings.command, settings.order.arguments[0], *without_prompts(settings)]
-    words += [limit_file(Call(settings), targets)] if targets else []
+    words += [limit_file(settings.directory, targets)] if targets else []
     done = subprocess.run(
         [*words, *settings.order.inquiry["listing"]],
         stdin=subprocess.DEVNULL,
