@@ -80,6 +80,7 @@ class Findings:
         self.traits: dict[str, Traits] = {}  # of tasks, as far as their order matters
         self.plays_with_singling_handlers: set[int] = set()
         self.uses_sets = False
+        self.unmatched_tags: list[str] = []
         self.tasks = 0.0  # about how many a target has
 
     def report(self) -> list[dict[str, Any]]:
