@@ -80,3 +80,8 @@ def describe_end(status: int) -> str:
     if status < 0:
         return f"was killed by signal {-status}"
     return f"exited with status {status}"
+
+
+def describe_status(status: int) -> str:
+    code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    return describe_end(code)

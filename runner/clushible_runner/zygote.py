@@ -22,18 +22,13 @@ from .events.notices import NOTICES, start_listening
 from .project import inventory, shipped_paths, temporary
 from .project.project import Project, site_forks
 from .project.prompts import Prompts
-from .seam import api, taps
+from .seam import api, replay, taps
 from .seam.table import parameters_of
 from .survey.hazards import Findings
 from .wire import messages, variables
 from .wire.link import Link
 from .wire.looks import WRITES, Looks
 from .wire.settings import HASH_SEED, Settings
-
-
-def describe_status(status: int) -> str:
-    code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
-    return processes.describe_end(code)
 
 
 def in_child(work: Callable[[], Any], meanwhile: Callable[[], Any] = lambda: None) -> Any:
@@ -58,7 +53,9 @@ def in_child(work: Callable[[], Any], meanwhile: Callable[[], Any] = lambda: Non
         pickled = pipe.read()
     status = os.waitpid(pid, 0)[1]
     if status or not pickled:
-        raise AnsibleError(f"the process that examines the project {describe_status(status)}")
+        raise AnsibleError(
+            f"the process that examines the project {processes.describe_status(status)}"
+        )
     value, problem = pickle.loads(pickled)
     if problem:
         raise AnsibleError(problem)
@@ -104,7 +101,7 @@ def supervise_batch(
         if status:
             processes.kill_descendants(os.getpid())
             link.lines.append("")  # ends a record that was cut short
-            link.send(messages.Fault(f"ansible-playbook {describe_status(status)}"))
+            link.send(messages.Fault(f"ansible-playbook {processes.describe_status(status)}"))
     finally:
         os._exit(0)
 
@@ -131,6 +128,7 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
             reads_inventory=findings.reads_inventory,
             handlers=sorted(findings.handlers),
             uses_sets=findings.uses_sets,
+            has_callbacks=project.order.inquiry["as_ansible"] or replay.has_site_callbacks(),
             roles=[
                 (folder, messages.to_ranges(n for n, name in enumerate(targets) if name in hosts))
                 for folder, hosts in findings.roles.items()
@@ -178,7 +176,7 @@ def probe_hosts(project: Project, link: Link, order: messages.ProbeHosts) -> Non
         os._exit(0)
 
 
-def serve(project: Project, link: Link, looks: Looks) -> NoReturn:
+def serve(project: Project, link: Link, looks: Looks, printed: list[Any]) -> NoReturn:
     findings = Findings()
     for message in link.messages():
         if isinstance(message, messages.Describe):
@@ -203,6 +201,10 @@ def serve(project: Project, link: Link, looks: Looks) -> NoReturn:
             link.send(run_doctor(project, message.sample))
         elif isinstance(message, messages.ProbeHosts):
             probe_hosts(project, link, message)
+        elif isinstance(message, messages.Callbacks):
+            from .stream import supervisor
+
+            supervisor.start(project, link, message, printed)
         elif isinstance(message, messages.Serve):
             from .localhost import service
 
@@ -233,6 +235,8 @@ def install(directory: str, mode: str, reason: str) -> None:
     processes.adopt_orphans()
     temporary.use_private_directory(directory)
     start_listening(directory)
+    printed: list[Any] = []  # before the playbook's start, for the site's callbacks
+    stop_hearing = replay.hear_display(lambda *message: printed.append(message))
     link = Link(directory, "z")
     link.send(messages.Version(api.VERSION, mode, reason, str(hash("any text"))))
     looks = Looks(directory)
@@ -254,7 +258,8 @@ def install(directory: str, mode: str, reason: str) -> None:
         project.parse()
         taps.open_vaults(project.loader, settings.order.inquiry["vaults"])
         link.send(messages.Parsed(warnings_so_far()))
-        serve(project, link, looks)
+        stop_hearing()
+        serve(project, link, looks, printed)
 
     # Under --flush-cache, each batch clears the facts of the hosts that it is granted.
     api.Variables.clear_facts.replace(lambda *_: None)

@@ -1,12 +1,26 @@
 #include "clushible/cli/commands.hpp"
 
+#include "clushible/base/error.hpp"
+
 namespace clushible::cli {
+namespace {
+
+int refuse_late_drop_in(const config::Settings& /*settings*/) {
+  throw base::Error(
+      "ansible-playbook must be the first word; clushible's own settings then come "
+      "from the file that $CLUSHIBLE_CONFIG names");
+}
+
+}  // namespace
 
 std::vector<Command> commands() {
   // clang-format off
   return {
     {"", "-w NODES [OPTION...] [PLAYBOOK...|-m MODULE] [-- ANSIBLE-OPTION...]", Operands::playbook,
      "Run an Ansible playbook on many hosts, split over runners, with one report", "", run_playbook},
+    {"ansible-playbook", "[ANSIBLE-OPTION...] PLAYBOOK...", Operands::many,
+     "Stand in for ansible-playbook, with its command line, output and exit status",
+     "Stand in for it", refuse_late_drop_in},
     {"retry", "[RUN] [--state STATE] [OPTION...]", Operands::one,
      "Run again the hosts that an earlier run left unfinished",
      "Rerun the unfinished hosts", retry_run},

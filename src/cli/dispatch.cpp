@@ -55,6 +55,8 @@ void check_operands(const Command& command, config::CommandLine& line,
 
 int dispatch(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[0] == "__complete") return complete_line(words[1]);
+  if (!words.empty() && words[0] == config::drop_in)
+    return stand_in({words.begin() + 1, words.end()});
   if (!words.empty() && words[0] == "help") {
     return dispatch(words.size() == 1 ? std::vector<std::string>{"--help"}
                                       : std::vector<std::string>{words[1], "--help"});

@@ -22,12 +22,12 @@ std::string command_list(bool all) {
   for (const auto& command : commands()) {
     if (command.name.empty()) continue;
     if (all) {
-      page += fmt::format("\n  {:<10}{}.", command.name, command.summary);
+      page += fmt::format("\n  {:<9} {}.", command.name, command.summary);
     } else if (listed++ % 2 == 0) {
-      page += fmt::format("\n  {:<9}{}", command.name, command.brief);
+      page += fmt::format("\n  {:<8} {}", command.name, command.brief);
     } else {
       page.resize(std::max(page.size(), page.rfind('\n') + 40), ' ');
-      page += fmt::format("  {:<9}{}", command.name, command.brief);
+      page += fmt::format("  {:<8} {}", command.name, command.brief);
     }
   }
   return page + "\n";

@@ -90,7 +90,7 @@ void check_commit(config::Settings settings, const project::Revision& revision,
                   const rollout::Narrowing& narrow, report::Check& check) {
   settings.project.git_ref = revision.commit();
   rollout::Observer observer(settings);
-  observer.listen([&](const events::Event& event) { check.add(event); });
+  observer.timeline.listen([&](const events::Event& event) { check.add(event); });
   try {
     if (!rollout::roll_out(settings, observer, {{}, std::time(nullptr)}, nullptr, narrow)) return;
   } catch (const base::Error& error) {
@@ -98,8 +98,8 @@ void check_commit(config::Settings settings, const project::Revision& revision,
   } catch (const selection::NoKnownTarget&) {
     return;
   }
-  observer.suspend();
-  rollout::audit_run(settings, observer);
+  observer.meter.suspend();
+  rollout::audit_run(settings, observer.timeline);
   if (const int signal = check.state().signal()) throw engine::Interrupted{signal};
 }
 

@@ -19,7 +19,7 @@ int lint_playbook(const config::Settings& given) {
   rollout::Observer observer(settings);
   rollout::Preparation preparation(settings, observer);
   rollout::HostRecords records(settings, preparation);
-  rollout::TargetFilter filter(settings, preparation, records, observer);
+  rollout::TargetFilter filter(settings, preparation, records, observer.timeline);
   const schedule::Job job = rollout::Planning(settings, preparation, records, filter).plan();
   sys::print(settings.view.json ? rollout::split_as_json(preparation.survey(), job.decision)
                                 : rollout::describe_split(preparation.survey(), job.decision,

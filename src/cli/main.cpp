@@ -5,8 +5,10 @@
 
 #include <csignal>
 #include <exception>
+#include <filesystem>
 
 #include "clushible/cli/commands.hpp"
+#include "clushible/config/command_line.hpp"
 #include "clushible/engine/engine.hpp"
 #include "clushible/sys/console.hpp"
 
@@ -18,7 +20,11 @@ int main(int argc, char** argv) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a file size limit is then a failed write
   try {
-    return clushible::cli::dispatch({argv + 1, argv + argc});
+    std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+    if (argc > 0 && std::filesystem::path(argv[0]).filename() == clushible::config::drop_in) {
+      return clushible::cli::stand_in(words);
+    }
+    return clushible::cli::dispatch(words);
   } catch (const clushible::engine::Interrupted& interrupted) {
     clushible::sys::say("interrupted; nothing has run");
     return 128 + interrupted.signal;

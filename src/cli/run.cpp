@@ -8,6 +8,7 @@
 #include "clushible/base/text.hpp"
 #include "clushible/cli/commands.hpp"
 #include "clushible/rollout/bad_commit.hpp"
+#include "clushible/rollout/conclusion.hpp"
 #include "clushible/rollout/planning.hpp"
 #include "clushible/rollout/policy.hpp"
 #include "clushible/rollout/post_run.hpp"
@@ -22,13 +23,13 @@ int preview_run(const config::Settings& settings) {
   rollout::Observer observer(settings);
   rollout::Preparation preparation(settings, observer);
   rollout::HostRecords records(settings, preparation);
-  rollout::TargetFilter filter(settings, preparation, records, observer);
+  rollout::TargetFilter filter(settings, preparation, records, observer.timeline);
   if (filter.runnable().empty()) {
     sys::print("nothing to do: --stale, --skip-down or a hold leaves no target\n");
     return 0;
   }
   const schedule::Job job = rollout::Planning(settings, preparation, records, filter).plan();
-  rollout::accept(job, observer);
+  rollout::accept(job, observer.timeline);
   filter.report_probes();
   sys::print(rollout::describe_batches(settings, preparation, job));
   return 0;
@@ -52,20 +53,25 @@ windows::Windows windows_of(const config::Settings& settings) {
 struct Pass {
   void run(const config::Settings& settings, const std::string& remark = {}) {
     rollout::Observer observer(settings);
-    if (!remark.empty()) observer.say(config::LogLevel::info, remark);
-    bool has_run = false;
+    if (!remark.empty()) observer.log.say(config::LogLevel::info, remark);
+    std::optional<engine::Ending> ending;
     try {
-      has_run = rollout::roll_out(settings, observer, windows, check);
+      ending = rollout::roll_out(settings, observer, windows, check);
     } catch (const base::Error&) {
-      has_begun = observer.state().started();
-      trouble += observer.held_back();
+      has_begun = observer.timeline.state().started();
+      trouble += observer.log.held_back();
       throw;
     }
-    trouble += observer.held_back();
-    if (!has_run) return;
-    rollout::audit_run(settings, observer);
-    status = std::max(status, observer.finish());
-    rollout::call_hook(settings, observer);
+    trouble += observer.log.held_back();
+    if (!ending) return;
+    rollout::audit_run(settings, observer.timeline);
+    const state::RunState& state = observer.timeline.state();
+    const bool is_ansible = settings.runner.inquiry.as_ansible;
+    const bool is_told =
+        is_ansible && (ending->callbacks_failed || rollout::has_own_trouble(state));
+    const int own = rollout::conclude(settings, observer, is_told);
+    status = std::max(status, is_ansible ? rollout::ansible_status(state, *ending) : own);
+    rollout::call_hook(settings, observer.timeline);
   }
 
   // A new commit that cannot even start, as with a syntax error, must not leave booting nodes bare.

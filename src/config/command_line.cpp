@@ -34,10 +34,26 @@ class LineParser {
     index_flags();
   }
 
+  std::optional<CommandLine> parse_as_ansible() && {
+    line_.command = drop_in;
+    line_.is_ansibles = after_dashes_ = true;
+    index_flags();
+    read_words();
+    return is_for_real_program_ || line_.operands.empty() ? std::nullopt : std::optional(line_);
+  }
+
   CommandLine parse() && {
+    read_words();
+    return std::move(line_);
+  }
+
+ private:
+  void read_words() {
     while (next_ < words_.size()) {
       const auto& word = words_[next_++];
-      if (word == "--") {
+      if (word == "--" && line_.is_ansibles) {
+        while (next_ < words_.size()) operand(words_[next_++]);
+      } else if (word == "--") {
         after_dashes_ = true;
         index_flags();
       } else if (word.starts_with("--")) {
@@ -48,10 +64,8 @@ class LineParser {
         operand(word);
       }
     }
-    return std::move(line_);
   }
 
- private:
   struct Meaning {
     std::size_t option = 0;
     bool negated = false;
@@ -124,7 +138,7 @@ class LineParser {
         equals == std::string::npos ? std::nullopt : std::optional(word.substr(equals + 1));
     if (const auto meaning = look_up(name)) {
       assign(*meaning, name, joined);
-    } else if (after_dashes_) {
+    } else if (after_dashes_ && !line_.is_ansibles) {
       // A newer Ansible or a site's wrapper may know it.
       line_.assignments.push_back({unknown_option, word});
       if (!joined && next_ < words_.size() && !words_[next_].starts_with('-')) {
@@ -155,7 +169,8 @@ class LineParser {
     }
     const auto near = name.size() > 3 ? base::nearest(name, names) : std::nullopt;
     if (near) throw base::Error("unknown option '{}'; did you mean '{}'?", name, *near);
-    throw base::Error("unknown option '{}'; see 'clushible --help-all'", name);
+    throw base::Error("unknown option '{}'; see '{}'", name,
+                      line_.is_ansibles ? "ansible-playbook --help" : "clushible --help-all");
   }
 
   std::string next_value(const Option& option, const std::string& name) {
@@ -172,6 +187,10 @@ class LineParser {
 
   void assign(Meaning meaning, const std::string& name, const std::optional<std::string>& joined) {
     const auto& option = table_[meaning.option];
+    if (line_.is_ansibles && (option.is(refused) || option.is(only_lists))) {
+      is_for_real_program_ = true;
+      return;
+    }
     if (option.is(refused)) {
       throw base::Error("{} is not supported: {}", option.long_flag(), option.help);
     }
@@ -180,6 +199,7 @@ class LineParser {
                                                              : "true";
     if (option.field.takes_argument()) {
       value = joined ? *joined : next_value(option, name);
+      if (line_.is_ansibles && value.empty() && option.is(additive)) return;
       // An empty value is most often an unset shell variable, and must not be taken to mean all
       // hosts.
       if (!option.is(dashed) && base::trim(value).empty()) {
@@ -203,7 +223,7 @@ class LineParser {
   std::vector<Option> table_;
   std::map<std::string, Meaning> flags_;
   std::size_t next_ = 0;
-  bool after_dashes_ = false;
+  bool after_dashes_ = false, is_for_real_program_ = false;
   CommandLine line_;
 };
 
@@ -212,6 +232,22 @@ class LineParser {
 CommandLine parse_command_line(const std::vector<std::string>& words,
                                const std::vector<std::string>& commands) {
   return LineParser(words, commands).parse();
+}
+
+std::optional<CommandLine> parse_ansible_line(const std::vector<std::string>& words) {
+  const std::vector<std::string> no_commands;
+  auto line = LineParser(words, no_commands).parse_as_ansible();
+  if (!line) return line;
+  // Ansible takes any number of these files, and our option one.
+  const auto known = parse_command_line({"--vault-password-file=x", "--vault-id=x", "--no-limit"});
+  const std::size_t file = known.assignments[0].option;
+  auto left = std::ranges::count(line->assignments, file, &Assignment::option);
+  for (Assignment& given : line->assignments) {
+    if (given.option == file && --left > 0) given.option = known.assignments[1].option;
+  }
+  line->assignments.push_back({known.assignments[2].option, "true"});
+  take_playbook(*line);
+  return line;
 }
 
 void take_playbook(CommandLine& line) {

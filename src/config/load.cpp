@@ -10,6 +10,7 @@
 
 #include "clushible/base/decode.hpp"
 #include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/table.hpp"
 #include "clushible/groups/site.hpp"
@@ -48,6 +49,16 @@ fs::path site_config_path() {
     if (!root.empty() && present(root / "etc/clushible.toml")) return root / "etc/clushible.toml";
   }
   return {};
+}
+
+// As opposed to how it runs, and what it must keep off.
+bool says_what_runs(const Option& option) {
+  constexpr std::string_view flags =
+      "--playbook --project-dir --targets --within --stale --skip-down --canary --waves --converge "
+      "--retries --allow-partial --dry-run --partition-only --random-delay --events";
+  const std::string name = option.long_flag();
+  return (option.is(ansible) && name != "--forks") ||
+         std::ranges::count(base::split(flags, ' '), name) > 0;
 }
 
 class Layering {
@@ -198,6 +209,7 @@ class Layering {
   void apply(const Layer& layer, bool users) {
     for (const auto& entry : layer.entries) {
       const auto& option = table_[entry.option];
+      if (settings_.line.is_ansibles && says_what_runs(option)) continue;
       if (users &&
           (option.key() == "clushible.groups_dir" || option.key() == "clushible.group_source")) {
         regrouping_ = entry;

@@ -107,7 +107,7 @@ Options passed_options(Settings& s) {
 Options inquiry_options(Settings& s) {
   auto& inquiry = s.runner.inquiry;
   const auto lists = [&](std::string_view flag, std::string_view help) {
-    return Option{"", flag, passed(inquiry.listing, std::string(flag), Shape::flag), help, ansible | once};
+    return Option{"", flag, passed(inquiry.listing, std::string(flag), Shape::flag), help, ansible | once | only_lists};
   };
   return {
     {"", "-m --module-name NAME", text(inquiry.module),

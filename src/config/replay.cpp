@@ -42,6 +42,7 @@ std::vector<std::string> replay_flags(const Settings& settings) {
   for (const auto& given : settings.line.assignments) typed[given.option].push_back(given.value);
 
   std::vector<std::string> words;
+  if (settings.line.is_ansibles) words.emplace_back(drop_in);
   std::vector<std::string> tail;
   for (std::size_t i = 0; i < table.size(); ++i) {
     const auto& option = table[i];
@@ -76,6 +77,7 @@ Settings load_replay(const std::vector<std::string>& replay, const CommandLine& 
   const auto table = option_table(scratch);
   auto line = now;
   line.assignments = parse_command_line(replay).assignments;
+  line.is_ansibles = !replay.empty() && replay[0] == drop_in;
   std::erase_if(line.assignments, [&](const Assignment& old) {
     return old.option != unknown_option && !table[old.option].is(additive) &&
            std::ranges::count(now.assignments, old.option, &Assignment::option) != 0;

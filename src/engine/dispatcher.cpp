@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "clushible/base/overloaded.hpp"
+#include "clushible/base/text.hpp"
 
 namespace clushible::engine {
 namespace {
@@ -14,10 +15,15 @@ constexpr std::size_t longest_label = 1024;
 
 }  // namespace
 
-Dispatcher::Dispatcher(RunnerPool& pool, const Callbacks& callbacks, events::RunStarted start,
-                       schedule::Job job, std::vector<schedule::Runner> runners)
+Dispatcher::Dispatcher(RunnerPool& pool, Client& client, HostCompletion& completion,
+                       CallbackStream& callbacks, events::RunStarted start, schedule::Job job,
+                       std::vector<schedule::Runner> runners)
     : pool_(pool),
+      client_(client),
+      completion_(completion),
       callbacks_(callbacks),
+      is_live_(job.stream == messages::Stream::live),
+      may_grow_(job.decision.split == schedule::Split::none && job.targets == start.targets),
       run_(start.id),
       start_(std::move(start)),
       inherited_(job.options.owed),
@@ -27,16 +33,16 @@ Dispatcher::Dispatcher(RunnerPool& pool, const Callbacks& callbacks, events::Run
 
 void Dispatcher::begin() {
   if (start_) {
-    callbacks_.event({base::Millis{0}, *start_});
+    emit({base::Millis{0}, *start_});
     inherit(inherited_, *start_);
     start_.reset();
-    callbacks_.tick(pool_.now());  // flushes the journal
+    client_.tick(pool_.now());  // flushes the journal
   }
 }
 
-void Dispatcher::end(int signal) {
-  begin();
-  callbacks_.event({pool_.now(), events::RunEnded{signal}});
+void Dispatcher::emit(const events::Event& event) {
+  client_.event(event);
+  completion_.handle(event);
 }
 
 void Dispatcher::inherit(const std::vector<events::Owed>& owed, const events::RunStarted& start) {
@@ -48,7 +54,7 @@ void Dispatcher::inherit(const std::vector<events::Owed>& owed, const events::Ru
     const auto id = host == hosts.end() ? std::nullopt : number_task(task);
     if (!id) continue;
     owed_.owe(host->second, *id);
-    if (task.handler) callbacks_.event({pool_.now(), events::HandlerNotified{host->second, *id}});
+    if (task.handler) emit({pool_.now(), events::HandlerNotified{host->second, *id}});
   }
 }
 
@@ -62,7 +68,7 @@ std::optional<events::TaskId> Dispatcher::number_task(events::TaskSeen task) {
     task.task = static_cast<events::TaskId>(tasks_.size());
     found = tasks_.emplace(task.identity(), task.task).first;
     owed_.add_task(task);
-    callbacks_.event({pool_.now(), std::move(task)});
+    emit({pool_.now(), std::move(task)});
   }
   return found->second;
 }
@@ -84,9 +90,11 @@ void Dispatcher::mark_damaged(events::AttemptId attempt, Stream& stream, std::st
 }
 
 void Dispatcher::report(events::AttemptId attempt, messages::Report report) {
-  if (const auto* abort = std::get_if<messages::Abort>(&report); abort != nullptr && start_) {
-    refusal_ = abort->reason;
-    return;
+  if (const auto* abort = std::get_if<messages::Abort>(&report)) {
+    fatal_status_ = abort->status;
+    if (start_) return static_cast<void>(refusal_ = *abort);
+  } else if (const auto* recap = std::get_if<messages::Recap>(&report)) {
+    status_ = std::max(status_, recap->status);
   }
   has_input_ = true;
   scheduler_.report(attempt, std::move(report));
@@ -127,34 +135,32 @@ void Dispatcher::handle(RunnerId runner, events::AttemptId attempt, protocol::Me
           [&](events::TaskStarted& what) {
             if (!admit(what.host, what.task)) return;
             owed_.start(what);
-            callbacks_.event({now, what});
+            emit({now, what});
           },
           [&](events::TaskFinished& what) {
             if (!admit(what.host, what.task)) return;
             owed_.finish(what);
             scheduler_.finish_task(what.host, what.outcome);
             has_input_ = has_input_ || what.outcome > events::Outcome::skipped;
-            callbacks_.event({now, std::move(what)});
+            emit({now, std::move(what)});
           },
           [&](events::HandlerNotified& what) {
             if (!admit(what.host, what.handler)) return;
             owed_.owe(what.host, what.handler);
-            callbacks_.event({now, what});
+            emit({now, what});
           },
           [&](events::HostRebooted& what) {
-            if (scheduler_.holds(attempt, what.host)) callbacks_.event({now, what});
+            if (scheduler_.holds(attempt, what.host)) emit({now, what});
           },
-          [&](protocol::VerboseLine& remark) { callbacks_.inform(remark.text); },
+          [&](protocol::VerboseLine& remark) { client_.inform(remark.text); },
           [&](events::Notice& what) {
-            callbacks_.event({now, std::move(what)});
+            emit({now, std::move(what)});
           },
           [&](protocol::Printed& what) {
-            if (!callbacks_.printed) return;
-            callbacks_.printed(attempt, pool_[runner].name, what.lines);
+            client_.printed(attempt, pool_[runner].name, what.lines);
           },
-          [&](protocol::Shared& what) {
-            if (callbacks_.shared) callbacks_.shared(what.digests);
-          },
+          [&](protocol::Shared& what) { client_.shared(what.digests); },
+          [&](messages::Results& results) { callbacks_.send(attempt, results); },
           [&](protocol::Answer& answer) { hostvars_.answer(attempt, std::move(answer)); },
           [&](protocol::Malformed& malformed) { mark_damaged(attempt, stream, malformed.reason); },
           [&](const auto&) { mark_damaged(attempt, stream, "a message is not a batch's"); },
@@ -162,7 +168,31 @@ void Dispatcher::handle(RunnerId runner, events::AttemptId attempt, protocol::Me
       message);
 }
 
+// Only the one batch of a run can take hosts on, since no other needs to know of them.
+std::string Dispatcher::admit(RunnerId runner, const std::string& lines) {
+  const auto live = scheduler_.live_attempts();
+  if (!may_grow_ || live.size() != 1 || live[0].second != runner) {
+    return "the name was not known before the run; add it with -w, or use --split none";
+  }
+  const auto words = base::split(lines, '\n');
+  const Client::Names names(words.begin(), words.end());
+  try {
+    client_.admit(names);
+  } catch (const base::Error& error) {
+    return error.what();
+  }
+  begin();
+  emit({pool_.now(), events::HostsAdded{names}});
+  pool_.add_targets(names.size());
+  scheduler_.add_hosts(live[0].first, names.size());
+  advance(true);
+  return {};
+}
+
 void Dispatcher::request(RunnerId runner, const protocol::Request& request) {
+  if (request.kind == protocol::Request::Kind::admit) {
+    return pool_.send(runner, protocol::encode_reply(request.id, admit(runner, request.text)));
+  }
   if (request.kind == protocol::Request::Kind::pull) {
     return hostvars_.request(runner, request, scheduler_.live_attempts());
   }
@@ -185,6 +215,9 @@ void Dispatcher::advance(bool forced) {
     } else if (auto* grant = std::get_if<messages::Grant>(&what.order)) {
       begin();
       owed_.fill_in(*grant);
+    } else if (const auto* mark = std::get_if<messages::Mark>(&what.order);
+               mark != nullptr && is_live_) {
+      callbacks_.pass(mark->key);
     }
     pool_.send(what.runner, protocol::encode(run_, what.attempt, what.order));
   };
@@ -197,7 +230,7 @@ void Dispatcher::advance(bool forced) {
       hostvars_.end_attempt(ended->attempt);
     }
     event.at = pool_.now();
-    callbacks_.event(event);
+    emit(event);
   };
   for (schedule::Action& action : scheduler_.advance(pool_.now())) {
     std::visit(base::Overloaded{send, retire, tell}, action);

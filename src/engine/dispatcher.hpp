@@ -10,7 +10,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "callback_stream.hpp"
 #include "clushible/schedule/scheduler.hpp"
+#include "host_completion.hpp"
 #include "hostvars_broker.hpp"
 #include "owed_handlers.hpp"
 #include "runner_pool.hpp"
@@ -19,8 +21,9 @@ namespace clushible::engine {
 
 class Dispatcher {
  public:
-  Dispatcher(RunnerPool& pool, const Callbacks& callbacks, events::RunStarted start,
-             schedule::Job job, std::vector<schedule::Runner> runners);
+  Dispatcher(RunnerPool& pool, Client& client, HostCompletion& completion,
+             CallbackStream& callbacks, events::RunStarted start, schedule::Job job,
+             std::vector<schedule::Runner> runners);
 
   schedule::Scheduler& scheduler() { return scheduler_; }
 
@@ -31,10 +34,11 @@ class Dispatcher {
   void advance(bool forced);
   // Emits RunStarted. If this is not called, the first grant does.
   void begin();
-  void end(int signal);
 
   // What ended the playbook before any host was touched.
-  const std::optional<std::string>& refusal() const { return refusal_; }
+  const std::optional<messages::Abort>& refusal() const { return refusal_; }
+  // As in `Ending`.
+  std::uint32_t status() const { return fatal_status_.value_or(status_); }
 
  private:
   struct Stream {
@@ -43,6 +47,8 @@ class Dispatcher {
     std::string damage;                 // if set, its further events are dropped
   };
 
+  void emit(const events::Event& event);
+  std::string admit(RunnerId runner, const std::string& lines);
   void report(events::AttemptId attempt, messages::Report report);
   std::optional<events::TaskId> number_task(events::TaskSeen task);
   void inherit(const std::vector<events::Owed>& owed, const events::RunStarted& start);
@@ -50,7 +56,10 @@ class Dispatcher {
   void mark_damaged(events::AttemptId attempt, Stream& stream, std::string_view why);
 
   RunnerPool& pool_;
-  const Callbacks& callbacks_;
+  Client& client_;
+  HostCompletion& completion_;
+  CallbackStream& callbacks_;
+  const bool is_live_, may_grow_;
   const std::string run_;
   std::optional<events::RunStarted> start_;  // until it has been emitted
   const std::vector<events::Owed> inherited_;
@@ -59,7 +68,9 @@ class Dispatcher {
   HostvarsBroker hostvars_;
   std::unordered_map<events::AttemptId, Stream> streams_;  // of live attempts
   std::map<std::tuple<std::string, std::string, std::string, bool>, events::TaskId> tasks_;
-  std::optional<std::string> refusal_;
+  std::optional<messages::Abort> refusal_;
+  std::optional<std::uint32_t> fatal_status_;
+  std::uint32_t status_ = 0;
   bool has_input_ = true;
 };
 

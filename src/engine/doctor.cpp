@@ -13,16 +13,25 @@ namespace {
 constexpr base::Millis doctor_poll_interval{100};
 constexpr base::Millis ping_timeout{30'000};  // unless --task-timeout is set
 
+class Informer : public Client {
+ public:
+  explicit Informer(std::function<void(std::string_view)> tell) : tell_(std::move(tell)) {}
+  void inform(std::string_view text) override { tell_(text); }
+
+ private:
+  std::function<void(std::string_view)> tell_;
+};
+
 class Doctor {
  public:
   Doctor(Setup setup, std::function<void(std::string_view)> inform)
       : setup_(std::move(setup)),
-        callbacks_{.inform = std::move(inform), .asking = [](bool) {}},
+        client_(std::move(inform)),
         pool_(event_loop_.loop(), setup_,
               {[this](RunnerId runner, protocol::Line&& line) { handle(runner, std::move(line)); },
                [this](RunnerId runner, const Loss& loss, base::Millis) { lose(runner, loss); },
-               callbacks_.inform}),
-        requests_(pool_, setup_.runner, callbacks_) {
+               [this](std::string_view text) { client_.inform(text); }}),
+        requests_(pool_, setup_.runner, client_) {
     for (const PooledRunner& member : pool_.members()) found_.runners.push_back({member.name});
   }
   Doctor(const Doctor&) = delete;
@@ -145,11 +154,11 @@ class Doctor {
     requests_.lose(runner);
     CheckedRunner& checked = found_.runners[runner];
     if (!checked.checks) checked.obstacle = loss.reason;
-    if (!pool_[runner].refusal.empty()) refused_.push_back(runner);
+    if (!pool_[runner].refusal.text.empty()) refused_.push_back(runner);
   }
 
   Setup setup_;
-  const Callbacks callbacks_;
+  Informer client_;
   EventLoop event_loop_;
   RunnerPool pool_;
   RequestBroker requests_;

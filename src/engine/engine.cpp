@@ -19,23 +19,25 @@ using namespace std::chrono_literals;
 constexpr base::Millis tick_interval = 100ms;
 constexpr base::Millis longest_turn = 1s;  // a longer one means that the controller was suspended
 constexpr base::Millis first_runner_timeout = 10s;
+constexpr base::Millis callbacks_grace = 3s;
 
 }  // namespace
 
 class Engine::Loop {
  public:
-  Loop(Setup setup, Callbacks callbacks)
+  Loop(Setup setup, Client& client)
       : setup_(std::move(setup)),
-        callbacks_(with_completion(std::move(callbacks))),
+        client_(client),
         pool_(event_loop_.loop(), setup_,
               {[this](RunnerId runner, protocol::Line&& line) { handle(runner, std::move(line)); },
                [this](RunnerId runner, const Loss& loss, base::Millis safe_at) {
                  lose(runner, loss, safe_at);
                },
-               callbacks_.inform}),
-        preflight_(pool_, setup_, callbacks_),
-        requests_(pool_, setup_.runner, callbacks_),
+               [this](std::string_view text) { client_.inform(text); }}),
+        preflight_(pool_, setup_, client_),
+        requests_(pool_, setup_.runner, client_),
         prober_(pool_),
+        callbacks_(event_loop_.loop(), setup_, pool_, client_),
         last_turn_(pool_.now()) {}
 
   const messages::Inventory& inventory() {
@@ -107,17 +109,20 @@ class Engine::Loop {
     return runners;
   }
 
-  void run(events::RunStarted start, schedule::Job job) {
+  Ending run(events::RunStarted start, schedule::Job job) {
     start.tasks = preflight_.survey().value_or(messages::Survey{}).tasks;
     needs_sharing_ = is_shared(job.decision.split);
-    needs_one_release_ =
-        job.decision.meets || !job.decision.needs_home.empty() || requests_.shares_inventory();
+    start_callbacks(job);
+    needs_one_release_ = job.stream != messages::Stream::none || job.decision.meets ||
+                         !job.decision.needs_home.empty() || requests_.shares_inventory();
     job.rejoin = setup_.engine.runner_timeout;
     has_waves_left_ = job.holds_hosts;
     auto all_runners = runners(job.options, wait_for_runners(job));
-    completion_.emplace(pool_, prober_, callbacks_, job.targets, setup_.engine.records_boots);
-    Dispatcher& dispatcher = dispatcher_.emplace(pool_, callbacks_, std::move(start),
-                                                 std::move(job), std::move(all_runners));
+    HostCompletion& completion =
+        completion_.emplace(pool_, prober_, client_, job.targets, setup_.engine.records_boots);
+    Dispatcher& dispatcher =
+        dispatcher_.emplace(pool_, client_, completion, callbacks_, std::move(start),
+                            std::move(job), std::move(all_runners));
     for (RunnerId runner = 0; runner < pool_.members().size(); ++runner) admit(runner);
     dispatching_since_ = pool_.now();
     if (has_waves_left_) dispatcher.begin();
@@ -127,27 +132,50 @@ class Engine::Loop {
              (is_cancelled_ ? dispatcher.scheduler().finished() : is_idle() && !has_waves_left_);
     });
     if (const auto& refusal = dispatcher.refusal()) {
-      throw base::Error("Ansible stopped before any task: {}", *refusal);
+      throw Refused(base::Error("Ansible stopped before any task: {}", refusal->reason),
+                    "ERROR! " + refusal->reason, refusal->status);
     }
+    dispatcher.begin();
     emit_project(true);
+    finish_callbacks();
+    const bool callbacks_failed = callbacks_.is_open() || !callbacks_.fault().empty();
     preflight_.report_absent_runners();
     shut_down();
     for (const int late : event_loop_.take_signals()) signal_ = late;
-    dispatcher.end(signal_);
+    return {signal_, dispatcher.status(), callbacks_failed};
   }
 
   void shut_down() {
     requests_.withdraw_prompts();
     pool_.shut_down(event_loop_);
+    callbacks_.shut_down(event_loop_);
   }
 
  private:
-  Callbacks with_completion(Callbacks callbacks) {
-    callbacks.event = [this, tell = callbacks.event](const events::Event& event) {
-      tell(event);
-      if (completion_) completion_->handle(event);
-    };
-    return callbacks;
+  // A callback that ends its process at the playbook's start, as a site's guard may, ends the run.
+  void start_callbacks(schedule::Job& job) {
+    const messages::Survey survey = preflight_.survey().value_or(messages::Survey{});
+    if (!survey.has_callbacks) return;
+    const bool comes_back = job.plan.has_passes || job.holds_hosts ||
+                            job.decision.split == schedule::Split::independent;
+    job.stream = comes_back ? messages::Stream::held : messages::Stream::live;
+    callbacks_.open(messages::release_of(survey.ansible.version), requests_);
+    prepare([&] { return !callbacks_.is_opening(); });
+    callbacks_.start(job.options.localhost);
+    prepare([&] { return !callbacks_.is_starting(); });
+    if (const std::string fault = callbacks_.fault(); !fault.empty()) {
+      throw base::Error("the site's callbacks have stopped the run before any task: {}", fault);
+    }
+  }
+
+  // However long they take, unless the run is cancelled.
+  void finish_callbacks() {
+    callbacks_.end();
+    std::optional<base::Millis> deadline;
+    drive([&] {
+      if (is_cancelled_ && !deadline) deadline = pool_.now() + callbacks_grace;
+      return !callbacks_.is_open() || (deadline && pool_.now() > *deadline);
+    });
   }
 
   bool is_idle() { return dispatcher_->scheduler().finished() && !prober_.is_busy(); }
@@ -171,7 +199,7 @@ class Engine::Loop {
   void emit_project(bool takes_any) {
     if (has_emitted_project_ || !choose_project(takes_any)) return;
     has_emitted_project_ = true;
-    callbacks_.event({pool_.now(), *project_});
+    client_.event({pool_.now(), *project_});
   }
 
   void cancel(events::HostState state, const std::string& reason) {
@@ -190,18 +218,20 @@ class Engine::Loop {
     const auto capacity = capacity_of(member);
     if (!dispatcher_ || !capacity || member.loss || !member.ready) return;
     member.has_joined = true;
-    callbacks_.event({pool_.now(), events::RunnerJoined{member.name, member.ansible.version,
-                                                        capacity->cores, capacity->forks}});
+    client_.event({pool_.now(), events::RunnerJoined{member.name, member.ansible.version,
+                                                     capacity->cores, capacity->forks}});
     dispatcher_->scheduler().join(runner, *capacity);
     dispatcher_->scheduler().ready(runner);
   }
 
   void handle(RunnerId runner, protocol::Line&& line) {
     using Kind = protocol::Request::Kind;
+    if (callbacks_.handle(pool_, runner, line.message)) return;
     if (line.attempt) {
       if (dispatcher_) dispatcher_->handle(runner, *line.attempt, std::move(line.message));
     } else if (const auto* request = std::get_if<protocol::Request>(&line.message)) {
-      if (request->kind != Kind::pull && request->kind != Kind::abort) {
+      if (request->kind != Kind::pull && request->kind != Kind::abort &&
+          request->kind != Kind::admit) {
         requests_.request(runner, *request);
       } else if (dispatcher_) {
         dispatcher_->request(runner, *request);
@@ -209,12 +239,11 @@ class Engine::Loop {
     } else if (auto* snapshot = std::get_if<protocol::Snapshot>(&line.message)) {
       requests_.snapshot(runner, std::move(snapshot->parcel));
     } else if (const auto* seen = std::get_if<protocol::ProjectSeen>(&line.message)) {
-      if (callbacks_.project_seen)
-        callbacks_.project_seen(pool_[runner].name, seen->listing, seen->edited);
+      client_.project_seen(pool_[runner].name, seen->listing, seen->edited);
     } else if (auto* project = std::get_if<events::ProjectListed>(&line.message)) {
       pool_[runner].project = std::move(*project);
     } else if (const auto* read = std::get_if<events::FilesRead>(&line.message)) {
-      if (callbacks_.files_read) callbacks_.files_read(read->files);
+      client_.files_read(read->files);
     } else if (auto* probed = std::get_if<protocol::HostsProbed>(&line.message)) {
       prober_.handle(runner, std::move(*probed));
     } else if (!pool_[runner].ready) {
@@ -227,6 +256,7 @@ class Engine::Loop {
     preflight_.lose(runner, loss);
     requests_.lose(runner);
     prober_.lose(runner);
+    callbacks_.lose(pool_, runner, loss.reason);
     if (dispatcher_) dispatcher_->lose(runner, loss.reason, safe_at);
   }
 
@@ -236,7 +266,7 @@ class Engine::Loop {
     if (signal == SIGINT && signal_ == 0 && !requests_.is_asking()) {
       scheduler.stop(schedule::Stop::interrupt, "interrupted; another Ctrl-C cancels what runs");
       dispatcher_->advance(true);
-      callbacks_.interrupted();
+      client_.interrupted();
     } else {
       cancel(events::HostState::not_run, "the run was cancelled");
     }
@@ -249,6 +279,7 @@ class Engine::Loop {
     next_tick_ = now + tick_interval;
     pool_.check_timeouts();
     requests_.poll();
+    callbacks_.tick();
     preflight_.drop_stragglers();
     if (const base::Millis limit = setup_.engine.run_timeout; limit > 0s && now > limit) {
       const auto reason = fmt::format("--run-timeout of {} is over", base::format_duration(limit));
@@ -256,16 +287,16 @@ class Engine::Loop {
       cancel(events::HostState::timed_out, reason);
     }
     if (dispatcher_) {
-      if (const auto reason = callbacks_.why_closed()) {
+      if (const auto reason = client_.why_closed()) {
         dispatcher_->scheduler().stop(schedule::Stop::close, *reason);
       }
       emit_project(now - dispatching_since_ > first_runner_timeout);
       if (has_waves_left_ && !is_cancelled_ && is_idle()) {
-        has_waves_left_ = !callbacks_.between_waves(dispatcher_->scheduler(), now);
+        has_waves_left_ = !client_.between_waves(dispatcher_->scheduler(), now);
       }
       dispatcher_->advance(true);
     }
-    callbacks_.tick(now);
+    client_.tick(now);
   }
 
   void drive(const std::function<bool()>& is_done) {
@@ -278,6 +309,7 @@ class Engine::Loop {
       const base::Millis now = pool_.now();
       if (const auto pause = now - std::exchange(last_turn_, now); pause > longest_turn) {
         pool_.extend_deadlines(pause);
+        callbacks_.extend_deadlines(pause);
       }
       pool_.remove_dropped();
       for (const int signal : event_loop_.take_signals()) handle_signal(signal);
@@ -292,16 +324,17 @@ class Engine::Loop {
   void prepare(const std::function<bool()>& is_done) {
     drive([&] { return !pool_.any_alive() || is_done(); });
     event_loop_.release_signals();
-    if (!pool_.any_alive()) throw preflight_.failure();
+    if (!pool_.any_alive()) preflight_.throw_failure();
   }
 
   const Setup setup_;
-  const Callbacks callbacks_;
+  Client& client_;
   EventLoop event_loop_;
   RunnerPool pool_;
   Preflight preflight_;
   RequestBroker requests_;
   HostProber prober_;
+  CallbackStream callbacks_;
   std::optional<HostCompletion> completion_;
   std::optional<Dispatcher> dispatcher_;
   schedule::Options options_;
@@ -313,8 +346,8 @@ class Engine::Loop {
   int signal_ = 0;
 };
 
-Engine::Engine(Setup setup, Callbacks callbacks)
-    : loop_(std::make_unique<Loop>(std::move(setup), std::move(callbacks))) {}
+Engine::Engine(Setup setup, Client& client)
+    : loop_(std::make_unique<Loop>(std::move(setup), client)) {}
 
 Engine::~Engine() {
   loop_->shut_down();
@@ -349,8 +382,8 @@ std::vector<schedule::Runner> Engine::runners(const schedule::Options& options, 
   return loop_->runners(options, wait);
 }
 
-void Engine::run(events::RunStarted start, schedule::Job job) {
-  loop_->run(std::move(start), std::move(job));
+Ending Engine::run(events::RunStarted start, schedule::Job job) {
+  return loop_->run(std::move(start), std::move(job));
 }
 
 }  // namespace clushible::engine

@@ -6,15 +6,17 @@
 
 namespace clushible::engine {
 
-HostCompletion::HostCompletion(RunnerPool& pool, HostProber& prober, const Callbacks& callbacks,
-                               std::vector<std::string> targets, bool records_boots)
-    : pool_(pool),
-      prober_(prober),
-      callbacks_(callbacks),
-      targets_(std::move(targets)),
-      records_boots_(records_boots),
-      runner_of_host_(targets_.size()),
-      host_connected_(targets_.size()) {}
+HostCompletion::HostCompletion(RunnerPool& pool, HostProber& prober, Client& client,
+                               const std::vector<std::string>& targets, bool records_boots)
+    : pool_(pool), prober_(prober), client_(client), records_boots_(records_boots) {
+  add(targets);
+}
+
+void HostCompletion::add(const std::vector<std::string>& hosts) {
+  targets_.insert(targets_.end(), hosts.begin(), hosts.end());
+  runner_of_host_.resize(targets_.size());
+  host_connected_.resize(targets_.size());
+}
 
 void HostCompletion::take(events::AttemptId attempt, const std::vector<events::HostId>& hosts) {
   for (const events::HostId host : hosts) runner_of_host_[host] = runner_of_attempt_.at(attempt);
@@ -24,15 +26,13 @@ void HostCompletion::end(const events::HostEnded& ended) {
   // Without Ansible's counters the host's batch was cut off, and may still be running it.
   if (!ended.counted) return;
   const events::HostId host = ended.host;
-  const auto done = [this, host] {
-    if (callbacks_.host_done) callbacks_.host_done(host);
-  };
+  const auto done = [this, host] { client_.host_done(host); };
   if (!records_boots_ || !wants_boot_id(ended.state, host_connected_[host])) return done();
   prober_.probe_ended(
       runner_of_host_[host], targets_[host],
       [this, host, done](const std::string&, messages::HostProbe probe) {
         if (!probe.boot.empty()) {
-          callbacks_.event({pool_.now(), events::BootSeen{host, std::move(probe.boot)}});
+          client_.event({pool_.now(), events::BootSeen{host, std::move(probe.boot)}});
         }
         done();
       });
@@ -55,6 +55,7 @@ void HostCompletion::handle(const events::Event& event) {
       base::Overloaded{
           on_attempt, on_result,
           [&](const events::HostsAdopted& what) { take(what.attempt, what.hosts); },
+          [&](const events::HostsAdded& what) { add(what.names); },
           [&](const events::TaskSeen& what) { task_connects_.push_back(logs_in(what.action)); },
           [&](const events::HostEnded& what) { end(what); }, [](const auto&) {}},
       event.what);

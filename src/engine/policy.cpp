@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "clushible/engine/engine.hpp"
 #include "clushible/events/names.hpp"
 #include "clushible/nodeset/nodeset.hpp"
 
@@ -18,7 +19,10 @@ bool FloodDetector::is_flooding(const protocol::Line& line, base::Millis now) {
   if (const auto* request = std::get_if<protocol::Request>(&line.message)) {
     return request->id != next_request_++;
   }
-  if (std::holds_alternative<protocol::Letter>(line.message)) return false;
+  if (std::holds_alternative<protocol::Letter>(line.message) ||
+      std::holds_alternative<messages::CallbackOutput>(line.message)) {
+    return false;
+  }
   return !line.attempt && ++other_lines_ > startup_lines + now / time_per_line;
 }
 
@@ -55,14 +59,15 @@ bool wants_boot_id(events::HostState state, bool has_logged_in) {
   return has_logged_in && (succeeded(state) || state == events::HostState::failed);
 }
 
-base::Error no_runner_error(const std::vector<RunnerFailure>& failures, bool is_local) {
-  const auto refusal = std::ranges::find(failures, true, &RunnerFailure::is_refusal);
+void throw_no_runner(const std::vector<RunnerFailure>& failures, bool is_local) {
+  const auto refusal = std::ranges::find_if(failures, &RunnerFailure::status);
   if (refusal != failures.end()) {
-    return base::Error("Ansible stopped on {} before any task:\n{}", refusal->runner,
-                       refusal->reason);
+    throw Refused(
+        base::Error("Ansible stopped on {} before any task:\n{}", refusal->runner, refusal->reason),
+        refusal->reason, refusal->status);
   }
   if (is_local && !failures.empty()) {
-    return base::Error("this machine cannot be the runner: {}", failures.front().reason);
+    throw base::Error("this machine cannot be the runner: {}", failures.front().reason);
   }
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const RunnerFailure& failure : failures) by_reason[failure.reason].push_back(failure.runner);
@@ -70,7 +75,7 @@ base::Error no_runner_error(const std::vector<RunnerFailure>& failures, bool is_
   for (const auto& [reason, runners] : by_reason) {
     text += fmt::format("\n  {}: {}", nodeset::fold(runners), reason);
   }
-  return base::Error("no usable runner{}", text);
+  throw base::Error("no usable runner{}", text);
 }
 
 }  // namespace clushible::engine

@@ -44,10 +44,10 @@ bool wants_boot_id(events::HostState state, bool has_logged_in);
 
 struct RunnerFailure {
   std::string runner, reason;
-  bool is_refusal = false;  // ansible-playbook exited with this error
+  std::uint32_t status = 0;  // Ansible's, if it has stopped with `reason`
 };
 
 // Why no runner is left. Equal reasons are given once, and Ansible's own error hides all others.
-base::Error no_runner_error(const std::vector<RunnerFailure>& failures, bool is_local);
+[[noreturn]] void throw_no_runner(const std::vector<RunnerFailure>& failures, bool is_local);
 
 }  // namespace clushible::engine

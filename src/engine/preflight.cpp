@@ -27,7 +27,7 @@ void Preflight::ask_for_inventory() {
 
 void Preflight::pass_on(const std::vector<std::string>& warnings) {
   for (std::size_t index = 0; index < std::min(warnings.size(), max_warnings); ++index) {
-    callbacks_.event({pool_.now(), events::Notice{true, "Ansible: " + warnings[index]}});
+    client_.event({pool_.now(), events::Notice{true, "Ansible: " + warnings[index]}});
   }
 }
 
@@ -36,7 +36,7 @@ void Preflight::take_ansible(PooledRunner& member, messages::Ansible ansible) {
   if (member.ansible.mode == messages::RunnerMode::unaccelerated && setup_.runner.accelerate) {
     const auto text = fmt::format("runner {}: no accelerators on ansible-core {}, since {}",
                                   member.name, member.ansible.version, member.ansible.reason);
-    callbacks_.event({pool_.now(), events::Notice{true, text}});
+    client_.event({pool_.now(), events::Notice{true, text}});
   }
 }
 
@@ -61,7 +61,7 @@ void Preflight::choose_survey() {
   }
   survey_ = std::exchange(best_, {});
   for (const RunnerFailure& failure : std::exchange(failures_, {})) {
-    callbacks_.event({surveyed_at_, events::RunnerLost{failure.runner, failure.reason}});
+    client_.event({surveyed_at_, events::RunnerLost{failure.runner, failure.reason}});
   }
 }
 
@@ -92,9 +92,9 @@ void Preflight::handle(RunnerId runner, protocol::Message&& message) {
 void Preflight::lose(RunnerId runner, const Loss& loss) {
   const PooledRunner& member = pool_[runner];
   if (!survey_) {
-    failures_.push_back({member.name, loss.reason, !member.refusal.empty()});
+    failures_.push_back({member.name, loss.reason, member.refusal.status});
   } else if (!member.has_joined || member.ready || member.tries == 0) {
-    callbacks_.event({pool_.now(), events::RunnerLost{member.name, loss.reason}});
+    client_.event({pool_.now(), events::RunnerLost{member.name, loss.reason}});
   }
   if (describer_ == runner && !inventory_) {
     describer_.reset();
@@ -150,14 +150,14 @@ void Preflight::require_sharing(RunnerId runner) {
 void Preflight::report_absent_runners() {
   for (const PooledRunner& member : pool_.members()) {
     if (member.session && !member.probe && !member.has_joined) {
-      callbacks_.event(
+      client_.event(
           {pool_.now(), events::RunnerLost{member.name, "it had not answered when the run ended"}});
     }
   }
 }
 
-base::Error Preflight::failure() const {
-  return no_runner_error(failures_, setup_.runners.empty());
+void Preflight::throw_failure() const {
+  throw_no_runner(failures_, setup_.runners.empty());
 }
 
 }  // namespace clushible::engine

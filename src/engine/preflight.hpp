@@ -14,8 +14,8 @@ namespace clushible::engine {
 
 class Preflight {
  public:
-  Preflight(RunnerPool& pool, const Setup& setup, const Callbacks& callbacks)
-      : pool_(pool), setup_(setup), callbacks_(callbacks), began_(pool.now()) {}
+  Preflight(RunnerPool& pool, const Setup& setup, Client& client)
+      : pool_(pool), setup_(setup), client_(client), began_(pool.now()) {}
 
   void handle(RunnerId runner, protocol::Message&& message);
   void lose(RunnerId runner, const Loss& loss);
@@ -36,7 +36,7 @@ class Preflight {
   void report_absent_runners();
 
   // Why no runner is left.
-  base::Error failure() const;
+  [[noreturn]] void throw_failure() const;
 
   const std::optional<messages::Inventory>& inventory() const { return inventory_; }
   const std::optional<messages::Survey>& survey() const { return survey_; }
@@ -50,7 +50,7 @@ class Preflight {
 
   RunnerPool& pool_;
   const Setup& setup_;
-  const Callbacks& callbacks_;
+  Client& client_;
   std::optional<RunnerId> describer_;
   std::optional<messages::Inventory> inventory_;
   std::optional<messages::Survey> survey_;

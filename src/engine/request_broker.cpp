@@ -77,6 +77,12 @@ void RequestBroker::request(RunnerId runner, const protocol::Request& request) {
   }
 }
 
+void RequestBroker::copy_answers(const RequestBroker& other) {
+  for (const auto& [name, topic] : other.topics_) {
+    if (topic.reply) topics_[name].reply = topic.reply;
+  }
+}
+
 void RequestBroker::settle(const std::string& topic, protocol::Reply reply) {
   for (const Asker& asker : std::exchange(topics_[topic].askers, {})) {
     pool_.send(asker.runner, protocol::encode_reply(asker.id, reply));
@@ -90,8 +96,8 @@ void RequestBroker::choose_reader() {
   auto& askers = topics_[topic_of(Kind::inventory)].askers;
   if (askers.empty() || (!readers_.empty() && pool_.now() < next_reader_at_)) return;
   if (!readers_.empty()) {
-    callbacks_.inform(fmt::format("runner {}: reading the inventory too, since {} has not finished",
-                                  pool_[askers.back().runner].name, pool_[*readers_.begin()].name));
+    client_.inform(fmt::format("runner {}: reading the inventory too, since {} has not finished",
+                               pool_[askers.back().runner].name, pool_[*readers_.begin()].name));
   }
   readers_.insert(askers.back().runner);
   next_reader_at_ = pool_.now() + pool_.timeout() * std::ssize(readers_);
@@ -122,7 +128,7 @@ void RequestBroker::poll() {
   while (!unasked_.empty()) {
     const protocol::Request& request = unasked_.front();
     if (!prompt_) {
-      callbacks_.asking(true);
+      client_.asking(true);
       prompt_.emplace(request.text, request.echo, request.piped);
     }
     if (!prompt_->poll()) return;
@@ -130,7 +136,7 @@ void RequestBroker::poll() {
     settle(topic_of(Kind::ask, request.key), answer ? protocol::Reply(*answer) : nullptr);
     prompt_.reset();
     unasked_.pop_front();
-    callbacks_.asking(false);
+    client_.asking(false);
   }
 }
 

@@ -17,9 +17,11 @@ namespace clushible::engine {
 
 class RequestBroker {
  public:
-  RequestBroker(RunnerPool& pool, const runner::Options& options, const Callbacks& callbacks)
-      : pool_(pool), options_(options), callbacks_(callbacks) {}
+  RequestBroker(RunnerPool& pool, const runner::Options& options, Client& client)
+      : pool_(pool), options_(options), client_(client) {}
 
+  // Before any request: gives the answers that another has had.
+  void copy_answers(const RequestBroker& other);
   void request(RunnerId runner, const protocol::Request& request);
   void snapshot(RunnerId runner, std::string parcel);
   void lose(RunnerId runner);
@@ -45,7 +47,7 @@ class RequestBroker {
 
   RunnerPool& pool_;
   const runner::Options& options_;
-  const Callbacks& callbacks_;
+  Client& client_;
   std::map<std::string, Topic> topics_;
   std::deque<protocol::Request> unasked_;  // the first is on the terminal
   std::optional<Prompt> prompt_;

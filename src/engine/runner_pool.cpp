@@ -66,11 +66,11 @@ void RunnerPool::handle(RunnerId runner, std::string_view text) {
   } else if (const auto* letter = std::get_if<protocol::Letter>(&line.message)) {
     forward(runner, *letter);
   } else if (auto* refusal = std::get_if<protocol::Refusal>(&line.message)) {
-    member.refusal = std::move(refusal->text);
+    member.refusal = std::move(*refusal);
   } else if (const auto* stopped = std::get_if<protocol::Stopped>(&line.message)) {
     // Once it is ready, Ansible's standard error is closed, and holds only old warnings.
-    const bool is_refusal = !member.refusal.empty() && !member.ready;
-    drop(runner, {is_refusal ? member.refusal : stopped->reason, true, is_refusal});
+    const bool is_refusal = !member.refusal.text.empty() && !member.ready;
+    drop(runner, {is_refusal ? member.refusal.text : stopped->reason, true, is_refusal});
   } else if (const auto* malformed = std::get_if<protocol::Malformed>(&line.message);
              malformed != nullptr && !line.attempt) {
     drop(runner, {"it sent something that is not our protocol: " + malformed->reason, false, true});

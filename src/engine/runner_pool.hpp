@@ -29,7 +29,7 @@ struct SessionState {
   std::optional<messages::Probe> probe;
   std::optional<events::ProjectListed> project;
   messages::Ansible ansible;
-  std::string refusal;
+  protocol::Refusal refusal;
   bool parsed = false, ready = false, has_exited = false;
   FloodDetector flood;
   base::Millis opened{0}, last_heard{0};
@@ -56,6 +56,7 @@ class RunnerPool {
 
   base::Millis now() const;
   std::vector<PooledRunner>& members() { return members_; }
+  const std::vector<PooledRunner>& members() const { return members_; }
   PooledRunner& operator[](RunnerId runner) { return members_[runner]; }
   bool any_alive() const;
   base::Millis timeout() const { return setup_.engine.runner_timeout; }
@@ -63,6 +64,8 @@ class RunnerPool {
   void send(RunnerId runner, connection::Bytes line);
   // To every runner, now and whenever it is reached again.
   void announce_targets(const std::vector<std::string>& targets);
+  // Batches may from now on speak of that many more hosts.
+  void add_targets(std::size_t count) { targets_ += count; }
   // Marks the runner as lost, which takes effect at the next `remove_dropped`. The first reason
   // counts.
   void drop(RunnerId runner, Loss loss);

@@ -26,11 +26,14 @@ TextKind text_kind_of(events::Outcome outcome) {
 
 }  // namespace
 
-Findings::Findings(const events::RunStarted& run)
-    : finder_(run.targets, run.unix_ms / 1000),
-      by_host_(run.targets.size()),
+Findings::Findings(const events::RunStarted& run) : of_facts_(!run.facts.empty()) {
+  set_hosts(run);
+}
 
-      of_facts_(!run.facts.empty()) {}
+void Findings::set_hosts(const events::RunStarted& run) {
+  finder_ = {run.targets, run.unix_ms / 1000};
+  by_host_.resize(run.targets.size());
+}
 
 std::string Findings::key_of(const Finding& finding) const {
   // One warning from many tasks is still one warning.

@@ -24,8 +24,8 @@ constexpr std::size_t max_group_members = 64'000'000;
 
 constexpr std::array ending_names{"finished"sv,  "unmatched"sv, "stopped"sv,
                                   "timed_out"sv, "lost"sv,      "recovered"sv};
-constexpr std::array request_names{"inventory"sv, "ask"sv,  "terminal"sv, "vault"sv,
-                                   "agree"sv,     "pull"sv, "abort"sv,    "recall"sv};
+constexpr std::array request_names{"inventory"sv, "ask"sv,   "terminal"sv, "vault"sv, "agree"sv,
+                                   "pull"sv,      "abort"sv, "recall"sv,   "admit"sv};
 
 constexpr std::size_t longest_kind = 16;
 constexpr std::size_t longest_digest = 64;
@@ -181,10 +181,11 @@ messages::Report report_of(std::string_view kind, const json& message, std::size
   }
   if (kind == "recap") {
     return messages::Recap{expand(field(value, "unmatched"), targets),
-                           expand(field(value, "spared"), targets), field(value, "stats")};
+                           expand(field(value, "spared"), targets), field(value, "stats"),
+                           count_in(value, "status")};
   }
   if (kind == "abort") {
-    return messages::Abort{value};
+    return messages::Abort{value, index_below(message.at(2))};
   }
   require(kind == "fault");
   return messages::Fault{value};
@@ -283,6 +284,7 @@ messages::Survey survey_of(const json& value, std::size_t targets) {
   survey.reads_inventory = field(value, "reads_inventory");
   field(value, "handlers").get_to(survey.handlers);
   survey.uses_sets = field(value, "uses_sets");
+  survey.has_callbacks = field(value, "has_callbacks");
   survey.listing = field(value, "listing");
   return survey;
 }
@@ -352,7 +354,7 @@ Message from_launcher(std::string_view kind, const json& value, std::size_t targ
     return doctor_checks_of(value);
   }
   if (kind == "refusal") {
-    return Refusal{value};
+    return Refusal{field(value, "text"), count_in(value, "status")};
   }
   if (kind == "seen") {
     return ProjectSeen{field(value, "listing"), field(value, "edited")};
@@ -370,6 +372,14 @@ Message from_launcher(std::string_view kind, const json& value, std::size_t targ
   }
   require(kind == "stopped");
   return Stopped{value};
+}
+
+Message from_callbacks(std::string_view kind, const json& message) {
+  if (kind == "ready") return messages::CallbacksReady{};
+  if (kind == "output") return messages::CallbackOutput{message.at(1), message.at(2)};
+  if (kind == "closed") return messages::CallbacksEnded{"their process has gone"};
+  require(kind == "played");
+  return messages::CallbacksEnded{message.at(1)};
 }
 
 bool skip(std::string_view& text, std::string_view start) {
@@ -421,7 +431,7 @@ Line decode(std::string_view line, std::size_t targets) {
     decoded.message = letter;
     return decoded;
   }
-  if (channel != "-" && channel != "z") {
+  if (channel != "-" && channel != "z" && channel != "c") {
     events::AttemptId attempt = 0;
     const char* end = channel.data() + channel.size();
     const auto parsed = std::from_chars(channel.data(), end, attempt);
@@ -430,6 +440,7 @@ Line decode(std::string_view line, std::size_t targets) {
       return decoded;
     }
     decoded.attempt = attempt;
+    if (skip(body, " ~")) return {attempt, messages::Results{body}};
     if (decode_plain_event(body, targets, decoded.message)) return decoded;
   }
   std::string kind;
@@ -443,8 +454,9 @@ Line decode(std::string_view line, std::size_t targets) {
       return true;
     });
     kind = message.at(0).get_ref<const std::string&>().substr(0, longest_kind);
-    decoded.message = decoded.attempt ? from_batch(kind, message, targets)
-                                      : from_launcher(kind, message.at(1), targets);
+    decoded.message = decoded.attempt  ? from_batch(kind, message, targets)
+                      : channel == "c" ? from_callbacks(kind, message)
+                                       : from_launcher(kind, message.at(1), targets);
   } catch (const MissingKey& key) {
     decoded.message = Malformed{fmt::format("the message '{}' lacks '{}'", kind, key.what())};
   } catch (const std::exception&) {

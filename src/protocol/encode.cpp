@@ -37,7 +37,10 @@ json json_of(const messages::Inquiry& inquiry) {
           {"arguments", inquiry.arguments},
           {"facts", inquiry.facts},
           {"compares", inquiry.compares},
-          {"vaults", inquiry.vaults}};
+          {"vaults", inquiry.vaults},
+          {"as_ansible", inquiry.as_ansible},
+          {"limit", inquiry.limit},
+          {"forks", inquiry.forks}};
 }
 
 json json_of(const messages::Grant& grant) {
@@ -102,6 +105,7 @@ std::string encode(std::string_view run, events::AttemptId attempt, const messag
                  {"attempt", attempt},
                  {"split", messages::split_names.at(static_cast<std::size_t>(start.split))},
                  {"meets", start.meets},
+                 {"stream", messages::stream_names.at(static_cast<std::size_t>(start.stream))},
                  {"runners", start.runners},
                  {"runner", start.runner},
                  {"home", start.home},
@@ -138,6 +142,21 @@ std::string encode(const Letter& letter) {
   line.reserve(line.size() + letter.body.size() + 1);
   line.append(letter.body).push_back('\n');
   return line;
+}
+
+std::string encode(const messages::Terminal& terminal) {
+  return line_of("z", "callbacks",
+                 {{"has_colour", terminal.has_colour},
+                  {"columns", terminal.columns},
+                  {"is_joined", terminal.is_joined}});
+}
+
+std::string encode(events::AttemptId attempt, const messages::Results& results) {
+  return "c ~" + std::to_string(attempt) + ' ' + std::string(results.piece) + '\n';
+}
+
+std::string encode_passed(const messages::Key& key) {
+  return line_of("c", "mark", key);
 }
 
 std::string encode_archive(const std::string& base64) {

@@ -31,14 +31,14 @@ std::optional<Fallback> last_good_commit(const config::Settings& settings) {
   return Fallback{config::load(line), why};
 }
 
-void report_bad_commit(const config::Settings& settings, Observer& observer) {
-  const state::RunState& state = observer.state();
+void report_bad_commit(const config::Settings& settings, Timeline& timeline) {
+  const state::RunState& state = timeline.state();
   if (fleet::trials_of(state, 1).failed.order_ms == 0) return;
   fleet::FleetState fleet = selection::known_fleet_or_none(settings);
   fleet.add(state);
   const auto& records = fleet.records_of(selection::playbook_of(settings));
   if (why_bad(records, state.run().commit) == nullptr) return;
-  observer.event(
+  timeline.event(
       {state.elapsed(), events::Notice{true, describe_bad(records, state.run().commit)}});
 }
 

@@ -19,12 +19,12 @@ void Convergence::handle_check(events::Event event) {
   } else if (auto* ended = std::get_if<events::HostEnded>(&event.what)) {
     if (hide_predicted_change(*ended)) drifted_.insert(ended->host);
   }
-  observer_.event(event);
+  timeline_.event(event);
 }
 
 void Convergence::handle_apply(events::Event event) {
   const auto is_new = [&](events::TaskSeen& task) {
-    const auto& known = observer_.state().tasks();
+    const auto& known = timeline_.state().tasks();
     const auto found = std::ranges::find(known, task.identity(), &events::TaskSeen::identity);
     task.task = tasks_.emplace_back(static_cast<events::TaskId>(found - known.begin()));
     return found == known.end();
@@ -43,49 +43,50 @@ void Convergence::handle_apply(events::Event event) {
                  [](auto&) {},
              },
              event.what);
-  observer_.event(event);
+  timeline_.event(event);
 }
 
-void Convergence::check(Preparation& preparation, const events::RunStarted& start,
-                        schedule::Job job) {
+engine::Ending Convergence::check(Preparation& preparation, const events::RunStarted& start,
+                                  schedule::Job job) {
   job.options.canary = 0;
   job.options.owed.clear();
   job.plan.in_every_pass.clear();
   job.holds_hosts = false;
   job.options.max_failures.reset();
-  preparation.engine().run(start, std::move(job));
+  return preparation.engine().run(start, std::move(job));
 }
 
-void Convergence::skip_apply(const std::string& reason) {
-  observer_.event(
-      {observer_.state().elapsed(), events::Notice{true, "applying nothing: " + reason}});
+engine::Ending Convergence::skip_apply(const std::string& reason) {
+  timeline_.event(
+      {timeline_.state().elapsed(), events::Notice{true, "applying nothing: " + reason}});
+  return {};
 }
 
-void Convergence::apply(Preparation& preparation, Planning& planning, events::RunStarted start,
-                        schedule::Job job) {
-  const state::RunState& state = observer_.state();
+engine::Ending Convergence::apply(Preparation& preparation, Planning& planning,
+                                  events::RunStarted start, schedule::Job job) {
+  const state::RunState& state = timeline_.state();
   for (const events::HostId host : state.hosts_in(events::HostState::ok)) {
     const auto is_its = [&](const events::Owed& owed) { return owed.host == state.name(host); };
     if (std::ranges::any_of(job.options.owed, is_its)) drifted_.insert(host);
   }
-  if (drifted_.empty()) return;
+  if (drifted_.empty()) return {};
   if (auto& limit = job.options.max_failures) {
-    const auto left = failures_left(*limit, job.hosts.size(), observer_.state().counts());
+    const auto left = failures_left(*limit, job.hosts.size(), timeline_.state().counts());
     if (!left) return skip_apply("more hosts failed the check than --max-failures allows");
     limit = {*left};
   }
   is_applying_ = true;
-  first_attempt_ = static_cast<events::AttemptId>(observer_.state().attempts().size());
+  first_attempt_ = static_cast<events::AttemptId>(timeline_.state().attempts().size());
   planning.trust(state.names(state.hosts_in(events::HostState::ok)));
   start.id += "-apply";  // it only names the logs on the runners
   try {
     preparation.restart(false);
     preparation.resurvey(job);
     planning.replan(job, {drifted_.begin(), drifted_.end()});
-    accept(job, observer_);
-    preparation.engine().run(std::move(start), std::move(job));
+    accept(job, timeline_);
+    return preparation.engine().run(std::move(start), std::move(job));
   } catch (const base::Error& error) {
-    skip_apply(error.what());
+    return skip_apply(error.what());
   }
 }
 

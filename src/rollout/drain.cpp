@@ -31,7 +31,7 @@ bool drains(const config::Settings& settings) {
          settings.runner.inquiry.facts.empty();
 }
 
-slurm::Nodes nodes_to_drain(Preparation& preparation, Observer& observer,
+slurm::Nodes nodes_to_drain(Preparation& preparation, Timeline& timeline,
                             const std::vector<std::string>& hosts) {
   for (const char* program : {"sinfo", "squeue", "scontrol"}) {
     if (!sys::find_program(program)) throw base::Error("--drain slurm needs {} on PATH", program);
@@ -43,7 +43,7 @@ slurm::Nodes nodes_to_drain(Preparation& preparation, Observer& observer,
     } catch (const base::Error& error) {
       if (std::chrono::steady_clock::now() > end)
         throw base::Error("--drain cannot ask Slurm: {}", error.what());
-      observer.event(
+      timeline.event(
           {{}, events::Notice{true, fmt::format("waiting for Slurm: {}", error.what())}});
       preparation.engine().pause(4 * first_look_pause);
     }
@@ -58,9 +58,9 @@ slurm::Nodes nodes_to_drain(Preparation& preparation, Observer& observer,
   return std::move(*nodes);
 }
 
-Drain::Drain(const config::Settings& settings, Observer& observer, HostLocks& locks,
+Drain::Drain(const config::Settings& settings, Timeline& timeline, HostLocks& locks,
              const events::RunStarted& start, const schedule::Job& job)
-    : observer_(observer),
+    : timeline_(timeline),
       locks_(locks),
       limit_(drain_limit(settings, job.targets.size())),
       rotation_({settings.runner.playbook, start.id}, limit_, job.targets),
@@ -69,7 +69,7 @@ Drain::Drain(const config::Settings& settings, Observer& observer, HostLocks& lo
 }
 
 void Drain::notice(bool warning, const std::string& text) {
-  observer_.event({std::max(now_, observer_.state().elapsed()), events::Notice{warning, text}});
+  timeline_.event({std::max(now_, timeline_.state().elapsed()), events::Notice{warning, text}});
 }
 
 Drain::Answer Drain::ask_slurm(const std::vector<slurm::Update>& updates) {
@@ -89,7 +89,7 @@ Drain::Answer Drain::ask_slurm(const std::vector<slurm::Update>& updates) {
 }
 
 void Drain::note_endings(const std::vector<HostId>& waiting) {
-  const state::RunState& state = observer_.state();
+  const state::RunState& state = timeline_.state();
   const std::set<HostId> still(waiting.begin(), waiting.end());
   std::erase_if(open_, [&](const auto& entry) {
     const auto& [id, attempts] = entry;
@@ -109,7 +109,7 @@ void Drain::note_endings(const std::vector<HostId>& waiting) {
 std::vector<std::string> Drain::due_among(const std::vector<HostId>& waiting) const {
   std::vector<HostId> due = waiting;
   std::erase_if(due, [&](HostId host) { return !std::ranges::binary_search(first_, host); });
-  return observer_.state().names(due.empty() ? waiting : due);
+  return timeline_.state().names(due.empty() ? waiting : due);
 }
 
 std::optional<slurm::Turn> Drain::take(const Answer& answer, const std::vector<std::string>& due) {
@@ -131,18 +131,18 @@ std::optional<slurm::Turn> Drain::take(const Answer& answer, const std::vector<s
 }
 
 void Drain::act_on(const slurm::Turn& turn, schedule::Scheduler& scheduler) {
-  const state::RunState& state = observer_.state();
+  const state::RunState& state = timeline_.state();
   locks_.release_finished();
   if (const auto names = nodeset::fold(turn.awaited);
       std::exchange(awaited_, names) != names && !names.empty()) {
-    observer_.relay("waiting for jobs on " + names);
+    timeline_.log().relay("waiting for jobs on " + names);
   }
   if (!turn.ready.empty()) {
     const nodeset::NodeSet ready(turn.ready);
     std::vector<HostId> hosts = scheduler.held();
     std::erase_if(hosts, [&](HostId host) { return !ready.contains(state.name(host)); });
     for (const HostId host : hosts) open_[host] = state.hosts()[host].attempts;
-    observer_.relay("drained and idle: " + nodeset::fold(ready));
+    timeline_.log().relay("drained and idle: " + nodeset::fold(ready));
     scheduler.release(hosts);
   } else if (turn.awaited.empty() && !scheduler.held().empty()) {
     scheduler.stop(schedule::Stop::halt,

@@ -5,6 +5,13 @@
 #include "clushible/rollout/policy.hpp"
 
 namespace clushible::rollout {
+namespace {
+
+locks::Holder holder_of(const events::RunStarted& run) {
+  return {run.user, run.controller, run.summary, run.cluster, run.pid};
+}
+
+}  // namespace
 
 bool HostLocks::take(const events::RunStarted& run, const std::vector<std::string>& hosts) {
   if (settings_.runner.check) return false;
@@ -13,14 +20,20 @@ bool HostLocks::take(const events::RunStarted& run, const std::vector<std::strin
       lock_wait_limit(settings_.locks.timeout, settings_.engine.run_timeout)};
   bool has_waited = false;
   locks_.reset();
-  locks_ = std::make_unique<locks::Locks>(
-      journal::state_directory(settings_.journal),
-      locks::Holder{run.user, run.controller, run.summary, run.cluster, run.pid},
-      nodeset::NodeSet(hosts), options, [&](const std::string& text) {
-        has_waited = true;
-        observer_.event({{}, events::Notice{false, text}});
-      });
+  locks_ = std::make_unique<locks::Locks>(journal::state_directory(settings_.journal),
+                                          holder_of(run), nodeset::NodeSet(hosts), options,
+                                          [&](const std::string& text) {
+                                            has_waited = true;
+                                            timeline_.event({{}, events::Notice{false, text}});
+                                          });
   return has_waited;
+}
+
+void HostLocks::add(const events::RunStarted& run, const std::vector<std::string>& hosts) {
+  if (settings_.runner.check) return;
+  added_.push_back(std::make_unique<locks::Locks>(journal::state_directory(settings_.journal),
+                                                  holder_of(run), nodeset::NodeSet(hosts),
+                                                  locks::Options{locks::OnLocked::fail}));
 }
 
 std::vector<locks::Conflict> HostLocks::skipped() const {
@@ -41,7 +54,7 @@ void HostLocks::allow_early_release(const messages::Survey& survey, const schedu
 }
 
 void HostLocks::finish_host(events::HostId host) {
-  const state::RunState& state = observer_.state();
+  const state::RunState& state = timeline_.state();
   if (!releases_early_ || !state.started()) return;
   if (can_unlock_early(state.hosts()[host].state, settings_.schedule.retries)) {
     finished_.push_back(state.name(host));
@@ -49,7 +62,7 @@ void HostLocks::finish_host(events::HostId host) {
 }
 
 void HostLocks::release_finished() {
-  observer_.flush();
+  timeline_.recorder().flush();
   if (!finished_.empty()) locks_->release(std::exchange(finished_, {}));
 }
 

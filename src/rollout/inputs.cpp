@@ -15,7 +15,7 @@ void Inputs::begin(const schedule::Job& job, const TargetFilter& filter) {
 void Inputs::take_listing(base::Millis at, const events::ProjectListed& project) {
   // Only `apply` needs the files themselves.
   const bool is_check = preparation_.start({}).check;
-  observer_.event({at, events::ProjectListed{project.version, is_check ? project.listing : ""}});
+  timeline_.event({at, events::ProjectListed{project.version, is_check ? project.listing : ""}});
   if (!project_.version.empty()) return;
   project_ = project;
   events::InputsSeen inputs{is_tied_ ? whole_digest(preparation_.whole()) : ""};
@@ -24,8 +24,8 @@ void Inputs::take_listing(base::Millis at, const events::ProjectListed& project)
     inputs.common = versions.common();
     for (const std::string& host : filter_->targets()) inputs.own.push_back(versions.own(host));
   }
-  observer_.event({at, std::move(inputs)});
-  if (!files_.empty()) observer_.event({at, events::FilesRead{files_}});
+  timeline_.event({at, std::move(inputs)});
+  if (!files_.empty()) timeline_.event({at, events::FilesRead{files_}});
   records_.note_project(project_, files_, preparation_.start({}).unix_ms);
 }
 
@@ -37,11 +37,11 @@ void Inputs::take_files(const events::Digests& files) {
     }
   }
   if (project_.version.empty() || fresh.files.empty()) return;
-  observer_.event({observer_.state().elapsed(), std::move(fresh)});
+  timeline_.event({timeline_.state().elapsed(), std::move(fresh)});
 }
 
 void Inputs::note_project(const events::ProjectListed& project) {
-  const bool has_run = observer_.state().started() && !observer_.state().was_project_edited();
+  const bool has_run = timeline_.state().started() && !timeline_.state().was_project_edited();
   // What the playbook has written in its run is no change to the project.
   const std::int64_t as_of = has_run ? base::unix_ms_now() : preparation_.start({}).unix_ms;
   if (!project.version.empty()) records_.note_project(project, files_, as_of);
@@ -50,7 +50,7 @@ void Inputs::note_project(const events::ProjectListed& project) {
 // A host that answers the probe and not Ansible must not count as back in each later pass.
 std::string Inputs::mark_of_missing(events::HostId host) const {
   const messages::HostProbe& probe = filter_->probe_of(targets_[host]);
-  const auto& reported = observer_.state().hosts();
+  const auto& reported = timeline_.state().hosts();
   const bool is_unreachable =
       host >= reported.size() || reported[host].state == events::HostState::unreachable;
   const bool is_down =
@@ -59,11 +59,12 @@ std::string Inputs::mark_of_missing(events::HostId host) const {
 }
 
 void Inputs::take_digests(const std::vector<std::pair<events::HostId, std::string>>& digests) {
-  const state::RunState& state = observer_.state();
+  const state::RunState& state = timeline_.state();
   const events::RunStarted& run = state.run();
   if (!is_tied_ || run.check || !fleet::task_selection(run).empty()) return;
   events::ValuesShared changed;
   for (const auto& [host, given] : digests) {
+    if (host >= targets_.size()) continue;  // the playbook has added it
     const std::string& name = targets_[host];
     const std::string digest = given.empty() ? mark_of_missing(host) : given;
     const auto told = state.shared().find(name);
@@ -84,12 +85,12 @@ void Inputs::take_digests(const std::vector<std::pair<events::HostId, std::strin
     }
   }
   if (changed.is_late) {
-    observer_.event({state.elapsed(),
+    timeline_.event({state.elapsed(),
                      events::Notice{true,
                                     "an earlier pass has read values of hosts that a later one "
                                     "has changed, so all stay stale; run this once more"}});
   }
-  if (!changed.names.empty()) observer_.event({state.elapsed(), std::move(changed)});
+  if (!changed.names.empty()) timeline_.event({state.elapsed(), std::move(changed)});
 }
 
 }  // namespace clushible::rollout

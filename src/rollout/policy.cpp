@@ -1,6 +1,7 @@
 #include "clushible/rollout/policy.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <random>
 
 namespace clushible::rollout {
@@ -71,6 +72,23 @@ WaveResult judge_wave(const state::RunState& state, const std::vector<events::Ho
     }
   }
   return result;
+}
+
+bool has_own_trouble(const state::RunState& state) {
+  using events::HostState;
+  return std::ranges::any_of(state.hosts(), [](const state::Host& host) {
+    return host.state == HostState::lost || host.state == HostState::timed_out ||
+           host.state == HostState::locked;
+  });
+}
+
+int ansible_status(const state::RunState& state, const engine::Ending& ending) {
+  constexpr int general_error = 1, unreachable = 4, interrupted = 99;
+  if (ending.signal != 0) return ending.signal == SIGINT ? interrupted : 128 + ending.signal;
+  if (has_own_trouble(state)) return unreachable;
+  if (ending.status != 0) return static_cast<int>(ending.status);
+  const bool is_whole = state.hosts_in(events::HostState::not_run).empty();
+  return is_whole && !ending.callbacks_failed ? 0 : general_error;
 }
 
 }  // namespace clushible::rollout

@@ -8,6 +8,7 @@
 #include "clushible/logging/audit.hpp"
 #include "clushible/nodeset/nodeset.hpp"
 #include "clushible/report/formats.hpp"
+#include "clushible/rollout/conclusion.hpp"
 #include "clushible/sys/console.hpp"
 
 namespace clushible::rollout {
@@ -29,8 +30,8 @@ void send_audit(const config::Settings& settings, int status, logging::AuditFiel
 
 }  // namespace
 
-void audit_run(const config::Settings& settings, const Observer& observer) {
-  const state::RunState& state = observer.state();
+void audit_run(const config::Settings& settings, const Timeline& timeline) {
+  const state::RunState& state = timeline.state();
   const events::RunStarted& run = state.run();
   logging::AuditFields fields{{"run", run.id}, {"mode", run.check ? "check" : "apply"}};
   const auto counts = state.counts();
@@ -56,12 +57,12 @@ void audit_hold(const config::Settings& settings, const std::string& hosts) {
   send_audit(settings, 0, {{settings.line.command, hosts}, {"reason", settings.hold.reason}});
 }
 
-void call_hook(const config::Settings& settings, Observer& observer) {
+void call_hook(const config::Settings& settings, Timeline& timeline) {
   if (settings.hooks.after_run.empty()) return;
-  const state::RunState& state = observer.state();
+  const state::RunState& state = timeline.state();
   const auto failure = hooks::run_hook(settings.hooks, state.run().id, state.exit_status(),
-                                       report::json(state, observer.context()));
-  if (failure) observer.say(config::LogLevel::warning, *failure);
+                                       report::json(state, context_of(settings, timeline)));
+  if (failure) timeline.log().say(config::LogLevel::warning, *failure);
 }
 
 }  // namespace clushible::rollout

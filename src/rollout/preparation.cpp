@@ -67,7 +67,7 @@ events::Digests known_files(const config::Settings& settings, const events::RunS
   events::Digests files;
   if (!start.module.empty()) return files;
   const auto known = selection::known_fleet_or_none(settings);
-  const auto playbook = fleet::playbook_key(start.cluster, start.directory, start.playbook);
+  const auto playbook = selection::playbook_of(settings);
   for (const auto& [name, first] : known.records_of(playbook).files) files[name] = first.digest;
   if (check == nullptr) return files;
   for (const auto& [name, digest] : check->files_read()) files.emplace(name, "");
@@ -76,22 +76,10 @@ events::Digests known_files(const config::Settings& settings, const events::RunS
 
 }  // namespace
 
-engine::Callbacks callbacks_for(Observer& observer) {
-  engine::Callbacks callbacks{
-      [&](const events::Event& event) { observer.event(event); },
-      [&](base::Millis now) { observer.tick(now); },
-      [&](std::string_view text) { observer.say(config::LogLevel::info, text); },
-      [&](bool is_asking) { is_asking ? observer.suspend() : observer.resume(); },
-      [&] { observer.show_running(); },
-      [] { return std::nullopt; }};
-  callbacks.printed = [&](auto... what) { observer.printed(what...); };
-  return callbacks;
-}
-
-Preparation::Preparation(const config::Settings& settings, Observer& observer,
-                         engine::Callbacks callbacks, const state::RunState* check)
+Preparation::Preparation(const config::Settings& settings, engine::Client& client,
+                         const state::RunState* check)
     : settings_(settings),
-      callbacks_(std::move(callbacks)),
+      client_(client),
       selector_(settings),
       start_(start_of(settings)),
       known_files_(known_files(settings, start_, check)),
@@ -100,24 +88,25 @@ Preparation::Preparation(const config::Settings& settings, Observer& observer,
       home_(settings, start_, runners_.names()) {
   reach_runners(settings.runner.check || settings.rollout.converge);
   for (const std::string& text : delivery_.warnings) {
-    observer.event({{}, events::Notice{true, text}});
+    client.event({{}, events::Notice{true, text}});
   }
 }
 
 void Preparation::reach_runners(bool check) {
-  engine::Setup setup{runners_.names(), runners_.connection(), delivery_.options, settings_.engine,
-                      epoch_};
+  engine::Setup setup{runners_.names(), runners_.connection(),  delivery_.options, settings_.engine,
+                      epoch_,           terminal_for(settings_)};
   setup.runner.check = check;
   setup.runner.known_files = known_files_;
   engine_.reset();
-  engine_ = std::make_unique<engine::Engine>(std::move(setup), callbacks_);
+  engine_ = std::make_unique<engine::Engine>(std::move(setup), client_);
 }
 
 void Preparation::decide(schedule::Job& job) {
   survey_ = engine_->survey(job.targets);
   job.decision = schedule::decide(survey_, job.options, reported_);
   std::string& need = job.decision.needs_home;
-  if (survey_.ansible.mode == messages::RunnerMode::basic && start_.module.empty()) {
+  if (survey_.ansible.mode == messages::RunnerMode::basic && start_.module.empty() &&
+      job.decision.split == schedule::Split::none) {
     need = "a playbook that the basic mode cannot read";
   }
   if (need.empty()) return;
@@ -192,9 +181,9 @@ events::RunStarted Preparation::start(const schedule::Job& job) const {
   return start;
 }
 
-void accept(const schedule::Job& job, Observer& observer) {
+void accept(const schedule::Job& job, Timeline& timeline) {
   if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
-  for (const events::Notice& notice : job.decision.notices) observer.event({{}, notice});
+  for (const events::Notice& notice : job.decision.notices) timeline.event({{}, notice});
 }
 
 }  // namespace clushible::rollout

@@ -1,5 +1,7 @@
 #include "clushible/rollout/reporting.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "clushible/base/error.hpp"
@@ -10,6 +12,11 @@
 #include "clushible/sys/environment.hpp"
 
 namespace clushible::rollout {
+
+int report_descriptor(const config::Settings& settings) {
+  const bool is_taken = settings.report.events == "-" || settings.runner.inquiry.as_ansible;
+  return is_taken ? STDERR_FILENO : STDOUT_FILENO;
+}
 
 base::Paint paint_for(const config::Settings& settings, int fd) {
   const auto color = settings.report.color;

@@ -10,6 +10,7 @@
 #include "clushible/journal/history.hpp"
 #include "clushible/project/project_views.hpp"
 #include "clushible/rollout/bad_commit.hpp"
+#include "clushible/rollout/conclusion.hpp"
 #include "clushible/rollout/convergence.hpp"
 #include "clushible/rollout/drain.hpp"
 #include "clushible/rollout/host_locks.hpp"
@@ -30,27 +31,29 @@ std::string rebooted_hosts(const state::RunState& state) {
   return state.folded(hosts);
 }
 
-class Rollout {
+class Rollout : engine::Client {
  public:
   Rollout(const config::Settings& settings, Observer& observer, const windows::Windows& windows,
           const state::RunState* check)
       : settings_(settings),
         observer_(observer),
+        timeline_(observer.timeline),
         windows_(windows),
-        locks_(settings, observer),
+        locks_(settings, timeline_),
         records_(settings, preparation_),
-        inputs_(preparation_, records_, observer),
-        preparation_(settings, observer, callbacks(), check) {
-    if (settings.rollout.converge && !settings.runner.check) convergence_.emplace(observer);
+        inputs_(preparation_, records_, timeline_),
+        preparation_(settings, *this, check) {
+    if (settings.rollout.converge && !settings.runner.check) convergence_.emplace(timeline_);
   }
 
-  bool run(const state::RunState* check, const Narrowing& narrow) {
-    TargetFilter filter(settings_, preparation_, records_, observer_);
+  std::optional<engine::Ending> run(const state::RunState* check, const Narrowing& narrow) {
+    TargetFilter filter(settings_, preparation_, records_, timeline_);
     Planning planning(settings_, preparation_, records_, filter);
     const auto finish_idle = [&] {
       inputs_.note_project(preparation_.engine().project());
-      observer_.finish_idle(preparation_.start({}), preparation_.engine().project().version);
-      return false;
+      conclude_idle(settings_, observer_, preparation_.start({}),
+                    preparation_.engine().project().version);
+      return std::nullopt;
     };
     if (settings_.rollout.stale && !filter.is_idle()) lock_stale_hosts(filter, planning);
     if (filter.is_idle()) return finish_idle();
@@ -61,11 +64,11 @@ class Rollout {
     schedule::Job job = planning.plan();
     if (!job.decision.refusal.empty()) throw base::Error("{}", job.decision.refusal);
     if (const auto wanted = narrow ? narrow(preparation_, job) : std::nullopt) {
-      if (wanted->empty()) return false;
+      if (wanted->empty()) return {};
       const std::set kept(wanted->begin(), wanted->end());
       for (const events::HostId host : job.hosts) {
         if (kept.contains(host)) continue;
-        observer_.event({{}, events::HostEnded{host, events::HostState::unmatched}});
+        timeline_.event({{}, events::HostEnded{host, events::HostState::unmatched}});
       }
       job.options.allow_partial = true;
       planning.replan(job, *wanted);
@@ -75,9 +78,9 @@ class Rollout {
       if (settings_.rollout.stale) return finish_idle();
       leave_all_locked(job);
     }
-    accept(job, observer_);
+    accept(job, timeline_);
     for (const auto& notice : preparation_.home().remember(!job.decision.needs_home.empty())) {
-      observer_.event({{}, notice});
+      timeline_.event({{}, notice});
     }
     if (check != nullptr) require_same_project(*check, preparation_.engine().project());
     const std::uint32_t excused = filter.report_probes();
@@ -87,48 +90,69 @@ class Rollout {
 
     events::RunStarted start = preparation_.start(job);
     start.tolerated_unreachable += excused;
-    job.durations = journal::earlier_durations(observer_.store(), start);
+    job.durations = journal::earlier_durations(timeline_.recorder().store(), start);
     job.durations.resize(job.targets.size());
-    execute(start, planning, std::move(job));
-    return true;
+    return execute(start, planning, std::move(job));
   }
 
  private:
-  engine::Callbacks callbacks() {
-    engine::Callbacks callbacks = callbacks_for(observer_);
-    callbacks.event = [this](const events::Event& event) { handle(event); };
-    callbacks.tick = [this](base::Millis now) {
-      observer_.tick(now);
-      if (!gate_ || !gate_->unlocks()) locks_.release_finished();
-    };
-    callbacks.asking = [this, tell = callbacks.asking](bool is_asking) {
-      has_asked_ = true;
-      tell(is_asking);
-    };
-    callbacks.why_closed = [this] { return windows_.why_closed(std::time(nullptr)); };
-    callbacks.project_seen = [this](const auto&... what) { views_.add(what...); };
-    callbacks.files_read = [this](const auto& files) { inputs_.take_files(files); };
-    callbacks.between_waves = [this](schedule::Scheduler& scheduler, base::Millis now) {
-      leave_out_new_holds(scheduler, now);
-      return gate_->advance(scheduler, now);
-    };
-    callbacks.host_done = [this](events::HostId host) { locks_.finish_host(host); };
-    callbacks.shared = [this](const auto& digests) {
-      if (!convergence_ || convergence_->is_applying()) inputs_.take_digests(digests);
-    };
-    return callbacks;
-  }
-
-  void handle(const events::Event& event) {
-    if (const auto* ended = std::get_if<events::RunEnded>(&event.what)) {
-      ending_ = *ended;
-      end_ = event.at;
-    } else if (const auto* project = std::get_if<events::ProjectListed>(&event.what)) {
+  void event(const events::Event& event) override {
+    if (const auto* project = std::get_if<events::ProjectListed>(&event.what)) {
       inputs_.take_listing(event.at, *project);
     } else if (convergence_) {
       convergence_->handle(event);
     } else {
-      observer_.event(event);
+      timeline_.event(event);
+    }
+  }
+
+  void tick(base::Millis now) override {
+    observer_.tick(now);
+    if (!gate_ || !gate_->unlocks()) locks_.release_finished();
+  }
+
+  void asking(bool is_asking) override {
+    has_asked_ = true;
+    observer_.asking(is_asking);
+  }
+
+  void inform(std::string_view text) override { observer_.inform(text); }
+  void interrupted() override { observer_.interrupted(); }
+  void printed(events::AttemptId attempt, std::string_view runner,
+               std::string_view lines) override {
+    observer_.printed(attempt, runner, lines);
+  }
+  bool output(const messages::CallbackOutput& what) override { return observer_.output(what); }
+
+  void project_seen(const std::string& runner, const std::string& listing,
+                    const Names& edited) override {
+    views_.add(runner, listing, edited);
+  }
+  void files_read(const events::Digests& files) override { inputs_.take_files(files); }
+  void host_done(events::HostId host) override { locks_.finish_host(host); }
+  void shared(const HostDigests& digests) override {
+    if (!convergence_ || convergence_->is_applying()) inputs_.take_digests(digests);
+  }
+
+  std::optional<std::string> why_closed() override {
+    return windows_.why_closed(std::time(nullptr));
+  }
+
+  bool between_waves(schedule::Scheduler& scheduler, base::Millis now) override {
+    leave_out_new_holds(scheduler, now);
+    return gate_->advance(scheduler, now);
+  }
+
+  void admit(const Names& hosts) override {
+    if (convergence_ || gate_)
+      throw base::Error("--converge, --waves and --drain need all names first");
+    preparation_.check_guards(nodeset::NodeSet(hosts));
+    locks_.add(timeline_.state().run(), hosts);
+    const auto holds = selection::holds_now(settings_);
+    for (const std::string& host : settings_.runner.check ? Names() : hosts) {
+      if (const events::Hold* hold = hold_of(holds, host)) {
+        throw base::Error("{} is {}", host, describe(*hold));
+      }
     }
   }
 
@@ -138,11 +162,11 @@ class Rollout {
       const auto holds = selection::holds_now(settings_);
       for (const events::HostId host :
            holds.empty() ? std::vector<events::HostId>() : scheduler.held()) {
-        const events::Hold* hold = hold_of(holds, observer_.state().name(host));
+        const events::Hold* hold = hold_of(holds, timeline_.state().name(host));
         if (hold != nullptr) scheduler.leave_out(host, describe(*hold));
       }
     } catch (const base::Error& error) {
-      observer_.event({now, events::Notice{true, error.what()}});
+      timeline_.event({now, events::Notice{true, error.what()}});
       scheduler.stop(schedule::Stop::halt, error.what());
     }
   }
@@ -197,7 +221,7 @@ class Rollout {
                      auto&& is_locked) {
     std::erase_if(hosts, [&](events::HostId host) {
       if (!is_locked(host)) return false;
-      observer_.event({{}, events::HostEnded{host, events::HostState::locked, reason}});
+      timeline_.event({{}, events::HostEnded{host, events::HostState::locked, reason}});
       return true;
     });
   }
@@ -221,51 +245,55 @@ class Rollout {
                          });
   }
 
-  void execute(const events::RunStarted& start, Planning& planning, schedule::Job job) {
+  engine::Ending execute(const events::RunStarted& start, Planning& planning, schedule::Job job) {
     locks_.allow_early_release(preparation_.survey(), job.plan);
     if (drains(settings_)) {
-      gate_ = std::make_unique<Drain>(settings_, observer_, locks_, start, job);
+      gate_ = std::make_unique<Drain>(settings_, timeline_, locks_, start, job);
     } else if (job.holds_hosts) {
-      gate_ = std::make_unique<Waves>(settings_, observer_, locks_, preparation_.waves());
+      gate_ = std::make_unique<Waves>(settings_, timeline_, locks_, preparation_.waves());
     }
+    engine::Ending ending;
     if (convergence_) {
-      convergence_->check(preparation_, start, job);
+      ending = convergence_->check(preparation_, start, job);
       try {
-        if (ending_.signal == 0) convergence_->apply(preparation_, planning, start, std::move(job));
+        if (ending.signal == 0)
+          ending = convergence_->apply(preparation_, planning, start, std::move(job));
       } catch (const engine::Interrupted& interrupted) {
-        ending_.signal = interrupted.signal;
+        ending.signal = interrupted.signal;
       }
     } else {
-      preparation_.engine().run(start, std::move(job));
+      ending = preparation_.engine().run(start, std::move(job));
     }
+    const base::Millis end = preparation_.now();
     preparation_.shut_down();
-    ending_.command_failed = gate_ && !gate_->finish();
-    report_bad_commit(settings_, observer_);
+    const bool command_failed = gate_ && !gate_->finish();
+    report_bad_commit(settings_, timeline_);
     for (const std::string& text : views_.warnings()) {
-      observer_.event({end_, events::Notice{true, text}});
+      timeline_.event({end, events::Notice{true, text}});
     }
-    if (const auto rebooted = rebooted_hosts(observer_.state()); !rebooted.empty()) {
-      observer_.event(
-          {end_, events::Notice{true, fmt::format("{} rebooted between two tasks, and may have "
-                                                  "lost what the earlier ones did; it stays stale",
-                                                  rebooted)}});
+    if (const auto rebooted = rebooted_hosts(timeline_.state()); !rebooted.empty()) {
+      timeline_.event(
+          {end, events::Notice{true, fmt::format("{} rebooted between two tasks, and may have "
+                                                 "lost what the earlier ones did; it stays stale",
+                                                 rebooted)}});
     }
     if (const auto& edited = views_.edited(); !edited.empty()) {
-      observer_.event({end_, events::ProjectEdited{{edited.begin(), edited.end()}}});
+      timeline_.event({end, events::ProjectEdited{{edited.begin(), edited.end()}}});
     }
     inputs_.note_project();
-    observer_.event({std::max(end_, observer_.state().elapsed()), ending_});
-    observer_.flush();
+    timeline_.event({std::max(end, timeline_.state().elapsed()),
+                     events::RunEnded{ending.signal, command_failed}});
+    timeline_.recorder().flush();
+    return ending;
   }
 
   const config::Settings& settings_;
   Observer& observer_;
+  Timeline& timeline_;
   const windows::Windows& windows_;
   project::ProjectViews views_;
   std::optional<Convergence> convergence_;
   std::unique_ptr<Gate> gate_;
-  events::RunEnded ending_;
-  base::Millis end_{0};
   bool has_asked_ = false;
   HostLocks locks_;
   HostRecords records_;
@@ -275,8 +303,9 @@ class Rollout {
 
 }  // namespace
 
-bool roll_out(const config::Settings& settings, Observer& observer, const windows::Windows& windows,
-              const state::RunState* check, const Narrowing& narrow) {
+std::optional<engine::Ending> roll_out(const config::Settings& settings, Observer& observer,
+                                       const windows::Windows& windows,
+                                       const state::RunState* check, const Narrowing& narrow) {
   return Rollout(settings, observer, windows, check).run(check, narrow);
 }
 

@@ -25,11 +25,11 @@ std::vector<std::string> hosts_where(std::vector<std::string> hosts, auto&& is_w
 }  // namespace
 
 TargetFilter::TargetFilter(const config::Settings& settings, Preparation& preparation,
-                           HostRecords& records, Observer& observer)
+                           HostRecords& records, Timeline& timeline)
     : settings_(settings),
       preparation_(preparation),
       records_(records),
-      observer_(observer),
+      timeline_(timeline),
       targets_(preparation.select()) {
   const config::RolloutOptions& options = settings.rollout;
   const bool waits =
@@ -52,7 +52,7 @@ void TargetFilter::read_holds() {
 
 // A killed run may have left a node drained after its last task, which `retry` would pass over.
 void TargetFilter::find_drained() {
-  const slurm::Nodes nodes = nodes_to_drain(preparation_, observer_, runnable());
+  const slurm::Nodes nodes = nodes_to_drain(preparation_, timeline_, runnable());
   const slurm::Reasons reasons(settings_.runner.playbook, "");
   const config::Selection& selection = settings_.selection;
   const bool repeats_a_run = !selection.bystanders.empty() && selection.exclude.empty();
@@ -68,7 +68,7 @@ void TargetFilter::find_drained() {
 }
 
 void TargetFilter::notice(bool warning, const std::string& text) {
-  observer_.event({{}, events::Notice{warning, text}});
+  timeline_.event({{}, events::Notice{warning, text}});
 }
 
 void TargetFilter::probe(const std::vector<std::string>& hosts) {
@@ -159,7 +159,7 @@ void TargetFilter::drop_fresh() {
   if (!fresh.empty()) by_verdict[verdict].assign(fresh.begin(), fresh.end());
   std::erase_if(targets_, [&](const std::string& host) { return !due.contains(host); });
   for (const auto& [text, hosts] : by_verdict) {
-    observer_.say(config::LogLevel::info, fmt::format("{}: {}", nodeset::fold(hosts), text));
+    timeline_.log().say(config::LogLevel::info, fmt::format("{}: {}", nodeset::fold(hosts), text));
   }
 }
 
@@ -190,16 +190,17 @@ std::uint32_t TargetFilter::report_probes() {
   std::uint32_t down = 0;
   for (events::HostId host = 0; host < targets_.size(); ++host) {
     const messages::HostProbe& probe = probe_of(targets_[host]);
-    if (!probe.boot.empty()) observer_.event({{}, events::BootSeen{host, probe.boot}});
+    if (!probe.boot.empty()) timeline_.event({{}, events::BootSeen{host, probe.boot}});
     if (const events::Hold* hold = hold_of(holds_, targets_[host])) {
-      observer_.event({{}, events::HostEnded{host, events::HostState::locked, describe(*hold)}});
+      timeline_.event({{}, events::HostEnded{host, events::HostState::locked, describe(*hold)}});
       continue;
     }
     if (!is_skipped(targets_[host])) continue;
-    observer_.event(
+    timeline_.event(
         {{},
          events::HostEnded{host, events::HostState::unreachable, "it is down, and was left out"}});
-    observer_.say(config::LogLevel::info, fmt::format("{}: {}", targets_[host], probe.message));
+    timeline_.log().say(config::LogLevel::info,
+                        fmt::format("{}: {}", targets_[host], probe.message));
     ++down;
   }
   const auto bystanders = nodeset::NodeSet(preparation_.whole()) - nodeset::NodeSet(targets_);

@@ -18,16 +18,16 @@ constexpr base::Millis command_poll{50};
 
 }  // namespace
 
-Waves::Waves(const config::Settings& settings, Observer& observer, HostLocks& locks,
+Waves::Waves(const config::Settings& settings, Timeline& timeline, HostLocks& locks,
              std::vector<selection::Wave> groups)
-    : settings_(settings), observer_(observer), locks_(locks), groups_(std::move(groups)) {}
+    : settings_(settings), timeline_(timeline), locks_(locks), groups_(std::move(groups)) {}
 
 void Waves::notice(bool warning, const std::string& text) {
-  observer_.event({now_, events::Notice{warning, text}});
+  timeline_.event({now_, events::Notice{warning, text}});
 }
 
 bool Waves::begin_wave(schedule::Scheduler& scheduler) {
-  const state::RunState& state = observer_.state();
+  const state::RunState& state = timeline_.state();
   for (hosts_.clear(); hosts_.empty() && next_ < groups_.size(); ++next_) {
     std::ranges::copy_if(scheduler.held(), std::back_inserter(hosts_), [&](events::HostId host) {
       return groups_[next_].hosts.contains(state.name(host));
@@ -62,7 +62,7 @@ bool Waves::begin_wave(schedule::Scheduler& scheduler) {
 
 bool Waves::await(hooks::WaveCommand& command, std::string_view flag) {
   const auto status = command.poll([&](std::string_view line) {
-    observer_.relay(fmt::format("{} @{}: {}", flag, name_, line));
+    timeline_.log().relay(fmt::format("{} @{}: {}", flag, name_, line));
     last_lines_.emplace_back(line);
     if (last_lines_.size() > quoted_lines) last_lines_.pop_front();
   });
@@ -89,7 +89,7 @@ bool Waves::await_before(bool is_stopped) {
 }
 
 void Waves::end_playbook() {
-  const state::RunState& state = observer_.state();
+  const state::RunState& state = timeline_.state();
   const auto [ok, failed, fatal] = judge_wave(state, hosts_);
   if (failure_.empty() && !fatal.empty()) {
     failure_ = fmt::format("wave @{} failed on {}", name_, state.folded(fatal));
@@ -128,7 +128,7 @@ bool Waves::advance(schedule::Scheduler& scheduler, base::Millis now) {
 
 bool Waves::finish() {
   const auto wait_for = [&](auto&& is_over) {
-    now_ = std::max(now_, observer_.state().elapsed());
+    now_ = std::max(now_, timeline_.state().elapsed());
     for (; !is_over(); now_ += command_poll) std::this_thread::sleep_for(command_poll);
   };
   if (stage_ == Stage::between) return !has_failed_command_;

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "clushible/base/error.hpp"
+#include "clushible/base/text.hpp"
 
 namespace clushible::runner {
 namespace {
@@ -39,6 +40,23 @@ Environment environment_of(const Options& options) {
     if (std::string_view(*entry).starts_with("ANSIBLE_")) add(environment, *entry);
   }
   for (const std::string& word : options.environment) add(environment, word);
+  return environment;
+}
+
+Environment portable_environment() {
+  constexpr std::string_view local =
+      "_= ANSIBLE_ BASH CLUSHIBLE_ CONDA DBUS_ DISPLAY= ENV= HOME= HOSTNAME= KRB5 LANG LC_ LD_ "
+      "LOGNAME= MAIL= OLDPWD= PATH= PWD= PYTHON SHELL= SHLVL= SLURM_ SSH_ SUDO_ TEMP= TERM TMP= "
+      "TMPDIR= USER= VIRTUAL_ENV XDG_";
+  const auto prefixes = base::split(local, ' ');
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const auto is_local = [&](std::string_view prefix) { return text.starts_with(prefix); };
+    if (text.find('=') > 0 && text.find('=') != text.npos &&
+        std::ranges::none_of(prefixes, is_local))
+      add(environment, *entry);
+  }
   return environment;
 }
 

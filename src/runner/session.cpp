@@ -28,6 +28,12 @@ double seconds_of(base::Millis span) {
   return std::chrono::duration<double>(span).count();
 }
 
+Environment with_ambient(const Options& options) {
+  Environment environment = environment_of(options);
+  environment.insert(options.ambient.begin(), options.ambient.end());
+  return environment;
+}
+
 std::string launch_script(const Options& options) {
   return fmt::format(
       "{}\nlaunch {}\n", shell_bootstrap(),
@@ -46,7 +52,7 @@ Session::Session(boost::asio::io_context& loop, const std::string& name,
           options.project_dir, options.playbook_cmd, options.vault_password_file,
           playbook_arguments(options), seconds_of(lease), seconds_of(options.task_timeout),
           options.accelerate, options.mitogen, options.known_files, options.shipment,
-          options.inquiry, environment_of(options), options.no_limit})} {
+          options.inquiry, with_ambient(options), options.no_limit})} {
   connection::Handlers handlers{listener_.chosen, [this](std::string_view bytes) { read(bytes); },
                                 [this](std::string_view bytes) {
                                   errors_ += bytes;

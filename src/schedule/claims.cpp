@@ -77,6 +77,17 @@ void Pass::adopt(events::AttemptId id, const std::vector<HostId>& hosts) {
   ledger_.emit(events::HostsAdopted{id, ledger_.without_bystanders(hosts)});
 }
 
+void Pass::add_hosts(events::AttemptId id, std::size_t count) {
+  Attempt& attempt = attempts_.at(id);
+  events::HostsAdopted adopted{id};
+  for (; count > 0; --count, ++attempt.granted) {
+    const auto host = static_cast<HostId>(ledger_.hosts.size());
+    ledger_.hosts.push_back({.stage = Stage::granted, .attempt = id});
+    for (auto* hosts : {&hosts_, &attempt.hosts, &adopted.hosts}) hosts->push_back(host);
+  }
+  ledger_.emit(std::move(adopted));
+}
+
 // A batch that has not begun keeps its last host for a while: every runner should get some work.
 Attempt* Pass::victim_for(RunnerId thief, bool& may_come) {
   Attempt* victim = nullptr;

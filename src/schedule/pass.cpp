@@ -122,6 +122,7 @@ void Pass::start(RunnerId runner, std::uint32_t forks, std::vector<HostId> hosts
       (std::uint64_t{forks} * capacity.sure_forks + capacity.forks - 1) / capacity.forks;
   messages::Start order = common_;
   order.split = decision_.split;
+  order.stream = ledger_.job.stream;
   order.meets = decision_.meets;
   order.runner = ledger_.runners[runner].name;
   order.pass = number_;
@@ -237,6 +238,7 @@ void Pass::report(events::AttemptId id, messages::Report report) {
 
 // A batch at a meeting does not count: the others may not know that meeting, and would never come.
 void Pass::raise_mark() {
+  if (!queue_.empty() && !decision_.needs_all_at_once()) return;
   const messages::Key* lowest = nullptr;
   for (const auto& [id, attempt] : attempts_) {
     if (attempt.recapped || meeting_.has_arrived(id)) continue;

@@ -33,6 +33,7 @@ class Pass {
   void report(events::AttemptId id, messages::Report report);
   void lose(RunnerId runner, const std::string& reason, base::Millis safe_at);
   void cancel(events::HostState state, const std::string& reason);
+  void add_hosts(events::AttemptId id, std::size_t count);
   void advance();
 
   bool over() const { return attempts_.empty() && queue_.empty(); }

@@ -46,7 +46,7 @@ std::vector<RunnerId> PlacementIndex::choices(std::size_t rule,
 
 bool PlacementIndex::prefers(HostId host, RunnerId runner,
                              const std::vector<Runner>& runners) const {
-  const auto& primary = primary_[rule_of_[host]];
+  const auto& primary = primary_[rule_of(host)];
   const auto is_usable = [&](RunnerId id) { return runners[id].capacity.has_value(); };
   return allows(host, runner) &&
          (std::ranges::count(primary, runner) > 0 || std::ranges::none_of(primary, is_usable));

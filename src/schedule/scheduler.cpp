@@ -136,6 +136,10 @@ void Scheduler::leave_out(HostId host, const std::string& reason) {
   if (std::erase(held_, host) > 0) ledger_->end(host, HostState::locked, reason);
 }
 
+void Scheduler::add_hosts(events::AttemptId attempt, std::size_t count) {
+  pass_->add_hosts(attempt, count);
+}
+
 bool Scheduler::is_stopped() const {
   return ledger_->stop.has_value();
 }

@@ -105,7 +105,7 @@ Selector::Selector(const config::Settings& settings)
       patterns_(read_patterns(settings.selection)),
       resolver_(make_resolver(settings, false)) {
   if (no_limit_) {
-    if (selection_.all || !patterns_.excluded.empty() || !limit_.empty()) {
+    if (selection_.all || !patterns_.excluded.empty() || limit_ != settings.runner.inquiry.limit) {
       throw base::Error("--no-limit cannot leave hosts out; use -a with -x or --limit instead");
     }
     return;
@@ -158,6 +158,7 @@ std::vector<std::string> Selector::targets(const InventoryGetter& get_inventory)
       throw base::Error("--no-limit needs an Ansible with more than the basic mode; use -a or -w");
     }
     const auto all = NodeSet(*selected) | nodeset::parse_union(patterns_.wanted, resolver_);
+    if (all.empty()) throw base::Error("no targets: --limit '{}' selects no host", limit_);
     check_guards(all);
     return all.names();
   }

@@ -26,6 +26,7 @@ Narrowing::Narrowing(const RunState& whole, const std::vector<HostId>& hosts)
 }
 
 std::optional<events::Event> Narrowing::operator()(events::Event event) const {
+  if (std::holds_alternative<events::HostsAdded>(event.what)) return {};  // they are in `targets_`
   const auto narrow = [&](auto& what) {
     bool wanted = true;
     if constexpr (requires { what.targets; }) what.targets = targets_;

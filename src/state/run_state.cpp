@@ -84,6 +84,12 @@ void RunState::on(const events::RunStarted& event) {
   findings_ = folding::Findings(run_);
 }
 
+void RunState::on(const events::HostsAdded& event) {
+  run_.targets.insert(run_.targets.end(), event.names.begin(), event.names.end());
+  hosts_.resize(run_.targets.size());
+  findings_.set_hosts(run_);
+}
+
 void RunState::on(const events::Notice& event) {
   const bool known =
       std::ranges::find(notices_, event.text, &events::Notice::text) != notices_.end();

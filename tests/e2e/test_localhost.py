@@ -61,7 +61,7 @@ RENDERS_ONCE = """
 ONE_MACHINE = """
 - hosts: all
   gather_facts: false
-  vars: {out: "{{ playbook_dir }}/{{ inventory_hostname }}"}
+  vars: {out: "{{ playbook_dir }}/{{ inventory_hostname }}", ansible_async_dir: /tmp/jobs}
   tasks:
     - assert: {that: ["'/tmp/part.node1' is not exists", "'/tmp/stale' is not file"]}
     - {shell: "echo > /tmp/part.{{ inventory_hostname }}", delegate_to: localhost}

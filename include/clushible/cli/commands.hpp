@@ -73,4 +73,7 @@ int complete_line(const std::string& line);
 
 std::string help_page(const Command& command, bool all);
 
+// Takes the words of ansible-playbook's command line.
+int stand_in(const std::vector<std::string>& words);
+
 }  // namespace clushible::cli

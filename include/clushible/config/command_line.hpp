@@ -3,6 +3,7 @@
 // the split can reach Ansible unseen.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,11 @@ constexpr std::size_t unknown_option = static_cast<std::size_t>(-1);
 // `commands`.
 CommandLine parse_command_line(const std::vector<std::string>& words,
                                const std::vector<std::string>& commands = {});
+
+// The name of the command, and of a link, that takes ansible-playbook's command line.
+constexpr std::string_view drop_in = "ansible-playbook";
+// Nothing if it runs no play or cannot be split, and so is for the real program.
+std::optional<CommandLine> parse_ansible_line(const std::vector<std::string>& words);
 
 // Makes the operands the playbooks.
 void take_playbook(CommandLine& line);

@@ -87,6 +87,7 @@ struct CommandLine {
   std::string command;  // empty for a run
   std::vector<std::string> operands;
   std::vector<Assignment> assignments;
+  bool is_ansibles = false;  // it alone says what is run, and files only say how
 };
 
 struct Settings {

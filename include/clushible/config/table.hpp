@@ -12,16 +12,17 @@
 namespace clushible::config {
 
 enum Trait : unsigned {
-  common = 1U << 0,     // in the short help
-  ansible = 1U << 1,    // ansible-playbook has this flag too, so it is also taken after `--`
-  once = 1U << 2,       // not replayed by `retry`
-  secret = 1U << 3,     // its value is never shown
-  additive = 1U << 4,   // a later layer adds to the list instead of replacing it
-  dashed = 1U << 5,     // its value may look like a flag
-  safeguard = 1U << 6,  // a user's own file may only tighten it
-  refused = 1U << 7,    // using it is an error, and `help` says why
-  required = 1U << 8,   // a key that each rule must have
-  in_order = 1U << 20,  // it joins the operands with its value, since its place among them counts
+  common = 1U << 0,      // in the short help
+  ansible = 1U << 1,     // ansible-playbook has this flag too, so it is also taken after `--`
+  once = 1U << 2,        // not replayed by `retry`
+  secret = 1U << 3,      // its value is never shown
+  additive = 1U << 4,    // a later layer adds to the list instead of replacing it
+  dashed = 1U << 5,      // its value may look like a flag
+  safeguard = 1U << 6,   // a user's own file may only tighten it
+  refused = 1U << 7,     // using it is an error, and `help` says why
+  required = 1U << 8,    // a key that each rule must have
+  only_lists = 1U << 9,  // Ansible then runs no play
+  in_order = 1U << 20,   // it joins the operands with its value, since its place among them counts
 
   // The commands to which a shared flag applies; the others warn about it. An entry with none of
   // these bits has those of its heading. `config` and `init` go by the entry's key instead.

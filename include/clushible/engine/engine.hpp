@@ -7,15 +7,15 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "clushible/base/error.hpp"
 #include "clushible/connection/options.hpp"
+#include "clushible/engine/client.hpp"
 #include "clushible/engine/options.hpp"
+#include "clushible/messages/callbacks.hpp"
 #include "clushible/messages/host_probe.hpp"
 #include "clushible/messages/inventory.hpp"
 #include "clushible/runner/options.hpp"
@@ -29,40 +29,31 @@ struct Setup {
   runner::Options runner;
   Options engine;
   std::chrono::steady_clock::time_point epoch;  // from which events count
-};
-
-struct Callbacks {
-  std::function<void(const events::Event&)> event;
-  std::function<void(base::Millis now)> tick;
-  std::function<void(std::string_view)> inform;  // for -v
-  std::function<void(bool)> asking;              // while a question is on the terminal
-  std::function<void()> interrupted;             // by the first Ctrl-C
-  // A reason to start no more hosts. It is asked at each tick of a run.
-  std::function<std::optional<std::string>()> why_closed;
-  // A runner's listing of a shared project, before RunEnded. Optional.
-  std::function<void(const std::string& runner, const std::string& listing,
-                     const std::vector<std::string>& edited)>
-      project_seen;
-  // At any time, also before the run. Optional.
-  std::function<void(const events::Digests&)> files_read;
-  // For --waves: called at each tick at which no host is running, until it returns true or the run
-  // is cancelled.
-  std::function<bool(schedule::Scheduler&, base::Millis now)> between_waves;
-  // What a batch's Ansible has printed, under --raw.
-  std::function<void(events::AttemptId, std::string_view runner, std::string_view lines)> printed;
-  // Ansible has finished with the host, and its boot id is recorded. Optional.
-  std::function<void(events::HostId)> host_done;
-  // Digests of what others may read of some hosts; empty for one that dropped out. Optional.
-  std::function<void(const std::vector<std::pair<events::HostId, std::string>>&)> shared;
+  messages::Terminal terminal;                  // for the site's callbacks
 };
 
 struct Interrupted {
   int signal = 0;
 };
 
+// Ansible has stopped before any task, as for a syntax error.
+struct Refused : base::Error {
+  Refused(base::Error error, std::string text, std::uint32_t exit_status)
+      : base::Error(std::move(error)), said(std::move(text)), status(exit_status) {}
+  std::string said;
+  std::uint32_t status;
+};
+
+struct Ending {
+  int signal = 0;            // that interrupted the run, if any
+  std::uint32_t status = 0;  // of one ansible-playbook, as far as batches have come to their end
+  bool callbacks_failed = false;
+};
+
 class Engine {
  public:
-  Engine(Setup setup, Callbacks callbacks);
+  // The client must outlive this.
+  Engine(Setup setup, Client& client);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   // Waits briefly for the runners to clean up.
@@ -88,8 +79,8 @@ class Engine {
   // `wait` have none, and join a run when they do.
   std::vector<schedule::Runner> runners(const schedule::Options& options, base::Millis wait);
 
-  // Emits `start` just before the first host is touched, and RunEnded at the end.
-  void run(events::RunStarted start, schedule::Job job);
+  // Emits `start` just before the first host is touched, and no RunEnded.
+  Ending run(events::RunStarted start, schedule::Job job);
 
  private:
   class Loop;

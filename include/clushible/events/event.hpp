@@ -230,8 +230,8 @@ struct ProjectListed {
 // Files outside the usual folders that Ansible has looked for. In a listing, such a file's digest
 // begins with `is_learnt`.
 struct FilesRead {
-  Digests files;  // or `is_missing`, or `is_output` if the playbook itself writes the file
-  static constexpr std::string_view is_missing = "-", is_output = "!", is_learnt = "~";
+  Digests files;  // or "-" if it is missing, or `is_output` if the playbook itself writes the file
+  static constexpr std::string_view is_output = "!", is_learnt = "~";
 };
 
 // The host's /proc/sys/kernel/random/boot_id, as a probe read it.
@@ -267,12 +267,17 @@ struct HostRebooted {
   HostId host = 0;
 };
 
+// Hosts that the playbook has added to the inventory become further targets.
+struct HostsAdded {
+  std::vector<std::string> names;
+};
+
 struct Event {
   base::Millis at{0};  // since RunStarted::unix_ms, by the controller's steady clock
   std::variant<RunStarted, Notice, RunnerJoined, RunnerLost, AttemptStarted, HostsAdopted,
                AttemptEnded, TaskSeen, TaskStarted, TaskFinished, HandlerNotified, HostEnded,
                StatsSet, RunEnded, ProjectListed, BootSeen, InputsSeen, ValuesShared, ProjectEdited,
-               HostRebooted, FilesRead>
+               HostRebooted, FilesRead, HostsAdded>
       what;
 };
 

@@ -19,7 +19,7 @@ inline constexpr std::array<std::string_view, std::variant_size_v<decltype(Event
                 "task_started",    "task_finished", "handler_notified", "host_ended",
                 "stats_set",       "run_ended",     "project_listed",   "boot_seen",
                 "inputs_seen",     "values_shared", "project_edited",   "host_rebooted",
-                "files_read"};
+                "files_read",      "hosts_added"};
 static_assert(!event_names.back().empty(), "a new event needs a name");
 
 // The name of a field that reports and --events may show. Any other field is only stored.
@@ -207,6 +207,10 @@ void fields(Is<HostRebooted> auto& it, auto&& visit) {
 
 void fields(Is<FilesRead> auto& it, auto&& visit) {
   visit("files", it.files);
+}
+
+void fields(Is<HostsAdded> auto& it, auto&& visit) {
+  visit(Public{"names"}, it.names);
 }
 
 }  // namespace clushible::events

@@ -60,6 +60,9 @@ class Findings {
   // Whether the journal has the whole result of some failure.
   bool has_whole_failure() const { return has_whole_failure_; }
 
+  // When the run has gained targets.
+  void set_hosts(const events::RunStarted& run);
+
   // Removes the host from its findings when it is retried. Those of changes stay.
   void forget(HostId host);
 

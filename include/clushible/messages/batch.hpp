@@ -93,11 +93,13 @@ struct Recap {
   std::vector<HostId> unmatched;
   std::vector<HostId> spared;  // by end_play
   std::string stats;
+  std::uint32_t status = 0;  // with which its ansible-playbook would exit
 };
 
 // An error that ends a whole run of ansible-playbook.
 struct Abort {
   std::string reason;
+  std::uint32_t status = 1;  // Ansible's
 };
 
 // Why the batch's process is about to end without a recap.
@@ -109,6 +111,14 @@ struct Fault {
 struct Closed {};
 
 using Report = std::variant<Claim, Arrival, Reached, Turned, Done, Recap, Abort, Fault, Closed>;
+
+// How the site's callbacks get the results of all batches.
+enum class Stream : std::uint8_t {
+  none,  // it has no callbacks
+  live,  // each task's, once all hosts have finished the one before
+  held,  // at the end, since later batches may begin the playbook again
+};
+constexpr auto stream_names = std::to_array<std::string_view>({"", "live", "held"});
 
 struct Start {
   Split split = Split::none;
@@ -125,6 +135,7 @@ struct Start {
   std::vector<std::string> runners;
   std::string runner, home;
   std::vector<HostId> kept;  // placement rules keep these from the home runner
+  Stream stream = Stream::none;
 };
 
 struct Grant {

@@ -20,6 +20,9 @@ struct Inquiry {
   bool compares = false;            // for `impact`: a task that a check cannot run says so, and the
                                     // whole result of a change is a digest of what it would do
   std::vector<std::string> vaults;  // texts of both commits, whose secrets are all hidden
+  bool as_ansible = false;          // clushible stands in for ansible-playbook
+  std::string limit;        // Ansible's own, which then also covers the hosts that tasks add
+  std::uint32_t forks = 0;  // for `ansible_forks`, if its command line has them
 };
 
 }  // namespace clushible::messages

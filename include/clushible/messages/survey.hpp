@@ -98,7 +98,8 @@ struct Survey {
   std::map<std::string, std::vector<std::uint32_t>> roles;
   bool reads_inventory = true;  // a host may read another's inventory variables
   std::vector<std::pair<std::string, std::string>> handlers;  // each one's name and play
-  bool uses_sets = false;  // through a filter such as `difference`
+  bool uses_sets = false;      // through a filter such as `difference`
+  bool has_callbacks = false;  // other than Ansible's default, or a log file
 };
 
 // "2.14" of Ansible's "2.14.3".

@@ -1,6 +1,6 @@
 // What the controller and a runner say to each other. A line is a channel, a space and a JSON
-// array. The channel is `-` for the launcher, `z` for the zygote, or the number of an attempt.
-// The channels `q` and `a` carry a `Letter` instead.
+// array. The channel is `-` for the launcher, `z` for the zygote, `c` for the callbacks, or the
+// number of an attempt. A `Letter` and a piece of `Results` are not JSON.
 //
 // Decoding trusts nothing: every host is in range, and whatever else is wrong gives `Malformed`.
 // tests/fixtures/transcript.txt has one of each message, and both ends are tested against it.
@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "clushible/messages/batch.hpp"
+#include "clushible/messages/callbacks.hpp"
 #include "clushible/messages/doctor.hpp"
 #include "clushible/messages/host_probe.hpp"
 #include "clushible/messages/inquiry.hpp"
@@ -47,6 +48,7 @@ struct Snapshot {
 // The error output of an ansible-playbook that exited on its own.
 struct Refusal {
   std::string text;
+  std::uint32_t status = 0;
 };
 
 // The launcher's final message. All its descendants are dead.
@@ -71,6 +73,7 @@ struct Request {
     pull,       // every batch's answer to the hostvars query in `text`
     abort,      // the run must stop, for the reason in `text`
     recall,     // what was agreed for `key`, or null
+    admit,      // why the hosts on the lines of `text` cannot become targets; empty if they have
   };
   std::uint64_t id = 0;
   Kind kind = Kind::inventory;
@@ -131,7 +134,8 @@ using Message =
                  messages::Survey, messages::Report, events::TaskSeen, events::TaskStarted,
                  events::TaskFinished, events::HandlerNotified, messages::DoctorChecks,
                  events::Notice, Printed, events::ProjectListed, HostsProbed, Shared,
-                 events::HostRebooted, events::FilesRead, Letter>;
+                 events::HostRebooted, events::FilesRead, Letter, messages::Results,
+                 messages::CallbacksReady, messages::CallbackOutput, messages::CallbacksEnded>;
 
 struct Line {
   std::optional<events::AttemptId> attempt;
@@ -163,6 +167,12 @@ std::string encode(const Heartbeat& beat);
 std::string encode(const ProbeHosts& order);
 std::string encode(const Letter& letter);
 std::string encode(std::string_view run, events::AttemptId attempt, const messages::Order& order);
+// To the zygote, which then starts the callbacks; and to those.
+std::string encode(const messages::Terminal& terminal);
+std::string encode(events::AttemptId attempt, const messages::Results& results);
+std::string encode_passed(const messages::Key& key);
+constexpr std::string_view output_written = "c [\"written\",null]\n";
+constexpr std::string_view results_end = "c [\"end of results\",null]\n";
 std::string encode_archive(const std::string& base64);
 std::string encode_describe(const std::string& limit);
 std::string encode_survey(const std::vector<std::string>& targets);

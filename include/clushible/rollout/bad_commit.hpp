@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "clushible/rollout/observer.hpp"
+#include "clushible/rollout/timeline.hpp"
 
 namespace clushible::rollout {
 
@@ -19,7 +19,7 @@ struct Fallback {
 std::optional<Fallback> last_good_commit(const config::Settings& settings);
 
 // At the end of a run: says so if it has made its commit a bad one.
-void report_bad_commit(const config::Settings& settings, Observer& observer);
+void report_bad_commit(const config::Settings& settings, Timeline& timeline);
 
 // A sentence if the commit that cron would run now is bad.
 std::string bad_commit_of(const fleet::PlaybookKey& playbook,

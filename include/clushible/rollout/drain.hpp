@@ -19,13 +19,13 @@ namespace clushible::rollout {
 bool drains(const config::Settings& settings);
 
 // Slurm's nodes before a run. Throws unless it answers soon, and has all these hosts.
-slurm::Nodes nodes_to_drain(Preparation& preparation, Observer& observer,
+slurm::Nodes nodes_to_drain(Preparation& preparation, Timeline& timeline,
                             const std::vector<std::string>& hosts);
 
 class Drain : public Gate {
  public:
   // The first three must outlive this.
-  Drain(const config::Settings& settings, Observer& observer, HostLocks& locks,
+  Drain(const config::Settings& settings, Timeline& timeline, HostLocks& locks,
         const events::RunStarted& start, const schedule::Job& job);
 
   bool advance(schedule::Scheduler& scheduler, base::Millis now) override;
@@ -46,7 +46,7 @@ class Drain : public Gate {
   void act_on(const slurm::Turn& turn, schedule::Scheduler& scheduler);
   void notice(bool warning, const std::string& text);
 
-  Observer& observer_;
+  Timeline& timeline_;
   HostLocks& locks_;
   const std::size_t limit_;
   slurm::Rotation rotation_;

@@ -7,7 +7,7 @@
 
 #include "clushible/locks/locks.hpp"
 #include "clushible/messages/survey.hpp"
-#include "clushible/rollout/observer.hpp"
+#include "clushible/rollout/timeline.hpp"
 #include "clushible/schedule/planner.hpp"
 
 namespace clushible::rollout {
@@ -15,12 +15,14 @@ namespace clushible::rollout {
 class HostLocks {
  public:
   // Holds nothing yet. Both must outlive this.
-  HostLocks(const config::Settings& settings, Observer& observer)
-      : settings_(settings), observer_(observer) {}
+  HostLocks(const config::Settings& settings, Timeline& timeline)
+      : settings_(settings), timeline_(timeline) {}
 
   // In place of those that it has, as --on-locked says; a check takes none. Returns whether it had
   // to wait.
   bool take(const events::RunStarted& run, const std::vector<std::string>& hosts);
+  // Besides those that it has, and without waiting. Throws if another run holds one.
+  void add(const events::RunStarted& run, const std::vector<std::string>& hosts);
   // Those of other runs, under --on-locked skip.
   std::vector<locks::Conflict> skipped() const;
   int descriptor() const { return locks_ ? locks_->descriptor() : -1; }
@@ -38,8 +40,9 @@ class HostLocks {
 
  private:
   const config::Settings& settings_;
-  Observer& observer_;
+  Timeline& timeline_;
   std::unique_ptr<locks::Locks> locks_;
+  std::vector<std::unique_ptr<locks::Locks>> added_;
   std::vector<std::string> finished_;
   bool releases_early_ = false;
 };

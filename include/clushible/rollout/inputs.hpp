@@ -13,8 +13,8 @@ namespace clushible::rollout {
 class Inputs {
  public:
   // All must outlive this.
-  Inputs(Preparation& preparation, HostRecords& records, Observer& observer)
-      : preparation_(preparation), records_(records), observer_(observer) {}
+  Inputs(Preparation& preparation, HostRecords& records, Timeline& timeline)
+      : preparation_(preparation), records_(records), timeline_(timeline) {}
 
   void begin(const schedule::Job& job, const TargetFilter& filter);
   void take_listing(base::Millis at, const events::ProjectListed& project);
@@ -29,7 +29,7 @@ class Inputs {
 
   Preparation& preparation_;
   HostRecords& records_;
-  Observer& observer_;
+  Timeline& timeline_;
   const TargetFilter* filter_ = nullptr;
   std::vector<std::string> targets_;
   events::ProjectListed project_;

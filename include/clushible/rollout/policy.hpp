@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "clushible/engine/engine.hpp"
 #include "clushible/schedule/options.hpp"
 #include "clushible/state/run_state.hpp"
 
@@ -38,5 +39,11 @@ struct WaveResult {
 };
 
 WaveResult judge_wave(const state::RunState& state, const std::vector<events::HostId>& hosts);
+
+// Whether something has happened that one ansible-playbook has no words for, such as a lost runner.
+bool has_own_trouble(const state::RunState& state);
+// The exit status of ansible-playbook. It is 0 only if ours is, or if Ansible has cleared a
+// failure.
+int ansible_status(const state::RunState& state, const engine::Ending& ending);
 
 }  // namespace clushible::rollout

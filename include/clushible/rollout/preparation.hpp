@@ -16,17 +16,12 @@
 
 namespace clushible::rollout {
 
-// Callbacks that forward everything to the observer.
-engine::Callbacks callbacks_for(Observer& observer);
-
 class Preparation {
  public:
   // Both must outlive this. It starts to connect to the runners, in check mode under --converge.
   // The runners also look at the files that `check` has read.
-  Preparation(const config::Settings& settings, Observer& observer, engine::Callbacks callbacks,
+  Preparation(const config::Settings& settings, engine::Client& client,
               const state::RunState* check = nullptr);
-  Preparation(const config::Settings& settings, Observer& observer)
-      : Preparation(settings, observer, callbacks_for(observer)) {}
 
   // Waits for a runner to have read the project, and gives the targets.
   std::vector<std::string> select();
@@ -50,6 +45,10 @@ class Preparation {
   // limit.
   std::string listing(bool for_targets);
 
+  // As events count it.
+  base::Millis now() const {
+    return std::chrono::duration_cast<base::Millis>(std::chrono::steady_clock::now() - epoch_);
+  }
   engine::Engine& engine() { return *engine_; }
   // Shuts the runners down. Signals have their default effect again.
   void shut_down() { engine_.reset(); }
@@ -63,7 +62,7 @@ class Preparation {
   void decide(schedule::Job& job);
 
   const config::Settings& settings_;
-  engine::Callbacks callbacks_;
+  engine::Client& client_;
   selection::Selector selector_;
   events::RunStarted start_;
   std::chrono::steady_clock::time_point epoch_ = std::chrono::steady_clock::now();
@@ -79,8 +78,8 @@ class Preparation {
   std::size_t reported_ = 0;
 };
 
-// Throws the job's refusal, or else gives the observer its notices.
-void accept(const schedule::Job& job, Observer& observer);
+// Throws the job's refusal, or else gives the timeline its notices.
+void accept(const schedule::Job& job, Timeline& timeline);
 
 // What --partition-only and --dry-run print.
 std::string describe_batches(const config::Settings& settings, Preparation& preparation,

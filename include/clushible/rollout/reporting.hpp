@@ -10,6 +10,8 @@
 
 namespace clushible::rollout {
 
+// Standard error, if standard output is for the events or for Ansible's callbacks.
+int report_descriptor(const config::Settings& settings);
 base::Paint paint_for(const config::Settings& settings, int fd);
 report::Layout layout_for(const config::Settings& settings, int fd);
 report::Context context_for(const config::Settings& settings);

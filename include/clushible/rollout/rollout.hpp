@@ -11,8 +11,9 @@ using Narrowing =
     std::function<std::optional<std::vector<events::HostId>>(Preparation&, const schedule::Job&)>;
 
 // Throws only before a host is touched. `check` is the run that `apply` carries out, or null.
-// Returns false if --stale or `narrow` has found nothing to do, and then there is no run.
-bool roll_out(const config::Settings& settings, Observer& observer, const windows::Windows& windows,
-              const state::RunState* check, const Narrowing& narrow = {});
+// Gives nothing if --stale or `narrow` has found nothing to do, and then there is no run.
+std::optional<engine::Ending> roll_out(const config::Settings& settings, Observer& observer,
+                                       const windows::Windows& windows,
+                                       const state::RunState* check, const Narrowing& narrow = {});
 
 }  // namespace clushible::rollout

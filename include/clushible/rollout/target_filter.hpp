@@ -15,7 +15,7 @@ class TargetFilter {
  public:
   // Selects the targets, probes them and drops those that are not stale. All must outlive this.
   TargetFilter(const config::Settings& settings, Preparation& preparation, HostRecords& records,
-               Observer& observer);
+               Timeline& timeline);
 
   // Those that the report will have, and of these the ones that are to run.
   const std::vector<std::string>& targets() const { return targets_; }
@@ -56,7 +56,7 @@ class TargetFilter {
   const config::Settings& settings_;
   Preparation& preparation_;
   HostRecords& records_;
-  Observer& observer_;
+  Timeline& timeline_;
   std::vector<std::string> targets_;
   messages::HostProbes probes_;
   std::vector<events::Hold> holds_;

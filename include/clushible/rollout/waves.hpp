@@ -18,7 +18,7 @@ namespace clushible::rollout {
 class Waves : public Gate {
  public:
   // The first three must outlive this.
-  Waves(const config::Settings& settings, Observer& observer, HostLocks& locks,
+  Waves(const config::Settings& settings, Timeline& timeline, HostLocks& locks,
         std::vector<selection::Wave> groups);
 
   bool advance(schedule::Scheduler& scheduler, base::Millis now) override;
@@ -36,7 +36,7 @@ class Waves : public Gate {
   void notice(bool warning, const std::string& text);
 
   const config::Settings& settings_;
-  Observer& observer_;
+  Timeline& timeline_;
   HostLocks& locks_;
   const std::vector<selection::Wave> groups_;
   std::size_t next_ = 0;

@@ -17,4 +17,7 @@ Environment environment_of(const Options& options);
 // NAME=DIGEST for each that can change what a playbook does.
 std::vector<std::string> fingerprints(const Environment& environment, const std::string& salt);
 
+// This process's variables, less those that describe its machine or its login.
+Environment portable_environment();
+
 }  // namespace clushible::runner

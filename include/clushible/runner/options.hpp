@@ -27,6 +27,8 @@ struct Options {
   bool no_limit = false;                 // the targets are all hosts that the plays select
   std::vector<std::string> environment;  // NAME or NAME=VALUE
   bool forward_env = true;
+  // Variables that the runners get besides, and that are no part of what a run records.
+  std::map<std::string, std::string> ambient;
   bool ask_vault_pass = false, ask_become_pass = false, ask_pass = false;
   bool accelerate = true;
   bool mitogen = false;

@@ -9,6 +9,7 @@
 
 #include "clushible/base/duration.hpp"
 #include "clushible/events/event.hpp"
+#include "clushible/messages/batch.hpp"
 #include "clushible/schedule/capacity.hpp"
 #include "clushible/schedule/mode.hpp"
 #include "clushible/schedule/options.hpp"
@@ -34,6 +35,7 @@ struct Job {
   base::Millis rejoin{60'000};          // how long a retry waits for a runner to come back
   bool holds_hosts = false;             // none starts until `Scheduler::release` names it
   Plan plan;                            // what becomes of the other targets
+  messages::Stream stream = messages::Stream::none;
 };
 
 // Looks up which placement rule holds for a host, and which runners that rule allows.
@@ -41,10 +43,12 @@ class PlacementIndex {
  public:
   PlacementIndex(const Job& job, const std::vector<Runner>& runners);
 
-  std::size_t rule_of(HostId host) const { return rule_of_[host]; }
+  std::size_t rule_of(HostId host) const {
+    return host < rule_of_.size() ? rule_of_[host] : allowed_.size() - 1;
+  }
   // The rule's usable primaries, or failing those, its usable allowed runners.
   std::vector<RunnerId> choices(std::size_t rule, const std::vector<Runner>& runners) const;
-  bool allows(HostId host, RunnerId runner) const { return allowed_[rule_of_[host]][runner]; }
+  bool allows(HostId host, RunnerId runner) const { return allowed_[rule_of(host)][runner]; }
   bool prefers(HostId host, RunnerId runner, const std::vector<Runner>& runners) const;
 
  private:

@@ -62,6 +62,9 @@ class Scheduler {
   void cancel(events::HostState state, const std::string& reason);
   // Lets held hosts start, as a pass of their own. Only while `finished`.
   void release(const std::vector<HostId>& hosts);
+  // Gives a live attempt hosts that the job does not have. They are numbered on from its targets,
+  // and get no other attempt.
+  void add_hosts(events::AttemptId attempt, std::size_t count);
   // Ends a host that is still held as `locked`.
   void leave_out(HostId host, const std::string& reason);
 

@@ -148,6 +148,7 @@ class RunState {
   void on(const events::BootSeen& event);
   void on(const events::HostRebooted& event);
   void on(const events::FilesRead& event);
+  void on(const events::HostsAdded& event);
   void on(const events::InputsSeen& event) { inputs_ = event; }
   void on(const events::ValuesShared& event);
   void on(const events::ProjectEdited& /*unused*/) { was_edited_ = true; }

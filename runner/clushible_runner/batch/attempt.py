@@ -22,7 +22,7 @@ from ..localhost import hooks
 from ..localhost.home import Home
 from ..project import temporary
 from ..project.project import Project
-from ..seam import api, results
+from ..seam import api, replay, results
 from ..seam.callbacks import short_action
 from ..seam.table import around
 from ..survey.hazards import Findings
@@ -42,6 +42,7 @@ from .meetings import Meetings
 from .once import Once
 from .owed import Owed, OwedHandlers
 from .progress import Progress, last_plays
+from .recorder import Recorder
 from .rounds import Rounds
 from .shared import SharedValues
 
@@ -64,6 +65,10 @@ class Batch:
         options["ansible_limit"] = project.limit_to(self.limit)
         if not options["ansible_limit"]:
             del options["ansible_limit"]
+        if forks := project.order.inquiry["forks"]:
+            options["ansible_forks"] = forks
+        if order.stream:
+            replay.leave_callbacks_out(keeps_output=project.order.inquiry["raw"])
         if not project.accelerate:
             own = os.path.join(constants.DEFAULT_LOCAL_TMP, str(order.attempt))
             temporary.use_temporary_directory(own)
@@ -79,7 +84,7 @@ class Batch:
         self.reporter = BatchReporter(
             link, hosts.ids, log, project.order.inquiry, tqm, dispatcher.executor.evicted
         )
-        self.progress = Progress(project)
+        self.progress = Progress(project, hosts.admit)
         self.targets = None
         if project.accelerate:
             self.targets = Targets(dispatcher, project.settings, self.remark)
@@ -111,6 +116,11 @@ class Batch:
                 cleanup,
             )
             self.rounds = Rounds(parts, self.progress, order)
+        self.recorder = None
+        if order.stream:
+            self.recorder = Recorder(
+                self.progress, self.rounds, hosts, self.bystanders, link, order
+            )
 
     def install(self) -> None:
         dispatcher = self.dispatcher
@@ -143,7 +153,9 @@ class Batch:
             self.bystanders.install()
         if self.shared:
             self.once.install()
-        self.reporter.install(self.project.accelerate)
+        self.reporter.install(self.project.accelerate, is_streamed=bool(self.recorder))
+        if self.recorder:
+            self.recorder.install(self.tqm)
 
     def run_round(self, original: Any, tqm: Any, play: Any) -> Any:
         """Reports hosts as finished after their last play, so a later runner loss spares them."""
@@ -253,7 +265,7 @@ class Batch:
             or self.dispatcher.iterator.is_failed(self.project.inventory.get_host(host))
         )
 
-    def finish(self) -> None:
+    def finish(self, status: int) -> None:
         behind, matched = self.progress.left_behind(), self.progress.matched
         self.cleanup.end_round()
         for host in self.hosts.own:
@@ -267,7 +279,7 @@ class Batch:
         unmatched = self.hosts.ids_of(host for host in rest if host not in matched)
         spared = self.hosts.ids_of(host for host in rest if host in matched)
         stats = detail.shown_stats(self.reporter.stats.custom)
-        self.link.send(messages.Recap(to_ranges(unmatched), to_ranges(spared), stats))
+        self.link.send(messages.Recap(to_ranges(unmatched), to_ranges(spared), stats, status))
 
     def digests(self, shared: SharedValues, behind: set[str]) -> messages.Shared:
         """Of a host that others' failures have stopped, it is not known what it would have had."""
@@ -296,15 +308,19 @@ class Batch:
             api.strategy.results_thread_main.wrap(self.run_or_die)
             for work in (self.listen, self.watch):
                 threading.Thread(target=self.run_or_die, args=[work], daemon=True).start()
+            status = 0
             try:
                 if not self.rounds:
                     self.claim_all()
-                self.playbook_executor.run()
+                status = int(self.playbook_executor.run())
             except Halted:
-                pass
+                if self.recorder:
+                    self.recorder.record_stats()
             except AnsibleError as error:
-                self.link.send(messages.Abort(text_of(str(error))))
-            self.finish()
+                if self.recorder:
+                    self.recorder.record_error(error)
+                self.link.send(messages.Abort(text_of(str(error)), replay.status_of(error)))
+            self.finish(status)
             return 0
         except Exception:
             self.crash()

@@ -41,7 +41,7 @@ class BatchReporter(Reporter):
         self.queued: tuple[Any, Any, Any] = (None, None, None)
         self.has_site_callback = False  # any other than Ansible's default
 
-    def install(self, accelerate: bool) -> None:
+    def install(self, accelerate: bool, is_streamed: bool) -> None:
         self.tqm.load_callbacks()
         plugins = api.TaskQueue.callback_plugins(self.tqm)
         loaded = list(plugins)
@@ -49,10 +49,11 @@ class BatchReporter(Reporter):
             api.Callback.init_callback_methods(self)
         else:
             loaded.append(api.TaskQueue.stdout_callback(self.tqm))
+        is_unread = is_streamed or (accelerate and not constants.DEFAULT_LOG_PATH)
         for plugin in loaded:
             if type(plugin).__module__ != "ansible.plugins.callback.default":
                 self.has_site_callback = True
-            elif accelerate and not constants.DEFAULT_LOG_PATH and not self.inquiry["raw"]:
+            elif is_unread and not self.inquiry["raw"]:
                 plugin.disabled = True  # all that it does is print, and nobody reads that
         api.PluginLoader.load_name.set(self, self.CALLBACK_NAME)
         plugins.append(self)

@@ -5,13 +5,16 @@ from __future__ import annotations
 from typing import Iterable
 
 from ansible import context
+from ansible.errors import AnsibleError
 
 from ..project.project import Project
+from ..wire.link import request
+from ..wire.messages import Request
 
 
 class Hosts:
     def __init__(self, project: Project) -> None:
-        self.variables = project.variables
+        self.variables, self.directory = project.variables, project.directory
         self.names = project.targets
         self.ids = {name: number for number, name in enumerate(project.targets)}
         self.own: dict[str, None] = {}
@@ -23,6 +26,17 @@ class Hosts:
             self.own[name] = None
             if context.CLIARGS.get("flush_cache"):
                 self.variables.clear_facts(name)
+
+    def admit(self, names: list[str]) -> None:
+        """Without a limit, a play may select hosts that no guard or lock has seen yet."""
+        new = [name for name in dict.fromkeys(names) if name not in self.ids]
+        if not new:
+            return
+        if why := request(self.directory, Request("admit", text="\n".join(new))):
+            raise AnsibleError(f"stopped before a play on {','.join(new[:5])}: {why}")
+        self.ids.update((name, number) for number, name in enumerate(new, len(self.names)))
+        self.names += new
+        self.take(self.ids_of(new))
 
     def names_of(self, ids: Iterable[int]) -> list[str]:
         return [self.names[host] for host in ids]

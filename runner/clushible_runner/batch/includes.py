@@ -41,6 +41,17 @@ def in_loop_order(by_host: list[list[Any]]) -> list[Any]:
     return whole
 
 
+def signature_of(project: Project, file: Any) -> str:
+    """The same on every runner, though each has its own `omit` and copy of a shipment."""
+    parts = api.IncludedFile.filename, api.IncludedFile.args, api.IncludedFile.vars
+    identity = plain([part(file) for part in parts])
+    text = json.dumps(identity, sort_keys=True, ensure_ascii=False)
+    if api.RELEASE < (2, 19):
+        text = text.replace(api.Variables.omit_token(project.variables), "")
+    text = text.replace(project.shipped_copy, "")
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
 class Includes:
     def __init__(self, project: Project, listener: Callable[[Included], None]) -> None:
         self.project = project
@@ -56,21 +67,11 @@ class Includes:
         self.loading = file
         return original(strategy, file)
 
-    def signature_of(self, file: Any) -> str:
-        """The same on every runner, though each has its own `omit` and copy of a shipment."""
-        parts = api.IncludedFile.filename, api.IncludedFile.args, api.IncludedFile.vars
-        identity = plain([part(file) for part in parts])
-        text = json.dumps(identity, sort_keys=True, ensure_ascii=False)
-        if api.RELEASE < (2, 19):
-            text = text.replace(api.Variables.omit_token(self.project.variables), "")
-        text = text.replace(self.project.shipped_copy, "")
-        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
     def note(self, file: Any, blocks: list[Any], handlers: list[Any]) -> None:
         hosts = [host.name for host in api.IncludedFile.hosts(file)]
         tasks = [task for block in blocks for task in block.get_tasks()]
         added = [handler for block in handlers for handler in block.block]
-        self.listener(Included(self.signature_of(file), hosts, tasks, added))
+        self.listener(Included(signature_of(self.project, file), hosts, tasks, added))
 
     def load_file(self, original: Any, strategy: Any, file: Any, **arguments: Any) -> Any:
         blocks = original(strategy, file, **arguments)

@@ -6,6 +6,7 @@ from typing import Any, Callable
 
 from ..project.project import Project
 from ..seam import api
+from ..stream.records import ROUNDS_OF_A_PLAY
 from ..survey.expressions import is_template
 from ..survey.hazards import Findings
 
@@ -29,8 +30,10 @@ def last_plays(project: Project, findings: Findings) -> dict[str, int]:
 
 
 class Progress:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, admit: Callable[[list[str]], None]) -> None:
         self.project = project
+        self.admit = admit
+        self.round = 0  # it has the same number in every batch and every pass
         self.play_number = -1
         self.broke_off = False
         self.matched: set[str] = set()
@@ -43,11 +46,12 @@ class Progress:
 
     def begin_play(self, original: Any, executor: Any, play: Any) -> Any:
         self.play_number += 1
+        self.round = self.play_number * ROUNDS_OF_A_PLAY
         self.project.prompts.scope = f"after play {self.play_number}"
         rounds = original(executor, play)
         self.rounds = [[host.name for host in hosts] for hosts in rounds]
         if self.project.order.no_limit:
-            self.project.refuse_other_hosts([name for names in self.rounds for name in names])
+            self.admit([name for names in self.rounds for name in names])
         self.matched.update(*self.rounds)
         return rounds
 
@@ -58,6 +62,7 @@ class Progress:
             self.rounds = []
             raise
         del self.rounds[0]
+        self.round += 1
         for listener in self.after_serial_batch if self.rounds else ():
             listener()
         self.broke_off = bool(result & tqm.RUN_FAILED_BREAK_PLAY)

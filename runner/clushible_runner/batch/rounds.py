@@ -11,7 +11,7 @@ from typing import Any
 
 from ..coordination.actions import Script
 from ..coordination.claims import claim_all
-from ..coordination.positions import FIRST, LAST
+from ..coordination.positions import FIRST, LAST, Key
 from ..coordination.round import Plan, Round
 from ..seam import api
 from ..wire.messages import Arrival, Start
@@ -51,12 +51,19 @@ class Rounds:
     def is_broken(self) -> bool:
         return bool(self.round and self.round.is_broken)
 
+    def key_of(self, host: str | None) -> Key | None:
+        """Of the host's task, or of the one that the strategy is starting. None unless linear."""
+        if not (self.round and self.driver):
+            return None
+        name = host or (self.driver.hosts_left[0].name if self.driver.hosts_left else "")
+        return self.round.last.get(self.parts.hosts.ids.get(name, -1), ())
+
     def shuffle(self, hosts: list[Any]) -> None:
         seed = f"{self.order.run}/{self.order.wave}/{self.progress.play_number}"
         random.Random(seed).shuffle(hosts)
 
     def run_round(self, original: Any, tqm: Any, play: Any) -> int:
-        self.number += 1
+        self.number = self.progress.round
         hosts = self.parts.project.inventory.get_hosts(play.hosts, order=play.order)
         self.parts.hosts.round = {host.name: index for index, host in enumerate(hosts)}
         self.has_entered, self.driver, self.round, self.script = False, None, None, None
@@ -65,6 +72,8 @@ class Rounds:
             result = int(original(tqm, play))
         except api.task_queue.AnsibleEndPlay.value as end:
             result, ended_play = int(end.result), end
+        for _ in range(self.round.alarms if self.round else 0):
+            tqm.send_callback("v2_playbook_on_no_hosts_remaining")
         if self.meets:
             release = self.parts.meetings.meet(Arrival([self.number, LAST]))
             if any(map(is_reference, release.effects)):
@@ -72,7 +81,7 @@ class Rounds:
                 self.parts.meetings.meet(Arrival([self.number, LAST, 0]))
             # Whether a further playbook runs depends on the hosts of all batches.
             if api.TaskQueue.failed_hosts(tqm) or api.TaskQueue.unreachable_hosts(tqm):
-                result = result or 2
+                result = result or (4 if api.TaskQueue.unreachable_hosts(tqm) else 2)
         # The next play's own keywords and variables may read other hosts.
         self.parts.meetings.remote.words = set()
         if ended_play:
@@ -106,6 +115,7 @@ class Rounds:
             api.Iterator.play(iterator).max_fail_percentage,
             iterator.batch_size,
             self.order.split == "exact",
+            self.order.stream == "live",
         )
         self.driver, self.round = driver, Round(plan)
         self.script = self.round.run()

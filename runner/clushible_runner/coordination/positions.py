@@ -17,6 +17,7 @@ import zlib
 from typing import Iterable, Sequence, Tuple, TypeVar
 
 from .actions import Task
+from .order import SINGLES
 
 Key = Tuple[int, ...]
 FIRST, LAST = -1, 1 << 30
@@ -51,10 +52,17 @@ class Positions:
         self.handler_ranks: dict[str, Key] = {}
         self.gates: list[Key] = []
         self.shared: set[Key] = set()  # the gates at which all batches meet
+        self.singling: list[Key] = []  # the tasks that single hosts out, in order
         self.passed: Key = ()  # the last gate that was passed
 
     def add(self, key: Key, task: Task, hosts: frozenset[int] | None) -> None:
         self.places.setdefault(task.id, []).append((key, hosts))
+        if task.traits & SINGLES:
+            bisect.insort(self.singling, key)
+
+    def singles_between(self, last: Key, key: Key) -> bool:
+        """A host passes over such tasks on its way to a `rescue` or an `always`."""
+        return bisect.bisect_right(self.singling, last) < bisect.bisect_left(self.singling, key)
 
     def rank_handlers(self, origin: Key, handlers: Sequence[Task]) -> None:
         new = [handler for handler in handlers if handler.id not in self.handler_ranks]

@@ -33,6 +33,7 @@ class Plan(NamedTuple):
     max_fail_percentage: float | None = None
     size: int = 0  # the number of hosts that the percentage refers to
     keeps_order: bool = False
+    is_followed: bool = False  # by the site's callbacks, which also need the mark
 
 
 class Round:
@@ -45,6 +46,7 @@ class Round:
         self.lockstep = plan.lockstep or plan.max_fail_percentage is not None
         self.is_broken = False  # no later play runs
         self.is_stopped = False  # and this round ends here
+        self.alarms = 0  # how often Ansible would have said that no host is left
 
         # For each of our hosts: the keys of its last task and last flush, and its next task.
         self.last: dict[int, Key] = {}
@@ -58,6 +60,7 @@ class Round:
         self.orders: dict[int, HostOrder] = {}
         self.held: dict[Key, list[int]] = {}  # as `waiting`, until the mark reaches the key
         self.mark: Key = ()
+        self.met: Key = ()  # the last task that all batches have run together
         self.told: tuple[Key, int] | None = None
 
         self.positions.rank_handlers((), plan.handlers)
@@ -134,6 +137,8 @@ class Round:
         order = self.orders[host]
         order.note(upcoming.changes)
         order.is_stirred |= upcoming.task.is_handler
+        since = max(self.last[host], self.met)
+        order.owes |= self.positions.singles_between(since, key)
         is_open = key <= self.mark or key in self.positions.shared
         return not is_open and order.must_wait(upcoming.task.traits)
 
@@ -196,7 +201,7 @@ class Round:
         ran: Ran = yield Run(chosen, True, list(filter(step.runs_on, sitting_out)))
         after = yield from step.close(ran, any(self.next[host].task.is_flush for host in hosts))
         self.add_files(step.key, ran, after.files)
-        self.orders.clear()  # all hosts have just waited for each other
+        self.met, self.orders = step.key, {}  # all hosts have just waited for each other
         if after.flushes:
             self.add_handler_gates(step.key)
         plan = self.plan
@@ -205,6 +210,7 @@ class Round:
         )
         if verdict:
             self.is_broken, self.is_stopped = verdict.breaks, verdict.stops
+            self.alarms += verdict.exceeded + verdict.stops
         if verdict and verdict.breaks:
             self.lockstep = True
             self.positions.share_all()
@@ -226,7 +232,7 @@ class Round:
                 self.keeps_order = False
                 self.forget_next_tasks()
             yield from self.find_next_tasks()
-            if self.plan.keeps_order:
+            if self.plan.keeps_order or self.plan.is_followed:
                 yield from self.follow_mark(news.mark)
             gate = positions.next_gate()
             is_held = bool(self.held) and min(self.held) <= gate

@@ -62,6 +62,8 @@ def prepare(order: Open, directory: str, logs: str) -> Settings:
         order.arguments[0] = one_module.write_playbook(order.inquiry, directory)
     # The values may be secrets, so they are removed from `order` before that is saved to a file.
     os.environ.update(order.environment)
+    # If the program is a link to clushible, this makes it hand over to the real one.
+    os.environ["CLUSHIBLE_PASSED"] = ":"
     config, order.environment = order.environment.get("ANSIBLE_CONFIG"), {}
     if config and not os.path.exists(os.path.expanduser(os.path.expandvars(config))):
         raise Unusable(

@@ -2,7 +2,8 @@
 
 The controller is on standard input and output, and this runner's processes on a Unix socket.
 A line is a channel, a space and a JSON array. The channel is `-` for the launcher, `z` for the
-zygote, or the number of an attempt. The launcher decodes only `-`, and forwards the rest.
+zygote, `c` for the callbacks, or the number of an attempt. The launcher decodes only `-`, and
+forwards the rest.
 
 A local process names its channel in its first line. It may instead send `?`, to make one request
 of the controller, or `!`, to send lines on the zygote's channel. Letters between runners have
@@ -73,7 +74,7 @@ class Launcher:
         self.output.outgoing += channel + b" " + line + b"\n"
 
     def has_batches(self) -> bool:
-        return any(channel != b"z" for channel in self.channels)
+        return any(channel.isdigit() for channel in self.channels)
 
     def start_service(self) -> bool:
         if not self.is_basic:
@@ -193,7 +194,7 @@ class Launcher:
         if shipped := self.settings.order.shipment:
             text = text.replace(shipped["copy"], shipped["tops"][-1])
         if status > 0 and text:
-            self.send(messages.Refusal(text))
+            self.send(messages.Refusal(text, status))
         raise Stop(f"ansible-playbook {processes.describe_end(status)}")
 
     def send_what_was_read(self) -> None:

@@ -6,7 +6,6 @@ import os
 from typing import Any
 
 from ansible import constants, context
-from ansible.errors import AnsibleError
 from ansible.plugins.loader import become_loader, cache_loader, connection_loader
 from ansible.plugins.loader import module_loader, shell_loader
 
@@ -84,18 +83,11 @@ class Project:
     def limit_to(self, names: list[str]) -> str:
         """Gives `ansible_limit`, which is empty if there is no limit."""
         if self.order.no_limit and len(names) == len(self.targets):
-            return ""
+            self.inventory.subset(self.order.inquiry["limit"] or None)
+            return str(self.order.inquiry["limit"])
         # Under --no-limit, add_host is still to make some of them.
         inventory.limit_to(self.inventory, names, may_lack=self.order.no_limit)
         return ",".join(names)
-
-    def refuse_other_hosts(self, hosts: list[str]) -> None:
-        others = ",".join(sorted(set(hosts) - set(self.targets))[:5])
-        if others:
-            raise AnsibleError(
-                f"stopped before a play on {others}, which no guard or lock has seen, since the "
-                f"name was not known before the run; add -w {others} to --no-limit"
-            )
 
     def directory_of(self, play: Any) -> str:
         return self.directories[id(play)]

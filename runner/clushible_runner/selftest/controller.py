@@ -165,7 +165,7 @@ class Controller:
 
     def run(self, arguments: list[str], accelerate: bool) -> None:
         inquiry = dict(arguments="", facts=[], keep="all", listing=[], module="", raw=False)
-        inquiry.update(compares=False, vaults=[])
+        inquiry.update(compares=False, vaults=[], as_ansible=False, limit="", forks=0)
         order = messages.Open(
             project=self.project,
             program=sys.executable,

@@ -102,6 +102,7 @@ OUTSIDE_FILE = at_home("a file outside the project")
 FACT_CACHE = at_home("a fact cache on a runner's own disk")
 
 REFRESH_INVENTORY = whole("meta: refresh_inventory", regroups=True)
+UNKNOWN_HOSTS = whole("an add_host whose names are only known at run time")
 PUBLIC_ROLE = whole("a public include_role that not every host may run")
 BORROWED_HANDLER = whole("the handler '{}', which only some hosts' include_role may bring,")
 STRATEGY = whole("the strategy '{}'", hides_tasks=True)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import re
-from typing import Any
+from typing import Any, Iterator
 
 from ansible import constants
 
+from ..project.effects import LOCAL_NAMES
 from ..project.project import Project
 from ..seam import values
 from ..seam.callbacks import meta_of, short_action
 from .expressions import FILE, PASSWORD, READ, is_template
 from .reach import Reach
-from .walk import Walk
+from .walk import Entry, Walk
 
 PLAIN_LOOPS = {"items", "list", "dict", "nested", "together", "sequence", "inventory_hostnames"}
 
@@ -39,9 +40,25 @@ def added_by(project: Project, play: Any, task: Any, host: str | None) -> list[s
     return [re.sub(r"^([^:]+):\d+$", r"\1", str(name)) for name in names if not is_template(name)]
 
 
+def adds_unknown_hosts(project: Project, entries: list[Entry]) -> Iterator[Entry]:
+    """The tasks that add a host whose name only the run can tell, unless the user has named any."""
+    known, unknown = {*project.inventory.hosts, *LOCAL_NAMES}, []
+    for entry in (entry for entry in entries if short_action(entry.task) == "add_host"):
+        names = []
+        with contextlib.suppress(Exception):
+            names = added_by(project, entry.play, entry.task, next(iter(entry.hosts), None))
+        known.update(names)
+        unknown += [] if names else [entry]
+    return iter(unknown if known.issuperset(project.targets) else ())
+
+
 def participants(project: Project) -> list[str]:
     setattr(constants, "HOST_PATTERN_MISMATCH", "ignore")
-    inventory = list(project.inventory.hosts)
+    limit = project.order.inquiry["limit"]
+    project.inventory.subset(limit or None)
+    inventory = [host.name for host in project.inventory.get_hosts("all")]
+    if limit and project.inventory.hosts and not inventory:
+        return []
     found: list[str] = []
     may_grow = False
     for play in project.plays():

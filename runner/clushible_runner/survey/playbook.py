@@ -20,12 +20,13 @@ from ..events.text import text_of
 from ..project.effects import INCLUDES, LOCAL_NAMES, runs_locally, writes_locally
 from ..project.project import Project
 from ..seam import values
-from ..seam.callbacks import place_of, short_action
+from ..seam.callbacks import meta_of, place_of, short_action
 from . import causes, definitions, handlers, local_files, plugins, ties
 from .causes import Hazard
 from .expressions import PASSWORD, UNREADABLE, is_template, words_of
 from .hazards import Findings
 from .order import Order
+from .participants import adds_unknown_hosts
 from .reading import Tie
 from .tags import unmatched_tags
 from .walk import Entry, Walk
@@ -182,6 +183,7 @@ def examine_plays(project: Project) -> Findings:
                 *LOCAL_NAMES,
             )
             may_grow |= entry.is_opaque or action in ("add_host", "group_by")
+            may_grow |= meta_of(entry.task) == "refresh_inventory"
             entry.is_on_localhost = bool(hosts) and set(hosts or ()) <= LOCAL_NAMES
             entries.append(entry)
     plugins.collect(findings.reach)
@@ -197,6 +199,8 @@ def examine_plays(project: Project) -> Findings:
     for number, walk in walks.items():
         project.enter(walk.play)
         judge(findings, order, number, walk)
+    for entry in adds_unknown_hosts(project, entries) if project.order.no_limit else ():
+        findings.hazards.append(Hazard(causes.UNKNOWN_HOSTS, place_of(entry.task)))
     if project.has_private_fact_cache():
         findings.hazards.append(Hazard(causes.FACT_CACHE, ""))
     findings.uses_sets = any(not SET_FILTERS.isdisjoint(entry.trace) for entry in entries)

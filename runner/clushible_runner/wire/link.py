@@ -6,7 +6,7 @@ import json
 import os
 import socket
 import threading
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 from .messages import Message, Request, decode, encode
 
@@ -34,6 +34,7 @@ class Link:
         self.socket.connect(os.path.join(directory, "socket"))
         self.lines = [channel]
         self.lock = threading.Lock()
+        self.take_first: Callable[[], list[str]] = list  # lines that go before the queued ones
         self.flush()
 
     def post(self, message: Message) -> None:
@@ -43,10 +44,9 @@ class Link:
     def flush(self) -> None:
         with self.lock:
             count = len(self.lines)
-            if count:
-                text = "\n".join(self.lines[:count]) + "\n"
+            if lines := [*self.take_first(), *self.lines[:count]]:
                 del self.lines[:count]
-                self.socket.sendall(text.encode(errors="replace"))
+                self.socket.sendall("\n".join([*lines, ""]).encode(errors="replace"))
 
     def send(self, message: Message) -> None:
         self.post(message)

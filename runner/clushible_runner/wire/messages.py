@@ -139,8 +139,9 @@ class Reply(Message, kind="reply", keyed=True, heard=True):
 
 
 @dataclass(eq=False, repr=False)
-class Refusal(Message, kind="refusal"):
+class Refusal(Message, kind="refusal", keyed=True):
     text: str
+    status: int
 
 
 @dataclass(eq=False, repr=False)
@@ -220,6 +221,7 @@ class Survey(Message, kind="survey", keyed=True):
     handlers: list[tuple[str, str]] = field(default_factory=list)
     roles: list[tuple[str, Ranges]] = field(default_factory=list)
     uses_sets: bool = False
+    has_callbacks: bool = False
 
 
 @dataclass(eq=False, repr=False)
@@ -271,11 +273,48 @@ class Start(Message, kind="batch", keyed=True, heard=True):
     runner: str = ""
     home: str = ""
     kept: Ranges = field(default_factory=list)  # by placement rules, from the home runner
+    stream: str = ""  # to the site's callbacks: "live" or "held"
 
 
 @dataclass(eq=False, repr=False)
 class Serve(Message, kind="serve", heard=True):
     """From the launcher, at the first letter from another runner."""
+
+
+# The site's callbacks
+
+
+@dataclass(eq=False, repr=False)
+class Callbacks(Message, kind="callbacks", keyed=True, heard=True):
+    has_colour: bool
+    columns: int
+    is_joined: bool
+
+
+@dataclass(eq=False, repr=False)
+class Ready(Message, kind="ready"):
+    pass
+
+
+@dataclass(eq=False, repr=False)
+class Output(Message, kind="output"):
+    is_error: bool
+    text: str
+
+
+@dataclass(eq=False, repr=False)
+class Written(Message, kind="written", heard=True):
+    pass
+
+
+@dataclass(eq=False, repr=False)
+class End(Message, kind="end of results", heard=True):
+    pass
+
+
+@dataclass(eq=False, repr=False)
+class Played(Message, kind="played"):
+    fault: str
 
 
 # A batch and the scheduler
@@ -392,6 +431,7 @@ class Recap(Message, kind="recap", keyed=True):
     unmatched: Ranges
     spared: Ranges
     stats: str
+    status: int = 0
 
 
 @dataclass(eq=False, repr=False)
@@ -414,6 +454,7 @@ class Aside(Message, kind="aside"):
 @dataclass(eq=False, repr=False)
 class Abort(Message, kind="abort"):
     reason: str
+    status: int = 1
 
 
 @dataclass(eq=False, repr=False)

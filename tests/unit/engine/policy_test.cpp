@@ -63,7 +63,11 @@ TEST_CASE("a boot id is read only from a host that the playbook logged in to, an
 
 TEST_CASE("runners that failed alike are folded, and Ansible's own error wins") {
   const auto text = [](const std::vector<RunnerFailure>& failures, bool is_local = false) {
-    return std::string(no_runner_error(failures, is_local).what());
+    try {
+      throw_no_runner(failures, is_local);
+    } catch (const base::Error& error) {
+      return std::string(error.what());
+    }
   };
   CHECK(text({{"r1", "refused"}, {"r3", "silent"}, {"r2", "refused"}}) ==
         "no usable runner\n  r[1-2]: refused\n  r3: silent");

@@ -84,6 +84,9 @@ TEST_CASE("the controller says what the transcript has") {
       protocol::encode_query(0, 5, "{}"),
       encode("id", 0, messages::Halt{true}),
       encode(protocol::ProbeHosts{7, {"a", "b"}, false, std::chrono::seconds(3)}),
+      encode(messages::Terminal{true, 80}),
+      std::string(protocol::output_written),
+      std::string(protocol::results_end),
   };
   const auto expected = transcript('>');
   REQUIRE(said.size() == expected.size());
@@ -100,7 +103,7 @@ TEST_CASE("the transcript has every message of a runner, and none is garbage") {
     if (const auto* report = std::get_if<messages::Report>(&message))
       reports.insert(report->index());
   }
-  CHECK(kinds.size() == std::variant_size_v<protocol::Message> - 2);  // and no letter
+  CHECK(kinds.size() == std::variant_size_v<protocol::Message> - 3);  // nor a letter or results
   CHECK(reports.size() == std::variant_size_v<messages::Report>);
 }
 
