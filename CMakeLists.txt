@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(
   clushible
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Run an Ansible playbook on thousands of nodes through runner nodes"
   LANGUAGES CXX)
 

@@ -10,6 +10,7 @@
 #include "clushible/config/command_line.hpp"
 #include "clushible/config/load.hpp"
 #include "clushible/journal/identity.hpp"
+#include "clushible/rollout/conclusion.hpp"
 
 namespace {
 
@@ -49,7 +50,7 @@ void feed(const config::Settings& settings, HostId hosts, TaskId tasks) {
     observer.event({now, HostEnded{id, id % 100 == 0 ? HostState::failed : HostState::changed}});
     observer.event({now, BootSeen{id, fmt::format("{:036}", id)}});
   }
-  observer.finish();
+  rollout::conclude(settings, observer);
 }
 
 }  // namespace

@@ -47,7 +47,8 @@ argument_specs:
         description: The arguments of the timer's run.
         type: list
         elements: str
-        default: [--quiet, --run-timeout=25m, --on-locked=skip, --outside-window=skip]
+        default:
+          [--quiet, --task-timeout=15m, --run-timeout=25m, --on-locked=skip, --outside-window=skip]
       clushible_controller_unit_dir:
         description: Where the units go.
         type: path
