@@ -63,6 +63,14 @@ def test_files_that_are_unchanged_take_one_ssh_and_none_leaves_a_directory(
         assert boot.read().strip() in project.command("hosts", "--json").stdout
 
 
+def test_hosts_that_wait_for_others_keep_their_servers(project):
+    project.inventory(6, ssh=True)
+    project.playbook(PING + "    - ping:\n")
+    log = spy_on_ssh(project)
+    assert project.run("-w", "node[1-6]", "-f", 1, "-n", 1, "--split", "lockstep").status == 0
+    assert log.read_text().count("exec(p)") == 6
+
+
 def test_the_boot_is_asked_for_again_after_a_task_that_the_server_did_not_see(project):
     project.inventory(1, ssh=True)
     power_cycle = {"command": "true", "delegate_to": "localhost"}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import resource
 from typing import Any, Callable
 
 from ansible import context
@@ -14,17 +13,7 @@ from ..wire.settings import Settings
 from . import boots, hooks
 from .nodes import Nodes
 from .pool import Pool
-
-# An idle session (ssh and its master) needs far less memory than a worker.
-SESSIONS_FOR_EACH_FORK = 4
-DESCRIPTORS_FOR_EACH_FORK = 4
-SPARE_DESCRIPTORS = 128
-
-
-def most_sessions(forks: int) -> int:
-    descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0] - SPARE_DESCRIPTORS
-    room = descriptors - DESCRIPTORS_FOR_EACH_FORK * forks
-    return max(forks, min(SESSIONS_FOR_EACH_FORK * forks, room))
+from .room import Room, most_sessions
 
 
 class Targets:
@@ -33,7 +22,8 @@ class Targets:
     ) -> None:
         self.executor = dispatcher.executor
         self.directory = settings.directory
-        self.pool = Pool(most_sessions(dispatcher.forks), self.executor.running, self.directory)
+        size = most_sessions(dispatcher.forks, Room.here())
+        self.pool = Pool(size, self.executor.running, self.directory)
         # A check takes no lock, here as on the controller.
         self.nodes = Nodes(self.pool, settings, not context.CLIARGS["check"], remark)
         self.hooks = hooks.Hooks(self.nodes, self.explain)
