@@ -23,7 +23,7 @@ DOCUMENTED = {
 }
 # Keys of module arguments and results, and private parts of the standard library.
 NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_+")
-STANDARD_LIBRARY = {"_run_exitfuncs", "_shutdown", "_zip_directory_cache"}
+STANDARD_LIBRARY = {"_getframe", "_run_exitfuncs", "_shutdown", "_zip_directory_cache"}
 LAYERS = """
     redaction carried file_lock
     wire processes scratch seam forkserver

@@ -32,9 +32,9 @@ def execute(command, login):
 
 
 class Child(object):
-    def __init__(self, work, terminal):
-        # type: (Callable[[], int], Optional[str]) -> None
-        """`terminal` is the value of TERM, which may be empty; None gives pipes."""
+    def __init__(self, work, terminal, kept=2):
+        # type: (Callable[[], int], Optional[str], int) -> None
+        """`terminal` is the value of TERM, or None for pipes. It keeps the descriptor `kept`."""
         self.has_terminal = terminal is not None
         self.status = None  # type: Optional[int]
         if self.has_terminal:
@@ -49,15 +49,15 @@ class Child(object):
         if self.pid == 0:
             status = 127
             try:
-                self.enter(streams, terminal)
+                self.enter(streams, terminal, kept)
                 status = work()
             finally:
                 os._exit(status)
         for descriptor in set(streams):
             os.close(descriptor)
 
-    def enter(self, streams, terminal):
-        # type: (List[int], Optional[str]) -> None
+    def enter(self, streams, terminal, kept):
+        # type: (List[int], Optional[str], int) -> None
         os.setsid()
         if callable(signal.getsignal(signal.SIGHUP)):
             signal.signal(signal.SIGHUP, signal.SIG_DFL)
@@ -68,7 +68,8 @@ class Child(object):
                 os.environ.update({"TERM": terminal} if terminal else {})
         for number, descriptor in enumerate(streams):
             os.dup2(descriptor, number)
-        os.closerange(3, MOST_DESCRIPTORS)
+        os.closerange(3, max(kept, 3))
+        os.closerange(kept + 1, MOST_DESCRIPTORS)
 
     def close(self, descriptors):
         # type: (List[int]) -> None
@@ -115,22 +116,26 @@ class Child(object):
         while self.signal(signal.SIGKILL) and in_group(self.pid):
             time.sleep(POLL_SECONDS)
 
-    def collect(self, channel):
-        # type: (Channel) -> Tuple[bytes, bytes]
-        """Its outputs. As with sshd, a terminal ends with the process, and pipes when closed."""
+    def collect(self, channel, bell=None):
+        # type: (Channel, Optional[int]) -> Tuple[bytes, bytes]
+        """Its outputs. As with sshd, a terminal ends with the process, and pipes when closed.
+
+        As soon as `bell` can be read, it returns what has come so far.
+        """
         pieces = dict((output, []) for output in self.outputs)  # type: Dict[int, List[bytes]]
         if not self.has_terminal:
             self.close([self.input])
-        left, pause = list(self.outputs), 0.0002
+        left, pause = [output for output in self.outputs if output in self.open], 0.0002
+        bells = [] if bell is None else [bell]
         while True:
             has_ended = (self.has_terminal or not left) and self.has_ended()
             if has_ended and not left:
                 break
             pause = POLL_SECONDS if left else min(2 * pause, POLL_SECONDS)
-            ready = channel.wait(left, 0 if has_ended else pause)
-            if has_ended and not ready:
+            ready = channel.wait(left + bells, 0 if has_ended else pause)
+            if ready == bells and (bells or has_ended):
                 break
-            for descriptor in ready:
+            for descriptor in set(ready).difference(bells):
                 if descriptor == channel.reader:
                     channel.receive()  # a ping, or the end
                     continue
@@ -138,7 +143,8 @@ class Child(object):
                 if not pieces[descriptor][-1]:
                     left.remove(descriptor)
                     pause = 0.0001
-        self.close(list(self.open))
+        if not bells:
+            self.close(list(self.open))
         streams = [b"".join(pieces[output]) for output in self.outputs]
         return streams[0], b"".join(streams[1:])
 

@@ -11,6 +11,7 @@ import traceback
 
 from .payloads import Importer, native
 from .processes import let_background_settle
+from .waits import quicken
 
 if False:
     from typing import Any, Dict
@@ -67,7 +68,12 @@ class Modules(object):
 
     def run(self, header, arguments):
         # type: (Header, bytes) -> int
-        """In the fork. It ends as the interpreter would, but without tearing itself down."""
+        """In the fork."""
+        return finish(self.call(header, arguments), header)
+
+    def call(self, header, arguments):
+        # type: (Header, bytes) -> Any
+        """What the module gives to `sys.exit`."""
         status = 1  # type: Any
         try:
             for name, value in header["environment"].items():
@@ -79,18 +85,26 @@ class Modules(object):
                     del sys.modules[name]
             self.importer.join_path()
             name, root = native(header["name"]), self.importer.root
+            if header["shortcut"]:
+                quicken(name)
             self.entry["run"](name, root, arguments, header["details"])
         except SystemExit as end:
             status = end.code
         except BaseException:
             status = report_uncaught()
-        if not isinstance(status, int) and status is not None:
-            sys.stderr.write("%s\n" % status)
-            status = 1
-        leave()
-        if header["terminal"] is not None:
-            let_background_settle()
-        return status or 0
+        return status
+
+
+def finish(status, header):
+    # type: (Any, Header) -> int
+    """Ends as the interpreter would, but without tearing itself down."""
+    if not isinstance(status, int) and status is not None:
+        sys.stderr.write("%s\n" % status)
+        status = 1
+    leave()
+    if header["terminal"] is not None:
+        let_background_settle()
+    return status or 0
 
 
 def report_uncaught():

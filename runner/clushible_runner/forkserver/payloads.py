@@ -7,6 +7,7 @@ Modules are imported from memory. But the payload is also a real zip file, at th
 import io
 import marshal
 import os
+import struct
 import sys
 import types
 import zlib
@@ -19,6 +20,7 @@ if False:
     from .channel import Header
 
 SHOWN_ROOT = "/ansible_payload.zip"  # where tracebacks say that the files are
+MEMBER_HEADER = struct.Struct("<26xH2x")  # the length of its name
 
 
 def native(text):
@@ -36,31 +38,24 @@ def nameless_file():
 
 
 class Payload(object):
-    def __init__(self, archive):
-        # type: (bytes) -> None
-        self.archive = archive
-        self.files = {}  # type: Dict[str, File]
-        self.members = None  # type: Any
-
-    def read(self, path):
-        # type: (str) -> bytes
-        import zipfile
-
-        self.members = self.members or zipfile.ZipFile(io.BytesIO(self.archive))
-        return bytes(self.members.read(path))
+    def __init__(self, members, directory):
+        # type: (List[File], bytes) -> None
+        self.pieces = [file.member for file in members] + [directory]  # of its zip file
+        self.files = dict((file.path, file) for file in members)
 
 
 class File(object):
-    def __init__(self, path, payload, code):
-        # type: (str, Payload, bytes) -> None
+    def __init__(self, path, member, code):
+        # type: (str, bytes, bytes) -> None
         self.path = path
-        self.payload = payload
+        self.member = member  # as in a zip file: a header, the name, and the deflated text
         self.marshalled = code
         self.compiled = None  # type: Any
 
     def source(self):
         # type: () -> bytes
-        return self.payload.read(self.path)
+        start = MEMBER_HEADER.size + MEMBER_HEADER.unpack_from(self.member)[0]
+        return zlib.decompress(self.member[start:], -zlib.MAX_WBITS)
 
     def code(self):
         # type: () -> Any
@@ -80,27 +75,28 @@ class Importer(object):
             __import__("importlib.util")  # before this importer is asked for it
         self.known = {}  # type: Dict[str, File]
         self.payloads = {}  # type: Dict[str, Payload]
-        self.current = Payload(b"")
+        self.current = Payload([], b"")
         self.zip = nameless_file()
         self.root = "/proc/%s/fd/%d" % (os.readlink("/proc/self"), self.zip.fileno())
 
     def add(self, header, body):
         # type: (Header, bytes) -> None
-        """`body` has the zip file, and then the bytecode of the files that are new here."""
-        offset = header["size"]
-        payload = self.payloads[header["payload"]] = Payload(body[:offset])
-        for digest, path, size in header["new"]:
-            self.known[digest] = File(native(path), payload, body[offset : offset + size])
-            offset += size
-        payload.files = dict((self.known[key].path, self.known[key]) for key in header["files"])
+        """`body` has the zip's directory, and then each file that is new here with its bytecode."""
+        read = io.BytesIO(body).read
+        directory = read(header["size"])
+        for digest, path, size, code_size in header["new"]:
+            self.known[digest] = File(native(path), read(size), read(code_size))
+        members = [self.known[digest] for digest in header["files"]]
+        self.payloads[header["payload"]] = Payload(members, directory)
 
     def choose(self, name):
         # type: (str) -> List[File]
         if self.payloads[name] is not self.current:
             self.current = self.payloads[name]
             os.lseek(self.zip.fileno(), 0, os.SEEK_SET)
-            write_all(self.zip.fileno(), self.current.archive)
-            os.ftruncate(self.zip.fileno(), len(self.current.archive))
+            archive = b"".join(self.current.pieces)
+            write_all(self.zip.fileno(), archive)
+            os.ftruncate(self.zip.fileno(), len(archive))
         return list(self.current.files.values())
 
     def join_path(self):
@@ -140,7 +136,7 @@ class Importer(object):
         # type: (str) -> bytes
         if path[len(self.root) + 1 :] not in self.current.files:
             raise IOError(2, "No such file or directory", path)
-        return self.current.read(path[len(self.root) + 1 :])
+        return self.current.files[path[len(self.root) + 1 :]].source()
 
     def get_resource_reader(self, name):
         # type: (str) -> Any

@@ -11,14 +11,15 @@ import re
 import signal
 import sys
 
-from . import child, helpers, lock, processes
+from . import child, helpers, lock, processes, resident
 from .channel import Channel, Gone, frame, readable, write_all
 from .freshness import Freshness
 from .modules import Modules
 from .payloads import native
+from .shortcuts import Shortcuts
 
 if False:
-    from typing import Any, Callable, Dict, Tuple
+    from typing import Any, Dict, Tuple
 
     from .channel import Header
 
@@ -40,6 +41,7 @@ class Server(object):
         self.login = login
         self.freshness = Freshness()
         self.modules = Modules()
+        self.shortcuts = Shortcuts(self.modules, channel)
         self.helpers = collections.OrderedDict()  # type: Any
         self.lease = IDLE_SECONDS  # once idle for this long, it leaves the lock to another attempt
         self.is_held = False  # a command of this attempt is running beside the server
@@ -60,12 +62,15 @@ class Server(object):
                 except Declined as declined:
                     self.channel.send("declined", **declined.args[0])
         finally:
+            self.shortcuts.dismiss()
             for helper in self.helpers.values():
                 helper.close()
 
     def await_request(self):
         # type: () -> None
         since = os.times()[4]  # not the clock, which a task may set
+        if self.shortcuts.resident and not self.channel.wait([], resident.IDLE_SECONDS):
+            self.shortcuts.dismiss()
         while not self.channel.wait([], IDLE_SECONDS):
             limit = self.lease if self.channel.is_wanted else IDLE_SECONDS - 1
             if os.times()[4] - since >= limit and not self.is_held:
@@ -136,11 +141,6 @@ class Server(object):
                     return reply, body
                 ours.send(op, body)
 
-    def run(self, work, header):
-        # type: (Callable[[], int], Header) -> Tuple[Header, bytes]
-        status, output, errors = child.run(work, header["terminal"], self.channel)
-        return {"status": status, "size": len(output)}, output + errors
-
     # The requests. Each returns its reply, if that has anything to say.
 
     def check(self, *_):
@@ -165,6 +165,7 @@ class Server(object):
 
     def compare(self, header, _):
         # type: (Header, bytes) -> None
+        self.shortcuts.dismiss()  # it may remember what a task has changed since
         why = self.freshness.why_stale(header["view"])
         if why:
             raise Declined({"stale": why})
@@ -195,6 +196,8 @@ class Server(object):
             raise Declined({"reason": "Ansible's own code does not load there: %r" % (error,)})
         if is_first:
             self.freshness.learn()
+        if self.shortcuts.resident:
+            self.shortcuts.resident.tell(header, body)
 
     def module(self, header, arguments):
         # type: (Header, bytes) -> Tuple[Header, bytes]
@@ -203,14 +206,17 @@ class Server(object):
         importer = self.modules.importer
         if header["payload"] not in importer.payloads:
             raise Declined({"lacks": "payload", "has": list(importer.known), "magic": magic()})
-        self.modules.choose(header["payload"])
-        reply, output = self.run(lambda: self.modules.run(header, arguments), header)
-        says_so = reply["status"] or CHANGED_OR_FAILED.search(output)
-        return dict(reply, may_have_changed=bool(says_so) and not header["checks"]), output
+        status, output, errors, shortcut = self.shortcuts.run(header, arguments)
+        reply = {"status": status, "size": len(output), "shortcut": shortcut}
+        says_so = status or CHANGED_OR_FAILED.search(output + errors)
+        return dict(reply, may_have_changed=bool(says_so) and not header["checks"]), output + errors
 
     def command(self, header, text):
         # type: (Header, bytes) -> Tuple[Header, bytes]
-        return self.run(lambda: child.execute(text, self.login), header)
+        status, output, errors = child.run(
+            lambda: child.execute(text, self.login), header["terminal"], self.channel
+        )
+        return {"status": status, "size": len(output)}, output + errors
 
     def put(self, header, _):
         # type: (Header, bytes) -> None

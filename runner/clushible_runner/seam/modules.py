@@ -15,7 +15,8 @@ from .table import parameters_of
 
 HAS_LOADER = api.RELEASE >= (2, 19)
 
-# What the wrapper does on the node. The imports run once, and `run` in each fork.
+# What the wrapper does on the node. The imports run once, and `run` for each module.
+# `forget` undoes what a calm module has left in Ansible's own code, and says whether it could.
 OLD_ENTRY = """
 import runpy, sys
 from ansible.module_utils import basic
@@ -26,6 +27,8 @@ def run(name, library, arguments, details):
     runpy.run_module(name, known, "__main__", True)
     print('{"failed": true, "msg": "New-style module did not handle its own exit"}')
     sys.exit(1)
+def forget():
+    return True
 """
 NEW_ENTRY = """
 from ansible.module_utils._internal._ansiballz import _loader
@@ -42,6 +45,12 @@ def run(name, library, arguments, details):
     _loader.run_module(
         json_params=arguments, module_fqn=name, modlib_path=library, extensions={}, **details
     )
+def forget():
+    import sys
+    from ansible.module_utils._internal import _traceback
+    _traceback._module_tracebacks_enabled_events = None
+    secrets = sys.modules.get("ansible.module_utils._internal._secrets")
+    return not (secrets and secrets._secret_masker._secrets)
 """
 ENTRY = NEW_ENTRY if HAS_LOADER else OLD_ENTRY
 ARCHIVE = re.compile(rb"""^(?:    ZIPDATA = |zip_data=)["']+""", re.MULTILINE)

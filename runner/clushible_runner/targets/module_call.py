@@ -9,8 +9,10 @@ import os
 import re
 from typing import Any
 
+from ansible import constants
+
 from ..seam import api, modules
-from . import login
+from . import login, shortcuts
 from .login import Unfit, Unserved
 from .nodes import Nodes
 from .payload import Payload
@@ -118,7 +120,7 @@ class ModuleCall:
         """The server says what it lacks for the module, one thing at a time."""
         prepared = self.prepared
         assert prepared
-        interpreter = prepared.interpreter
+        interpreter, payload, arguments = prepared.interpreter, prepared.payload, prepared.arguments
         for _ in range(MOST_TRIES):
             target = self.reach(interpreter)
             prefix, environment = self.split_environment(prepared, interpreter in target.wrappers)
@@ -131,14 +133,22 @@ class ModuleCall:
                 "changes": target.changes,
                 "checks": prepared.checks,
                 "directory": self.directory,
-                "payload": prepared.payload.digest,
-                "name": prepared.payload.name,
+                "payload": payload.digest,
+                "name": payload.name,
                 "details": prepared.details,
                 "interpreter": interpreter,
                 "environment": environment,
+                "shortcut": "" if constants.DEFAULT_DEBUG else shortcuts.shortcut_for(payload),
+                "release": api.RELEASE,
             }
-            reply = target.session.ask(request, prepared.arguments)
+
+            def ask(header: dict[str, Any], body: bytes = arguments) -> Reply:
+                return target.session.ask(header, body)
+
+            reply = ask(request)
             if reply.header["op"] == "done":
+                if shortcuts.COMPARING and request["shortcut"]:
+                    reply = shortcuts.compare(ask, request, reply, payload.code_digest)
                 self.nodes.heed(self.host, target, reply)
                 return outputs_of(reply)
             lacks = reply.header.get("lacks")
@@ -152,7 +162,7 @@ class ModuleCall:
                     reply = target.session.ask({"op": "compare", "helper": key, "view": view})
             elif lacks == "payload":
                 has = set(map(str, reply.header.get("has") or ()))
-                header, body = prepared.payload.message(has, str(reply.header.get("magic")))
+                header, body = payload.message(has, str(reply.header.get("magic")))
                 reply = target.session.ask({**header, "helper": key, "entry": modules.ENTRY}, body)
             if why := reply.header.get("stale"):
                 self.nodes.remark(f"{self.host}: a new fork server, since {why}")

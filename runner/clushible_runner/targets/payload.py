@@ -1,14 +1,40 @@
-"""A module's payload as a zip file, and the bytecode of its files, which a node gets once."""
+"""A module's payload as a zip file in pieces. A node gets each file, and its bytecode, once."""
 
 from __future__ import annotations
 
 import hashlib
 import io
+import struct
 import zipfile
 import zlib
 from typing import Any, Container
 
 from .bytecode import Compiler, Source
+
+# The zip format: what a member's header and its row in the directory share, and the last record.
+ABOUT = struct.Struct("<5H3I2H")
+ROW_END = struct.Struct("<3H2I")
+END = struct.Struct("<4s4H2IH")
+VERSION, UTF8_NAME, FIRST_DAY = 20, 1 << 11, 1 << 5 | 1
+VERSION_FILE = "ansible/__init__.py"
+
+
+def member_of(source: Source) -> bytes:
+    name, data = source.path.encode(), zlib.compress(source.text, 1)[2:-4]
+    sizes = zlib.crc32(source.text), len(data), len(source.text), len(name), 0
+    about = ABOUT.pack(VERSION, UTF8_NAME, zipfile.ZIP_DEFLATED, 0, FIRST_DAY, *sizes)
+    return b"PK\3\4" + about + name + data
+
+
+def directory_of(members: list[bytes]) -> bytes:
+    """What makes a zip file of those members."""
+    rows, offset = b"", 0
+    for member in members:
+        about = member[4 : 4 + ABOUT.size]
+        name = member[4 + ABOUT.size :][: ABOUT.unpack(about)[-2]]
+        rows += b"PK\1\2" + about[:2] + about + ROW_END.pack(0, 0, 0, 0, offset) + name
+        offset += len(member)
+    return rows + END.pack(b"PK\5\6", 0, 0, len(members), len(members), len(rows), offset, 0)
 
 
 class Files:
@@ -17,11 +43,14 @@ class Files:
     def __init__(self, compiler: Compiler) -> None:
         self.compiler = compiler
         self.sources: dict[str, Source] = {}  # by digest
+        self.members: dict[str, bytes] = {}  # by digest
         self.packed: dict[tuple[str, str], bytes] = {}  # by digest and magic number
 
     def add(self, path: str, text: bytes) -> str:
         digest = hashlib.sha256(path.encode() + b"\0" + text).hexdigest()[:16]
-        self.sources.setdefault(digest, Source(digest, path, text))
+        if digest not in self.sources:
+            self.sources[digest] = Source(digest, path, text)
+            self.members[digest] = member_of(self.sources[digest])
         return digest
 
     def pack(self, digests: list[str], magic: str) -> list[bytes]:
@@ -39,19 +68,22 @@ class Payload:
     def __init__(self, archive: bytes, name: str, files: Files) -> None:
         self.name = name
         self.files = files
-        self.members: list[str] = []  # digests
-        small = io.BytesIO()
-        with zipfile.ZipFile(io.BytesIO(archive)) as given, zipfile.ZipFile(small, "w") as made:
-            for member in given.infolist():
-                source = given.read(member)
-                self.members.append(files.add(member.filename, source))
-                made.writestr(member, source, zipfile.ZIP_DEFLATED, 1)
-        self.archive = small.getvalue()
+        with zipfile.ZipFile(io.BytesIO(archive)) as given:
+            digests = {path: files.add(path, given.read(path)) for path in given.namelist()}
+        self.members = list(digests.values())
+        self.directory = directory_of([files.members[digest] for digest in self.members])
         self.digest = hashlib.sha256(" ".join([name, *self.members]).encode()).hexdigest()[:16]
+        # Equal in the patch releases that have not touched this module or what it imports.
+        code = sorted(digests[path] for path in digests if path != VERSION_FILE)
+        self.code_digest = hashlib.sha256(" ".join([name, *code]).encode()).hexdigest()[:16]
 
     def message(self, has: Container[str], magic: str) -> tuple[dict[str, Any], bytes]:
-        new = [digest for digest in self.members if digest not in has]
-        packed, known = self.files.pack(new, magic), self.files.sources
-        sizes = [(digest, known[digest].path, len(data)) for digest, data in zip(new, packed)]
+        new, files = [digest for digest in self.members if digest not in has], self.files
+        sizes, pieces = [], [self.directory]
+        for digest, code in zip(new, files.pack(new, magic)):
+            sizes.append(
+                (digest, files.sources[digest].path, len(files.members[digest]), len(code))
+            )
+            pieces += files.members[digest], code
         header = {"op": "payload", "payload": self.digest, "files": self.members, "new": sizes}
-        return {**header, "size": len(self.archive)}, b"".join([self.archive, *packed])
+        return {**header, "size": len(self.directory)}, b"".join(pieces)

@@ -13,7 +13,10 @@ import zlib
 from .. import forkserver
 
 # In the order of import.
-FILES = "channel processes view freshness child lock payloads modules helpers server".split()
+FILES = (
+    "channel processes view freshness child lock payloads waits modules trial resident apt_answer "
+    "dnf_answer shortcuts helpers server"
+).split()
 GREETING = b"\nclushible fork server\n"
 READY = "clushible-helper-is-ready"
 

@@ -1,0 +1,50 @@
+"""Spares a compared module the waits that change none of its results."""
+
+import subprocess
+import sys
+import time
+
+if False:
+    from typing import Any
+
+MOUNT_FACTS = "ansible.module_utils.facts.hardware.linux"
+PAUSE_SECONDS = 0.0005
+
+
+class Like(object):
+    """A module of the standard library as one file of Ansible's sees it."""
+
+    def __init__(self, module, **replaced):
+        # type: (Any, Any) -> None
+        vars(self).update(vars(module), **replaced)
+
+
+def start_process(*args, **kwargs):
+    # type: (Any, Any) -> Any
+    """Python copies the whole process for a `preexec_fn`. Ansible's only sets a umask, if given."""
+    prepare = kwargs.get("preexec_fn")
+    if prepare and "umask" in prepare.__code__.co_freevars:
+        if not prepare.__closure__[prepare.__code__.co_freevars.index("umask")].cell_contents:
+            del kwargs["preexec_fn"]
+    return subprocess.Popen(*args, **kwargs)
+
+
+def wait_for_mounts(seconds):
+    # type: (float) -> None
+    """Ansible sleeps while threads look at the mounts, and once more when they all have."""
+    caller = sys._getframe(1)
+    looks = [mount["extra"] for mount in caller.f_locals["results"].values()]
+    for _ in range(int(seconds / PAUSE_SECONDS)):
+        if all((getattr(look, "ready", None) or look.done)() for look in looks):
+            return
+        time.sleep(PAUSE_SECONDS)
+
+
+def quicken(name):
+    # type: (str) -> None
+    basic = sys.modules["ansible.module_utils.basic"]  # type: Any
+    if basic.subprocess is subprocess:
+        basic.subprocess = Like(subprocess, Popen=start_process)
+    if name == "ansible.modules.setup":
+        __import__(MOUNT_FACTS)
+        vars(sys.modules[MOUNT_FACTS])["time"] = Like(time, sleep=wait_for_mounts)
