@@ -29,15 +29,11 @@ std::string utf16(std::string_view ascii, bool little) {
 
 TEST_CASE("a host list reads the same however it was saved") {
   const Words clean{"n[1-2]", "n3"};
-  for (const auto& bytes :
-       Words{"n[1-2]\nn3", "\xef\xbb\xbfn[1-2]\r\nn3\r\n", "n[1-2]\rn3\r", "n[1-2],\nn3,\n",
-             "# caf\xe9\n\n\tn[1-2]# rack 1\nn3\xc2\xa0 \n", utf16("n[1-2]\r\nn3\r\n", true),
-             utf16("n[1-2]\nn3", false), utf16("n[1-2]\nn3", true).substr(2)}) {
+  for (const auto& bytes : Words{"n[1-2]\nn3", "\xef\xbb\xbfn[1-2]\r\nn3\r\n", "n[1-2]\rn3\r",
+                                 "n[1-2],\nn3,\n", "# café\n\n\tn[1-2]# rack 1\nn3\xc2\xa0 \n",
+                                 utf16("n[1-2]\r\nn3\r\n", true), utf16("n[1-2]\nn3", false)}) {
     CHECK(read_host_list(bytes, "hosts") == clean);
   }
-  CHECK(read_host_list("\xef\xbb\xbf"
-                       "caf\xc3\xa9\ncaf\xe9\x1a",
-                       "hosts") == Words{"café", "café"});
   CHECK(read_host_list(std::string("\xff\xfe"
                                    "n\0\x3d\xd8\x00\xde",
                                    8),
@@ -45,7 +41,7 @@ TEST_CASE("a host list reads the same however it was saved") {
   CHECK_THROWS_WITH(read_host_list("n1\n\nn[2-1]\n", "hosts"),
                     doctest::Contains("hosts:3: bad node set: the range runs backwards"));
   CHECK_THROWS_WITH(read_host_list(std::string("PK\3\4\0\0", 6), "hosts"),
-                    "hosts: this is not a text file; save it as UTF-8");
+                    "hosts:1: this is not UTF-8 text; save it as UTF-8");
 }
 
 TEST_CASE("a flat file joins the lines of a group") {
@@ -91,13 +87,10 @@ site:
   CHECK(read_yaml_groups("# nothing yet\n", "g.yaml").sources.empty());
 }
 
-TEST_CASE("a tab among the spaces of YAML is as wide as its neighbours") {
-  for (const auto* yaml :
-       {"s:\n\ta: [n1, n2]\n  b: n3\n", "s:\n    a: n1 n2\n\tb: n3\n",
-        "s:\n  a:\n    - n1\n\t- n2\n  b: n3\n", "s:\n    a:\n        - n1\n\t- n2\n    b: n3\n"}) {
-    CHECK(folded(last_source(yaml), "a") == "n[1-2]");
-    CHECK(folded(last_source(yaml), "b") == "n3");
-  }
+TEST_CASE("YAML is indented with tabs or with spaces, and no tab's width is guessed") {
+  CHECK(folded(last_source("s:\n\ta:\n\t\t- n1\n  # two\n\t\t- n2\n\tb: n3\n"), "a") == "n[1-2]");
+  CHECK_THROWS_WITH(last_source("s:\n    a: n1 n2\n\tb: n3\n"),
+                    "g.yaml:3: tabs and spaces both indent, so the depth is unclear; use spaces");
 }
 
 TEST_CASE("the last of two YAML keys counts, with a warning") {
