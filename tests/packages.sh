@@ -5,7 +5,7 @@
 set -euo pipefail
 
 build=(g++ make cmake ninja-build pkg-config ccache libboost1.81-dev libfmt-dev libssh2-1-dev
-  libssl-dev zlib1g-dev libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev)
+  libssl-dev zlib1g-dev libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev libabsl-dev libdtl-dev)
 demo=("${build[@]}" ansible-core openssh-client openssh-server python3-psutil)
 test=("${demo[@]}" doctest-dev python3-pytest python3-pytest-xdist python3-jsonschema git procps
   clustershell genders mandoc zsh ansible-mitogen ansible-lint tzdata)

@@ -13,7 +13,7 @@ import signal
 import sys
 
 from fleet import lab, measures, peers, questions
-from fleet.contenders import CONTENDERS, Programs
+from fleet.contenders import CONTENDERS, WITHOUT, Programs
 from fleet.scenarios import RACES
 
 TOP = pathlib.Path(__file__).resolve().parents[2]
@@ -48,15 +48,17 @@ def parse_arguments():
     parser = argparse.ArgumentParser(
         description=__doc__,
         epilog="contenders:\n"
-        + "\n".join(f"  {name:22}{contender.about}" for name, contender in CONTENDERS.items()),
+        + "\n".join(f"  {name:22}{contender.about}" for name, contender in CONTENDERS.items())
+        + f"\n  {'without-NAME':22}clushible without that accelerator; only if it is named",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add("-w", "--workloads", type=names_among(MEASURES), help=f"of {', '.join(MEASURES)} (all)")
-    add("-c", "--contenders", type=names_among(CONTENDERS), help="see below (all that can run)")
+    add("-c", "--contenders", type=names_among({**CONTENDERS, **WITHOUT}), help="see below")
     add("-n", "--nodes", type=positive, help="instead of each workload's own number")
     add("-r", "--repeats", type=positive, default=3, help="runs behind each median (3)")
     add("--clushible", type=pathlib.Path, default=TOP / "build/clushible", help="the binary")
+    add("--earlier", type=pathlib.Path, help="another build of it, to compare with")
     add("--ansible", default="/usr/bin/ansible-playbook", help="the runners' ansible-playbook")
     add("--mitogen", type=pathlib.Path, help="a folder with another Mitogen's two packages")
     add("--history", action="store_true", help="let clushible learn from its earlier repeats")
@@ -71,13 +73,18 @@ def parse_arguments():
         "PYTHONPATH": str(other),
         "ANSIBLE_STRATEGY_PLUGINS": str(other / "ansible_mitogen/plugins/strategy"),
     }
+    binary, earlier = options.clushible.resolve(), options.earlier and options.earlier.resolve()
     options.programs = Programs(
-        options.clushible.resolve(), options.ansible, options.flags, options.history, chosen or {}
+        binary, options.ansible, options.flags, options.history, earlier, chosen or {}
     )
     if not options.contenders:
         mitogen = options.programs.has_mitogen
         options.contenders = [name for name in CONTENDERS if mitogen or "mitogen" not in name]
-    ours = [name for name in options.contenders if name.startswith("clushible")]
+        if not earlier:
+            options.contenders.remove("clushible-earlier")
+    if "clushible-earlier" in options.contenders and not earlier:
+        parser.error("clushible-earlier needs --earlier")
+    ours = [name for name in options.contenders if name.startswith(("clushible", "without"))]
     if (ours or set(options.workloads) - set(RACES)) and not options.clushible.exists():
         parser.error(f"{options.clushible} is missing; build it, or give --clushible")
     return options

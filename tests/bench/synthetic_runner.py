@@ -9,6 +9,7 @@ import sys
 
 HOSTS, TASKS = int(sys.argv[1]), int(sys.argv[2])
 OUTCOMES = ["ok"] * 6 + ["skipped"] * 3 + ["changed"]
+NO_TIES = dict(ties=[], reads_inventory=False, handlers=[], roles=[], uses_sets=False)
 output, lines = sys.stdout.buffer, sys.stdin.buffer
 
 
@@ -37,9 +38,9 @@ def main():
     say(
         "-",
         "probe",
-        dict(cores=4, memory=64 << 30, descriptors=4096, speed=1, view="", processes=1 << 20),
+        dict(cores=4, memory=64 << 30, descriptors=4096, speed=1, processes=1 << 20),
     )
-    say("z", "ansible", dict(version="2.14.0", mode="full", reason=""))
+    say("z", "ansible", dict(version="2.14.0", mode="full", reason="", hashing="1"))
     say("z", "parsed", [])
     output.flush()
     scripts = {}
@@ -53,7 +54,7 @@ def main():
             say(
                 "z",
                 "survey",
-                {"hazards": [], "tasks": TASKS, "forks": 0, "listing": "", "may_delegate": False},
+                dict(hazards=[], tasks=TASKS, forks=0, listing="", may_delegate=False, **NO_TIES),
             )
         elif kind == "probe hosts":
             say("z", "hosts probed", {"id": value["id"], "answers": {}})

@@ -25,9 +25,9 @@ DOCUMENTED = {
 NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_+")
 STANDARD_LIBRARY = {"_getframe", "_run_exitfuncs", "_shutdown", "_zip_directory_cache"}
 LAYERS = """
-    redaction carried file_lock
+    redaction file_lock
     wire processes scratch seam forkserver
-    launcher events coordination
+    launcher events coordination plain
     basic project executor selftest
     survey targets localhost
     accelerators
@@ -35,7 +35,7 @@ LAYERS = """
     zygote
 """
 LEVEL = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}
-WITHOUT_ANSIBLE = {"carried", "wire", "processes", "scratch", "launcher", "coordination"}
+WITHOUT_ANSIBLE = {"wire", "processes", "scratch", "launcher", "coordination"}
 
 
 def package_of(path):
@@ -144,6 +144,6 @@ def test_the_launcher_and_the_coordination_know_nothing_of_ansible():
 
 def test_the_basic_mode_uses_no_entry_of_the_table():
     for path, tree in MODULES.items():
-        if package_of(path) in ("basic", "events"):
+        if package_of(path) in ("basic", "events", "plain"):
             seam = {str(other) for other in our_imports(path, tree) if package_of(other) == "seam"}
             assert seam <= {"seam/callbacks.py", "seam/taps.py"}

@@ -11,6 +11,8 @@ from ..seam import api
 PLUGIN_TYPES = ("connection", "shell", "become")
 PLAIN_TYPES = (str, int, float, type(None))
 MOST_KEPT = 4096
+FOR_EACH_MODULE = {"DISPLAY_TRACEBACK", "DEFAULT_NO_TARGET_SYSLOG", "TARGET_LOG_INFO"}
+FOR_EACH_MODULE |= {"PYTHON_MODULE_RLIMIT_NOFILE", "DEFAULT_MODULE_COMPRESSION"}
 
 
 class Options:
@@ -28,6 +30,21 @@ class Options:
             api.Config.get_plugin_options.wrap(self.resolve)
         api.Config.get_plugin_options_from_var.wrap(self.list_once)
         api.Config.get_plugin_vars.wrap(self.list_once)
+        api.Config.get_config_value.wrap(self.setting)
+
+    def setting(self, original: Any, config: Any, name: str, *more: Any, **given: Any) -> Any:
+        """Those that are read for each module. Their defaults are not templates."""
+        if name not in FOR_EACH_MODULE or more or given.keys() - {"variables"}:
+            return original(config, name, *more, **given)
+        definition = api.Config.get_configuration_definitions(config)[name]
+        variables = given.get("variables") or ()
+        if any(entry["name"] in variables for entry in definition.get("vars") or ()):
+            return original(config, name, **given)
+        key = id(config), name, *(os.getenv(entry["name"]) for entry in definition.get("env") or ())
+        if key not in self.resolved:
+            self.resolved[key] = original(config, name, **given)
+        value = self.resolved[key]
+        return value if isinstance(value, PLAIN_TYPES) else copy.copy(value)
 
     def keywords_of(self, config: Any, plugin_type: str, name: str) -> list[str]:
         if not self.keywords.get((plugin_type, name)):

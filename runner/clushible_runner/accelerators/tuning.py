@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from typing import Callable
 
 from ansible.plugins import loader as plugins
@@ -10,7 +11,7 @@ from ansible.plugins import loader as plugins
 from ..executor.dispatch import Dispatcher
 from ..project.project import Project
 from ..seam import api, keywords, tty_parser, values
-from . import mitogen, payloads, ssh, staging
+from . import constants, mitogen, payloads, plain_data, ssh, staging
 from .conditions import Conditions
 from .facts import Facts
 from .hostvars import HostVariables
@@ -19,6 +20,14 @@ from .templates import Templates
 from .worker_cache import WorkerCache
 
 WARMING_TEMPLATE = "{{ none is match('') | bool | default(1) }}"
+# By which the benchmark measures what one of them gains.
+LEFT_OUT = os.environ.get("ANSIBLE_CLUSHIBLE_TEST_WITHOUT")
+
+
+def install(installers: dict[str, Callable[[], None]]) -> None:
+    for name, installer in installers.items():
+        if name != LEFT_OUT:
+            installer()
 
 
 def configure(project: Project) -> None:
@@ -26,11 +35,16 @@ def configure(project: Project) -> None:
     if project.order.mitogen:
         mitogen.install()
     if project.accelerate:
-        keywords.read_directly()
-        payloads.install()
-        staging.install()
+        installers = {
+            "keywords": keywords.read_directly,
+            "constants": constants.install,
+            "payloads": payloads.install,
+            "staging": staging.install,
+            "plain_data": plain_data.install,
+        }
         if api.RELEASE >= (2, 19):
-            tty_parser.install()
+            installers["tty_parser"] = tty_parser.install
+        install(installers)
 
 
 def tune_batch(project: Project, dispatcher: Dispatcher) -> Callable[[str], None]:
@@ -41,14 +55,17 @@ def tune_batch(project: Project, dispatcher: Dispatcher) -> Callable[[str], None
         from .searches import Searches  # it uses entries of the table as it loads
 
         cache = WorkerCache()
-        Templates(cache).install()
         searches = Searches(cache)
-        searches.install()
-        Facts().install()
-        Options().install()
+        installers = {
+            "templates": Templates(cache).install,
+            "searches": searches.install,
+            "facts": Facts().install,
+            "options": Options().install,
+            "hostvars": lambda: hostvars.install(cache, searches.has_only_stock_vars),
+        }
         if api.RELEASE < (2, 16):
-            Conditions().install()
-        hostvars.install(cache, searches.has_only_stock_vars)
+            installers["conditions"] = Conditions().install
+        install(installers)
         dispatcher.before_task.append(hostvars.begin_task)
         dispatcher.before_fork.append(cache.receive)
     return hostvars.forget

@@ -86,7 +86,7 @@ class Modules(object):
             self.importer.join_path()
             name, root = native(header["name"]), self.importer.root
             if header["shortcut"]:
-                quicken(name)
+                quicken(name, header["is_for_copy"])
             self.entry["run"](name, root, arguments, header["details"])
         except SystemExit as end:
             status = end.code

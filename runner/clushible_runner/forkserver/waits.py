@@ -1,4 +1,4 @@
-"""Spares a compared module the waits that change none of its results."""
+"""Spares a compared module the waits and commands that change none of its results."""
 
 import subprocess
 import sys
@@ -8,6 +8,7 @@ if False:
     from typing import Any
 
 MOUNT_FACTS = "ansible.module_utils.facts.hardware.linux"
+FINDER = "ansible.module_utils.common.process"
 PAUSE_SECONDS = 0.0005
 
 
@@ -40,11 +41,21 @@ def wait_for_mounts(seconds):
         time.sleep(PAUSE_SECONDS)
 
 
-def quicken(name):
-    # type: (str) -> None
+def find_all_but_unread(arg, *args, **kwargs):
+    # type: (str, Any, Any) -> Any
+    """`copy` asks `stat` for a checksum, and throws away the file's MIME type and attributes."""
+    if arg in ("file", "lsattr"):
+        raise ValueError(arg)
+    return sys.modules[FINDER].get_bin_path(arg, *args, **kwargs)
+
+
+def quicken(name, is_for_copy):
+    # type: (str, bool) -> None
     basic = sys.modules["ansible.module_utils.basic"]  # type: Any
     if basic.subprocess is subprocess:
         basic.subprocess = Like(subprocess, Popen=start_process)
+    is_brief = is_for_copy and name == "ansible.modules.stat"
+    basic.get_bin_path = find_all_but_unread if is_brief else sys.modules[FINDER].get_bin_path
     if name == "ansible.modules.setup":
         __import__(MOUNT_FACTS)
         vars(sys.modules[MOUNT_FACTS])["time"] = Like(time, sleep=wait_for_mounts)

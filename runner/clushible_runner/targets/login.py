@@ -90,8 +90,10 @@ def ssh_words(connection: Any) -> list[bytes]:
     return words[words.index(os.fsencode(binary)) :]
 
 
-def log_in(action: Any, interpreter: str, is_last: bool, watch: Callable[[Session], None]) -> None:
-    """`watch` gets the session as soon as it can be hung up. The last login needs no master."""
+def log_in(
+    action: Any, interpreter: str, makes_master: bool, watch: Callable[[Session], None]
+) -> None:
+    """`watch` gets the session as soon as it can be hung up."""
     connection = api.Action.connection(action)
     ssh, has_password = ssh_words(connection), password_of(connection)
     if has_password:
@@ -101,7 +103,7 @@ def log_in(action: Any, interpreter: str, is_last: bool, watch: Callable[[Sessio
         with directly():
             connection.exec_command("true", sudoable=False)
         ssh.insert(1, b"-oBatchMode=yes")
-    if is_last:
+    if not makes_master:
         ssh.insert(1, b"-oControlMaster=no")
     command = wrapped_command(action, program.first_command(interpreter), becomes=False)
     try:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ansible import constants
 
-from ..seam import api, modules
+from ..seam import api, modules, tasks
 from . import login, shortcuts
 from .login import Unfit, Unserved
 from .nodes import Nodes
@@ -26,6 +26,7 @@ READ_AT_START = re.compile(
 PLAIN_PATH = re.compile(r"(~|~?/[\w./+@-]*)", re.ASCII)
 BECOME_OPTIONS = ("become_user", "become_exe", "become_flags", "become_pass")
 MOST_TRIES = 16
+COPY = os.path.join(api.HOME, "plugins/action/copy.py")
 
 
 @dataclasses.dataclass
@@ -140,6 +141,7 @@ class ModuleCall:
                 "environment": environment,
                 "shortcut": "" if constants.DEFAULT_DEBUG else shortcuts.shortcut_for(payload),
                 "release": api.RELEASE,
+                "is_for_copy": tasks.file_of(self.action) == COPY,
             }
 
             def ask(header: dict[str, Any], body: bytes = arguments) -> Reply:

@@ -24,7 +24,12 @@ TIDYING_SECONDS = 10
 
 class Nodes:
     def __init__(
-        self, pool: Pool, settings: Settings, locks: bool, remark: Callable[[str], None]
+        self,
+        pool: Pool,
+        settings: Settings,
+        locks: bool,
+        makes_masters: bool,
+        remark: Callable[[str], None],
     ) -> None:
         self.pool = pool
         self.directory = settings.directory
@@ -32,7 +37,7 @@ class Nodes:
         self.locks = locks
         self.only_read: set[str] = set()  # hosts that need no lock
         self.remark = remark
-        self.has_one_task = bool(settings.order.inquiry["module"])  # so no master is worth having
+        self.makes_masters = makes_masters
         self.attempt = secrets.token_hex(8)
         self.salt = secrets.token_bytes()  # for helper keys, which are hashes that cover passwords
 
@@ -53,7 +58,7 @@ class Nodes:
             made.append(Target(session, way, interpreter, is_delegate))
             self.pool.add(host, made[0])
 
-        login.log_in(action, interpreter, self.has_one_task, watch)
+        login.log_in(action, interpreter, self.makes_masters, watch)
         self.lock(host, made[0], "")
         return made[0]
 

@@ -24,8 +24,10 @@ class Targets:
         self.directory = settings.directory
         size = most_sessions(dispatcher.forks, Room.here())
         self.pool = Pool(size, self.executor.running, self.directory)
-        # A check takes no lock, here as on the controller.
-        self.nodes = Nodes(self.pool, settings, not context.CLIARGS["check"], remark)
+        # One module needs just one login, and is no part of the state of hosts.
+        self.is_playbook = not settings.order.inquiry["module"]
+        locks = not context.CLIARGS["check"]  # a check takes none, here as on the controller
+        self.nodes = Nodes(self.pool, settings, locks, self.is_playbook, remark)
         self.hooks = hooks.Hooks(self.nodes, self.explain)
         self.remark = remark
         self.reboots = boots.Reboots()
@@ -86,7 +88,7 @@ class Targets:
         return original(strategy, task, *args, **kwargs)
 
     def end_host(self, host: str) -> None:
-        if not self.nodes.has_one_task:
+        if self.is_playbook:
             boots.write(self.directory, host, self.pool.boot_of(host))
         self.reboots.end_host(host)
         self.finish(host)
@@ -98,5 +100,5 @@ class Targets:
     def finish(self, host: str) -> None:
         """The host has nothing more to do, or not soon."""
         if host not in self.executor.running:
-            has_master = not self.nodes.has_one_task or host in self.hooks.logged_in
+            has_master = self.nodes.makes_masters or host in self.hooks.logged_in
             self.pool.release(host, stops_master=has_master)

@@ -10,6 +10,7 @@ import functools
 import json
 import os
 import pathlib
+import re
 from typing import Any, Callable, Iterator
 
 from .payload import Payload
@@ -25,6 +26,7 @@ SHORTCUTS = {f"ansible.modules.{name}": "resident" for name in RESIDENT.split()}
 SHORTCUTS["ansible.modules.setup"] = "fork"
 # What the real `apt` may change without saying so.
 LOOK_AT_APT = b"cksum /var/lib/dpkg/status /var/lib/apt/extended_states; ls -li /var/lib/apt/lists"
+UNREAD = re.compile("/stat/(mimetype|charset|version|attr)")  # by `copy`
 MOST_PAIRS = 4
 
 
@@ -78,7 +80,7 @@ def compare(ask: Callable[..., Reply], request: dict[str, Any], ours: Reply, dig
         before = ask(look, LOOK_AT_APT).body if way == "answer" else b""
         real = result_of(ask({**request, "shortcut": "", "compares": True}))
         pairs.append((result_of(again), real))
-        found = differences(pairs)
+        found = [p for p in differences(pairs) if not (request["is_for_copy"] and UNREAD.match(p))]
         has_changed = not real or real.get("changed") != pairs[0][0].get("changed")
         if has_changed or (before and before != ask(look, LOOK_AT_APT).body):
             found = ["what it does"]

@@ -30,6 +30,7 @@ class Programs:
     ansible: str
     flags: list
     history: bool
+    earlier: pathlib.Path  # another build of clushible
     mitogen: dict  # the environment that selects another Mitogen than the system's
 
     @functools.cached_property
@@ -120,6 +121,8 @@ def wait_for_peak_mb(process):
 class Clushible:
     about: str
     flags: tuple = ()
+    without: str = ""  # an accelerator
+    is_earlier: bool = False
 
     def run(self, job):
         state, report, log, config = (
@@ -128,11 +131,14 @@ class Clushible:
         config.touch()
         if not job.programs.history:
             shutil.rmtree(state, ignore_errors=True)
-        argv = [job.programs.clushible, "-c", config, "--state-dir", state, "--report", report]
+        binary = job.programs.earlier if self.is_earlier else job.programs.clushible
+        argv = [binary, "-c", config, "--state-dir", state, "--report", report]
         argv += ["-w", ",".join(job.nodes), "--runners", ",".join(job.runners)]
         argv += ["-i", "inventory.ini", "--playbook", job.playbook]
         argv += ["--playbook-cmd", job.programs.ansible, *self.flags, *job.programs.flags]
         env = {**os.environ, "CLUSHIBLE_SYSLOG_SOCKET": str(state / "no-syslog")}
+        if self.without:
+            env["ANSIBLE_CLUSHIBLE_TEST_WITHOUT"] = self.without
         with open(log, "w") as output:
             process = subprocess.Popen(
                 argv,
@@ -160,6 +166,14 @@ CONTENDERS = {
     "single-free": Single("tuned, and strategy free", {**PIPELINING, "ANSIBLE_STRATEGY": "free"}),
     "clushible": Clushible("default settings"),
     "clushible-sudo": Clushible("--become", ("--become",)),
+    "clushible-free": Clushible("--split free", ("--split", "free")),
+    "clushible-lockstep": Clushible("--split lockstep", ("--split", "lockstep")),
+    "clushible-earlier": Clushible("the build that --earlier names", is_earlier=True),
     "clushible-plain": Clushible("--no-accelerate", ("--no-accelerate",)),
     "clushible-mitogen": Clushible("--mitogen", ("--mitogen", "--timeout", MITOGEN_TIMEOUT)),
 }
+ACCELERATORS = (
+    "conditions constants facts hostvars keywords options payloads plain_data searches staging "
+    "templates tty_parser"
+)
+WITHOUT = {f"without-{name}": Clushible("", without=name) for name in ACCELERATORS.split()}

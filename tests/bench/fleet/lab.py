@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 
+from .booted import Booted
 from .cgroup import Cgroup
 
 RUNNERS = ["svc1", "svc2", "svc3", "svc4"]
@@ -68,6 +69,7 @@ class Lab:
         self.directory = pathlib.Path(os.environ[MARK])
         self.project = self.directory / "project"
         self.groups = cgroups(self.directory)
+        self.booted = Booted(self.directory)
         shutil.copytree(WORKLOADS, self.project)
         self._isolate()
         self._make_keys()
@@ -123,7 +125,7 @@ class Lab:
             time.sleep(0.02)
         return server
 
-    def write_inventory(self, count):
+    def write_inventory(self, count, manager=""):
         nodes = node_names(count)
         groups = {
             "compute": nodes,
@@ -132,7 +134,8 @@ class Lab:
             "accelerated": nodes[3::4],
         }
         text = "".join("\n".join([f"[{name}]", *hosts, ""]) for name, hosts in groups.items())
-        text += f"[all:vars]\nansible_port={NODE_PORT}\n"
+        text += "[all:vars]\n"
+        text += f"manager={manager}\n" if manager else f"ansible_port={NODE_PORT}\n"
         text += "ansible_python_interpreter=/usr/bin/python3\n"
         (self.project / "inventory.ini").write_text(text)
         return nodes
@@ -161,4 +164,4 @@ class Lab:
     def cpu(self):
         """CPU seconds used so far by the runners, and by the nodes."""
         runners = sum(self.groups[name].seconds() for name in RUNNERS)
-        return runners, self.groups["nodes"].seconds()
+        return runners, self.groups["nodes"].seconds() + self.booted.seconds()

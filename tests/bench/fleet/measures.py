@@ -9,10 +9,11 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 
 from . import scenarios
-from .contenders import CONTENDERS, Job
-from .lab import BenchError
+from .contenders import CONTENDERS, WITHOUT, Job
+from .lab import BenchError, node_names
 
 
 @dataclasses.dataclass
@@ -36,7 +37,7 @@ def describe_machine(options):
 
 
 def prepare(lab, scenario, options):
-    nodes = lab.write_inventory(scenario.nodes)
+    nodes = lab.write_inventory(scenario.nodes, scenario.manager)
     runners, forks = lab.reset(scenario.caps), scenario.best_forks or len(nodes)
     return Job(lab.project, scenario.playbook, nodes, runners, forks, options.programs)
 
@@ -51,7 +52,7 @@ def measure(lab, scenario, contender, options):
     main_cpu = lab.project / "main_cpu"
     main_cpu.write_text("")
     before, start = lab.cpu(), time.monotonic()
-    recap = CONTENDERS[contender].run(job)
+    recap = {**CONTENDERS, **WITHOUT}[contender].run(job)
     seconds = time.monotonic() - start
     if sorted(recap) != job.nodes:
         raise BenchError(f"{contender} reports {len(recap)} of {len(job.nodes)} nodes")
@@ -101,9 +102,10 @@ def print_table(title, heads, rows):
 
 def race(name, lab, options):
     scenario = scenarios.RACES[name].resized(options.nodes)
-    if scenario.converged:
-        converge(lab, scenario, options)
-    samples = take_turns(lab, {who: (scenario, who) for who in options.contenders}, options)
+    with lab.booted.running(node_names(scenario.nodes)) if scenario.manager else nullcontext():
+        if scenario.converged:
+            converge(lab, scenario, options)
+        samples = take_turns(lab, {who: (scenario, who) for who in options.contenders}, options)
     middle = medians(samples)
     base = middle[options.contenders[0]]
     print_table(

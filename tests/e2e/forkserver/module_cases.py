@@ -58,6 +58,7 @@ MODULES = {
 def module_tasks(chance, count):
     yield shell(SET_UP)
     yield {"setup": None}
+    yield {"copy": {"content": "a", "dest": "/srv/t/{{ item }}"}, "loop": ["new", "new", "dir"]}
     for module, (_, _, calm) in MODULES.items():
         yield {module: calm}
     yield {"systemd": {"name": "{{ item }}", "enabled": True}, "loop": UNITS, "check_mode": True}

@@ -65,18 +65,18 @@ def write_files(top, files):
         (top / name).write_text(text)
 
 
-def make_repositories(top):
+def make_repositories(top, packages=PACKAGES):
     """Files that give a node the packages deb-NAME for apt, and rpm-NAME for dnf."""
     work, files = top / "work", top / "files"
     rpms, debs = files / "srv/rpms", files / "srv/debs"
-    spec = SPEC.format(names=" ".join(f"rpm-{name}" for name in PACKAGES))
-    write_files(work, {"site.spec": spec + "".join(map(SUBPACKAGE.format, PACKAGES))})
+    spec = SPEC.format(names=" ".join(f"rpm-{name}" for name in packages))
+    write_files(work, {"site.spec": spec + "".join(map(SUBPACKAGE.format, packages))})
     debs.mkdir(parents=True)
     places = ["--define", f"_topdir {work}", "--define", f"_rpmdir {rpms}"]
     subprocess.run(["rpmbuild", "--quiet", "-bb", *places, work / "site.spec"], check=True)
     subprocess.run(["createrepo_c", "--quiet", rpms], check=True)
     index = ""
-    for name in (f"deb-{name}" for name in PACKAGES):
+    for name in (f"deb-{name}" for name in packages):
         control = f"Package: {name}\nVersion: 1\nArchitecture: all\nDescription: site\n"
         write_files(work / name, {"DEBIAN/control": control, f"usr/share/site/{name}": ""})
         (work / name / "DEBIAN").chmod(0o755)

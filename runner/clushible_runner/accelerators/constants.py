@@ -1,0 +1,109 @@
+"""Works out once, for all hosts and items, what Ansible makes of a keyword with a constant value.
+
+A task, its blocks and its play context have some hundred keywords, which Ansible copies, templates
+and converts at each item. Where that has left a constant as it was, it is not done again.
+"""
+
+from __future__ import annotations
+
+import copy
+import functools
+import re
+import sys
+from typing import Any, Container, Iterator, NamedTuple
+
+from ..seam import api
+
+CONSTANT_TYPES = {type(None), bool, int, str}  # exactly these: a subclass may carry tags
+VARYING = re.compile("[{#]|__omit")  # may be a template, or stand for `omit`
+MOST_VALUES = 4096
+
+
+class Keyword(NamedTuple):
+    name: str
+    stored_as: str
+    has_own_rule: bool  # a method of its own validates it, which may go by anything
+    is_left_alone: bool  # while it is not set
+    settled: set[tuple[type, Any]]  # values that validation has left as they were
+
+
+class Few:
+    """Stands in for an item's table of keywords, in the next loop over it and no other."""
+
+    def __init__(self, item: Any, names: Container[str]) -> None:
+        self.item = item
+        self.names = names
+
+    def __enter__(self) -> None:
+        api.Keywords.fattributes.set(self.item, self)
+
+    def __exit__(self, *_: object) -> None:
+        vars(self.item).pop(api.Keywords.fattributes.name, None)
+
+    def __iter__(self) -> Iterator[str]:
+        self.__exit__()
+        return filter(self.names.__contains__, api.Keywords.fattributes(self.item))
+
+    def items(self) -> list[tuple[str, Any]]:
+        table = api.Keywords.fattributes(type(self.item))
+        return [(name, table[name]) for name in self]
+
+
+@functools.lru_cache(maxsize=None)
+def keywords_of(kind: type) -> tuple[list[Keyword], list[str]]:
+    """Those that stand for themselves, and the names of those that have an alias."""
+    simple, aliased = [], []
+    for name, about in api.Keywords.fattributes(kind).items():
+        if about.alias:
+            aliased.append(name)
+            continue
+        has_method = any(hasattr(kind, f"_{verb}_{name}") for verb in ("post_validate", "get_attr"))
+        has_own_rule = has_method or about.required or getattr(about, "extend", False)
+        is_idle = kind is api.Block.itself and not (about.static or about.always_post_validate)
+        is_empty = kind is api.play_context.PlayContext.value and about.default is None
+        is_left_alone = is_idle or (is_empty and not has_own_rule)
+        simple.append(Keyword(name, sys.intern(f"_{name}"), has_own_rule, is_left_alone, set()))
+    return simple, aliased
+
+
+def validate(original: Any, item: Any, templar: Any) -> Any:
+    """Only for the classes whose objects are all validated alike; includes are not."""
+    if type(item) not in (api.Task.itself, api.Block.itself, api.play_context.PlayContext.value):
+        return original(item, templar)
+    stored, unset = vars(item), api.attribute.Sentinel.value
+    simple, aliased = keywords_of(type(item))
+    wanted, tried = set(aliased), []
+    for keyword in simple:
+        value = stored.get(keyword.stored_as, unset)
+        if value is unset and keyword.is_left_alone:
+            continue
+        if type(value) in CONSTANT_TYPES and not keyword.has_own_rule:
+            if (type(value), value) in keyword.settled:
+                continue
+            tried.append((keyword, value))
+        wanted.add(keyword.name)
+    with Few(item, wanted):
+        result = original(item, templar)
+    for keyword, value in tried:
+        is_same = stored.get(keyword.stored_as, unset) is value
+        if is_same and not VARYING.search(str(value)) and len(keyword.settled) < MOST_VALUES:
+            keyword.settled.add((type(value), value))
+    return result
+
+
+def duplicate(original: Any, item: Any) -> Any:
+    stored, unset = vars(item), api.attribute.Sentinel.value
+    simple, aliased = keywords_of(type(item))
+    with Few(item, aliased):
+        new = original(item)
+    copied = vars(new)
+    for keyword in simple:
+        value = stored.get(keyword.stored_as, unset)
+        is_fixed = value is None or value is unset or isinstance(value, (str, int))
+        copied[keyword.stored_as] = value if is_fixed else copy.copy(value)
+    return new
+
+
+def install() -> None:
+    api.Keywords.post_validate.wrap(validate)
+    api.Keywords.copy.wrap(duplicate)
