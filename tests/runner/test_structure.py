@@ -28,7 +28,8 @@ LAYERS = """
     redaction file_lock
     wire processes scratch seam forkserver
     launcher events coordination plain
-    basic project executor selftest
+    basic project selftest
+    executor
     survey targets localhost
     accelerators
     batch doctor host_probe

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import collections
+import functools
+import types
 from typing import Any
 
 from ..seam import api
@@ -31,6 +33,10 @@ class Facts:
         )
         for entry in (api.variables.namespace_facts, api.variables.clean_facts, mark):
             entry.wrap(self.convert)
+        if api.RELEASE >= (2, 20):
+            tag = functools.partial(api.variables.DEPRECATE_VARS.value.tag)  # quicker to hash
+            stand_in = types.SimpleNamespace(tag=functools.partial(self.mark_scalar, tag))
+            api.variables.DEPRECATE_VARS.replace(stand_in)
 
     def store(self, original: Any, manager: Any, host: str, facts: Any) -> Any:
         return self.forget(original, manager, host, self.text.share(facts))
@@ -51,6 +57,11 @@ class Facts:
             return original(*args, **kwargs)
         finally:
             self.known = before
+
+    def mark_scalar(self, original: Any, value: Any) -> Any:
+        """At each task, every variable is copied into `vars` with a mark. A list may be changed."""
+        is_fixed = isinstance(value, (str, int, float))
+        return self.convert(original, value) if is_fixed else original(value)
 
     def convert(self, original: Any, value: Any) -> Any:
         if self.known is None or (isinstance(value, dict) and len(value) < 2):

@@ -11,14 +11,13 @@ from typing import Any, Callable
 
 from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, test_loader
 
+from ..project.effects import INCLUDES, SETS_VARIABLES
 from ..seam import api, results, tasks
 from ..seam.callbacks import short_action
 from .threads import NeedsWorker
 
-LOCAL_ACTIONS = {"debug", "set_fact", "assert", "fail", "include_vars", "set_stats"}
-if not results.IS_UNIFIED:  # from then on it changes the inventory while it runs
-    LOCAL_ACTIONS.add("group_by")
-INCLUDES = {"include_tasks", "include_role"}
+# In the newest releases, group_by changes the inventory while it runs.
+LOCAL_ACTIONS = SETS_VARIABLES - ({"group_by"} if results.IS_UNIFIED else set())
 PURE_LOOKUPS = {"items", "list", "dict", "nested", "together", "indexed_items", "subelements"}
 PURE_LOOKUPS |= {"sequence", "vars", "varnames", "env"}
 # A change in place would outlive the task, and `random` must be evaluated only once.

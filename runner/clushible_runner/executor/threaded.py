@@ -17,6 +17,7 @@ from typing import Any, Callable
 from ansible.plugins.loader import action_loader, connection_loader, lookup_loader
 
 from .. import processes
+from ..project.effects import COMMAND_LOOKUPS
 from ..seam import api, tasks
 from ..seam.table import around
 from . import threads
@@ -27,7 +28,7 @@ from .threads import Baton, Cancelled, NeedsWorker, TaskThread
 ACTIONS = "assemble command copy dnf fetch gather_facts normal package raw service shell"
 ACTIONS += " template unarchive uri yum"
 ACTION_FILES = {os.path.join(api.HOME, f"plugins/action/{name}.py") for name in ACTIONS.split()}
-SLOW_LOOKUPS = {"lines", "password", "pipe", "random_choice", "url"}
+SLOW_LOOKUPS = COMMAND_LOOKUPS | {"password", "random_choice", "url"}
 SSH_NAMES = ("ssh", "smart", "ansible.builtin.ssh", "ansible.legacy.ssh")
 # A cancelled task that still has the baton then is stuck, as on a stale mount.
 STUCK_SECONDS = 3

@@ -7,10 +7,7 @@ unwanted and not there. The module would also fail, or repair, if apt could not 
 import functools
 import os
 import re
-import shutil
-import subprocess
 import sys
-import tempfile
 
 from .processes import read
 from .trial import LEFT_OUT_OF_APT, Unusable, paths_below, require, state_of
@@ -81,6 +78,7 @@ class Packages(object):
 def is_as_published(path, releases):
     # type: (str, bytes) -> bool
     import hashlib
+    import subprocess
 
     digest = hashlib.sha256()
     unpack = ["/usr/lib/apt/apt-helper", "cat-file", path]
@@ -120,6 +118,9 @@ def open_cache(native, folder):
 
 def require_sound_cache(trial, native):
     # type: (Trial, bytes) -> None
+    import shutil  # late, like the others: a server that only relays is to stay small
+    import tempfile
+
     lists = [os.path.join(LISTS, name) for name in sorted(os.listdir(LISTS)) if "_" in name]
     state = state_of(paths_below(SETTINGS) + lists + [MARKS, STATUS, "/var/lib/dpkg/arch"])
     if state and state == trial.notes.get("apt"):

@@ -1,6 +1,5 @@
 """Spares a compared module the waits and commands that change none of its results."""
 
-import subprocess
 import sys
 import time
 
@@ -27,7 +26,7 @@ def start_process(*args, **kwargs):
     if prepare and "umask" in prepare.__code__.co_freevars:
         if not prepare.__closure__[prepare.__code__.co_freevars.index("umask")].cell_contents:
             del kwargs["preexec_fn"]
-    return subprocess.Popen(*args, **kwargs)
+    return sys.modules["subprocess"].Popen(*args, **kwargs)
 
 
 def wait_for_mounts(seconds):
@@ -52,8 +51,8 @@ def find_all_but_unread(arg, *args, **kwargs):
 def quicken(name, is_for_copy):
     # type: (str, bool) -> None
     basic = sys.modules["ansible.module_utils.basic"]  # type: Any
-    if basic.subprocess is subprocess:
-        basic.subprocess = Like(subprocess, Popen=start_process)
+    if not isinstance(basic.subprocess, Like):
+        basic.subprocess = Like(basic.subprocess, Popen=start_process)
     is_brief = is_for_copy and name == "ansible.modules.stat"
     basic.get_bin_path = find_all_but_unread if is_brief else sys.modules[FINDER].get_bin_path
     if name == "ansible.modules.setup":
