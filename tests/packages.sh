@@ -1,19 +1,20 @@
 #!/usr/bin/env bash
 # Installs those Debian 12 packages of the named sets that are missing, with sudo unless root.
 #
-#   tests/packages.sh build|demo|test|lint|package|fresh|slurm|nfs|fuzz...
+#   tests/packages.sh build|demo|test|lint|package|fresh|ara|slurm|nfs|fuzz...
 set -euo pipefail
 
 build=(g++ make cmake ninja-build pkg-config ccache libboost1.81-dev libfmt-dev libssh2-1-dev
   libssl-dev zlib1g-dev libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev libabsl-dev libdtl-dev)
 demo=("${build[@]}" ansible-core openssh-client openssh-server python3-psutil)
 test=("${demo[@]}" doctest-dev python3-pytest python3-pytest-xdist python3-jsonschema git procps
-  clustershell genders mandoc zsh ansible-mitogen ansible-lint tzdata)
+  clustershell genders mandoc zsh ansible-mitogen ansible-lint tzdata python3-ansible-runner)
 test+=(chromium chromium-driver python3-selenium python3-junitparser tmux sudo opendoas sshpass)
 test+=(systemd libpam-systemd dbus dnf rpm createrepo-c python3-apt acl)
 lint=(clang-format clang-tidy-16 black flake8 mypy shellcheck)
 package=("${build[@]}" dpkg-dev file rpm)
 fresh=(debootstrap git)
+ara=(python3-ara ara-client ara-server)
 slurm=("${demo[@]}" python3-pytest slurmctld slurmd slurm-client iproute2)
 nfs=("${demo[@]}" python3-pytest user-mode-linux nfs-kernel-server kmod iproute2)
 fuzz=("${build[@]}" doctest-dev clang-16 libclang-rt-16-dev llvm-16)
@@ -27,6 +28,7 @@ for set in "$@"; do
     lint) wanted+=("${lint[@]}") ;;
     package) wanted+=("${package[@]}") ;;
     fresh) wanted+=("${fresh[@]}") ;;
+    ara) wanted+=("${ara[@]}") ;;
     slurm) wanted+=("${slurm[@]}") ;;
     nfs) wanted+=("${nfs[@]}") ;;
     fuzz) wanted+=("${fuzz[@]}") ;;

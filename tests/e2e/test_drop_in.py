@@ -119,6 +119,7 @@ def each_site(project, cluster, ansible):
 def sections(text):
     """Within a task, hosts end in any order."""
     text = re.sub(r"/\S*/tmp\w+|\S*ansible-local\S*", "TEMPORARY", text)
+    text = re.sub(r"(?<= for )node.*?(?= =>)", lambda m: str(sorted(m[0].split(", "))), text)
     parts = re.split(r"^((?:PLAY|TASK|RUNNING HANDLER|NO MORE) .*)$", text, flags=re.MULTILINE)
     return [sorted(filter(None, part.splitlines())) for part in parts]
 

@@ -2,12 +2,14 @@
 
 import ast
 import graphlib
+import itertools
 import re
+import types
 from pathlib import Path
 
 import clushible_runner
 import pytest
-from clushible_runner.seam import check, table
+from clushible_runner.seam import check, steps, table
 
 TOP = Path(clushible_runner.__file__).parent
 MODULES = {path.relative_to(TOP): ast.parse(path.read_text()) for path in TOP.rglob("*.py")}
@@ -30,7 +32,7 @@ LAYERS = """
     launcher events coordination plain
     basic project selftest
     executor
-    survey targets localhost
+    survey targets localhost stream
     accelerators
     batch doctor host_probe
     zygote
@@ -113,6 +115,39 @@ def test_each_entry_says_why_and_has_a_fingerprint():
         functions = {str(e) for e in table.entries_for(release) if isinstance(e, table.Function)}
         recorded = {name for name, mark in check.recorded(release).items() if mark != "-"}
         assert functions == recorded - {check.WHOLE}
+
+
+def test_each_step_has_its_place_in_the_order():
+    adding = {
+        ".".join(path.with_suffix("").parts)
+        for path in MODULES
+        if re.search(r"\.wrap\(|\baround\(", (TOP / path).read_text())
+    }
+    assert all(any(f"{m}.".startswith(f"{line}.") for line in steps.ORDER) for m in adding)
+    assert all(
+        any(f"{m}.".startswith(f"{line}.") or m in line for m in adding) for line in steps.ORDER
+    )
+
+
+@pytest.mark.parametrize(
+    "modules", itertools.permutations(["localhost.a", "targets.a", "project.a"])
+)
+def test_steps_run_in_that_order_whenever_they_were_added(modules):
+    def step_of(module):
+        def step(original):
+            return [module, original.__name__, *original()]
+
+        step.__module__ = f"clushible_runner.{module}"
+        return step
+
+    def run():
+        return []
+
+    holder = types.SimpleNamespace(run=run)
+    for module in modules:
+        steps.around(holder, "run", step_of(module))
+    assert holder.run() == ["localhost.a", "run", "targets.a", "run", "project.a", "run"]
+    assert holder.run.__wrapped__ is run
 
 
 def our_imports(path, tree):

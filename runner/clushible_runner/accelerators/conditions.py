@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from ..seam import api, values
-from ..seam.table import around
+from ..seam.steps import around
 
 ALREADY_CHECKED = object()  # stands in for a condition's syntax tree
 

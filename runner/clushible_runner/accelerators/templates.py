@@ -11,7 +11,7 @@ import jinja2
 from ansible.plugins.loader import filter_loader, test_loader
 
 from ..seam import api
-from ..seam.table import around
+from ..seam.steps import around
 from .worker_cache import WorkerCache
 
 MOST_KEPT = 8192

@@ -24,7 +24,7 @@ from ..project import temporary
 from ..project.project import Project
 from ..seam import api, replay, results
 from ..seam.callbacks import short_action
-from ..seam.table import around
+from ..seam.steps import around
 from ..survey.hazards import Findings
 from ..targets.service import Targets
 from ..wire import messages

@@ -16,7 +16,7 @@ from ..project.effects import LOCAL_NAMES, Kind, kind_of, runs_locally
 from ..project.project import Project
 from ..seam import api, values
 from ..seam.callbacks import short_action
-from ..seam.table import around
+from ..seam.steps import around
 from ..wire.link import request
 from ..wire.messages import ASKED_ONCE, Request
 from .bystanders import Bystanders, is_implicit_gathering

@@ -19,7 +19,7 @@ from ansible.plugins.loader import action_loader, connection_loader, lookup_load
 from .. import processes
 from ..project.effects import COMMAND_LOOKUPS
 from ..seam import api, tasks
-from ..seam.table import around
+from ..seam.steps import around
 from . import threads
 from .jobs import Executor, Job
 from .threads import Baton, Cancelled, NeedsWorker, TaskThread

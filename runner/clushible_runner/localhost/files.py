@@ -28,6 +28,7 @@ class Entry(NamedTuple):
     size: int
     modified: int
     changed: int
+    inode: int  # two files can be made within one tick of the clock
     link: str
 
 
@@ -43,7 +44,8 @@ def entries_of(top: str, follows: bool, name: str = "") -> Iterator[Entry]:
     is_followed = follows and not is_below(os.path.realpath(path), [os.path.realpath(top)])
     about = os.stat(path) if not name or (is_followed and os.path.exists(path)) else os.lstat(path)
     link = os.readlink(path) if stat.S_ISLNK(about.st_mode) else ""
-    yield Entry(name, about.st_mode, about.st_size, about.st_mtime_ns, about.st_ctime_ns, link)
+    times = about.st_mtime_ns, about.st_ctime_ns
+    yield Entry(name, about.st_mode, about.st_size, *times, about.st_ino, link)
     if stat.S_ISDIR(about.st_mode):
         for child in sorted(os.listdir(path)):
             yield from entries_of(top, follows, os.path.join(name, child))

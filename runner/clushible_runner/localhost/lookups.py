@@ -12,7 +12,7 @@ from ansible.plugins.loader import lookup_loader
 from ..project.effects import COMMAND_LOOKUPS
 from ..project.project import Project
 from ..seam import api, values
-from ..seam.table import around
+from ..seam.steps import around
 from .files import Files, read_piece
 from .home import Away, Home
 

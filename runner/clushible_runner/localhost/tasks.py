@@ -15,7 +15,7 @@ from ..project.effects import LOCAL_NAMES
 from ..project.project import Project
 from ..seam import api, values
 from ..seam.callbacks import place_of
-from ..seam.table import around
+from ..seam.steps import around
 from .files import Files
 from .home import Home
 

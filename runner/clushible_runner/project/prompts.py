@@ -14,7 +14,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.loader import action_loader
 
 from ..seam import api, values
-from ..seam.table import around
+from ..seam.steps import around
 from ..wire.link import request
 from ..wire.messages import Request
 

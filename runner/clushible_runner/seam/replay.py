@@ -21,7 +21,7 @@ from ansible.plugins.callback import default
 from ansible.plugins.loader import callback_loader
 
 from . import api, results
-from .table import around
+from .steps import around
 
 # The keywords that callbacks read of a result's own copy of its task.
 OF_ONE_HOST = ("name", "action", "args", "delegate_to", "no_log", "loop", "check_mode", "diff")

@@ -9,6 +9,8 @@ import os
 import types
 from typing import Any, Callable, Iterator, Tuple
 
+from .steps import around
+
 Release = Tuple[int, ...]
 HERE = os.path.dirname(os.path.abspath(__file__))
 
@@ -142,19 +144,6 @@ class Trait(Entry):
     def value(self) -> bool:
         code = function_in(getattr(self.owner.itself, self.within)).__code__
         return self.name in code.co_names + code.co_varnames
-
-
-def around(holder: Any, name: str, wrapper: Callable[..., Any]) -> None:
-    original = getattr(holder, name)
-
-    @functools.wraps(original)
-    def replacement(*args: Any, **kwargs: Any) -> Any:
-        return wrapper(original, *args, **kwargs)
-
-    is_static = isinstance(holder, type) and isinstance(
-        inspect.getattr_static(holder, name), staticmethod
-    )
-    setattr(holder, name, staticmethod(replacement) if is_static else replacement)
 
 
 def kind_of(shape: str) -> type[Entry]:
