@@ -2,12 +2,14 @@
 
 import ast
 import graphlib
+import itertools
 import re
+import types
 from pathlib import Path
 
 import clushible_runner
 import pytest
-from clushible_runner.seam import check, table
+from clushible_runner.seam import check, steps, table
 
 TOP = Path(clushible_runner.__file__).parent
 MODULES = {path.relative_to(TOP): ast.parse(path.read_text()) for path in TOP.rglob("*.py")}
@@ -23,19 +25,20 @@ DOCUMENTED = {
 }
 # Keys of module arguments and results, and private parts of the standard library.
 NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_+")
-STANDARD_LIBRARY = {"_run_exitfuncs", "_shutdown", "_zip_directory_cache"}
+STANDARD_LIBRARY = {"_getframe", "_run_exitfuncs", "_shutdown", "_zip_directory_cache"}
 LAYERS = """
-    redaction carried file_lock
+    redaction file_lock
     wire processes scratch seam forkserver
-    launcher events coordination
-    basic project executor selftest
-    survey targets localhost
+    launcher events coordination plain
+    basic project selftest
+    executor
+    survey targets localhost stream
     accelerators
     batch doctor host_probe
     zygote
 """
 LEVEL = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}
-WITHOUT_ANSIBLE = {"carried", "wire", "processes", "scratch", "launcher", "coordination"}
+WITHOUT_ANSIBLE = {"wire", "processes", "scratch", "launcher", "coordination"}
 
 
 def package_of(path):
@@ -114,6 +117,39 @@ def test_each_entry_says_why_and_has_a_fingerprint():
         assert functions == recorded - {check.WHOLE}
 
 
+def test_each_step_has_its_place_in_the_order():
+    adding = {
+        ".".join(path.with_suffix("").parts)
+        for path in MODULES
+        if re.search(r"\.wrap\(|\baround\(", (TOP / path).read_text())
+    }
+    assert all(any(f"{m}.".startswith(f"{line}.") for line in steps.ORDER) for m in adding)
+    assert all(
+        any(f"{m}.".startswith(f"{line}.") or m in line for m in adding) for line in steps.ORDER
+    )
+
+
+@pytest.mark.parametrize(
+    "modules", itertools.permutations(["localhost.a", "targets.a", "project.a"])
+)
+def test_steps_run_in_that_order_whenever_they_were_added(modules):
+    def step_of(module):
+        def step(original):
+            return [module, original.__name__, *original()]
+
+        step.__module__ = f"clushible_runner.{module}"
+        return step
+
+    def run():
+        return []
+
+    holder = types.SimpleNamespace(run=run)
+    for module in modules:
+        steps.around(holder, "run", step_of(module))
+    assert holder.run() == ["localhost.a", "run", "targets.a", "run", "project.a", "run"]
+    assert holder.run.__wrapped__ is run
+
+
 def our_imports(path, tree):
     for name in imported_by(path, tree):
         if name.startswith("."):
@@ -144,6 +180,6 @@ def test_the_launcher_and_the_coordination_know_nothing_of_ansible():
 
 def test_the_basic_mode_uses_no_entry_of_the_table():
     for path, tree in MODULES.items():
-        if package_of(path) in ("basic", "events"):
+        if package_of(path) in ("basic", "events", "plain"):
             seam = {str(other) for other in our_imports(path, tree) if package_of(other) == "seam"}
             assert seam <= {"seam/callbacks.py", "seam/taps.py"}
