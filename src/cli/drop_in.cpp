@@ -108,6 +108,10 @@ int stand_in(const std::vector<std::string>& words) {
   } catch (const engine::Interrupted& interruption) {
     if (interruption.signal != SIGINT) throw;
     return interrupted;
+  } catch (const base::Error& error) {
+    if (std::string_view(error.what()).find(" --") == std::string_view::npos) throw;
+    throw base::Error("{}\nhere, only Ansible's flags work: use -l, or the config file",
+                      error.what());
   }
 }
 

@@ -106,7 +106,9 @@ std::string totals_text(const state::RunState& state, const Context& context) {
                         one_line(nodeset::fold(runners)));
   }
   if (context.live) line += "; still running";
-  if (!context.live && context.whole_run) line += fmt::format("; exit {}", state.exit_status());
+  if (!context.live && context.whole_run && context.has_own_status) {
+    line += fmt::format("; exit {}", state.exit_status());
+  }
   if (!run.facts.empty()) return line + '\n';  // there is no record for a command to name
   auto origin = fmt::format("run {} by {} at {}", run.id, run.user, local_time(run.unix_ms));
   if (!run.cluster.empty()) origin += ", cluster " + run.cluster;

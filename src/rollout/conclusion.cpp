@@ -32,7 +32,9 @@ void print_report(const config::Settings& settings, Observer& observer, bool is_
   if (settings.view.json && !state.run().facts.empty()) {
     text = report::facts_json(state);
   } else if (!settings.report.quiet || has_trouble || is_told) {
-    text = report::text(state, context_of(settings, observer.timeline), layout);
+    report::Context context = context_of(settings, observer.timeline);
+    context.has_own_status = !settings.runner.inquiry.as_ansible;
+    text = report::text(state, context, layout);
   } else if (!state.run().facts.empty()) {
     text = report::facts_text(state, layout);
   }

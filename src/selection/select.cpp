@@ -137,7 +137,9 @@ NodeSet Selector::wanted() {
 void Selector::check_guards(const NodeSet& targets) {
   for (const auto& valid : selection_.valid_targets) {
     if (selection_.disable_validation) break;
-    if (const auto outside = targets - resolve(valid); !outside.empty()) {
+    // A play on localhost can do no more than a local task, which no guard stops.
+    const auto nodes = no_limit_ ? targets - NodeSet({"localhost"}) : targets;
+    if (const auto outside = nodes - resolve(valid); !outside.empty()) {
       throw base::Error("{} outside valid_targets, '{}'; use -x, or --disable-target-validation",
                         hosts_are(outside), valid);
     }

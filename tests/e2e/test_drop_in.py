@@ -125,6 +125,7 @@ def sections(text):
 
 
 def test_the_default_callback_prints_one_run(each_site):
+    each_site.configure('valid_targets = "node[1-4]"')
     plain, ours = each_site.both("site.yml", "--diff", ANSIBLE_SHOW_CUSTOM_STATS="1")
     assert sections(ours.stdout) == sections(plain.stdout)
     assert ours.returncode == plain.returncode == 2
@@ -134,13 +135,16 @@ def test_the_default_callback_prints_one_run(each_site):
     assert {host["runner"] for host in report.hosts.values()} == {"svc1", "svc2"}
 
 
-def test_json_junit_and_profile_tasks_have_what_they_have_in_plain(site):
+def test_json_junit_and_profile_tasks_have_what_they_have_in_plain(each_site):
+    site = each_site
+
     def outline(program, folder):
         ran = site.run(
             program,
             "site.yml",
             ANSIBLE_STDOUT_CALLBACK="json",
             ANSIBLE_CALLBACKS_ENABLED="junit,profile_tasks",
+            ANSIBLE_COLLECTIONS_PATH="/usr/lib/python3/dist-packages",
             JUNIT_OUTPUT_DIR=str(site.project.home / folder),
         )
         document, end = json.JSONDecoder().raw_decode(ran.stdout, ran.stdout.index("{\n"))
@@ -207,6 +211,7 @@ def test_guards_and_locks_hold_also_for_hosts_that_the_playbook_adds(site):
         """
     )
     site.configure('protected = "node4,late2"')
+    assert "only Ansible's flags work" in site.run(site.link, "site.yml").stderr
     site.project.write("more.ini", "late3")
     assert site.project.command("hold", "late3", "--reason", "repair", "-i", "more.ini").status == 0
     words = [site.link, "site.yml", "-i", "inventory.ini", "-i", "more.ini", "-l", "!node4", "-e"]

@@ -16,6 +16,7 @@ struct Context {
   bool live = false;               // the run is still in progress
   bool recorded = true;            // its journal is whole, so `show` and `retry` can use it
   bool whole_run = true;           // not narrowed to some hosts
+  bool has_own_status = true;      // the process does not exit with Ansible's
   std::string run;                 // how a command names it, if not by its id
   std::vector<std::string> flags;  // what such a command needs to find the journal
   std::optional<std::int64_t> last_success_ms;    // of an earlier run of the same playbook

@@ -7,10 +7,10 @@ import threading
 from typing import Any
 
 from ..events.text import plain
-from ..seam import api, replay, results
+from ..seam import api, data, replay, results
 from ..seam.callbacks import meta_of, place_of
 from ..stream.records import BEFORE_PLAY, EACH, FIRST, LAST, PLAY_END, PLAY_START
-from ..stream.records import ROUNDS_OF_A_PLAY, Chunk, Key, lines_of
+from ..stream.records import ROUNDS_OF_A_PLAY, TASK_STARTS, Chunk, Key, lines_of
 from ..survey.expressions import is_template
 from ..wire.link import Link
 from ..wire.messages import Start
@@ -20,7 +20,6 @@ from .includes import signature_of
 from .progress import Progress
 from .rounds import Rounds
 
-TASK_STARTS = {"v2_playbook_on_task_start", "v2_playbook_on_handler_task_start"}
 STATS, PLAYBOOK, PROMPT = range(3)  # in this order between two plays
 
 
@@ -42,7 +41,6 @@ class Recorder:
         self.link = link
         self.batch = str(order.attempt).encode()
         self.is_live = order.stream == "live"
-        self.pickler = replay.Pickler()
         self.lock = threading.RLock()
         self.chunk = Chunk([], [], [], [], [])
         self.secrets: set[str] = set()
@@ -55,13 +53,22 @@ class Recorder:
         self.places: collections.Counter[str] = collections.Counter()
         self.starts: dict[Any, int] = {}  # the first host for which each was recorded
         self.alarms = 0
+        self.named: Any = None  # the task whose name the last step has templated
 
     def install(self, tqm: Any) -> None:
         self.stats = api.TaskQueue.stats(tqm)
         api.TaskQueue.send_callback.wrap(self.hear)
         if not self.project.order.inquiry["raw"]:
             replay.hear_display(self.record_text)
+        if self.rounds and replay.KEEPS_FIRST_NAME:
+            api.Strategy.get_hosts_left.wrap(self.begin_step)
         self.link.take_first = self.take
+
+    def begin_step(self, original: Any, *args: Any) -> Any:
+        """The play's first host may come to a task after others, and must still give its name."""
+        if self.named:
+            self.named.name, self.named = self.named.get_ds()["name"], None
+        return original(*args)
 
     def take(self) -> list[str]:
         with self.lock:
@@ -77,7 +84,7 @@ class Recorder:
     def add(self, key: Key, turn: int, position: int, token: Any, *call: Any) -> None:
         """Of the records with one `token`, only the first is given."""
         self.key = key
-        content = self.pickler.dumps((self.batch, token, *call))
+        content = data.dumps((self.batch, token, *call))
         self.chunk.records.append((key, turn, position, content))
 
     def between_plays(self, rank: int) -> Key:
@@ -166,7 +173,7 @@ class Recorder:
                 identity = place, key[1:]
             self.tasks[uuid] = self.count, replay.describe(task)
             self.chunk.tasks.append(
-                self.pickler.dumps(((play, identity), play, self.tasks[uuid][1]))
+                data.dumps(((play, identity), play, tuple(self.tasks[uuid][1])))
             )
             self.count += 1
         return self.tasks[uuid]
@@ -174,6 +181,8 @@ class Recorder:
     def record_start(self, method: str, task: Any, options: Any) -> None:
         number = self.number_of(task, self.key_of(None)[0])[0]
         key, is_keyed = self.key_of(None)
+        if is_keyed and is_template((task.get_ds() or {}).get("name")):
+            self.named = task
         driver = self.rounds and self.rounds.driver
         hosts = [host.name for host in driver.hosts_left] if driver else []
         if hosts and self.bystanders.issuperset(hosts):
@@ -184,7 +193,7 @@ class Recorder:
         token = (key, place_of(task)) if is_keyed and not meta_of(task) else None
         if token is None or position < self.starts.get(token, position + 1):
             self.starts[token] = position
-            if is_keyed and is_template((task.get_ds() or {}).get("name")):
+            if self.named is task:
                 self.chunk.slow.append(key)
             turn, argument = FIRST if token else EACH, ("task", number, task.name)
             self.add(key, turn, position * is_keyed, token, method, [argument], options)

@@ -1,17 +1,15 @@
 """Takes apart the objects that Ansible gives its callbacks, and makes them again elsewhere.
 
-Both processes have one release of Ansible, so the values themselves travel as pickles.
+Both processes have one release of Ansible, so the values themselves travel: see data.py.
 """
 
 from __future__ import annotations
 
 import contextlib
-import copyreg
+import copy
 import glob
 import importlib
-import io
 import os
-import pickle
 from typing import Any, Callable, NamedTuple
 
 from ansible import constants, context
@@ -30,6 +28,7 @@ OF_A_PLAY = ("name", "hosts", "strategy", "serial", "check_mode", "diff")
 PRIVATE = ("_ds", "_origin", "_role_name", "_resolved_action", "resolved_action", "implicit")
 ROLE = ("_role_name", "_role_path", "_role_collection")
 COUNTERS = ("processed", "ok", "changed", "dark", "failures", "skipped", "rescued", "ignored")
+KEEPS_FIRST_NAME = api.RELEASE >= (2, 19)  # of a task, as its first host has templated it
 DISPLAY_OPTIONS = ("color", "stderr", "screen_only", "log_only", "newline")
 
 
@@ -122,35 +121,6 @@ def silence(tqm: Any) -> None:
     plugin._display.__dict__ = vars(real)
 
 
-def the_vault() -> None:
-    """Stands for the vault in a pickle, so that its passwords stay behind."""
-
-
-class Pickler:
-    def __init__(self) -> None:
-        self.table = dict(copyreg.dispatch_table)
-        self.table[api.vault.VaultLib.value] = lambda _: (the_vault, ())
-
-    def dumps(self, value: Any) -> bytes:
-        buffer = io.BytesIO()
-        pickler = pickle.Pickler(buffer, 4)
-        pickler.dispatch_table = self.table
-        pickler.dump(value)
-        return buffer.getvalue()
-
-
-def loads(data: bytes, loader: Any) -> Any:
-    if the_vault.__name__.encode() not in data:
-        return pickle.loads(data)
-
-    class Unpickler(pickle.Unpickler):
-        def find_class(self, module: str, name: str) -> Any:
-            found = super().find_class(module, name)
-            return (lambda: api.DataLoader.vault(loader)) if found is the_vault else found
-
-    return Unpickler(io.BytesIO(data)).load()
-
-
 def masked_secrets() -> set[str]:
     """Those that Ansible itself hides from callbacks, from 2.22."""
     if api.RELEASE < (2, 22):
@@ -208,16 +178,18 @@ def task_from(described: Description, play: Any, loader: Any) -> Any:
 def with_keywords(task: Any, keywords: dict[str, Any]) -> Any:
     if len(keywords) == 1 and keywords["name"] == task.name:
         return task
-    copy = object.__new__(type(task))
-    vars(copy).update(vars(task))
+    own = object.__new__(type(task))
+    vars(own).update(vars(task))
     for name, value in keywords.items():
-        setattr(copy, name, value)
-    return copy
+        setattr(own, name, value)
+    return own
 
 
 def content_of(result: Any) -> Any:
     if results.IS_UNIFIED:
-        return result.utr
+        content = copy.copy(result.utr)
+        content.pending_changes = None  # for the strategy alone
+        return content
     return results.data_of(result), bool(result._task_fields)
 
 

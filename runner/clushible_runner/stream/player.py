@@ -6,8 +6,8 @@ import collections
 from typing import Any
 
 from ..project.project import Project
-from ..seam import api, replay
-from .records import EACH, FIRST, ROUNDS_OF_A_PLAY, Chunk, Record
+from ..seam import api, data, replay
+from .records import EACH, FIRST, ROUNDS_OF_A_PLAY, TASK_STARTS, Chunk, Record
 
 # For a host whose batch was lost, which has no counts of Ansible's.
 COUNTED = {"v2_runner_on_ok": "ok", "v2_runner_on_skipped": "skipped"}
@@ -59,22 +59,25 @@ class Player:
         """Also its keywords."""
         if (batch, number) not in self.numbered:
             project = self.project
-            identity, play, described = replay.loads(self.described[batch][number], project.loader)
+            identity, play, described = data.loads(self.described[batch][number], project.loader)
             if identity not in self.tasks:
+                described = replay.Description(*described)
                 task = replay.task_from(described, project.plays()[play], project.loader)
                 self.tasks[identity] = task, described.keywords
             self.numbered[batch, number] = self.tasks[identity]
         return self.numbered[batch, number]
 
-    def argument(self, batch: bytes, kind: str, *parts: Any) -> Any:
+    def argument(self, batch: bytes, method: str, kind: str, *parts: Any) -> Any:
         if kind == "result":
             host, number, own, content = parts
             task, keywords = self.task(batch, number)
+            own.update({"name": task.name} if replay.KEEPS_FIRST_NAME else {})
             task = replay.with_keywords(task, own)
             return replay.result_from(self.host(host), task, content, {**keywords, **own})
         if kind == "task":
             task = self.task(batch, parts[0])[0]
-            task.name = parts[1]
+            if method in TASK_STARTS or not replay.KEEPS_FIRST_NAME:
+                task.name = parts[1]
             return task
         if kind == "play":
             play = self.project.plays()[parts[0]]
@@ -90,7 +93,7 @@ class Player:
                 )
                 self.tqm.send_callback("v2_playbook_on_include", file)
             return self.includes.clear()
-        batch, token, method, arguments, options = replay.loads(record.content, self.project.loader)
+        batch, token, method, arguments, options = data.loads(record.content, self.project.loader)
         if method == "include":
             described, number, hosts = arguments
             found = self.includes.setdefault(token, (described, self.task(batch, number)[0], []))
@@ -120,7 +123,7 @@ class Player:
                 self.busy_rounds.add(record.key[0] // ROUNDS_OF_A_PLAY * ROUNDS_OF_A_PLAY)
                 counts = self.counts.setdefault(arguments[0][1], collections.Counter())
                 counts[COUNTED.get(method, "")] += 1
-            made = [self.argument(batch, *argument) for argument in arguments]
+            made = [self.argument(batch, method, *argument) for argument in arguments]
             self.tqm.send_callback(method, *made, **options)
 
     def take_stats(self, hosts: list[str], counters: dict[str, Any], custom: Any) -> None:

@@ -7,8 +7,9 @@ in chunks, each a pickle in base64 over one or more lines.
 from __future__ import annotations
 
 import base64
-import pickle
 from typing import Any, NamedTuple, Tuple
+
+from ..seam import data
 
 Key = Tuple[int, ...]
 ROUNDS_OF_A_PLAY = 100_000
@@ -18,6 +19,7 @@ PIECE, MORE, LAST_PIECE = "~", "+", "."
 BEFORE_PLAY, PLAY_START, PLAY_END = -2, -1, 1 << 30
 # Among the records of one key.
 FIRST, EACH, LAST = range(3)
+TASK_STARTS = {"v2_playbook_on_task_start", "v2_playbook_on_handler_task_start"}
 
 
 class Record(NamedTuple):
@@ -36,7 +38,7 @@ class Chunk(NamedTuple):
 
 
 def lines_of(chunk: Chunk) -> list[str]:
-    text = base64.b64encode(pickle.dumps(chunk, 4)).decode()
+    text = base64.b64encode(data.dumps(tuple(chunk))).decode()
     starts = range(0, len(text), LONGEST_LINE)
     return [
         PIECE + (LAST_PIECE if start == starts[-1] else MORE) + text[start : start + LONGEST_LINE]
@@ -45,5 +47,4 @@ def lines_of(chunk: Chunk) -> list[str]:
 
 
 def chunk_of(pieces: list[bytes]) -> Chunk:
-    chunk: Chunk = pickle.loads(base64.b64decode(b"".join(pieces)))
-    return chunk
+    return Chunk(*data.loads(base64.b64decode(b"".join(pieces))))
