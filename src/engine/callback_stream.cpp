@@ -93,6 +93,8 @@ bool CallbackStream::handle(const RunnerPool& pool, RunnerId runner, protocol::M
     write(*output);
   } else if (const auto* ended = std::get_if<messages::CallbacksEnded>(&message)) {
     lose(pool, runner, ended->fault);
+  } else if (const auto* warning = std::get_if<messages::CallbackWarning>(&message)) {
+    client_.event({runners_.now(), events::Notice{true, "Ansible: " + warning->text}});
   } else if (std::holds_alternative<messages::CallbacksReady>(message)) {
     is_ready_ = true;
   } else {

@@ -377,6 +377,7 @@ Message from_launcher(std::string_view kind, const json& value, std::size_t targ
 Message from_callbacks(std::string_view kind, const json& message) {
   if (kind == "ready") return messages::CallbacksReady{};
   if (kind == "output") return messages::CallbackOutput{message.at(1), message.at(2)};
+  if (kind == "notice") return messages::CallbackWarning{message.at(1)};
   if (kind == "closed") return messages::CallbacksEnded{"their process has gone"};
   require(kind == "played");
   return messages::CallbacksEnded{message.at(1)};

@@ -19,6 +19,11 @@ struct Results {
   std::string_view piece;
 };
 
+// Ansible's warning about them, such as that one has raised an exception.
+struct CallbackWarning {
+  std::string text;
+};
+
 // The callbacks are loaded, and have been told of the playbook's start.
 struct CallbacksReady {};
 

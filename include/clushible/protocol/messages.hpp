@@ -135,7 +135,8 @@ using Message =
                  events::TaskFinished, events::HandlerNotified, messages::DoctorChecks,
                  events::Notice, Printed, events::ProjectListed, HostsProbed, Shared,
                  events::HostRebooted, events::FilesRead, Letter, messages::Results,
-                 messages::CallbacksReady, messages::CallbackOutput, messages::CallbacksEnded>;
+                 messages::CallbacksReady, messages::CallbackWarning, messages::CallbackOutput,
+                 messages::CallbacksEnded>;
 
 struct Line {
   std::optional<events::AttemptId> attempt;

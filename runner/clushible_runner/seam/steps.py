@@ -11,12 +11,14 @@ Step = Callable[..., Any]
 # Where steps meet at one function, the first here is called first, and Ansible's own code last.
 # A step has the place of the first line that its full name begins with.
 ORDER = (
+    "stream",  # in the process of the site's callbacks
     "batch.recorder",  # notes calls for the site's callbacks
     "batch.cleanup.Cleanup.stop_between_rounds",  # a stopped batch begins no round
     "batch.callback",  # reports tasks and results
     "batch.once",  # gives a remembered result, so that nothing below runs
     "batch.bystanders",  # keeps tasks from hosts that are only read
     "batch.progress",  # numbers the round for all below
+    "project.shipped_paths",  # turns a path into that of the shipped copy
     "localhost",  # sends work and reads to the home runner
     "batch.rounds",  # picks the next task
     "batch.effects",  # notes what other batches must hear of
@@ -32,7 +34,7 @@ ORDER = (
     "executor.threaded",
     "executor",
     "seam",
-    "project",  # where files are, and the answers to prompts
+    "project",  # the inventory, and the answers to prompts
 )
 
 

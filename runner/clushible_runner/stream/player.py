@@ -3,14 +3,31 @@
 from __future__ import annotations
 
 import collections
-from typing import Any
+from typing import Any, Callable
 
+from ..events.notices import COLOUR, NOTICE, Notices
 from ..project.project import Project
-from ..seam import api, data, replay
+from ..seam import api, data, replay, taps
 from .records import EACH, FIRST, ROUNDS_OF_A_PLAY, TASK_STARTS, Chunk, Record
 
 # For a host whose batch was lost, which has no counts of Ansible's.
 COUNTED = {"v2_runner_on_ok": "ok", "v2_runner_on_skipped": "skipped"}
+
+
+def divert_warnings(tell: Callable[[str], None]) -> None:
+    """Those about the callbacks themselves go to `tell`, and not to standard error."""
+
+    def display(original: Any, self: Any, msg: Any, *args: Any, **kwargs: Any) -> Any:
+        text = COLOUR.sub("", msg) if kwargs.get("stderr") and not kwargs.get("log_only") else ""
+        if NOTICE.match(text):
+            kwargs["log_only"] = True
+            if not taps.is_printing_result():
+                notices.add(text)
+        return original(self, msg, *args, **kwargs)
+
+    notices = Notices()
+    notices.pass_to(tell)
+    api.Display.display.wrap(display)
 
 
 class Player:

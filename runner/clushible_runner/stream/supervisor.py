@@ -23,9 +23,9 @@ from ..wire import messages
 from ..wire.link import Link
 from . import records
 from .backlog import Backlog
-from .player import Player
+from .player import Player, divert_warnings
 
-READY, DONE = b"r", b"d"
+READY, DONE = b"ready", b"done"  # lines of the child to its parent; any other is a notice
 WRITTEN = f'["{messages.Written.kind}"'.encode()
 POLL_SECONDS = 0.05  # for the child's end, since a daemon may keep its output open
 
@@ -43,14 +43,16 @@ def lines_in(spool: int, doorbell: int) -> Iterator[list[bytes]]:
 
 
 def play(project: Project, printed: list[Any], spool: int, doorbell: int, status: int) -> None:
-    inquiry = project.order.inquiry
+    inquiry, news = project.order.inquiry, open(status, "w", encoding="utf-8", closefd=False)
     replay.set_arguments(subset=inquiry["limit"] or None)
     replay.set_arguments(**({"forks": inquiry["forks"]} if inquiry["forks"] else {}))
+    if not inquiry["as_ansible"]:
+        divert_warnings(lambda text: print(text, file=news, flush=True))
     player = Player(project)
     backlog = Backlog(tempfile.TemporaryFile(dir=project.directory))
     pieces: dict[bytes, list[bytes]] = collections.defaultdict(list)
     player.begin(printed)
-    os.write(status, READY)
+    os.write(status, READY + b"\n")
     has_ended = False
     for lines in lines_in(spool, doorbell):
         for line in lines:
@@ -84,7 +86,8 @@ class Supervisor:
         self.errors = outputs[1:]
         self.decoders = {end: codecs.getincrementaldecoder("utf-8")("replace") for end in outputs}
         self.is_writing = False
-        self.rest = b""
+        self.is_done = False
+        self.rest = self.unheard = b""
 
     def receive(self) -> None:
         data = self.link.socket.recv(1 << 20)
@@ -106,23 +109,31 @@ class Supervisor:
             self.link.send(messages.Output(end in self.errors, text))
             self.is_writing = True
 
+    def hear(self, news: bytes) -> None:
+        *lines, self.unheard = (self.unheard + news).split(b"\n")
+        for line in lines:
+            if line == DONE:
+                self.is_done = True
+            else:
+                self.link.send(
+                    messages.Ready() if line == READY else messages.Notice(line.decode())
+                )
+
     def run(self, child: int, status: int) -> str:
         """Gives the fault, once the child has ended and all that it printed is written."""
-        heard, how = b"", None
+        how = None
         while True:
             ends = [self.link.socket.fileno(), *[status] * (how is None and status >= 0)]
             ends += [] if self.is_writing else self.decoders
             ready = select.select(ends, [], [], POLL_SECONDS if self.decoders else 0.005)[0]
             if how is not None and not ready and not self.is_writing:
-                return "" if DONE in heard else f"their process {processes.describe_status(how)}"
+                return "" if self.is_done else f"their process {processes.describe_status(how)}"
             for end in ready:
                 if end == self.link.socket.fileno():
                     self.receive()
                 elif end == status:
-                    heard += (news := os.read(status, 16))
+                    self.hear(news := os.read(status, 1 << 16))
                     status = status if news else -1
-                    if READY in news:
-                        self.link.send(messages.Ready())
                 elif not self.is_writing:
                     self.pass_on(end)
             if how is None and not ready and (ended := os.waitpid(child, os.WNOHANG))[0]:
@@ -134,7 +145,7 @@ def run_child(project: Project, terminal: messages.Callbacks, *arguments: Any) -
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(line_buffering=terminal.is_joined)  # type: ignore[attr-defined]
     play(project, *arguments)
-    os.write(arguments[-1], DONE)
+    os.write(arguments[-1], DONE + b"\n")
     sys.exit()  # runs atexit handlers and joins threads, which a callback may need
 
 

@@ -53,7 +53,7 @@ def test_a_finished_host_is_free_and_not_stale_while_its_run_goes_on(project, ma
 
 def test_a_host_that_another_may_delegate_to_stays_locked(project, marks):
     project.playbook(marks.text + "    - {raw: 'true', delegate_to: node1}\n")
-    holder = project.start("-w", "node[1-2]", "-e", "hold=node2")
+    holder = project.start("-w", "node[1-2]", "-e", "hold=node2", "--split", "free")
     finished = ["hosts", "--state", "changed", "--nodeset"]
     holder.wait_until(lambda: project.command(*finished).stdout == "node1\n", "the end of node1")
     assert "node1 is held by" in project.run("-w", "node1").stderr

@@ -19,10 +19,14 @@ def test_a_good_canary_lets_each_host_run_once(project, marks):
 def test_max_failures_stops_the_rollout(project, marks):
     project.inventory(40)
     limits = ["--forks", "2", "--distribution", "pack", "--max-failures", "1"]
-    result = project.run("-w", "node[1-40]", *limits, "-e", "broken=.*")
+    result = project.run("-w", "node[1-40]", *limits, "-e", "broken=.*", "--split", "free")
     assert result.status == 2
     assert set(result.states) == {"failed", "not_run"}
     assert 2 <= len(marks.touched()) <= 4
+
+    # All hosts come as far as the task at which they wait.
+    result = project.run("-w", "node[1-40]", *limits, "-e", "broken=.*")
+    assert (result.status, len(marks.touched())) == (2, 40)
 
 
 def test_a_few_dead_nodes_are_tolerated(project, cluster, marks):
