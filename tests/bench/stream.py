@@ -2,7 +2,8 @@
 """What it costs to give Ansible's default callback one run, with real Ansible on this machine.
 
 The tasks need no node, so that they are as cheap as tasks get and the callback's share is largest.
-CPU is that of the whole machine, which must be otherwise idle.
+One host sleeps in its first task, so that the others' results must be held back. CPU is that of
+the whole machine, which must be otherwise idle.
 """
 
 import argparse
@@ -23,7 +24,7 @@ TASKS = [
     {"assert": {"that": "seen is defined"}},
     {"fail": {}, "when": "seen is undefined"},
 ]
-SLOW = {"debug": {"msg": "{{ lookup('pipe', 'sleep 60') }}"}, "when": "inventory_hostname == 'n1'"}
+SLOW = {"debug": {"msg": "{{ lookup('pipe', 'sleep 20') }}"}, "when": "inventory_hostname == 'n1'"}
 
 
 def busy_seconds():
@@ -70,7 +71,7 @@ def main():
     parser.add_argument("--tasks", type=int, default=100)
     options = parser.parse_args()
     binary = options.clushible.resolve()
-    tasks = [TASKS[number % len(TASKS)] for number in range(options.tasks)]
+    tasks = [SLOW, *(TASKS[number % len(TASKS)] for number in range(options.tasks - 1))]
     with tempfile.TemporaryDirectory() as scratch:
         directory = Path(scratch)
         (directory / "hosts").write_text(f"n[1:{options.hosts}]\n")
@@ -78,13 +79,11 @@ def main():
             f'[ansible]\nplaybook_cmd = "{os.path.abspath(options.ansible)}"\n'
             f'[clushible]\nstate_dir = "{directory}/state"\n'
         )
-        for name, steps in (("site.yml", tasks), ("slow.yml", [SLOW, *tasks])):
-            play = {"hosts": "all", "gather_facts": False, "tasks": steps}
-            (directory / name).write_text(json.dumps([play]))
+        play = {"hosts": "all", "gather_facts": False, "tasks": tasks}
+        (directory / "site.yml").write_text(json.dumps([play]))
         print(f"{'':28} seconds   CPU s  largest process MB  results printed")
-        without = measure("no callback", [binary, "--all", "site.yml"], directory)
+        without = measure("no callback", [binary, "--all", "--quiet", "site.yml"], directory)
         with_it = measure("default", [binary, "ansible-playbook", "site.yml"], directory)
-        measure("default, one slow host", [binary, "ansible-playbook", "slow.yml"], directory)
         print(f"CPU with the callback: {with_it / without:.2f} times")
 
 
