@@ -185,6 +185,14 @@ def test_the_exit_status_is_ansibles(site, words, tasks):
         assert sections(ours.stdout) == sections(plain.stdout)
 
 
+def test_a_play_on_localhost_needs_no_inventory(site):
+    (site.project / "ansible.cfg").write_text("")
+    site.project.playbook("- {hosts: localhost, gather_facts: false, tasks: [debug: ]}")
+    plain, ours = site.both("site.yml")
+    assert "No inventory was parsed" in plain.stderr
+    assert (ours.returncode, ours.stdout, ours.stderr) == (0, plain.stdout, plain.stderr)
+
+
 def test_what_runs_no_play_goes_to_the_real_program_and_never_back(site):
     wrapper = site.project.write("../wrapper/ansible-playbook", "", mode=0o755)
     wrapper.write_text(f'#!/bin/sh\n{site.project.binary} ansible-playbook "$@"\n')

@@ -7,12 +7,13 @@ import re
 import zlib
 from typing import Any, Iterator
 
-from ansible import context
 from ansible.errors import AnsibleError
 
 from ..seam import api, values
 from ..wire.link import Link, request
 from ..wire.messages import Inventory, Request, Snapshot, to_ranges
+
+DEFAULT_SOURCE = "/etc/ansible/hosts"  # which nobody has named, so it may be missing
 
 
 def files_of(source: str) -> Iterator[str]:
@@ -95,7 +96,7 @@ def refuse_missing_sources() -> None:
 
     def parse(original: Any, manager: Any, source: str, *args: Any, **kwargs: Any) -> Any:
         parsed = original(manager, source, *args, **kwargs)
-        if not parsed and context.CLIARGS.get("inventory") and not os.path.exists(source):
+        if not parsed and source != DEFAULT_SOURCE and not os.path.exists(source):
             raise AnsibleError(f"the inventory '{source}' does not exist; check -i")
         return parsed
 

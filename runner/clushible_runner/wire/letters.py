@@ -7,6 +7,7 @@ empty body withdraws a question, or says that no answer will come.
 
 from __future__ import annotations
 
+import codecs
 import socket
 from typing import Iterator
 
@@ -15,21 +16,19 @@ from .link import Link, read_lines
 ASKER, SERVICE, ANSWERER = "Q", "S", "A"  # the channels of a runner's own processes
 MORE, LAST = b"+", b"."
 LONGEST_LINE = 2 << 20
-# Base64 would cost the most CPU time of all that is done with a large file.
-ESCAPE, NEWLINE = b"\xf5", b"\n"
-ESCAPED_ESCAPE, ESCAPED_NEWLINE = ESCAPE + b"0", ESCAPE + b"1"
 
 
 def lines_of(letter: bytes, address: bytes = b"") -> Iterator[bytes]:
-    text = letter.replace(ESCAPE, ESCAPED_ESCAPE).replace(NEWLINE, ESCAPED_NEWLINE)
+    # Base64 would cost the most CPU time of all that is done with a large file.
+    text = letter.replace(b"\\", rb"\\").replace(b"\n", rb"\n")
     for start in range(0, len(text), LONGEST_LINE):
         end = start + LONGEST_LINE
-        yield b"".join([address, MORE if end < len(text) else LAST, text[start:end], NEWLINE])
+        yield b"".join([address, MORE if end < len(text) else LAST, text[start:end], b"\n"])
 
 
 def joined(bodies: list[bytes]) -> bytes:
     text = b"".join(memoryview(body)[1:] for body in bodies)
-    return text.replace(ESCAPED_NEWLINE, NEWLINE).replace(ESCAPED_ESCAPE, ESCAPE)
+    return codecs.escape_decode(text)[0]  # type: ignore[return-value]
 
 
 def send(line: socket.socket, letter: bytes, address: bytes = b"") -> None:
