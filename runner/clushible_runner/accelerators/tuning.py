@@ -10,8 +10,8 @@ from ansible.plugins import loader as plugins
 
 from ..executor.dispatch import Dispatcher
 from ..project.project import Project
-from ..seam import api, keywords, tty_parser, values
-from . import constants, mitogen, payloads, plain_data, ssh, staging
+from ..seam import api, keywords, values
+from . import constants, mitogen, payloads, ssh, staging
 from .conditions import Conditions
 from .facts import Facts
 from .hostvars import HostVariables
@@ -40,10 +40,7 @@ def configure(project: Project) -> None:
             "constants": constants.install,
             "payloads": payloads.install,
             "staging": staging.install,
-            "plain_data": plain_data.install,
         }
-        if api.RELEASE >= (2, 19):
-            installers["tty_parser"] = tty_parser.install
         install(installers)
 
 

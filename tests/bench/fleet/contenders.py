@@ -173,7 +173,6 @@ CONTENDERS = {
     "clushible-mitogen": Clushible("--mitogen", ("--mitogen", "--timeout", MITOGEN_TIMEOUT)),
 }
 ACCELERATORS = (
-    "conditions constants facts hostvars keywords options payloads plain_data searches staging "
-    "templates tty_parser"
+    "conditions constants facts hostvars keywords options payloads searches staging templates"
 )
 WITHOUT = {f"without-{name}": Clushible("", without=name) for name in ACCELERATORS.split()}
