@@ -154,3 +154,21 @@ def test_a_template_that_the_survey_missed_stops_the_run(project, cluster):
     result = project.run("-w", "node[1-2]", "--runners", cluster.runners(2), "--nsets", 2)
     assert result.status != 0 and not (project / "alive").exists()
     assert "read of ansible_play_hosts" in result.stdout
+
+
+def test_keywords_that_differ_by_host_or_item_are_not_taken_for_constants(project, ansible):
+    project.inventory(2)
+    second = "{{ inventory_hostname == 'node2' }}"
+    tasks = [
+        {"command": "false", "ignore_errors": "yes"},
+        {"command": "true", "check_mode": "{{ item }}", "loop": [False, False, True]},
+        {"block": [{"command": "true"}], "check_mode": second},
+        {"block": [{"command": "true", "check_mode": "{{ omit }}"}], "check_mode": True},
+        {"set_fact": {"word": "{{ inventory_hostname }}"}},
+        {"assert": {"that": "vars.word == inventory_hostname"}},
+        {"command": "false", "ignore_errors": second},
+    ]
+    project.playbook(json.dumps([play(*tasks)]))
+    result = project.run("-w", "node[1-2]", "-n", 1)
+    assert result.recap == project.reference()
+    assert result.states == {"failed": "node1", "changed": "node2"}

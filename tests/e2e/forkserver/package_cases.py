@@ -69,6 +69,9 @@ DNF_FAULTS = [
     "printf '[bad]\\nbaseurl=file:///none\\nskip_if_unavailable=0\\n' >/etc/yum.repos.d/bad.repo",
     "rm /etc/yum.repos.d/bad.repo; echo excludepkgs=plain >>/etc/dnf/dnf.conf",
 ]
+SHORT_LIVED = """
+printf '[main]\\nmetadata_expire=8\\nskip_if_unavailable=0\\n' >/etc/dnf/dnf.conf
+dnf --releasever 1 makecache --refresh"""
 SETTLE = "; sleep 1.1"  # files that have only just changed are not relied on
 
 
@@ -149,3 +152,5 @@ def dnf_tasks(chance, count):
     yield from calls("dnf", RPM_NAMES, DNF_OPTIONS, RESET_DNF, chance, count)
     for fault in DNF_FAULTS[:count]:
         yield from (shell(fault + SETTLE), calm)
+    if count > len(DNF_FAULTS):  # the repository goes away, which shows once its metadata expires
+        yield from (shell(SHORT_LIVED + SETTLE), calm, shell("rm -r /srv/site/rpms; sleep 7"), calm)

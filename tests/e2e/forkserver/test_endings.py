@@ -1,6 +1,7 @@
 """What becomes of a command on the node, and of the connection, when either end stops."""
 
 import json
+import os
 import re
 import signal
 
@@ -29,6 +30,14 @@ def test_a_timeout_ends_the_command_before_the_next_try(project):
     run.wait_until(lambda: len(began()) == 2, "the second try")
     assert int(began()[0]) not in [process.pid for process in project.cluster["nodes"].processes()]
     assert run.wait().states == {"timed_out": "node1"}
+    project.cluster["nodes"].wait_for_clean()
+
+
+def test_a_timeout_ends_a_module_that_hangs_in_the_resident(project):
+    project.inventory(1, ssh=True)
+    os.mkfifo(project / "pipe")
+    project.playbook(json.dumps([play({"ping": None}, {"slurp": {"src": str(project / "pipe")}})]))
+    assert project.run("-w", "node1", "--task-timeout", 4).states == {"timed_out": "node1"}
     project.cluster["nodes"].wait_for_clean()
 
 
