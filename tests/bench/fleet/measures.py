@@ -22,7 +22,7 @@ class Sample:
     runner_cpu: float
     node_cpu: float
     controller_mb: float
-    main_cpu: float  # the part of runner_cpu that one process alone can do
+    main_cpu: float  # the part of runner_cpu that one process alone can do; 0 for clushible
 
 
 def describe_machine(options):
