@@ -58,7 +58,7 @@ class Job:
 
     def ansible_over_ssh(self, runner, hosts, forks, env):
         env = {**env, **self.programs.mitogen} if "mitogen_linear" in env.values() else env
-        env = {**env, "ANSIBLE_CALLBACKS_ENABLED": "main_cpu"}
+        env = {**env, "ANSIBLE_CALLBACK_PLUGINS": "timing"}  # clushible would replay to it
         words = ["env", *(f"{name}={value}" for name, value in env.items()), self.programs.ansible]
         words += ["-i", "inventory.ini", "-f", str(forks), "-l", ",".join(hosts), self.playbook]
         command = f"cd {shlex.quote(str(self.project))} && {shlex.join(words)}"

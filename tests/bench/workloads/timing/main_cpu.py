@@ -10,7 +10,6 @@ class CallbackModule(CallbackBase):
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "aggregate"
     CALLBACK_NAME = "main_cpu"
-    CALLBACK_NEEDS_ENABLED = True  # under clushible it would see only the process of callbacks
 
     def v2_playbook_on_start(self, playbook):
         self.start = time.process_time()
