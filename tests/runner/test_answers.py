@@ -1,4 +1,4 @@
-"""The comparison of a shortcut with the real module, and what the answers make of a node's files."""
+"""The comparison with the real module, and what the answers make of the files on a node."""
 
 import json
 

@@ -71,7 +71,7 @@ def validate(original: Any, item: Any, templar: Any) -> Any:
     if type(item) not in (api.Task.itself, api.Block.itself, api.play_context.PlayContext.value):
         return original(item, templar)
     stored, unset = vars(item), api.attribute.Sentinel.value
-    simple, aliased = keywords_of(type(item))
+    simple, aliased = keywords_of(item.__class__)
     wanted, tried = set(aliased), []
     for keyword in simple:
         value = stored.get(keyword.stored_as, unset)
@@ -93,7 +93,7 @@ def validate(original: Any, item: Any, templar: Any) -> Any:
 
 def duplicate(original: Any, item: Any) -> Any:
     stored, unset = vars(item), api.attribute.Sentinel.value
-    simple, aliased = keywords_of(type(item))
+    simple, aliased = keywords_of(item.__class__)
     with Few(item, aliased):
         new = original(item)
     copied = vars(new)
