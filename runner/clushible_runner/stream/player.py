@@ -3,14 +3,31 @@
 from __future__ import annotations
 
 import collections
-from typing import Any
+from typing import Any, Callable
 
+from ..events.notices import COLOUR, NOTICE, Notices
 from ..project.project import Project
-from ..seam import api, replay
-from .records import EACH, FIRST, ROUNDS_OF_A_PLAY, Chunk, Record
+from ..seam import api, data, replay, taps
+from .records import EACH, FIRST, ROUNDS_OF_A_PLAY, TASK_STARTS, Chunk, Record
 
 # For a host whose batch was lost, which has no counts of Ansible's.
 COUNTED = {"v2_runner_on_ok": "ok", "v2_runner_on_skipped": "skipped"}
+
+
+def divert_warnings(tell: Callable[[str], None]) -> None:
+    """Those about the callbacks themselves go to `tell`, and not to standard error."""
+
+    def display(original: Any, self: Any, msg: Any, *args: Any, **kwargs: Any) -> Any:
+        text = COLOUR.sub("", msg) if kwargs.get("stderr") and not kwargs.get("log_only") else ""
+        if NOTICE.match(text):
+            kwargs["log_only"] = True
+            if not taps.is_printing_result():
+                notices.add(text)
+        return original(self, msg, *args, **kwargs)
+
+    notices = Notices()
+    notices.pass_to(tell)
+    api.Display.display.wrap(display)
 
 
 class Player:
@@ -59,22 +76,25 @@ class Player:
         """Also its keywords."""
         if (batch, number) not in self.numbered:
             project = self.project
-            identity, play, described = replay.loads(self.described[batch][number], project.loader)
+            identity, play, described = data.loads(self.described[batch][number], project.loader)
             if identity not in self.tasks:
+                described = replay.Description(*described)
                 task = replay.task_from(described, project.plays()[play], project.loader)
                 self.tasks[identity] = task, described.keywords
             self.numbered[batch, number] = self.tasks[identity]
         return self.numbered[batch, number]
 
-    def argument(self, batch: bytes, kind: str, *parts: Any) -> Any:
+    def argument(self, batch: bytes, method: str, kind: str, *parts: Any) -> Any:
         if kind == "result":
             host, number, own, content = parts
             task, keywords = self.task(batch, number)
+            own.update({"name": task.name} if replay.KEEPS_FIRST_NAME else {})
             task = replay.with_keywords(task, own)
             return replay.result_from(self.host(host), task, content, {**keywords, **own})
         if kind == "task":
             task = self.task(batch, parts[0])[0]
-            task.name = parts[1]
+            if method in TASK_STARTS or not replay.KEEPS_FIRST_NAME:
+                task.name = parts[1]
             return task
         if kind == "play":
             play = self.project.plays()[parts[0]]
@@ -90,7 +110,7 @@ class Player:
                 )
                 self.tqm.send_callback("v2_playbook_on_include", file)
             return self.includes.clear()
-        batch, token, method, arguments, options = replay.loads(record.content, self.project.loader)
+        batch, token, method, arguments, options = data.loads(record.content, self.project.loader)
         if method == "include":
             described, number, hosts = arguments
             found = self.includes.setdefault(token, (described, self.task(batch, number)[0], []))
@@ -120,7 +140,7 @@ class Player:
                 self.busy_rounds.add(record.key[0] // ROUNDS_OF_A_PLAY * ROUNDS_OF_A_PLAY)
                 counts = self.counts.setdefault(arguments[0][1], collections.Counter())
                 counts[COUNTED.get(method, "")] += 1
-            made = [self.argument(batch, *argument) for argument in arguments]
+            made = [self.argument(batch, method, *argument) for argument in arguments]
             self.tqm.send_callback(method, *made, **options)
 
     def take_stats(self, hosts: list[str], counters: dict[str, Any], custom: Any) -> None:
