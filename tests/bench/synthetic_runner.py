@@ -10,6 +10,7 @@ import sys
 HOSTS, TASKS = int(sys.argv[1]), int(sys.argv[2])
 OUTCOMES = ["ok"] * 6 + ["skipped"] * 3 + ["changed"]
 NO_TIES = dict(ties=[], reads_inventory=False, handlers=[], roles=[], uses_sets=False)
+NO_TIES["has_callbacks"] = False
 output, lines = sys.stdout.buffer, sys.stdin.buffer
 
 
@@ -78,7 +79,7 @@ def main():
             for host in value["hosts"]:
                 output.write(scripts[channel].replace(b"H", b"%d" % host))
             if value["last"]:
-                say(channel, "recap", {"unmatched": [], "spared": [], "stats": ""})
+                say(channel, "recap", {"unmatched": [], "spared": [], "stats": "", "status": 0})
                 say(channel, "closed")
             else:
                 say(channel, "claim", dict(round=0, count=32, closing=False, hosts=None))
