@@ -58,6 +58,7 @@ class Job:
 
     def ansible_over_ssh(self, runner, hosts, forks, env):
         env = {**env, **self.programs.mitogen} if "mitogen_linear" in env.values() else env
+        env = {**env, "ANSIBLE_CALLBACK_PLUGINS": "timing"}  # clushible would replay to it
         words = ["env", *(f"{name}={value}" for name, value in env.items()), self.programs.ansible]
         words += ["-i", "inventory.ini", "-f", str(forks), "-l", ",".join(hosts), self.playbook]
         command = f"cd {shlex.quote(str(self.project))} && {shlex.join(words)}"
@@ -173,7 +174,6 @@ CONTENDERS = {
     "clushible-mitogen": Clushible("--mitogen", ("--mitogen", "--timeout", MITOGEN_TIMEOUT)),
 }
 ACCELERATORS = (
-    "conditions constants facts hostvars keywords options payloads plain_data searches staging "
-    "templates tty_parser"
+    "conditions constants facts hostvars keywords options payloads searches staging templates"
 )
 WITHOUT = {f"without-{name}": Clushible("", without=name) for name in ACCELERATORS.split()}
