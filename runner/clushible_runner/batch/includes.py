@@ -27,7 +27,8 @@ def in_loop_order(by_host: list[list[Any]]) -> list[Any]:
     """
     whole: list[Any] = []
     for files in by_host:
-        at, pending = 0, []
+        at = 0
+        pending: list[Any] = []
         for file in files:
             if file in whole[at:]:
                 at = whole.index(file, at)

@@ -225,7 +225,7 @@ class Recorder:
             task = results.task_of(args[0])
             number, described = self.number_of(task, key)
             own, content = replay.own_keywords(task, described), replay.content_of(args[0])
-            arguments = [("result", host, number, own, content)]
+            arguments: list[Any] = [("result", host, number, own, content)]
         else:
             given = args[not is_notice]
             task = "task", self.number_of(given, key)[0], given.name

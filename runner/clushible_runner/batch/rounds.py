@@ -72,7 +72,7 @@ class Rounds:
             result = int(original(tqm, play))
         except api.task_queue.AnsibleEndPlay.value as end:
             result, ended_play = int(end.result), end
-        for _ in range(self.round.alarms if self.round else 0):
+        for _ in range(getattr(self.round, "alarms", 0)):
             tqm.send_callback("v2_playbook_on_no_hosts_remaining")
         if self.meets:
             release = self.parts.meetings.meet(Arrival([self.number, LAST]))

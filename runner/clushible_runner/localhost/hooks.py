@@ -85,7 +85,7 @@ class Reads:
             whole = [os.path.join(os.getcwd(), path) for path in paths]
             if all(map(self.is_own, whole)):
                 return function(*paths)
-            return self.home.call(test_path, test, *map(self.home.there, whole))
+            return self.home.call(test_path, test, *(self.home.there(path) for path in whole))
 
         return at_home
 

@@ -40,9 +40,10 @@ class Service:
 
     def withdraw(self, prefix: bytes) -> None:
         """The task that asked has ended, as by a timeout, or its runner is lost."""
-        for waiting in (self.bodies, self.queued):
-            for address in [address for address in waiting if address.startswith(prefix)]:
-                del waiting[address]
+        for address in (*self.bodies, *self.queued):
+            if address.startswith(prefix):
+                self.bodies.pop(address, None)
+                self.queued.pop(address, None)
         for pid in [pid for pid, address in self.running.items() if address.startswith(prefix)]:
             processes.kill_descendants(pid)
             processes.send(pid, signal.SIGKILL)

@@ -85,8 +85,10 @@ class Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) == ("builtins", "getattr"):
             return factory_of
-        if module == __name__ and name in (same.__name__, the_vault.__name__):
-            return same if name == same.__name__ else lambda: api.DataLoader.vault(self.loader)
+        if (module, name) == (__name__, same.__name__):
+            return same
+        if (module, name) == (__name__, the_vault.__name__):
+            return lambda: api.DataLoader.vault(self.loader)
         if module in MODULES or f"{module}.{name}" in CLASSES:
             found = super().find_class(module, name)
             if isinstance(found, type) and is_data(found):

@@ -115,9 +115,8 @@ def silence(tqm: Any) -> None:
     def display(_: Any, msg: str, *args: Any, **kwargs: Any) -> None:
         real.display(msg, **{**dict(zip(DISPLAY_OPTIONS, args)), **kwargs, "log_only": True})
 
-    plugin._display = object.__new__(
-        type(type(real))("Silent", (type(real),), {"display": display})
-    )
+    silent: Any = type("Silent", (type(real),), {"display": display})
+    plugin._display = object.__new__(silent)
     plugin._display.__dict__ = vars(real)
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import array
 import heapq
 import os
-from typing import BinaryIO, Iterator
+from typing import IO, Iterator
 
 from .records import LAST, Key, Record
 
 
 class Backlog:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self.file = file
         self.size = 0
         self.slots: dict[Key, array.array[int]] = {}  # turn, position, offset and length of each

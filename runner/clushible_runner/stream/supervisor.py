@@ -14,7 +14,7 @@ import select
 import signal
 import sys
 import tempfile
-from typing import Any, BinaryIO, Iterator, NoReturn
+from typing import IO, Any, Iterator, NoReturn
 
 from .. import processes
 from ..project.project import Project
@@ -79,7 +79,7 @@ def play(project: Project, printed: list[Any], spool: int, doorbell: int, status
 
 
 class Supervisor:
-    def __init__(self, link: Link, spool: BinaryIO, doorbell: int, outputs: list[int]) -> None:
+    def __init__(self, link: Link, spool: IO[bytes], doorbell: int, outputs: list[int]) -> None:
         self.link = link
         self.spool = spool
         self.doorbell = doorbell
