@@ -263,5 +263,9 @@ def install(directory: str, mode: str, reason: str) -> None:
 
     # Under --flush-cache, each batch clears the facts of the hosts that it is granted.
     api.Variables.clear_facts.replace(lambda *_: None)
-    api.CLI.get_host_list.replace(staticmethod(lambda *args, **kwargs: []))
+    # The controller judges the limit. Ansible's own look remains for its warning of no hosts.
+    list_hosts = api.CLI.get_host_list.value
+    api.CLI.get_host_list.replace(
+        staticmethod(lambda found, *_: [] if found.hosts else list_hosts(found, None))
+    )
     api.PlaybookExecutor.init.replace(take_over)

@@ -1,4 +1,4 @@
-# With CLUSHIBLE_FUZZ these are libFuzzer programs; see docs/testing.md. Without it they are only
+# With CLUSHIBLE_FUZZ these are libFuzzer programs (docs/internals/testing.md); else they are only
 # compiled, so that they keep up with the code.
 option(CLUSHIBLE_FUZZ "Link the fuzz targets with libFuzzer; needs clang" OFF)
 

@@ -1,4 +1,4 @@
-"""Reaches the limits of docs/faults.md that need minutes, gigabytes or root: `.ci/full limits`."""
+"""Reaches the manual's limits that need minutes, gigabytes or root: `.ci/full limits`."""
 
 import json
 import os

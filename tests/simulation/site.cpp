@@ -1,5 +1,5 @@
 // NCAR's published case (doi:10.5281/zenodo.10223412) and ten times that, under the original's
-// policy and under ours. All its figures are simulated; docs/performance.md gives the method.
+// policy and under ours. All its figures are simulated; see docs/internals/performance.md.
 //
 //   simulate_site STOCK_MAIN STOCK_WORKER OUR_MAIN OUR_WORKER
 //

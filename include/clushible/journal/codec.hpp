@@ -1,4 +1,4 @@
-// Events as bytes; docs/history.md describes the format.
+// Events as bytes; docs/internals/formats.md describes the format.
 //
 // A journal is a line that names its format, then records that each carry a length and a checksum.
 // Whatever the bytes, decoding gives a prefix of the events that were written, and never more.

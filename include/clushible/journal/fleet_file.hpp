@@ -1,4 +1,4 @@
-// The fleet's state as bytes; docs/fleet.md describes the format.
+// The fleet's state as bytes; docs/internals/formats.md describes the format.
 #pragma once
 
 #include <cstdint>

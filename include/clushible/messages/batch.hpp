@@ -1,4 +1,4 @@
-// The messages between a batch and the scheduler; docs/architecture.md defines their terms. A
+// What a batch and the scheduler say; docs/internals/architecture.md defines the terms. A
 // parcel is a pickle of Ansible's values: the controller forwards it unread, and it reaches neither
 // the journal nor a report.
 #pragma once

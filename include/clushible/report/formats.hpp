@@ -1,4 +1,4 @@
-// The reports for programs and browsers; docs/reports.md describes each.
+// The reports for programs and browsers; docs/outputs.md and docs/reports.md describe them.
 //
 // All are valid in their format whatever bytes the nodes sent.
 #pragma once

@@ -1,4 +1,4 @@
-// The state of hosts as `clushible hosts` prints it; docs/fleet.md describes both forms.
+// The state of hosts as `clushible hosts` prints it; see docs/fleet.md and docs/outputs.md.
 #pragma once
 
 #include <set>

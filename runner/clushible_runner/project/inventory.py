@@ -9,7 +9,7 @@ from typing import Any, Iterator
 
 from ansible.errors import AnsibleError
 
-from ..seam import api, values
+from ..seam import api, replay, values
 from ..wire.link import Link, request
 from ..wire.messages import Inventory, Request, Snapshot, to_ranges
 
@@ -78,10 +78,16 @@ def read_once(directory: str, link: Link) -> None:
         done.append(True)
         shared, data = request(directory, Request("inventory")), api.Inventory.inventory(manager)
         if shared is None:
+            printed: list[Any] = []
+            stop_hearing = replay.hear_display(lambda *message: printed.append(message))
             original(manager, *args, **kwargs)
-            link.send(Snapshot(values.pack(snapshot(data))))
+            stop_hearing()
+            link.send(Snapshot(values.pack((snapshot(data), printed))))
         else:
-            restore(data, values.unpack(shared, api.Inventory.loader(manager)))
+            read, printed = values.unpack(shared, api.Inventory.loader(manager))
+            restore(data, read)
+            for text, options in printed:  # such as that a source has failed
+                api.Display.itself().display(text, **options)
 
     api.Inventory.parse_sources.wrap(parse)
 

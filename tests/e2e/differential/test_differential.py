@@ -43,7 +43,7 @@ def selection(ansible):
 
 
 def is_comparable(case, mode, ansible):
-    """Not where the reference itself is out of order, or Mitogen differs; see docs/split.md."""
+    """Not where the reference itself is out of order, or Mitogen differs: docs/differences.md."""
     since = case.setting(f"{mode} since") or case.setting("since", "0")
     if release_of(ansible) < tuple(map(int, since.split("."))):
         return False

@@ -49,7 +49,7 @@ def are_listed(payloads, ansible):
             new = {f"{digest} {name}\n" for digest, name in payloads}.difference(file)
             file.writelines(sorted(new))
     listed = {tuple(line.split()) for line in open(RECORD or COMPARED)}
-    assert payloads <= listed, f"{ansible} has passed; see docs/fork-server.md for recording it"
+    assert payloads <= listed, f"{ansible} has passed; see docs/internals/fork-server.md to record"
 
 
 @pytest.mark.parametrize("seed", SEEDS)

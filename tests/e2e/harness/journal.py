@@ -1,4 +1,4 @@
-"""Writes journals of format 1 from their description in docs/history.md, for fleets that are too
+"""Writes journals of format 1 as docs/internals/formats.md describes them, for fleets that are too
 large or too odd to run."""
 
 import struct
