@@ -10,6 +10,7 @@ import copy
 import glob
 import importlib
 import os
+import re
 from typing import Any, Callable, NamedTuple
 
 from ansible import constants, context
@@ -28,18 +29,26 @@ OF_A_PLAY = ("name", "hosts", "strategy", "serial", "check_mode", "diff")
 PRIVATE = ("_ds", "_origin", "_role_name", "_resolved_action", "resolved_action", "implicit")
 ROLE = ("_role_name", "_role_path", "_role_collection")
 COUNTERS = ("processed", "ok", "changed", "dark", "failures", "skipped", "rescued", "ignored")
+ONLY_ON_DEMAND = re.compile(rb"(?m)^\s+CALLBACK_(NEEDS_ENABLED = True|TYPE = .stdout.)\s*$")
 KEEPS_FIRST_NAME = api.RELEASE >= (2, 19)  # of a task, as its first host has templated it
 DISPLAY_OPTIONS = ("color", "stderr", "screen_only", "log_only", "newline")
 
 
+def is_always_enabled(path: str) -> bool:
+    """It is not loaded to find out, since some act as they are imported."""
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return not ONLY_ON_DEMAND.search(file.read())
+    return False
+
+
 def has_site_callbacks() -> bool:
-    """None is loaded to find out, since some act as they are imported."""
     folders = (*api.PluginLoader.extra_dirs(callback_loader), *(callback_loader.config or ()))
+    patterns = (f"{glob.escape(str(folder))}/**/*.py" for folder in folders)
     return bool(
         str(constants.DEFAULT_STDOUT_CALLBACK).replace("ansible.builtin.", "") != "default"
         or constants.CALLBACKS_ENABLED
         or constants.DEFAULT_LOG_PATH
-        or any(glob.glob(f"{glob.escape(str(f))}/**/*.py", recursive=True) for f in folders)
+        or any(is_always_enabled(path) for p in patterns for path in glob.glob(p, recursive=True))
     )
 
 
