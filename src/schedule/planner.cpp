@@ -87,7 +87,7 @@ class Planner {
     const auto stays = std::ranges::find_if(
         tie.hosts, [&](HostId host) { return is_up(host) && !part_.is_failing(host); });
     if (tie.stops == Stops::at_all && stays != tie.hosts.end()) {
-      tie.hosts = {*stays};
+      tie.hosts = std::vector<HostId>(1, *stays);
       tie.minds_failed = false;
     } else if (std::any_of(tie.hosts.begin(), stays, is_up)) {
       tie.hosts.erase(stays == tie.hosts.end() ? stays : stays + 1, tie.hosts.end());

@@ -82,8 +82,7 @@ def test_no_limit_with_several_playbooks(project, cluster):
     assert result.recap == project.reference("site.yml", "last.yml", playbook="first.yml")
     assert result.in_state("failed") == ["new2"]
     assert "new1 is protected" in project.command(*words, "--protected", "new1").stderr
-    stopped = project.command(*words, "-e", "late=1")
-    assert stopped.status != 0 and "add -w late" in stopped.stdout + stopped.stderr
+    assert "late" in project.command(*words, "-e", "late=1", report=True).in_state("ok")
 
 
 def test_ship_sends_untracked_paths(project, cluster):
