@@ -82,7 +82,9 @@ def test_no_limit_with_several_playbooks(project, cluster):
     assert result.recap == project.reference("site.yml", "last.yml", playbook="first.yml")
     assert result.in_state("failed") == ["new2"]
     assert "new1 is protected" in project.command(*words, "--protected", "new1").stderr
-    assert "late" in project.command(*words, "-e", "late=1", report=True).in_state("ok")
+    late = project.command(*words, "-e", "late=1", report=True).recap
+    assert late == project.reference("site.yml", "last.yml", "-e", "late=1", playbook="first.yml")
+    assert "late" in late
 
 
 def test_ship_sends_untracked_paths(project, cluster):
