@@ -14,6 +14,7 @@ import hashlib
 import os
 import pathlib
 import shutil
+import socket
 import stat
 import tempfile
 import time
@@ -61,13 +62,13 @@ def identity_of(pid: int) -> list[str]:
     with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
         fields = file.read().rpartition(b")")[2].split()
         start_time = "" if fields[0] == b"Z" else fields[START_TIME_FIELD].decode()
-    return [os.uname().nodename, str(pid), start_time]
+    return [socket.gethostname(), str(pid), start_time]
 
 
 def may_be_alive(owner: list[str], directory: str) -> bool:
     if len(owner) != 3 or not owner[1].isdigit():
         return is_on_nfs(directory)
-    return owner[0] != os.uname().nodename or owner == identity_of(int(owner[1]))
+    return owner[0] != socket.gethostname() or owner == identity_of(int(owner[1]))
 
 
 def is_on_nfs(path: str) -> bool:

@@ -86,6 +86,23 @@ ONE_MACHINE = """
     - copy: {src: /tmp/now/, dest: "{{ out }}.3"}
     - shell: test "$(cat {{ out }}.1 {{ out }}.2 {{ out }}.3/f | tr -cd 0-9)" = 123
 """
+OUTSIDE = """
+- hosts: all
+  gather_facts: false
+  vars: {store: "{{ top }}/store", top: /tmp}
+  vars_files: [/tmp/vars/a.yml]
+  tasks:
+    - {include_vars: {dir: /tmp/vars, name: folder}, register: loaded}
+    - template: {src: /tmp/main.j2, dest: "{{ playbook_dir }}/{{ inventory_hostname }}.out"}
+"""
+LOOKUP = """
+from ansible.plugins.lookup import LookupBase
+
+class LookupModule(LookupBase):
+    def run(self, terms, variables=None, **options):
+        with open(self._templar.template(variables["store"])) as file:
+            return [terms[0] + file.read()]
+"""
 PASSWORD = """
 - hosts: all
   gather_facts: false
@@ -167,6 +184,30 @@ def test_all_hosts_see_one_machine(project, cluster, ansible):
     assert len(list(tmp_of(cluster, "svc1").glob("fetched/node*/**/count"))) == 4
     assert not list(tmp_of(cluster, "svc2").glob("fetched"))
     assert own_files(cluster, "svc2") == {"stale": ""}
+
+
+def test_what_is_outside_the_project_is_the_home_runners(project, cluster, ansible):
+    project.inventory(4)
+    project.playbook(OUTSIDE)
+    project.write("lookup_plugins/stored.py", LOOKUP)
+    runners = cluster.runners(2)
+    main = "{{ a }} {{ folder.a }} {{ loaded.ansible_included_var_files[0] }} {% include 'part' %} "
+    main += "{{ lookup('stored', 'of ') }} {{ template_host }}"
+    for name in ("svc1", "svc2"):
+        (tmp_of(cluster, name) / "vars").mkdir()
+        files = {"vars/a.yml": f"a: {name}", "part": name, "store": name, "main.j2": main}
+        for path, text in {**files, "tasks.yml": f"- debug: msg={name}"}.items():
+            (tmp_of(cluster, name) / path).write_text(text)
+    result = project.run("-a", "--runners", runners)
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
+    texts = [path.read_text() for path in project.directory.glob("*.out")]
+    assert texts == ["svc1 svc1 /tmp/vars/a.yml svc1 of svc1 svc1"] * 4
+
+    project.playbook("- {hosts: all, gather_facts: false, tasks: [include_tasks: /tmp/tasks.yml]}")
+    result = project.run("-a", "--runners", runners)
+    assert (
+        "'/tmp/tasks.yml' on svc2 is not that of the home runner" in result.stdout + result.stderr
+    )
 
 
 def test_only_probes_and_kept_hosts_stay_on_their_runner(project, cluster):

@@ -26,6 +26,33 @@ CASES = {
         - {shell: "{{ slow }}; test $(wc -l < seen) = 4", changed_when: false}
         - file: {path: seen, state: absent}
     """,
+    "a program that is said to change nothing": """
+        - {shell: "{{ slow }}; sh {{ playbook_dir }}/enrol", changed_when: false}
+        - {command: "sh {{ playbook_dir }}/count", changed_when: false}
+    """,
+    "a file that is said not to change": """
+        - {shell: "{{ slow }}; echo >> seen", changed_when: false}
+        - {shell: "test $(wc -l < seen) = 4", changed_when: false}
+    """,
+    "unchanged hosts list a shared folder": """
+        - {command: "{{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
+        - {find: {paths: "{{ playbook_dir }}/keys"}, register: keys, failed_when: keys.matched < 4}
+    """,
+    "unchanged hosts read a shared file": """
+        - {command: "{{ slow }}", changed_when: false}
+        - lineinfile: {path: "{{ playbook_dir }}/list", line: "{{ inventory_hostname }}"}
+        - {command: "grep node1 {{ playbook_dir }}/list", changed_when: false}
+    """,
+    "unchanged hosts ask a program": """
+        - {command: "{{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
+        - {command: "sh {{ playbook_dir }}/ask", changed_when: false}
+    """,
+    "a look comes before the change": """
+        - {shell: "{{ slow }}; ! sh {{ playbook_dir }}/ask", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/node1"}
+    """,
     "a handler": """
         - {debug: , changed_when: true, notify: start, when: role is defined}
         - meta: flush_handlers
@@ -39,7 +66,7 @@ WAITS = """
 - hosts: all
   vars: {home: "/srv/{{ inventory_hostname }}", peers: "{{ groups.all }}", master: node1.cluster}
   tasks:
-    - {command: first, changed_when: false}
+    - {command: uname -r, changed_when: false}
     - {file: {path: "{{ home }}", state: directory}, when: ansible_facts.os_family == 'Debian'}
     - {file: {path: "{{ item }}", state: touch}, loop: ["{{ home }}/a"]}
     - {service: {name: chrony, state: started}, register: started}  # on a host that has changed
@@ -53,8 +80,12 @@ WAITS = """
     - {command: "start {{ role }}"}  # by role
     - {file: {path: /a}, delegate_to: node1}  # delegate_to
     - {copy: {content: "{{ peers }}", dest: /a}}
-    - {command: look}  # site.yml:17 names hosts through groups
+    - {mount: {path: /b}}  # site.yml:17 names hosts through groups
     - {git: {repo: "{{ master }}:/home"}}  # site.yml:19 names hosts through master
+    - {command: sinfo, changed_when: false}  # it can do and see anything
+    - {stat: {path: "{{ home }}/a"}}  # site.yml:20 may start
+    - {stat: {path: /usr/bin}}  # on a host that has changed
+    - {find: {paths: /srv}}  # it may share a file with site.yml:5
 """.lstrip()
 
 
@@ -63,6 +94,12 @@ def lay_out(project, tasks):
     play = "- hosts: all\n  gather_facts: false\n  tasks: [import_tasks: tasks.yml]\n"
     project.playbook(play + "  handlers: [{name: start, shell: 'sleep 1.5; touch seen'}]")
     project.write("tasks.yml", tasks)
+    project.write("enrol", "echo >> seen")
+    project.write("count", "test $(wc -l < seen) = 4")
+    project.write("ask", f"test -e {project / 'keys/node1'}")
+    project.write("list", "node2\nnode3\nnode4\n")
+    for name in ("node2", "node3", "node4"):
+        project.write(f"keys/{name}", "")
     project.write("server.yml", "- {shell: 'sleep 1.5; touch seen', changed_when: false}")
     project.write("client.yml", "- {shell: 'test -e seen', changed_when: false}")
 
@@ -130,3 +167,32 @@ def test_a_looped_include_has_the_order_of_the_loop(project, cluster, ansible):
     project.write("say.yml", "- shell: printf {{ item }} >> said.{{ inventory_hostname }}")
     assert project.run("-a", "--runners", cluster.runners(2), "-f", "1").status == 0
     assert {(project / f"said.node{n}").read_text() for n in (2, 3, 4)} == {"abc"}
+
+
+@pytest.mark.parametrize(
+    "plays",
+    [
+        """
+        - hosts: all
+          gather_facts: false
+          tasks:
+            - {copy: {content: "", dest: "{{ playbook_dir }}/up"}, when: "'last' in group_names"}
+            - {command: "test -e {{ playbook_dir }}/up", changed_when: false}
+        """,
+        """
+        - {hosts: last, gather_facts: false, tasks: [copy: {content: "", dest: "{{ up }}"}]}
+        - hosts: all
+          gather_facts: false
+          tasks:
+            - {shell: "test -e {{ up }} && echo {{ groups.last[0] }}", changed_when: false}
+        """,
+    ],
+    ids=["in its play", "in an earlier play"],
+)
+def test_a_server_goes_before_the_hosts_that_use_it(project, plays):
+    project.inventory("node[1:3]\n[last]\nnode4\n[all:vars]\nup={{ playbook_dir }}/up")
+    project.playbook(plays)
+    refused = project.run("-w", "node1", "--within", "node[1-4]")
+    assert (refused.status, refused.report) == (1, None) and "node4" in refused.stderr
+    assert project.run("-a", "--canary", "1").states == {"ok": "node[1-3]", "changed": "node4"}
+    assert project.run("-w", "node1", "--within", "node[1-4]").states == {"ok": "node1"}

@@ -13,6 +13,8 @@ import shutil
 import stat
 from typing import Iterator, NamedTuple
 
+from ansible.errors import AnsibleError
+
 from ..executor import threads
 from ..file_lock import locked
 from ..project.project import Project
@@ -134,8 +136,7 @@ class Files:
                 os.chmod(place, stat.S_IMODE(entry.mode) | 0o700 * stat.S_ISDIR(entry.mode))
                 os.utime(place, ns=(entry.modified, entry.modified))
 
-    def reach(self, path: str, follows: bool = True) -> str:
-        """Where this runner can read the home runner's file or folder; empty if there is none."""
+    def reach(self, path: str, follows: bool) -> str:
         revalidate(path)
         identity = identity_of(path) if os.path.exists(path) else None
         source = self.home.there(path) if self.home.project.shipped_copy else path
@@ -152,6 +153,13 @@ class Files:
                 self.build(source, entries, version + path)
                 os.mknod(version + ".done")
         return version + path
+
+    def find(self, path: str, follows: bool = True) -> str:
+        """Where this runner can read the home runner's file or folder; empty if there is none."""
+        try:
+            return self.reach(path, follows)
+        except OSError as error:
+            raise AnsibleError(f"cannot read '{path}' on the home runner: {error}") from None
 
     def original_of(self, path: str) -> str:
         """The path that a copy stands for; any other as it is."""

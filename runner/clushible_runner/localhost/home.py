@@ -44,12 +44,12 @@ def revalidate(path: str) -> None:
 
 
 class Home:
-    def __init__(self, project: Project, order: Start, is_written: bool) -> None:
-        """`is_written`: the playbook may write local files."""
+    def __init__(self, project: Project, order: Start, is_written: bool, is_named: bool) -> None:
+        """`is_written`: the playbook may write local files. `is_named`: it has localhost's name."""
         self.project = project
         self.name, self.runner, self.runners = order.home, order.runner, order.runners
         self.is_here = order.home == order.runner
-        self.is_written = is_written
+        self.is_written, self.is_named = is_written, is_named
         self.kept = {project.targets[host] for host in from_ranges(order.kept)}
         self.task: Any = None  # the one whose action began last in this process
         self.pairs: list[tuple[str, str]] | None = None

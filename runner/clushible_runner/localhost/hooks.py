@@ -6,11 +6,13 @@ import os
 import time
 from typing import Any
 
-from ansible.errors import AnsibleError, AnsibleFileNotFound
+import jinja2
+from ansible.errors import AnsibleFileNotFound
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..project.project import Project
 from ..seam import api
+from ..seam.steps import around
 from .facts import Facts
 from .files import Files
 from .home import Home, revalidate
@@ -31,10 +33,14 @@ class Reads:
         self.home = home
         self.files = files
         self.began = time.time()
+        self.beside_templates: set[str] = set()  # folders in which Jinja looks for further ones
 
     def install(self) -> None:
         api.DataLoader.path_dwim_relative_stack.wrap(self.find_file)
         api.JinjaPlugins.getitem.wrap(self.load_test)
+        if not self.home.is_here:
+            api.Strategy.load_included_file.wrap(self.load_tasks)
+            around(jinja2.FileSystemLoader, "get_source", self.load_template)
 
     def is_own(self, path: str, search_path: Any = ()) -> bool:
         """A host that is kept from the home runner has had its local tasks here."""
@@ -61,10 +67,10 @@ class Reads:
                 if os.path.isabs(source) or os.path.exists(path):
                     break
                 continue
-            try:
-                copy = self.files.reach(path, follows)
-            except OSError as error:
-                raise AnsibleError(f"cannot read '{path}' on the home runner: {error}") from None
+            copy = self.files.find(path, follows)
+            if copy and folder == "templates":
+                beside = os.path.dirname(copy)
+                self.beside_templates |= {beside, os.path.join(beside, "templates")}
             if copy == path:
                 break
             if copy:
@@ -72,6 +78,29 @@ class Reads:
             if os.path.isabs(source) or os.path.exists(path):
                 raise AnsibleFileNotFound(file_name=source, paths=[] if len(tried) == 1 else tried)
         return original(loader, paths, *args, **kwargs)
+
+    def load_template(self, original: Any, loader: Any, environment: Any, name: str) -> Any:
+        """One that a template outside the project pulls in."""
+        if self.beside_templates.isdisjoint(loader.searchpath):
+            return original(loader, environment, name)
+        below, folders = os.path.join(*jinja2.loaders.split_template_path(name)), []
+        for folder in loader.searchpath:
+            if folder not in self.beside_templates:
+                folders.append(folder)
+            elif copy := self.files.find(os.path.join(self.files.original_of(folder), below)):
+                folders.append(copy[: -len(below)])
+        return original(jinja2.FileSystemLoader(folders, loader.encoding), environment, name)
+
+    def load_tasks(self, original: Any, strategy: Any, file: Any, *args: Any, **kwargs: Any) -> Any:
+        """Batches know a task by its file's path, so a copy will not do."""
+        path = self.home.absolute(api.IncludedFile.filename(file))
+        if not self.home.is_own(path, api.IncludedFile.task(file).get_search_path()):
+            if self.files.find(path) != (path if os.path.exists(path) else ""):
+                self.home.stop(
+                    f"the included file '{path}' on {self.home.runner} is not that of the home "
+                    f"runner {self.home.name}; put it into the project, or use --split none"
+                )
+        return original(strategy, file, *args, **kwargs)
 
     def load_test(self, original: Any, plugins: Any, name: Any) -> Any:
         function = original(plugins, name)
@@ -90,6 +119,10 @@ class Reads:
         return at_home
 
 
+def describe_machine(_: Project) -> os.uname_result:
+    return os.uname()
+
+
 def install(home: Home) -> None:
     if home.runners in ([], [home.name]):
         return
@@ -98,5 +131,8 @@ def install(home: Home) -> None:
     Lookups(home, files).install()
     if not home.is_here:
         Tasks(home, files).install()
+        if home.is_named:
+            machine = home.call(describe_machine)
+            around(os, "uname", lambda _: machine)
         if home.project.has_private_fact_cache():
             Facts(home).install()

@@ -1,10 +1,12 @@
-"""Runs on the home runner the lookups that start programs, make passwords or list its files."""
+"""Runs on the home runner the lookups that start programs, make passwords or use its files."""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import re
+from pathlib import Path
 from typing import Any
 
 from ansible.plugins.loader import lookup_loader
@@ -17,12 +19,43 @@ from .files import Files, read_piece
 from .home import Away, Home
 
 LISTING_LOOKUPS = {"fileglob", "filetree"}
+USES_MACHINE = re.compile(
+    r"\b(subprocess|pathlib|glob|shelve|keyring|socket\.get(hostname|fqdn))\b|(?<![\w.])open\("
+    r"|\bos\.(path|listdir|scandir|walk|stat|system|popen)"
+)
+
+
+@functools.lru_cache(maxsize=None)
+def source_of(path: str) -> str:
+    """Of a lookup that is not Ansible's own."""
+    return "" if path.startswith(api.HOME) else Path(path).read_text(errors="replace")
+
+
+@functools.lru_cache(maxsize=None)
+def uses_machine(path: str) -> bool:
+    """One that reads other hosts stays with its batch, which alone has their variables."""
+    return bool(USES_MACHINE.search(source_of(path))) and "hostvars" not in source_of(path)
+
+
+def named_in(text: str, variables: Any) -> dict[str, Any]:
+    """The variables that the text spells, and those that their values spell."""
+    found: dict[str, Any] = {}
+    texts = [text]
+    for each in texts:
+        for name in set(re.findall(r"\w+", each)) - found.keys() - {"hostvars", "vars", "omit"}:
+            if name in variables and not callable(variables[name]):
+                found[name] = variables[name]
+                texts.append(str(found[name]) if "{" in str(found[name]) else "")
+    return found
 
 
 def look_up(project: Project, parcel: str) -> str:
-    name, directory, terms, search_path, options = values.unpack(parcel, project.loader)
+    name, place, variables, options = values.unpack(parcel, project.loader)
+    folder, directory, terms, search_path = place
+    if "." not in name:
+        lookup_loader.add_directory(folder)  # of a role that was included in the meantime
     project.loader.set_basedir(directory)
-    variables = {"ansible_search_path": search_path}
+    variables["ansible_search_path"] = search_path
     templar = api.Templar.itself(loader=project.loader, variables=variables)
     plugin = lookup_loader.get(name, loader=project.loader, templar=templar)
     return values.pack(plugin.run(terms, variables=variables, **options))
@@ -60,18 +93,25 @@ class Lookups:
     def load(self, original: Any, name: str, *args: Any, **kwargs: Any) -> Any:
         plugin, kind = original(name, *args, **kwargs), name.rpartition(".")[2]
         if plugin and not isinstance(plugin, type):
+            path = str(api.PluginLoader.original_path(plugin))
             if kind == "first_found":
                 around(plugin, "run", self.find_first)
-            elif kind in (*COMMAND_LOOKUPS, *LISTING_LOOKUPS, "password"):
-                around(plugin, "run", lambda run, *a, **k: self.run(run, name, *a, **k))
+            elif kind in (*COMMAND_LOOKUPS, *LISTING_LOOKUPS, "password") or uses_machine(path):
+                around(plugin, "run", lambda run, *a, **k: self.run(run, (name, path), *a, **k))
         return plugin
 
     def find_first(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         return moved(original(*args, **kwargs), self.files.original_of)
 
     def run(
-        self, original: Any, name: str, terms: Any, variables: Any = None, **options: Any
+        self,
+        original: Any,
+        plugin: tuple[str, str],
+        terms: Any,
+        variables: Any = None,
+        **options: Any,
     ) -> Any:
+        name, source = plugin
         home, kind = self.home, name.rpartition(".")[2]
         search_path = list(map(str, (variables or {}).get("ansible_search_path", ())))
         paths = [home.absolute(re.split(r"\s+\w+=", str(term))[0]) for term in terms]
@@ -79,11 +119,14 @@ class Lookups:
         if kind == "password":
             for path in elsewhere:
                 self.find_password(path)
-        if home.is_here or not (elsewhere or kind in COMMAND_LOOKUPS):
+        if home.is_here or (kind in (*LISTING_LOOKUPS, "password") and not elsewhere):
             return original(terms, variables, **options)
         directory = home.project.loader.get_basedir()
-        place = moved([directory, list(terms), search_path], home.there)
-        parcel = home.call(look_up, values.pack((name, *place, options)), is_slow=True)
+        place = moved([os.path.dirname(source), directory, list(terms), search_path], home.there)
+        given = (
+            named_in(f"{source_of(source)} {terms}", variables or {}) if source_of(source) else {}
+        )
+        parcel = home.call(look_up, values.pack((name, place, given, options)), is_slow=True)
         return moved(values.unpack(parcel, home.project.loader), home.back)
 
     def find_password(self, path: str) -> None:

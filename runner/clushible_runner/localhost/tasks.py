@@ -81,7 +81,23 @@ class Tasks:
         if effects.name_of(task) == "fetch" and isinstance(task.args.get("dest"), str):
             if not self.home.is_own(self.home.absolute(fetched_to(task.args, host))):
                 return self.fetch(task, host, lambda: original(*args, **kwargs))
+        if effects.name_of(task) == "include_vars" and os.path.isabs(str(task.args.get("dir"))):
+            if not self.home.is_own(self.home.absolute(task.args["dir"]), task.get_search_path()):
+                return self.include_folder(task, lambda: original(*args, **kwargs))
         return original(*args, **kwargs)
+
+    def include_folder(self, task: Any, run: Any) -> Any:
+        given = task.args["dir"]
+        if not (copy := self.files.find(self.home.absolute(given))):
+            raise AnsibleError(f"{given} directory does not exist")
+        task.args["dir"] = copy
+        try:
+            result = run()
+        finally:
+            task.args["dir"] = given
+        loaded = result.get("ansible_included_var_files", [])
+        loaded[:] = map(self.files.original_of, loaded)
+        return result
 
     def fetch(self, task: Any, host: str, run: Any) -> Any:
         """Into a private folder that has the home runner's file, which so gives `changed`."""

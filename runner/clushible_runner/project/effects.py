@@ -30,10 +30,15 @@ KEEPS_TO_NODE |= set(
     "kernel_blacklist locale_gen modprobe pam_limits seboolean sefcontext selinux sysctl tempfile "
     "timezone user".split()
 )
+# They ask a server, or their node's services, but only to reach the state that they are given.
+USES_SERVERS = set(
+    "apt apt_key apt_repository assemble async_status deb822_repository dnf dnf5 get_url git mount "
+    "package pip reboot rpm_key service systemd systemd_service sysvinit unarchive "
+    "wait_for_connection yum yum_repository zypper".split()
+)
+COMMANDS = {"command", "shell", "raw"}
 COMMAND_LOOKUPS = {"pipe", "lines"}
-# Lookups and tests that look at files or at the network.
-SEEING_WORDS = {"url", "dig", "dnstxt", "exists", "link_exists", "directory", "is_dir", "is_file"}
-SEEING_WORDS |= COMMAND_LOOKUPS
+SEEING_LOOKUPS = {"url", "dig", "dnstxt", *COMMAND_LOOKUPS}
 DESTINATIONS = ("dest", "path", "creates")
 PATH_ARGUMENTS = (*DESTINATIONS, "src", "paths", "chdir", "removes")
 # A word with a slash in a command line, other than a URL.
@@ -84,6 +89,13 @@ def sees_beyond_node(task: Any) -> bool:
         return False
     reads_more = task.args.get("remote_src") or task.args.get("validate")
     return bool(name_of(task) not in KEEPS_TO_NODE or reads_more or task.delegate_to)
+
+
+def is_known(task: Any) -> bool:
+    """Whether it could see other hosts' work only in the files that its arguments name."""
+    if short_action(task) == "wait_for":
+        return not task.args.get("host")
+    return name_of(task) in KEEPS_TO_NODE | USES_SERVERS | READS | STAYS_IN_ANSIBLE
 
 
 def is_probe(task: Any) -> bool:

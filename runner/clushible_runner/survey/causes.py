@@ -89,6 +89,7 @@ CHOSEN_INCLUDE = Cause("include", "an include that differs between hosts", LOOKE
 SINGLES_OUT = Cause(
     "waits", "a task that singles hosts out", "makes all hosts wait before and after it", "order"
 )
+MAY_WATCH = dataclasses.replace(SINGLES_OUT, what="a task that may watch other hosts")
 SEES_NAMED = Cause(
     "waits", "a task that can see other hosts", "waits until all have come as far", "order"
 )
@@ -98,6 +99,7 @@ SEES_CHANGED = dataclasses.replace(
 
 LOCAL_TASK = at_home("a local task")
 LOCAL_LOOKUP = at_home("the lookup '{}'")
+LOCAL_NAME = at_home("the name of localhost in a template")
 OUTSIDE_FILE = at_home("a file outside the project")
 FACT_CACHE = at_home("a fact cache on a runner's own disk")
 

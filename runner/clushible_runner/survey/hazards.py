@@ -83,6 +83,10 @@ class Findings:
         self.unmatched_tags: list[str] = []
         self.tasks = 0.0  # about how many a target has
 
+    @property
+    def names_localhost(self) -> bool:
+        return any(hazard.cause is causes.LOCAL_NAME for hazard in self.hazards)
+
     def report(self) -> list[dict[str, Any]]:
         return [hazard.report() for hazard in dict.fromkeys(self.hazards)]
 

@@ -6,6 +6,8 @@ import os
 import re
 from typing import Iterator
 
+from ansible import constants
+
 from ..events import detail
 from ..project import effects
 from ..project.effects import COMMAND_LOOKUPS, DESTINATIONS, PATH_ARGUMENTS, PATH_IN_TEXT
@@ -92,6 +94,10 @@ def is_named_by(writer: Use, reader: Use) -> bool:
     return any(name in path.split("/") for name in writer.names() for path in reader.read)
 
 
+def managed_has_host() -> bool:
+    return "host" in str(getattr(constants, "DEFAULT_MANAGED_STR", ""))
+
+
 def needs_of_home(use: Use) -> Iterator[Hazard]:
     entry, project, place = use.entry, use.project, place_of(use.entry.task)
     own = (*search_path_of(entry.task), project.order.project)
@@ -114,6 +120,8 @@ def needs_of_home(use: Use) -> Iterator[Hazard]:
     for name in sorted(COMMAND_LOOKUPS & entry.trace.keys()):
         if any(word.startswith(READ) for word in entry.trace):
             yield Hazard(causes.LOCAL_LOOKUP, place, name)
+    if "template_host" in entry.trace or ("ansible_managed" in entry.trace and managed_has_host()):
+        yield Hazard(causes.LOCAL_NAME, place)
     if not use.is_local and any(map(is_outside, use.read)):
         yield Hazard(causes.OUTSIDE_FILE, place)
 

@@ -10,16 +10,18 @@ from typing import Iterator
 from ..coordination.order import Traits
 from ..events import detail
 from ..project import effects
-from ..project.effects import INCLUDES, SEEING_WORDS, Kind
+from ..project.commands import Files
+from ..project.effects import INCLUDES, Kind
 from ..project.project import Project
 from ..seam.callbacks import meta_of, place_of, short_action
 from . import causes
 from .causes import Hazard
 from .differences import MAYBE, SURELY, Differences, arguments_of
 from .expressions import FILE, READ, texts_in
+from .footprints import PATH_TESTS, Footprints
 from .hazards import Findings, search_path_of
 from .paths import templates_like
-from .reach import PLAY_HOSTS, text_of
+from .reach import PLAY_HOSTS
 from .walk import Entry
 
 LISTS_OF_HOSTS = {"groups", "ansible_play_hosts_all", "inventory_hostnames", *PLAY_HOSTS}
@@ -32,12 +34,7 @@ class Order:
         self.findings = findings
         self.reach = findings.reach
         self.differences = Differences(project, self.reach, "group_by" in findings.actions)
-        self.naming_templates: dict[str, bool] = {}
-
-    def has_name(self, path: str) -> bool:
-        if path not in self.naming_templates:
-            self.naming_templates[path] = self.reach.names_host(text_of(path))
-        return self.naming_templates[path]
+        self.footprints = Footprints(project, self.differences)
 
     def naming(self, entry: Entry) -> str:
         """How the task names other hosts, if it does."""
@@ -49,22 +46,25 @@ class Order:
                 return "hostvars"
             if word.startswith(FILE):
                 paths = templates_like(word[len(FILE) :], search_path_of(task))
-                if any(map(self.has_name, paths)):
+                if any(map(self.reach.hosts_in_file, paths)):
                     return "its template"
-        is_named = self.reach.names_host(" ".join(texts_in(arguments_of(task))))
+        is_named = self.reach.hosts_in(" ".join(texts_in(arguments_of(task))))
         return "delegate_to" if task.delegate_to else "its arguments" if is_named else ""
 
-    def traits_of(self, entry: Entry, is_within_choice: bool) -> tuple[Traits, str]:
+    def traits_of(
+        self, entry: Entry, files: Files | None, is_within_choice: bool
+    ) -> tuple[Traits, str]:
         """Also what singles its hosts out."""
         task, differences = entry.task, self.differences
         is_local = effects.runs_locally(task, entry.is_on_localhost)
         kind, found = effects.kind_of(task), differences.in_condition(entry)
         differences.note(entry, is_within_choice or found.degree == SURELY)
-        looks = any(word in SEEING_WORDS or word.startswith(READ) for word in entry.trace)
-        sees = effects.sees_beyond_node(task) or looks or is_local
-        traits = Traits.REACHES if kind is not Kind.LOCAL or looks else Traits.NONE
+        sees = effects.sees_beyond_node(task) or is_local or files is None or looks_up(entry)
+        traits = Traits.REACHES if kind is not Kind.LOCAL or sees else Traits.NONE
         traits |= Traits.SEES if sees else Traits.NONE
-        may_start = kind is Kind.EFFECT and sees and not effects.never_changes(task)
+        # Such a command starts nothing, and `Footprints.watching` follows its files.
+        is_quiet = files and effects.never_changes(task) and short_action(task) in effects.COMMANDS
+        may_start = kind is Kind.EFFECT and sees and not is_quiet
         if may_start:
             found = max(found, differences.in_arguments(entry))
         if effects.writes_locally(task, is_local):
@@ -74,20 +74,23 @@ class Order:
         has_effect = kind is Kind.EFFECT or short_action(task) in INCLUDES or task.notify
         if has_effect and found.degree == SURELY:
             return traits | Traits.SINGLES, f"by {found.word}"
-        return traits | (Traits.STIRS if may_start and found.degree == MAYBE else Traits.NONE), ""
+        stirs = may_start and (found.degree == MAYBE or effects.never_changes(task))
+        return traits | (Traits.STIRS if stirs else Traits.NONE), ""
 
     def find(self, number: int, entries: list[Entry]) -> Iterator[Hazard]:
         """For the entries of one linear play."""
         findings, is_first, may_have_changed, named = self.findings, True, False, ""
-        acting = {p for e in entries if acts(e) for p in e.within}  # includes
-        chosen: set[str] = set()
         for entry in entries:
+            findings.traits.setdefault(place_of(entry.task), Traits.NONE)
+        entries = [e for e in entries if not (e.task.implicit or meta_of(e.task))]
+        files = list(map(self.footprints.of, entries))
+        watching = self.footprints.watching(entries, files)
+        acting = {p for e in entries if acts(e) for p in e.within}  # includes
+        watchful = {p for e, how in zip(entries, watching) if how for p in e.within}
+        chosen: set[str] = set()
+        for entry, used, how in zip(entries, files, watching):
             task, place = entry.task, place_of(entry.task)
-            if task.implicit or meta_of(task):
-                findings.traits.setdefault(place, Traits.NONE)
-                continue
-            self.project.enter(entry.play)
-            traits, why = self.traits_of(entry, not chosen.isdisjoint(entry.within))
+            traits, why = self.traits_of(entry, used, not chosen.isdisjoint(entry.within))
             if short_action(task) in INCLUDES:
                 choice = self.differences.in_arguments(entry, by_name=True)
                 if choice.degree == SURELY:
@@ -99,26 +102,34 @@ class Order:
                     # Batches must agree on the order of the files.
                     findings.leads_to_hazard.add(place)
                     yield Hazard(causes.CHOSEN_INCLUDE, place, source=why)
+            # A host that passes over such an include has come to its tasks too.
+            traits |= Traits.SINGLES if how or place in watchful else Traits.NONE
             if is_first and not entry.is_handler:
                 is_first = not (Traits.REACHES in traits or task.notify or entry.is_opaque)
                 traits &= ~(Traits.REACHES | Traits.SEES)  # nothing has come before it
             naming = self.naming(entry)
             traits |= Traits.NAMES | Traits.STIRS if naming else Traits.NONE
-            findings.traits[place] = traits | findings.traits.get(place, Traits.NONE)
-            if why and (entry.is_handler or task.notify):
+            findings.traits[place] = traits | findings.traits[place]
+            if (why and task.notify) or ((why or how) and entry.is_handler):
                 findings.plays_with_singling_handlers.add(number)
 
             if Traits.STIRS in traits:
-                what = f"names hosts through {naming}" if naming else "may run on some hosts only"
+                what = f"names hosts through {naming}" if naming else "may start something unseen"
                 named = f"{detail.shown_place(task)} {what}"
             if why or entry.is_opaque:
                 yield Hazard(causes.SINGLES_OUT, place, source=why)
+            elif how and len(entries) > 1:
+                yield Hazard(causes.MAY_WATCH, place, source=how)
             elif Traits.SEES in traits and named:
                 yield Hazard(causes.SEES_NAMED, place, source=named)
                 named = named if Traits.STIRS in traits else ""
             elif Traits.SEES in traits and may_have_changed:
                 yield Hazard(causes.SEES_CHANGED, place)
             may_have_changed |= acts(entry)
+
+
+def looks_up(entry: Entry) -> bool:
+    return any(word in PATH_TESTS or word.startswith(READ) for word in entry.trace)
 
 
 def acts(entry: Entry) -> bool:

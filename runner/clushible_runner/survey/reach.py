@@ -65,7 +65,8 @@ class Reach:
         self.owners: dict[str, set[str]] = {}  # the hosts and groups that define each variable
         self.chosen_by: dict[str, set[str]] = {}  # the words in the name of a variable's file
         self.addresses: dict[str, str] = {}  # the target that each name or address means
-        self.naming: set[str] = set()  # variables that have another target's name in them
+        self.naming: dict[str, set[str]] = {}  # the other targets whose names a variable has
+        self.named_in_files: dict[str, set[str]] = {}
         self.assigned: set[str] = set()  # by register, set_fact, include_vars or a module's facts
         self.assigns_any = False  # under a name that is only known at run time
         self.templates: set[str] = set()  # those that were read
@@ -74,10 +75,15 @@ class Reach:
         self.has_guessed = self.is_settled = False
         self.taken_as_fixed: set[str] = set()
 
-    def names_host(self, text: str, own: str = "") -> bool:
-        """Whether the text has the name or the address of a target other than `own`."""
+    def hosts_in(self, text: str) -> set[str]:
+        """The targets whose name or address the text has."""
         words = (part for word in ADDRESS.findall(text) for part in (word, word.split(".")[0]))
-        return any(self.addresses.get(word, own) != own for word in words)
+        return {self.addresses[word] for word in words if word in self.addresses}
+
+    def hosts_in_file(self, path: str) -> set[str]:
+        if path not in self.named_in_files:
+            self.named_in_files[path] = self.hosts_in(text_of(path))
+        return self.named_in_files[path]
 
     def define(self, variables: Any, owner: str = "", own: str = "") -> None:
         """`owner` is the inventory's host or group that has them. `own` is the host that has."""
@@ -86,8 +92,8 @@ class Reach:
         for key, value in variables.items():
             name = "".join(texts_in(key))
             written = set(texts_in(value))
-            if self.addresses and self.names_host(" ".join(written), own or owner):
-                self.naming.add(name)
+            if others := self.addresses and self.hosts_in(" ".join(written)) - {own or owner}:
+                self.naming.setdefault(name, set()).update(others)
             if texts := set(filter(is_template, written)):
                 self.texts.setdefault(name, set()).update(texts)
                 self.edges.clear()

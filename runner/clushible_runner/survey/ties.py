@@ -18,6 +18,7 @@ from .paths import templates_like
 from .plugins import words_in_filter
 from .reach import PLAY_HOSTS, text_of
 from .reading import Reading, Tie, Wanted, key_of
+from .servers import Servers
 from .sources import Sources, Writers, fact_in
 from .stops import stopping_ties
 from .walk import Entry
@@ -151,6 +152,7 @@ class Ties:
                 reading.minds_who_is_left |= is_left
         for tie in (
             *stopping_ties(self.entries),
+            *Servers(self.project, self.reach).ties(self.entries, self.texts_of),
             *delegating_ties(self.project, self.reach, self.entries, self.changed_before),
         ):
             self.found[id(tie)] = tie

@@ -16,10 +16,10 @@ def can_unshare():
 
 
 def with_own_tmp(directory, shared):
-    """Words before a command that give it `directory` as /tmp. Only for root, as sshd must stay."""
+    """Words before a command that give it `directory` as /tmp, and its own name. Only for root."""
     if os.geteuid() != 0 or not can_unshare():
         return []
-    steps = []
+    steps = [["hostname", directory.parent.name]]
     for top in (Path("/var/tmp"), Path("/tmp")):
         own = directory / top.parent.name / "top"
         own.mkdir(parents=True)
@@ -31,7 +31,7 @@ def with_own_tmp(directory, shared):
                 steps.append(["mount", "--bind", top / name, own / name])
         steps.append(["mount", "--rbind", own, top])
     script = " && ".join(shlex.join(map(str, step)) for step in steps)
-    return ["unshare", "--mount", "sh", "-c", f'{script} && exec "$@"', "sh"]
+    return ["unshare", "--mount", "--uts", "sh", "-c", f'{script} && exec "$@"', "sh"]
 
 
 def without_ansible():

@@ -1,0 +1,142 @@
+"""The files that a task uses on its node, which other nodes may share."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any, Iterable, Mapping
+
+from jinja2 import nodes
+
+from ..events import detail
+from ..project import commands, effects
+from ..project.commands import Files
+from ..project.effects import PATH_ARGUMENTS, Kind
+from ..project.project import Project
+from ..seam import api
+from ..seam.callbacks import short_action
+from .differences import FACTS_OF_ONE_HOST, NAMES, SURELY, Differences
+from .expressions import ANYTHING, READ, text_in
+from .paths import pattern_of, value_of
+from .sources import fact_in
+from .walk import Entry
+
+OWN = "\0"  # in a pattern: what tells this host from all others
+PATH_TESTS = {"exists", "link_exists", "directory", "is_dir", "is_file"}
+MOST_NESTING = 8
+
+
+def stems_of(paths: Iterable[str]) -> set[str]:
+    """How each begins on every host."""
+    return {re.split(f"[*?[{OWN}]", path)[0] for path in paths}
+
+
+def overlap(used: set[str], written: set[str]) -> bool:
+    """Whether one may be the other, or a folder above it."""
+    return any(a.startswith(b) or b.startswith(a) for a in used for b in written)
+
+
+class Footprints:
+    def __init__(self, project: Project, differences: Differences) -> None:
+        self.project = project
+        self.differences = differences
+        self.reach = differences.reach
+        self.variables: dict[tuple[int, int], Mapping[str, Any]] = {}  # by play and role
+
+    def definition_of(self, name: str, entry: Entry) -> Any:
+        key = id(entry.play), id(api.Task.role(entry.task))
+        if key not in self.variables:
+            host = self.project.inventory.get_host(entry.hosts[0])
+            self.variables[key] = self.project.variables.get_vars(entry.play, host, entry.task)
+        given = self.project.variables.extra_vars, entry.task.get_vars(), self.variables[key]
+        return next((variables[name] for variables in given if name in variables), None)
+
+    def fill(self, node: Any, entry: Entry, item: Any, depth: int) -> str:
+        control = entry.task.loop_control
+        value = value_of(node, control.loop_var if control else "item", item)
+        name = node.name if isinstance(node, nodes.Name) else ""
+        if getattr(getattr(node, "node", None), "name", "") == "ansible_facts":
+            name = f"ansible_facts.{getattr(node, 'attr', '') or text_in(getattr(node, 'arg', 0))}"
+        owners = self.reach.owners.get(name, set()) & self.differences.dividers_of(entry)
+        if name in NAMES or FACTS_OF_ONE_HOST.fullmatch(fact_in(name, self.reach)):
+            return OWN
+        if value is None and name and not (owners or self.reach.is_set_by_tasks(name)):
+            value = self.definition_of(name, entry)
+        return self.expand(value, entry, item, depth + 1)
+
+    def expand(self, value: Any, entry: Entry, item: Any, depth: int = 0) -> str:
+        if depth > MOST_NESTING:
+            return ANYTHING
+        pattern = pattern_of(value, lambda node: self.fill(node, entry, item, depth))
+        return re.sub(r"\[([*?[])\]", r"\1", pattern)  # a shell or a module may expand these
+
+    def patterns(self, entry: Entry, *names: str) -> list[str]:
+        task = entry.task
+        is_written_out = isinstance(task.loop, list) and task.loop_with in (None, "items", "list")
+        given = [task.args[name] for name in names if task.args.get(name)]
+        return [
+            self.expand(value, entry, item)
+            for item in (task.loop if is_written_out and task.loop else [None])
+            for values in given
+            for value in (values if isinstance(values, list) else [values])
+        ]
+
+    def of_command(self, entry: Entry) -> Files | None:
+        words = self.patterns(entry, "argv")
+        lines = [" ".join(words)] if words else self.patterns(entry, "_raw_params", "cmd")
+        parts = [*filter(None, map(commands.files_of, lines))]
+        if not lines or len(parts) < len(lines) or entry.task.args.get("stdin"):
+            return None
+        folders = self.patterns(entry, "chdir") or [""]
+        paths = [path for part in parts for path in part.paths]
+        paths += self.patterns(entry, "creates", "removes")
+        joined = [os.path.join(folder, path) for folder in folders for path in paths]
+        return Files(joined, any(part.are_written for part in parts))
+
+    def of(self, entry: Entry) -> Files | None:
+        """None if it may do or see anything."""
+        task, words = entry.task, entry.trace.keys() - self.reach.closure(
+            self.reach.connection_words
+        )
+        if not effects.SEEING_LOOKUPS.isdisjoint(words):
+            return None
+        looked_up = [word[len(READ) :] for word in words if word.startswith(READ)]
+        looked_up += [] if PATH_TESTS.isdisjoint(words) else [ANYTHING]
+        if short_action(task) in effects.COMMANDS:
+            files = self.of_command(entry)
+        elif effects.is_known(task):
+            is_remote = task.args.get("remote_src") or effects.only_reads(task)
+            names = [name for name in PATH_ARGUMENTS if name != "src" or is_remote]
+            files = Files(self.patterns(entry, *names), effects.kind_of(task) is Kind.EFFECT)
+        else:
+            return None
+        return files and Files(
+            [os.path.normpath(path) for path in files.paths] + looked_up, files.are_written
+        )
+
+    def is_uneven(self, entry: Entry) -> bool:
+        """Whether a host that reports no change may still depend on what another writes there.
+
+        Where hosts write the same to a shared file, the first does the work of all.
+        """
+        differs = self.differences.in_arguments(entry, by_name=True).degree == SURELY
+        return differs or effects.never_changes(entry.task)
+
+    def watching(self, entries: list[Entry], files: list[Files | None]) -> list[str]:
+        """For each task, how it may see other hosts' work, though its own host has not changed."""
+        writers = [
+            (entry, stems_of(used.paths))
+            for entry, used in zip(entries, files)
+            if used and used.are_written and self.is_uneven(entry)
+        ]
+
+        def reason(entry: Entry, used: Files | None) -> str:
+            if used is None:
+                return "it can do and see anything"
+            stems = stems_of(path for path in used.paths if OWN not in path)
+            for writer, written in writers if stems else ():
+                if writer is not entry and overlap(stems, written):
+                    return f"it may share a file with {detail.shown_place(writer.task)}"
+            return ""
+
+        return list(map(reason, entries, files))
