@@ -157,3 +157,12 @@ def test_runners_agree_on_the_orders_that_ansible_leaves_to_chance(project, clus
     assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
     (seen,) = {path.read_text() for path in project.directory.glob("orders.*")}
     assert len(seen.split()) == 2 and seen.startswith((project / "once").read_text().strip())
+
+
+def test_many_files_outside_the_project_are_no_flood(project, tmp_path):
+    for number in range(400):
+        (tmp_path / f"{number}.yml").write_text("- debug:")
+    project.inventory(1)
+    tasks = ", ".join(f"import_tasks: {tmp_path}/{number}.yml" for number in range(400))
+    project.playbook(f"- {{hosts: all, gather_facts: false, tasks: [{tasks}]}}")
+    assert project.run("-a").states == {"ok": "node1"}

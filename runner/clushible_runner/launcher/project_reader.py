@@ -35,6 +35,7 @@ from .project_files import (
 
 # As in `events::FilesRead`.
 MISSING, OUTPUT, LEARNT = "-", "!", "~"
+PAUSE_SECONDS = 0.5  # between messages, or the controller would take many files for a flood
 FINISH_SECONDS = 1
 NO_INPUT = re.compile(r"/(dev|proc|sys)/|.*/ansible-local-")
 BELOW_VARIABLES = re.compile(rf"(.*?/(?:{'|'.join(VARIABLE_FOLDERS)}))(?:/.*)?")
@@ -70,6 +71,7 @@ class ProjectReader(threading.Thread):
         self.seen = messages.ProjectSeen("", [])
         self.written: list[str] = []  # patterns; there is at least one if the playbook may write
         self.is_listed = False
+        self.is_ending = threading.Event()
         self.start()
 
     def is_inside(self, path: str) -> bool:
@@ -205,6 +207,7 @@ class ProjectReader(threading.Thread):
             if found and self.looks.empty():
                 self.messages.append(messages.FilesRead(found))
                 found = {}
+                self.is_ending.wait(PAUSE_SECONDS)
         if found:
             self.messages.append(messages.FilesRead(found))
         with contextlib.suppress(TooManyFiles):
@@ -212,5 +215,6 @@ class ProjectReader(threading.Thread):
 
     def finish(self) -> None:
         self.looks.put(b"")
+        self.is_ending.set()
         self.join(FINISH_SECONDS if self.is_listed else 0)
         self.messages.append(self.seen)

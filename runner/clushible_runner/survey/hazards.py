@@ -85,7 +85,7 @@ class Findings:
 
     @property
     def names_localhost(self) -> bool:
-        return any(hazard.cause is causes.LOCAL_NAME for hazard in self.hazards)
+        return any(hazard.cause == causes.LOCAL_NAME for hazard in self.hazards)
 
     def report(self) -> list[dict[str, Any]]:
         return [hazard.report() for hazard in dict.fromkeys(self.hazards)]
