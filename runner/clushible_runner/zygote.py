@@ -243,6 +243,8 @@ def install(directory: str, mode: str, reason: str) -> None:
     looks.install()
     prompts = Prompts(directory, settings.vault_is_remote)
     prompts.install()
+    if settings.order.accelerate:
+        tuning.prepare(directory)
     inventory.hash_groups_by_name()
     inventory.read_once(directory, link)
     inventory.refuse_missing_sources()

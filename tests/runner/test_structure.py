@@ -27,7 +27,7 @@ DOCUMENTED = {
 NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_+")
 STANDARD_LIBRARY = {"_getframe", "_run_exitfuncs", "_shutdown", "_zip_directory_cache"}
 LAYERS = """
-    redaction file_lock
+    redaction file_lock cache
     wire processes scratch seam forkserver
     launcher events coordination plain
     basic project selftest
@@ -38,7 +38,7 @@ LAYERS = """
     zygote
 """
 LEVEL = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}
-WITHOUT_ANSIBLE = {"wire", "processes", "scratch", "launcher", "coordination"}
+WITHOUT_ANSIBLE = {"cache", "wire", "processes", "scratch", "launcher", "coordination"}
 
 
 def package_of(path):

@@ -66,9 +66,53 @@ def keywords_of(kind: type) -> tuple[list[Keyword], list[str]]:
     return simple, aliased
 
 
+class Validated(NamedTuple):
+    """A task's keywords that hold no template, by where they are stored."""
+
+    before: dict[str, Any]
+    after: dict[str, Any]
+    varying: set[str]  # the names of the others
+
+
+VALIDATED: dict[str, Validated] = {}  # by the task's id
+
+
+def may_vary(value: Any) -> bool:
+    if isinstance(value, (list, dict)):
+        return any(map(may_vary, (*value, *value.values()) if isinstance(value, dict) else value))
+    return (
+        bool(VARYING.search(value)) if isinstance(value, str) else type(value) not in CONSTANT_TYPES
+    )
+
+
+def validate_task(original: Any, task: Any, templar: Any) -> Any:
+    """Its keywords are all its own by now. `args` also goes by its action and its defaults."""
+    stored, known = vars(task), VALIDATED.get(api.Task.uuid(task))
+    if known and known.before.items() <= stored.items():
+        stored.update((name, copy.copy(value)) for name, value in known.after.items())
+        with Few(task, known.varying):
+            return original(task, templar)
+    places = {name: f"_{name}" for name in api.Keywords.fattributes(task)}
+    fixed = {name for name in places if not may_vary(stored.get(places[name], task))} - {"args"}
+    if any(task.environment or ()):  # a malformed one warns each host
+        fixed.discard("environment")
+    before = {places[name]: copy.copy(stored[places[name]]) for name in fixed}
+    result = original(task, templar)
+    after = {
+        place: copy.copy(stored[place])
+        for place, value in before.items()
+        if (type(stored[place]), stored[place]) != (type(value), value)
+    }
+    if len(VALIDATED) < MOST_VALUES:
+        VALIDATED[api.Task.uuid(task)] = Validated(before, after, places.keys() - fixed)
+    return result
+
+
 def validate(original: Any, item: Any, templar: Any) -> Any:
     """Only for the classes whose objects are all validated alike; includes are not."""
-    if type(item) not in (api.Task.itself, api.Block.itself, api.play_context.PlayContext.value):
+    if type(item) is api.Task.itself:
+        return validate_task(original, item, templar)
+    if type(item) not in (api.Block.itself, api.play_context.PlayContext.value):
         return original(item, templar)
     stored, unset = vars(item), api.attribute.Sentinel.value
     simple, aliased = keywords_of(item.__class__)

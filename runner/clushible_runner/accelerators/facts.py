@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import functools
 import types
-from typing import Any
+from typing import Any, Callable
 
 from ..seam import api
 from .shared_text import SharedText
@@ -16,7 +16,10 @@ MOST_HOSTS = 512
 class Facts:
     """Conversions are cached by the `id` of their input, until the host gets new facts."""
 
-    def __init__(self) -> None:
+    def __init__(self, words_of: Callable[[Any], set[str]]) -> None:
+        self.words_of = words_of
+        self.readers: dict[str, bool] = {}  # whether a task can read `vars`
+        self.is_read = True
         self.hosts: collections.OrderedDict[str, dict[Any, Any]] = collections.OrderedDict()
         self.known: dict[Any, Any] | None = None  # of the host whose variables are being made
         unsafe = () if api.RELEASE >= (2, 19) else (type(api.variables.wrap_var.value("")),)
@@ -34,8 +37,8 @@ class Facts:
         for entry in (api.variables.namespace_facts, api.variables.clean_facts, mark):
             entry.wrap(self.convert)
         if api.RELEASE >= (2, 20):
-            tag = functools.partial(api.variables.DEPRECATE_VARS.value.tag)  # quicker to hash
-            stand_in = types.SimpleNamespace(tag=functools.partial(self.mark_scalar, tag))
+            tag = api.variables.DEPRECATE_VARS.value.tag
+            stand_in = types.SimpleNamespace(tag=functools.partial(self.mark, tag))
             api.variables.DEPRECATE_VARS.replace(stand_in)
 
     def store(self, original: Any, manager: Any, host: str, facts: Any) -> Any:
@@ -45,9 +48,15 @@ class Facts:
         self.hosts.pop(host, None)
         return original(manager, host, *args)
 
+    def reads_vars(self, task: Any) -> bool:
+        if api.Task.uuid(task) not in self.readers:
+            self.readers[api.Task.uuid(task)] = "vars" in self.words_of(task)
+        return self.readers[api.Task.uuid(task)]
+
     def get_variables(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         """Caches only for tasks: through `hostvars`, one template may read thousands of hosts."""
-        before, self.known = self.known, None
+        before, self.known = (self.known, self.is_read), None
+        self.is_read = not kwargs.get("task") or self.reads_vars(kwargs["task"])
         if kwargs.get("host") and kwargs.get("task"):
             name = kwargs["host"].name
             self.known = self.hosts[name] = self.hosts.pop(name, {})
@@ -56,12 +65,11 @@ class Facts:
         try:
             return original(*args, **kwargs)
         finally:
-            self.known = before
+            self.known, self.is_read = before
 
-    def mark_scalar(self, original: Any, value: Any) -> Any:
-        """At each task, every variable is copied into `vars` with a mark. A list may be changed."""
-        is_fixed = isinstance(value, (str, int, float))
-        return self.convert(original, value) if is_fixed else original(value)
+    def mark(self, original: Any, value: Any) -> Any:
+        """At each task, every variable is copied into `vars` with a mark that makes it warn."""
+        return original(value) if self.is_read or (type(value) is dict and not value) else value
 
     def convert(self, original: Any, value: Any) -> Any:
         if self.known is None or (isinstance(value, dict) and len(value) < 2):

@@ -2,17 +2,44 @@
 
 from __future__ import annotations
 
+import argparse
 import copy
+import functools
+import inspect
+import json
 import os
+import types
 from typing import Any
 
-from ..seam import api
+from ..seam import api, tasks
 
 PLUGIN_TYPES = ("connection", "shell", "become")
 PLAIN_TYPES = (str, int, float, type(None))
 MOST_KEPT = 4096
 FOR_EACH_MODULE = {"DISPLAY_TRACEBACK", "DEFAULT_NO_TARGET_SYSLOG", "TARGET_LOG_INFO"}
 FOR_EACH_MODULE |= {"PYTHON_MODULE_RLIMIT_NOFILE", "DEFAULT_MODULE_COMPRESSION"}
+
+
+@functools.lru_cache(maxsize=64)
+def parse(options: str, words: tuple[str, ...]) -> Any:
+    own, *added = json.loads(options)
+    parser = argparse.ArgumentParser(**own)
+    for flags, settings in added:
+        parser.add_argument(*flags, **settings)
+    return parser.parse_known_args(words)
+
+
+class Parser:
+    """From 2.19 on, each ssh connection builds an ArgumentParser to find `-t` in its arguments."""
+
+    def __init__(self, **settings: Any) -> None:
+        self.options: list[Any] = [settings]
+
+    def add_argument(self, *flags: str, **settings: str) -> None:
+        self.options.append((flags, settings))
+
+    def parse_known_args(self, words: list[str]) -> Any:
+        return parse(json.dumps(self.options), tuple(words))
 
 
 class Options:
@@ -31,6 +58,11 @@ class Options:
         api.Config.get_plugin_options_from_var.wrap(self.list_once)
         api.Config.get_plugin_vars.wrap(self.list_once)
         api.Config.get_config_value.wrap(self.setting)
+        for plugin in tasks.ssh_plugins() if api.RELEASE >= (2, 19) else ():
+            names = inspect.unwrap(plugin.__init__).__globals__
+            names["argparse"] = types.SimpleNamespace(
+                **{**vars(argparse), "ArgumentParser": Parser}
+            )
 
     def setting(self, original: Any, config: Any, name: str, *more: Any, **given: Any) -> Any:
         """Those that are read for each module. Their defaults are not templates."""
@@ -65,8 +97,8 @@ class Options:
         inputs += [pair for pair in variables.items() if pair[1] != {}]
         if not keywords or not all(isinstance(value, PLAIN_TYPES) for _, value in inputs):
             return original(config, *plugin, **given)
-        types = [type(value) for _, value in inputs]  # since 1 == True
-        key = plugin, *inputs, *types, *os.environb.items()
+        kinds = [type(value) for _, value in inputs]  # since 1 == True
+        key = plugin, *inputs, *kinds, *os.environb.items()
         if key not in self.resolved:
             if len(self.resolved) >= MOST_KEPT:
                 self.resolved.clear()

@@ -1,13 +1,16 @@
-"""The payload of a module is built once for a runner."""
+"""The payload of a module is built once for a runner, from files that it has parsed once."""
 
 from __future__ import annotations
 
 import ast
+import functools
 import os
+import pickle
 from typing import Any, Callable, ContextManager, Iterator
 
 from ansible import constants
 
+from ..cache import Cache
 from ..file_lock import locked
 from ..seam import api
 
@@ -46,12 +49,14 @@ def outline(tree: ast.Module) -> ast.Module:
 class Trees:
     """Ansible parses and walks the files that all modules share anew for each module."""
 
-    def __init__(self) -> None:
+    def __init__(self, cache: Cache) -> None:
+        self.cache = cache
         self.outlines: dict[bytes, ast.Module] = {}
 
     def parse(self, source: Any, parse: Callable[[], Any]) -> Any:
         if source not in self.outlines:
-            self.outlines[source] = outline(parse())
+            kept = self.cache.get(lambda: pickle.dumps(outline(parse())), b"outline", bytes(source))
+            self.outlines[source] = pickle.loads(kept)
         return self.outlines[source]
 
     def compile(self, source: Any, *args: Any) -> Any:
@@ -61,10 +66,17 @@ class Trees:
         return self.parse(source, lambda: original(name, source))
 
 
-def install() -> None:
+def read_routing(cache: Cache, original: Any, text: str | bytes, *args: Any) -> Any:
+    """Where a collection's modules and what they import have moved to."""
+    key = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+    return pickle.loads(cache.get(lambda: pickle.dumps(original(text, *args)), b"routing", key))
+
+
+def install(cache: Cache) -> None:
     """From 2.19 on, Ansible locks its payload cache across processes itself."""
     if api.RELEASE >= (2, 19):
-        api.module_common.compile_module_ast.wrap(Trees().compile_module)
+        api.module_common.compile_module_ast.wrap(Trees(cache).compile_module)
     else:
-        api.module_common.itself.compile = Trees().compile
+        api.module_common.itself.compile = Trees(cache).compile
         api.module_common.action_write_locks.value.action_write_locks = PayloadLocks()
+    api.collection_finder.meta_yml_to_dict.wrap(functools.partial(read_routing, cache))

@@ -8,6 +8,7 @@ from typing import Callable
 
 from ansible.plugins import loader as plugins
 
+from ..cache import Cache
 from ..executor.dispatch import Dispatcher
 from ..project.project import Project
 from ..seam import api, keywords, values
@@ -15,6 +16,7 @@ from . import constants, mitogen, payloads, ssh, staging
 from .conditions import Conditions
 from .facts import Facts
 from .hostvars import HostVariables
+from .like_hosts import LikeHosts
 from .options import Options
 from .templates import Templates
 from .worker_cache import WorkerCache
@@ -30,6 +32,11 @@ def install(installers: dict[str, Callable[[], None]]) -> None:
             installer()
 
 
+def prepare(directory: str) -> None:
+    """Before Ansible loads its plugins."""
+    install({"payloads": lambda: payloads.install(Cache(directory))})
+
+
 def configure(project: Project) -> None:
     ssh.install(project.directory)
     if project.order.mitogen:
@@ -38,7 +45,6 @@ def configure(project: Project) -> None:
         installers = {
             "keywords": keywords.read_directly,
             "constants": constants.install,
-            "payloads": payloads.install,
             "staging": staging.install,
         }
         install(installers)
@@ -48,7 +54,7 @@ def tune_batch(project: Project, dispatcher: Dispatcher) -> Callable[[str], None
     """Returns what must be called when a host's variables are changed behind Ansible's back."""
     hostvars = HostVariables(project.inventory, project.variables)
     api.Strategy.init.wrap(mitogen.unpin)
-    if project.accelerate:
+    if dispatcher.inline:
         from .searches import Searches  # it uses entries of the table as it loads
 
         cache = WorkerCache()
@@ -56,7 +62,8 @@ def tune_batch(project: Project, dispatcher: Dispatcher) -> Callable[[str], None
         installers = {
             "templates": Templates(cache).install,
             "searches": searches.install,
-            "facts": Facts().install,
+            "facts": Facts(dispatcher.inline.words_of).install,
+            "like-hosts": LikeHosts(dispatcher.inline.impure).install,
             "options": Options().install,
             "hostvars": lambda: hostvars.install(cache, searches.has_only_stock_vars),
         }

@@ -11,7 +11,7 @@ import traceback
 
 from .payloads import Importer, native
 from .processes import let_background_settle
-from .waits import quicken
+from .waits import mend_selectors, quicken
 
 if False:
     from typing import Any, Dict
@@ -48,6 +48,7 @@ class Modules(object):
         sys.meta_path.insert(0, importer)
         gc.disable()
         exec(compile(native(entry), "<entry>", "exec", 0, True), self.entry)
+        mend_selectors()
         if importer.file_of("ansible.modules"):
             __import__("ansible.modules")  # an empty package
         self.warm = dict((name, importer.file_of(name)) for name in list(sys.modules))

@@ -29,6 +29,24 @@ def start_process(*args, **kwargs):
     return sys.modules["subprocess"].Popen(*args, **kwargs)
 
 
+def select_unless_empty(selector, timeout=None):
+    # type: (Any, Any) -> Any
+    """If a command ends just after its pipes have closed, Ansible waits a second for nothing."""
+    return type(selector).__base__.select(selector, timeout) if selector.get_map() else []
+
+
+def mend_selectors():
+    # type: () -> None
+    """For every module, since it changes nothing else."""
+    basic = sys.modules["ansible.module_utils.basic"]  # type: Any
+    kinds = dict(
+        (name, type(name, (kind,), {"select": select_unless_empty}))
+        for name, kind in vars(basic.selectors).items()
+        if name in ("DefaultSelector", "PollSelector")
+    )
+    basic.selectors = Like(basic.selectors, **kinds)
+
+
 def wait_for_mounts(seconds):
     # type: (float) -> None
     """Ansible sleeps while threads look at the mounts, and once more when they all have."""

@@ -21,7 +21,7 @@ import socket
 import subprocess
 import sys
 
-from .. import processes, scratch
+from .. import cache, processes, scratch
 from ..wire import looks, messages, variables
 from ..wire.lease import Lease, now
 from ..wire.settings import Settings
@@ -276,6 +276,7 @@ def main(files: dict[str, str]) -> None:
     os.set_blocking(1, False)
     try:
         launcher = Launcher(scratch.create(files))
+        cache.attach(launcher.directory, scratch.log_directory(), files)
     except OSError as error:
         sys.exit(f"cannot make a temporary directory: {error}")
     reason = "its launcher failed"

@@ -5,12 +5,15 @@ from __future__ import annotations
 import base64
 import dataclasses
 import json
+import os
+import pathlib
 import re
 from typing import Any, NamedTuple
 
 from ansible import constants
+from ansible.plugins.loader import module_utils_loader
 
-from . import api
+from . import api, check
 from .table import parameters_of
 
 HAS_LOADER = api.RELEASE >= (2, 19)
@@ -85,7 +88,18 @@ def take_apart(built: Any, path: str) -> Wrapped | None:
     with open(path, "rb") as file:
         interpreter, words = api.module_common.extract_interpreter(file.readline())
     data = base64.b64decode(text[start:end])
-    return Wrapped(data, name[1].decode(), built, (interpreter or "/usr/bin/python", words))
+    rest = dataclasses.replace(built, b_module_data=b"") if HAS_LOADER else None
+    return Wrapped(data, name[1].decode(), rest, (interpreter or "/usr/bin/python", words))
+
+
+def identity_of(path: str) -> bytes:
+    """Equal whenever the module's payload is. Empty unless all of that is Ansible's own."""
+    loader = module_utils_loader
+    folders = (*api.PluginLoader.extra_dirs(loader), *(loader.config or ()))
+    if not path.startswith(api.HOME) or any(map(os.path.exists, folders)):
+        return b""
+    settings = sorted(item for item in os.environ.items() if item[0].startswith("_ANSIBLE"))
+    return ascii((check.installed(), path, settings)).encode() + pathlib.Path(path).read_bytes()
 
 
 def sets_descriptor_limit(call: dict[str, Any]) -> bool:

@@ -9,6 +9,7 @@ import contextlib
 import contextvars
 import functools
 import os
+import pickle
 import re
 import sys
 from typing import Any, Callable, Iterator
@@ -20,7 +21,6 @@ from ..executor import threads
 from ..seam import api, modules, tasks
 from ..seam.callbacks import short_action
 from . import login
-from .bytecode import Compiler
 from .login import Unfit, Unserved
 from .module_call import ModuleCall, Prepared, outputs_of, terminal_of
 from .nodes import Nodes
@@ -85,7 +85,7 @@ class Hooks:
         self.pool = nodes.pool
         self.explain = explain  # gets a host and why it goes the stock way
         self.payloads: dict[tuple[str, str], tuple[modules.Wrapped, Payload] | None] = {}
-        self.files = Files(Compiler(os.path.join(api.HOME, ".."), nodes.directory))
+        self.files = Files(nodes.compiler)
         self.unserved: set[str] = set()  # hosts whose server has failed them
         self.without_python: set[str] = set()  # hosts on which none started for the lock alone
         self.logged_in: set[str] = set()  # hosts for which Ansible itself has run ssh
@@ -138,6 +138,16 @@ class Hooks:
     def is_pipelining_enabled(self, original: Any, action: Any, style: str, *args: Any) -> Any:
         return style == "new" if current_call.get() else original(action, style, *args)
 
+    def wrapped(self, build: Callable[[], Any], path: str) -> modules.Wrapped | None:
+        def make() -> bytes:
+            return pickle.dumps(modules.take_apart(build(), path))
+
+        identity, cache = modules.identity_of(path), self.nodes.compiler.cache
+        found: modules.Wrapped | None = pickle.loads(
+            cache.get(make, identity) if identity else make()
+        )
+        return found
+
     def build_module(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         """Ansible builds each module once. After that, only its arguments are encoded."""
         call = current_call.get()
@@ -146,9 +156,7 @@ class Hooks:
         given = modules.arguments_of(api.action.modify_module, args, kwargs)
         key = given["module_name"], given["module_path"]
         if key not in self.payloads:
-            wrapped = modules.take_apart(
-                original(**{**given, **UNCOMPRESSED}), given["module_path"]
-            )
+            wrapped = self.wrapped(lambda: original(**{**given, **UNCOMPRESSED}), key[1])
             payload = wrapped and Payload(wrapped.archive, wrapped.name, self.files)
             self.payloads[key] = (wrapped, payload) if wrapped and payload else None
         known = self.payloads[key]

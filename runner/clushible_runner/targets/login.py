@@ -91,7 +91,11 @@ def ssh_words(connection: Any) -> list[bytes]:
 
 
 def log_in(
-    action: Any, interpreter: str, makes_master: bool, watch: Callable[[Session], None]
+    action: Any,
+    interpreter: str,
+    server: bytes,
+    makes_master: bool,
+    watch: Callable[[Session], None],
 ) -> None:
     """`watch` gets the session as soon as it can be hung up."""
     connection = api.Action.connection(action)
@@ -105,9 +109,11 @@ def log_in(
         ssh.insert(1, b"-oBatchMode=yes")
     if not makes_master:
         ssh.insert(1, b"-oControlMaster=no")
-    command = wrapped_command(action, program.first_command(interpreter), becomes=False)
+    command = wrapped_command(
+        action, program.first_command(interpreter, len(server)), becomes=False
+    )
     try:
-        session = Session(ssh, command)
+        session = Session(ssh, command, server)
     except OSError as error:
         raise Unserved(f"cannot start ssh: {error.strerror}") from None
     watch(session)
@@ -176,7 +182,8 @@ def start_helper(
     address, become = f"clushible-{secrets.token_hex(8)}", api.Action.connection(action).become
     if become:
         become.success = ""
-    command = wrapped_command(action, program.helper_command(python, address), becomes=True)
+    start = program.helper_command(python, address, len(session.program))
+    command = wrapped_command(action, start, becomes=True)
     if only_to_become and not become.success:
         return None
     header = {**header, "op": "helper", "address": address, "ready": program.READY}

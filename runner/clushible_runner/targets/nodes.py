@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import os
 import secrets
 import time
 from typing import Any, Callable, Iterator
@@ -11,7 +12,9 @@ from typing import Any, Callable, Iterator
 from ..seam import api
 from ..wire.settings import Settings
 from . import login, masters
+from .bytecode import Compiler
 from .pool import Pool, Target
+from .program import program
 from .session import Broken, Reply, Session
 
 # After this long, a node is asked for a sign of life before it gets a module.
@@ -33,6 +36,7 @@ class Nodes:
     ) -> None:
         self.pool = pool
         self.directory = settings.directory
+        self.compiler = Compiler(os.path.join(api.HOME, ".."), self.directory)
         self.lease = settings.order.lease
         self.locks = locks
         self.only_read: set[str] = set()  # hosts that need no lock
@@ -58,7 +62,7 @@ class Nodes:
             made.append(Target(session, way, interpreter, is_delegate))
             self.pool.add(host, made[0])
 
-        login.log_in(action, interpreter, self.makes_masters, watch)
+        login.log_in(action, interpreter, program(self.compiler), self.makes_masters, watch)
         self.lock(host, made[0], "")
         return made[0]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import io
 import struct
@@ -47,11 +48,12 @@ class Files:
         self.packed: dict[tuple[str, str], bytes] = {}  # by digest and magic number
 
     def add(self, path: str, text: bytes) -> str:
-        digest = hashlib.sha256(path.encode() + b"\0" + text).hexdigest()[:16]
-        if digest not in self.sources:
-            self.sources[digest] = Source(digest, path, text)
-            self.members[digest] = member_of(self.sources[digest])
-        return digest
+        source = Source.of(path, text)
+        if source.digest not in self.sources:
+            make = functools.partial(member_of, source)
+            self.sources[source.digest] = source
+            self.members[source.digest] = self.compiler.cache.get(make, source.digest.encode())
+        return source.digest
 
     def pack(self, digests: list[str], magic: str) -> list[bytes]:
         """Bytecode for a Python with that magic number; empty where that cannot be had."""
@@ -59,8 +61,7 @@ class Files:
         python = [source for source in new if source.path.endswith(".py")]
         codes = dict(zip(python, self.compiler.compile(python, magic)))
         for source in new:
-            code = codes.get(source)
-            self.packed[source.digest, magic] = zlib.compress(code, 1) if code else b""
+            self.packed[source.digest, magic] = codes.get(source, b"")
         return [self.packed[digest, magic] for digest in digests]
 
 

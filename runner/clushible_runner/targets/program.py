@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import base64
 import functools
-import importlib.util
-import marshal
 import os
 import shlex
 import zlib
 
 from .. import forkserver
+from .bytecode import MAGIC, Compiler, Source
 
 # In the order of import.
 FILES = (
@@ -20,18 +19,19 @@ FILES = (
 GREETING = b"\nclushible fork server\n"
 READY = "clushible-helper-is-ready"
 
-# Each file comes as source, and as bytecode for a Python that can run the runner's.
+# Each file comes as source, and as bytecode for the runner's Pythons.
 LOADER = """
 import binascii, marshal, sys, types, zlib
 sys.modules["clushible"] = package = types.ModuleType("clushible")
 package.__path__ = []
-is_alike = sys.version_info[0] > 2 and __import__("importlib.util").util.MAGIC_NUMBER == {magic!r}
-for name, source, code in {files!r}:
+magic = sys.version_info[0] > 2 and __import__("importlib.util").util.MAGIC_NUMBER
+magic = magic and binascii.hexlify(magic).decode()
+for name, source, codes in {files!r}:
     module = sys.modules["clushible." + name] = types.ModuleType("clushible." + name)
     module.__package__ = "clushible"
     setattr(package, name, module)
-    data = zlib.decompress(binascii.a2b_base64(code if is_alike else source))
-    code = marshal.loads(data) if is_alike else compile(data, "<clushible %s>" % name, "exec")
+    data = zlib.decompress(binascii.a2b_base64(codes.get(magic, source)))
+    code = marshal.loads(data) if magic in codes else compile(data, "<clushible %s>" % name, "exec")
     exec(code, module.__dict__)
 module.main(p, s, b"" if s else {greeting!r})
 """
@@ -60,18 +60,27 @@ def source_of(name: str) -> bytes:
 
 
 @functools.lru_cache(maxsize=None)
-def program() -> bytes:
-    files = []
-    for name in FILES:
-        source = source_of(name)
-        code = compile(source, f"<clushible {name}>", "exec", dont_inherit=True)
-        files.append((name, packed(source), packed(marshal.dumps(code))))
-    return LOADER.format(files=files, magic=importlib.util.MAGIC_NUMBER, greeting=GREETING).encode()
+def program(compiler: Compiler) -> bytes:
+    def make() -> bytes:
+        sources = [Source.of(f"<clushible {name}>", source_of(name)) for name in FILES]
+        codes = {magic: compiler.compile(sources, magic) for magic in magics}
+        files = [
+            (
+                name,
+                packed(source.text),
+                {m: base64.b64encode(c[n]) for m, c in codes.items() if c[n]},
+            )
+            for n, (name, source) in enumerate(zip(FILES, sources))
+        ]
+        return LOADER.format(files=files, greeting=GREETING).encode()
+
+    magics = [MAGIC, *compiler.others]
+    return compiler.cache.get(make, b"program", " ".join(magics).encode())
 
 
-def first_command(interpreter: str) -> str:
+def first_command(interpreter: str, size: int) -> str:
     """The shell stays, so that the server can read the environment that the login gave."""
-    return f"{interpreter} -c {shlex.quote(FIRST.format(size=len(program())))} $$ && true"
+    return f"{interpreter} -c {shlex.quote(FIRST.format(size=size))} $$ && true"
 
 
 @functools.lru_cache(maxsize=64)
@@ -81,7 +90,7 @@ def probe_command(python: str, reads_input: bool) -> str:
     return f"{python} -S -c {shlex.quote(code)}"
 
 
-def helper_command(python: str, address: str) -> str:
+def helper_command(python: str, address: str, size: int) -> str:
     # In two halves, so that an error which quotes the command does not look like the sign.
-    code = HELPER.format(ready=(READY[:9], READY[9:]), address=address, size=len(program()))
+    code = HELPER.format(ready=(READY[:9], READY[9:]), address=address, size=size)
     return f"{python} -c {shlex.quote(code)}"

@@ -16,7 +16,7 @@ from typing import Any, Callable, Iterable, Iterator, NamedTuple
 
 from ..executor.threads import waiting
 from ..forkserver.channel import SIZES, frame
-from .program import GREETING, program
+from .program import GREETING
 
 PING_SECONDS = 2
 LONGEST_BANNER = LONGEST_HEADER = 1 << 20
@@ -43,8 +43,9 @@ class Reply(NamedTuple):
 class Session:
     """A worker that is forked later can use it too, since the node keeps all of its state."""
 
-    def __init__(self, ssh: list[bytes], command: str) -> None:
-        """`ssh` ends with the node's name."""
+    def __init__(self, ssh: list[bytes], command: str, program: bytes) -> None:
+        """`ssh` ends with the node's name. `command` reads the program."""
+        self.program = program
         self.ssh = ssh
         self.patience = math.inf  # how long the node may be silent in the current request
         self.socket, theirs = socket.socketpair()
@@ -67,7 +68,7 @@ class Session:
 
     def send_program(self) -> None:
         try:
-            self.send(program())
+            self.send(self.program)
             while GREETING not in self.received:
                 if len(self.received) > LONGEST_BANNER:
                     raise Broken("its login scripts print without end")

@@ -174,6 +174,7 @@ CONTENDERS = {
     "clushible-mitogen": Clushible("--mitogen", ("--mitogen", "--timeout", MITOGEN_TIMEOUT)),
 }
 ACCELERATORS = (
-    "conditions constants facts hostvars keywords options payloads searches staging templates"
+    "conditions constants facts hostvars keywords like-hosts options payloads searches staging "
+    "templates"
 )
 WITHOUT = {f"without-{name}": Clushible("", without=name) for name in ACCELERATORS.split()}
