@@ -47,10 +47,11 @@ def attach(directory: str, logs: str, files: dict[str, str]) -> None:
     for package in {os.path.dirname(name) for name in files if name.endswith(".py")}:
         compiled = cache / f"lib.{package.replace('/', '.')}"
         with contextlib.suppress(OSError):
-            compiled.mkdir(exist_ok=True)
+            compiled.mkdir(0o700, exist_ok=True)
             pathlib.Path(directory, "lib", package, "__pycache__").symlink_to(compiled)
-    for name in files:
-        os.utime(os.path.join(directory, "lib", name), (0, 0))  # by which Python knows a file
+    for path in (os.path.join(directory, "lib", name) for name in files):
+        os.utime(path, (0, 0))  # by which Python knows a file
+        os.chmod(path, 0o600)  # which it passes on
 
 
 class Cache:
@@ -70,6 +71,7 @@ class Cache:
     def keep(self, data: bytes, *key: bytes) -> bytes:
         draft = pathlib.Path(self.folder, os.urandom(8).hex())
         with contextlib.suppress(OSError):
+            draft.touch(0o600)
             draft.write_bytes(data)
             draft.rename(self.path_of(*key))
         return data

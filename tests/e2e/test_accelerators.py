@@ -172,3 +172,23 @@ def test_keywords_that_differ_by_host_or_item_are_not_taken_for_constants(projec
     result = project.run("-w", "node[1-2]", "-n", 1)
     assert result.recap == project.reference()
     assert result.states == {"failed": "node1", "changed": "node2"}
+
+
+def test_a_kept_payload_gives_way_to_the_projects_own_code(project, ansible):
+    project.inventory(1, ssh=True)
+    project.playbook(PING)
+    assert project.run("-w", "node1").states == {"ok": "node1"}
+    project.write("module_utils/common/arg_spec.py", "raise SystemExit('the project has its own')")
+    for flags in (["--no-accelerate"], []):
+        assert project.run("-w", "node1", *flags).states == {"failed": "node1"}
+
+
+def test_a_command_that_only_looks_needs_no_further_login(project):
+    project.inventory(1, ssh=True)
+    log = spy_on_ssh(project)
+    for command, probes in (("uname -r", 0), ("touch made", 1)):
+        tasks = {"command": {"cmd": command, "chdir": str(project.directory)}}, {"ping": {}}
+        project.playbook(json.dumps([play(*tasks)]))
+        log.write_text("")
+        assert project.run("-w", "node1").status == 0
+        assert log.read_text().count("look()") == probes

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Callable, Container
 
+from ansible.plugins.loader import filter_loader, test_loader
+
 from ..seam import api
 from ..seam.values import HAS_TRUST
 from .inputs import Inputs, Unknown
@@ -11,11 +13,16 @@ from .inputs import Inputs, Unknown
 MOST_KEPT = 1 << 14
 
 
+def count_folders() -> int:
+    return sum(len(api.PluginLoader.extra_dirs(each)) for each in (filter_loader, test_loader))
+
+
 class LikeHosts:
     def __init__(self, foreign: Container[str]) -> None:
         self.foreign = foreign
         self.known: dict[Any, tuple[Any, Any]] = {}  # a value, and what its key has the ids of
         self.warnings = 0
+        self.folders = count_folders()
 
     def install(self) -> None:
         if not HAS_TRUST:
@@ -30,6 +37,8 @@ class LikeHosts:
         return original(*args)
 
     def inputs_of(self, engine: Any, template: Any) -> Inputs | None:
+        if count_folders() != self.folders:  # a role that came later may have replaced any filter
+            return None
         inputs = Inputs(engine.available_variables, self.foreign)
         try:
             inputs.add(template)

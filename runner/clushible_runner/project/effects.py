@@ -12,6 +12,7 @@ from typing import Any
 from ansible import context
 
 from ..seam.callbacks import short_action
+from . import commands
 
 LOCAL_NAMES = {"localhost", "127.0.0.1", "::1"}
 INCLUDES = {"include", "include_tasks", "include_role"}
@@ -96,6 +97,14 @@ def is_known(task: Any) -> bool:
     if short_action(task) == "wait_for":
         return not task.args.get("host")
     return name_of(task) in KEEPS_TO_NODE | USES_SERVERS | READS | STAYS_IN_ANSIBLE
+
+
+def only_looks(module: str, arguments: Any) -> bool:
+    """Whether this call of `command`, whatever it reports, runs only programs that write nothing."""
+    line = arguments.get("_raw_params") or arguments.get("cmd")
+    is_plain = module == "ansible.modules.command" and not arguments.get("executable")
+    files = commands.files_of(line) if is_plain and isinstance(line, str) else None
+    return bool(files and not files.are_written)
 
 
 def is_probe(task: Any) -> bool:

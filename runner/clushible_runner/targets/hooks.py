@@ -18,6 +18,7 @@ from ansible import constants
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..executor import threads
+from ..project.effects import only_looks
 from ..seam import api, modules, tasks
 from ..seam.callbacks import short_action
 from . import login
@@ -174,6 +175,7 @@ class Hooks:
             raise Unfit("its arguments are not JSON") from None
         environment = given.get("environment") or {}
         checks = bool(given["module_args"].get("_ansible_check_mode"))
+        checks |= not environment and only_looks(known[1].name, given["module_args"])
         call.prepared = Prepared(known[1], interpreter, arguments, details, environment, checks)
         return modules.built_with(known[0], shebang, STAND_IN)
 

@@ -38,7 +38,7 @@ class Prepared:
     arguments: bytes
     details: dict[str, Any]
     environment: dict[str, Any]
-    checks: bool  # it runs in check mode
+    checks: bool  # it can change nothing, as in check mode
 
 
 def terminal_of(connection: Any, is_pipelined: bool) -> str | None:
