@@ -52,7 +52,11 @@ std::string one_pass_command(const config::Settings& settings, std::vector<std::
     return std::ranges::count(left_out, *typed.insert(flag).first) > 0;
   });
   // These come from a config file.
-  if (settings.schedule.canary > 0 && !typed.contains("--canary")) flags.emplace_back("--canary=0");
+  const bool has_canary = std::ranges::any_of(
+      flags, [](const std::string& flag) { return flag.starts_with("--canary"); });
+  if (settings.schedule.canary > 0 && !typed.contains("--canary") && !has_canary) {
+    flags.emplace_back("--canary=0");
+  }
   if (settings.rollout.stale && !typed.contains("--stale")) flags.emplace_back("--stale=off");
   if (settings.rollout.converge && !typed.contains("--converge"))
     flags.emplace_back("--no-converge");
@@ -171,16 +175,21 @@ std::vector<std::string> Planning::touched_by(const schedule::Job& job) {
 
 std::string Planning::refusal_of(const schedule::Job& job) {
   const schedule::Plan& plan = job.plan;
-  // Those that an unattended run in one pass would come to.
+  // Those that an unattended run would come to, in one pass or with enough canaries.
   schedule::Part part = part_of(job, plan.hosts);
-  part.canary = 0;
   part.waves.clear();
   part.locked.clear();
   part.is_rolling = part.is_rolling && plan.verdict != Verdict::needs_one_pass;
   part.is_unattended = true;
+  const schedule::Plan with_canaries = schedule::plan_part(ties_of(job), part);
+  part.canary = 0;
   const std::vector<HostId> hosts = schedule::plan_part(ties_of(job), part).hosts;
   const nodeset::NodeSet targets(names_of(job, hosts));
   std::vector<std::string> flags{"-w", nodeset::fold(targets)};
+  if (const auto canaries = with_canaries.canary;
+      canaries > 0 && canaries < hosts.size() && with_canaries.in_every_pass.empty()) {
+    flags.push_back(fmt::format("--canary={}", canaries));
+  }
   if (targets.size() < job.targets.size()) {
     flags.insert(flags.end(), {"--within", nodeset::fold(job.targets)});
   }

@@ -196,3 +196,11 @@ def test_a_server_goes_before_the_hosts_that_use_it(project, plays):
     assert (refused.status, refused.report) == (1, None) and "node4" in refused.stderr
     assert project.run("-a", "--canary", "1").states == {"ok": "node[1-3]", "changed": "node4"}
     assert project.run("-w", "node1", "--within", "node[1-4]").states == {"ok": "node1"}
+
+
+def test_too_few_canaries_for_the_servers_are_refused_with_their_number(project):
+    project.inventory("node[1:3]\n[servers]\nnode[4:5]")
+    tasks = """[{command: start, when: "'servers' in group_names"}, command: use]"""
+    project.playbook(f"- {{hosts: all, gather_facts: false, tasks: {tasks}}}")
+    refused = project.run("-a", "--canary", "1")
+    assert refused.status == 1 and "--canary 2" in refused.stderr.replace("=", " ")

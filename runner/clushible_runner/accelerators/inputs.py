@@ -13,17 +13,17 @@ Path = Tuple[str, ...]  # a variable, and the members that are read of it
 
 # They give the same for the same arguments, and read nothing else.
 FUNCTIONS = set(
-    "abs all any basename bool boolean changed combine contains count d default defined dict2items "
-    "dirname eq equalto failed false falsy first flatten float in int items2dict iterable join last "
-    "length list lower map mapping match max min ne none number quote regex regex_escape "
-    "regex_replace regex_search reject rejectattr replace search select selectattr sequence skipped "
-    "sort split string succeeded success sum ternary trim true truthy undefined upper "
-    "version".split()
+    "abs basename bool boolean changed combine contains count d default defined dict2items dirname "
+    "eq equalto failed false falsy first flatten float in int items2dict iterable join last length "
+    "list lower map mapping match max min ne none number quote regex regex_escape regex_replace "
+    "regex_search reject rejectattr replace search select selectattr sequence skipped sort split "
+    "string succeeded success sum ternary trim true truthy undefined upper version".split()
 )
 METHODS = set("endswith get items keys lower replace split startswith strip upper values".split())
 NAMES_A_FUNCTION = {"map": 0, "select": 0, "reject": 0, "selectattr": 1, "rejectattr": 1}
-OPERATIONS = (nodes.Output, nodes.If, nodes.Literal, nodes.BinExpr, nodes.UnaryExpr, nodes.Concat)
-OPERATIONS += (nodes.Compare, nodes.CondExpr, nodes.Slice, nodes.Helper, nodes.Template)
+OPERATIONS: tuple[type, ...] = (nodes.Template, nodes.Output, nodes.If, nodes.Literal, nodes.Concat)
+OPERATIONS += (nodes.BinExpr, nodes.UnaryExpr, nodes.Compare, nodes.CondExpr, nodes.Helper)
+OPERATIONS += (nodes.Getitem, nodes.Slice)
 PLAIN = {str, int, bool, type(None)}
 MOST_VALUES = 200
 MISSING = object()
@@ -59,7 +59,7 @@ def parts_of(node: Any) -> Iterator[Path | str]:
         yield from (name, *(text_in(given) or "" for given in node.args[place:][:1]))
     elif isinstance(node, nodes.Call) and getattr(node.node, "attr", "") in METHODS:
         node = nodes.List([node.node.node, *list(node.iter_child_nodes())[1:]])
-    elif is_template(text_in(node)) or not isinstance(node, (*OPERATIONS, nodes.Getitem)):
+    elif is_template(text_in(node)) or not isinstance(node, OPERATIONS):
         raise Unknown()
     for child in node.iter_child_nodes():
         yield from parts_of(child)
@@ -96,13 +96,13 @@ class Inputs:
             if value is not MISSING:
                 self.used[name] = value
             while keys and is_dict(value):
-                self.mark_container(value)
+                self.mark(value)
                 value = value.get(keys.pop(0), MISSING)
             self.marks.append(len(keys))
             self.add(value)
 
-    def mark_container(self, value: Any) -> None:
-        if type(value) not in (dict, list):
+    def mark(self, value: Any) -> None:
+        if type(value) not in (dict, list, str):
             self.held.append(value)
             self.marks.append(id(value))
 
@@ -113,11 +113,11 @@ class Inputs:
         if kind in PLAIN or value is MISSING:
             marks += kind, value
         elif isinstance(value, (str, int, float)):
-            self.held.append(value)
-            marks += kind, id(value)
+            marks.append(kind)
+            self.mark(value)
         elif is_dict(value) or getattr(kind, "__getitem__", None) is list.__getitem__:
             marks += kind, len(value)
-            self.mark_container(value)
+            self.mark(value)
             for item in (*value, *value.values()) if isinstance(value, dict) else value:
                 self.add(item)
         else:

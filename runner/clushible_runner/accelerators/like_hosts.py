@@ -68,31 +68,26 @@ class LikeHosts:
         more = engine.jinja2_native, *options.items()
         return self.once(inputs, lambda: original(engine, data, *args, **options), *more)
 
-    def narrowed(self, original: Any, engine: Any, given: Any, inputs: Inputs) -> Any:
+    def evaluate(self, original: Any, engine: Any, given: Any, template: Any) -> Any:
         """Ansible wraps each of the variables for each template, so it gets only those it uses."""
-        variables, engine.available_variables = engine.available_variables, inputs.used
-        try:
+        is_inner = api.TemplateContext.itself.current(optional=True)
+        is_in_task = api.Warnings.itself.current(optional=True)
+        found = self.inputs_of(engine, template) if is_in_task and not is_inner else None
+        if not found:
             return original(engine, given)
+        found.mark(given)
+        variables, engine.available_variables = engine.available_variables, found.used
+        try:
+            return self.once(found, lambda: original(engine, given))
         finally:
             engine.available_variables = variables
 
-    def is_outermost(self) -> bool:
-        is_inner = api.TemplateContext.itself.current(optional=True)
-        return not is_inner and bool(api.Warnings.itself.current(optional=True))
-
     def template(self, original: Any, engine: Any, variable: Any, **options: Any) -> Any:
-        is_idle = options or variable is None or type(variable) in (bool, int)
-        inputs = not is_idle and self.is_outermost() and self.inputs_of(engine, variable)
-        if not inputs:
+        if options or variable is None or type(variable) in (bool, int):
             return original(engine, variable, **options)
-        return self.once(inputs, lambda: self.narrowed(original, engine, variable, inputs))
+        return self.evaluate(original, engine, variable, variable)
 
     def condition(self, original: Any, engine: Any, conditional: Any) -> Any:
-        is_plain = isinstance(conditional, str) and "{{" not in conditional and self.is_outermost()
-        inputs = is_plain and self.inputs_of(engine, "{{ " + str.__str__(conditional) + " }}")
-        if not inputs:
+        if not isinstance(conditional, str) or "{{" in conditional:
             return original(engine, conditional)
-        inputs.held.append(conditional)
-        return self.once(
-            inputs, lambda: self.narrowed(original, engine, conditional, inputs), id(conditional)
-        )
+        return self.evaluate(original, engine, conditional, f"{{{{ {conditional} }}}}")

@@ -32,7 +32,8 @@ def start_process(*args, **kwargs):
 def select_unless_empty(selector, timeout=None):
     # type: (Any, Any) -> Any
     """If a command ends just after its pipes have closed, Ansible waits a second for nothing."""
-    return type(selector).__base__.select(selector, timeout) if selector.get_map() else []
+    real = type(selector).__base__  # type: Any
+    return real.select(selector, timeout) if selector.get_map() else []
 
 
 def mend_selectors():

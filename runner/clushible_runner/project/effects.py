@@ -100,7 +100,7 @@ def is_known(task: Any) -> bool:
 
 
 def only_looks(module: str, arguments: Any) -> bool:
-    """Whether this call of `command`, whatever it reports, runs only programs that write nothing."""
+    """Whether it is a call of `command` whose programs write nothing, whatever it reports."""
     line = arguments.get("_raw_params") or arguments.get("cmd")
     is_plain = module == "ansible.modules.command" and not arguments.get("executable")
     files = commands.files_of(line) if is_plain and isinstance(line, str) else None
