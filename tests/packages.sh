@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs those Debian 12 packages of the named sets that are missing, with sudo unless root.
 #
-#   tests/packages.sh build|demo|test|lint|package|fresh|ara|slurm|nfs|fuzz...
+#   tests/packages.sh build|demo|test|bench|lint|package|fresh|ara|slurm|nfs|fuzz...
 set -euo pipefail
 
 build=(g++ make cmake ninja-build pkg-config ccache libboost1.81-dev libfmt-dev libssh2-1-dev
@@ -11,6 +11,7 @@ test=("${demo[@]}" doctest-dev python3-pytest python3-pytest-xdist python3-jsons
   clustershell genders mandoc zsh ansible-mitogen ansible ansible-lint tzdata python3-ansible-runner)
 test+=(chromium chromium-driver python3-selenium python3-junitparser tmux sudo opendoas sshpass)
 test+=(systemd libpam-systemd dbus dnf rpm createrepo-c python3-apt acl)
+bench=("${test[@]}" cron rsync)
 lint=(clang-format clang-tidy-16 black flake8 mypy shellcheck)
 package=("${build[@]}" dpkg-dev file rpm)
 fresh=(debootstrap git)
@@ -25,6 +26,7 @@ for set in "$@"; do
     build) wanted+=("${build[@]}") ;;
     demo) wanted+=("${demo[@]}") ;;
     test) wanted+=("${test[@]}") ;;
+    bench) wanted+=("${bench[@]}") ;;
     lint) wanted+=("${lint[@]}") ;;
     package) wanted+=("${package[@]}") ;;
     fresh) wanted+=("${fresh[@]}") ;;

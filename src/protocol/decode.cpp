@@ -273,7 +273,7 @@ messages::Survey survey_of(const json& value, std::size_t targets) {
          field(tie, "is_once"), field(tie, "takes_first"),
          expand_in_order(field(tie, "hosts"), targets), field(tie, "minds_failed"),
          named<messages::Stops>(field(tie, "stops"), messages::stops_names), field(tie, "changes"),
-         expand_in_order(field(tie, "delegates"), targets)});
+         expand_in_order(field(tie, "delegates"), targets), field(tie, "yields_to_holds")});
     members += survey.ties.back().hosts.size() + survey.ties.back().delegates.size();
     require(members <= max_group_members);
   }

@@ -102,7 +102,8 @@ class Planner {
   }
 
   void meet(const Tie& tie) {
-    const Hosts sources = sources_of(tie, part_.down);
+    const Hosts sources =
+        sources_of(tie, tie.yields_to_holds ? plus(part_.down, part_.on_hold) : part_.down);
     if (!tie.delegates.empty()) return meet_delegation(tie, sources);
     if (Hosts held = both_of(sources, part_.locked); tie.is_once && !held.empty()) {
       return refuse(Plan::Verdict::awaits_locks, {tie, std::move(held)});

@@ -194,6 +194,9 @@ def test_a_server_goes_before_the_hosts_that_use_it(project, plays):
     project.playbook(plays)
     refused = project.run("-w", "node1", "--within", "node[1-4]")
     assert (refused.status, refused.report) == (1, None) and "node4" in refused.stderr
+    assert project.command("hold", "node4", "--reason", "repair").status == 0
+    assert project.run("-a", "--partition-only").status == 0
+    assert project.command("release", "node4").status == 0
     assert project.run("-a", "--canary", "1").states == {"ok": "node[1-3]", "changed": "node4"}
     assert project.run("-w", "node1", "--within", "node[1-4]").states == {"ok": "node1"}
 

@@ -69,6 +69,7 @@ struct Tie {
   // If there are any: `hosts` delegate a task to these. The need then holds only while one of these
   // is worked on, and in any pass.
   std::vector<std::uint32_t> delegates;
+  bool yields_to_holds = false;  // a host on hold is used as it is
 };
 
 // How much of Ansible's private API a runner can rely on.

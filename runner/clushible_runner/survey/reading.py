@@ -42,6 +42,7 @@ class Tie:
     stops: str = "never"
     changes: bool = False
     delegates: list[str] = field(default_factory=list)
+    yields_to_holds: bool = False
 
     def report(self, targets: list[str]) -> dict[str, Any]:
         ids = {name: number for number, name in enumerate(targets)}

@@ -66,7 +66,9 @@ class Servers:
             has_others = not (chosen or used.issuperset(entry.hosts))
             if used - tied and has_others and sees_beyond_node(entry.task):
                 what = "the use of a host that earlier tasks prepare"
-                yield Tie(place_of(entry.task), what, sorted(used - tied), "settled")
+                # Or a hold on one of two GPU nodes would keep runs off the whole fleet.
+                place, hosts = place_of(entry.task), sorted(used - tied)
+                yield Tie(place, what, hosts, "settled", yields_to_holds=True)
                 tied |= used
             if kind_of(entry.task) is Kind.EFFECT and not (entry.is_once or entry.task.delegate_to):
                 used |= chosen

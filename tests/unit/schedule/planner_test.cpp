@@ -148,6 +148,16 @@ TEST_CASE_FIXTURE(Site, "a host on hold is read, but neither changed nor taken i
   CHECK(plan().unmet.hosts == Hosts{2});
 }
 
+TEST_CASE_FIXTURE(Site, "a server on hold is used as it is") {
+  tie.hosts = {2};
+  tie.need = Need::settled;
+  stale = {2};
+  part.on_hold = {2};
+  REQUIRE(plan().verdict == Verdict::awaits_release);
+  tie.yields_to_holds = true;
+  CHECK(plan().verdict == Verdict::go);
+}
+
 TEST_CASE_FIXTURE(Site, "between jobs, a host that is changed for the others goes first") {
   run_once();
   part = {.wanted = {1, 2, 3}, .is_rolling = true};
