@@ -1,4 +1,7 @@
-"""Evaluates a template or a condition once for all hosts and items that give it the same inputs."""
+"""Evaluates a template or a condition once for all hosts and items that give it the same inputs.
+
+It is for 2.19 and later. Before, to collect the inputs costs about as much as to evaluate.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,6 @@ from typing import Any, Callable, Container
 from ansible.plugins.loader import filter_loader, test_loader
 
 from ..seam import api
-from ..seam.values import HAS_TRUST
 from .inputs import Inputs, Unknown
 
 MOST_KEPT = 1 << 14
@@ -25,8 +27,6 @@ class LikeHosts:
         self.folders = count_folders()
 
     def install(self) -> None:
-        if not HAS_TRUST:
-            return api.Templar.do_template.wrap(self.render)
         api.Templar.template.wrap(self.template)
         api.Templar.evaluate_conditional.wrap(self.condition)
         api.Warnings.capture.wrap(self.count_warning)
@@ -46,8 +46,8 @@ class LikeHosts:
             return None
         return inputs
 
-    def once(self, inputs: Inputs, evaluate: Callable[[], Any], *more: Any) -> Any:
-        key = (*inputs.marks, *more)
+    def once(self, inputs: Inputs, evaluate: Callable[[], Any]) -> Any:
+        key = tuple(inputs.marks)
         if key in self.known:
             return self.known[key][0]
         warnings, value = self.warnings, evaluate()
@@ -57,27 +57,17 @@ class LikeHosts:
             self.known[key] = value, inputs.held
         return value
 
-    def render(self, original: Any, engine: Any, data: Any, *args: Any, **options: Any) -> Any:
-        """Before 2.19. A file, which alone may have a syntax of its own, has several lines."""
-        syntax = engine.environment.variable_start_string, engine.environment.block_start_string
-        is_plain = syntax == ("{{", "{%") and not (args or options.get("overrides"))
-        is_line = isinstance(data, str) and "\n" not in data
-        inputs = self.inputs_of(engine, data) if is_plain and is_line else None
-        if not inputs:
-            return original(engine, data, *args, **options)
-        more = engine.jinja2_native, *options.items()
-        return self.once(inputs, lambda: original(engine, data, *args, **options), *more)
-
     def evaluate(self, original: Any, engine: Any, given: Any, template: Any) -> Any:
         """Ansible wraps each of the variables for each template, so it gets only those it uses."""
         is_inner = api.TemplateContext.itself.current(optional=True)
-        is_in_task = api.Warnings.itself.current(optional=True)
-        found = self.inputs_of(engine, template) if is_in_task and not is_inner else None
+        found = None if is_inner else self.inputs_of(engine, template)
         if not found:
             return original(engine, given)
         found.mark(given)
         variables, engine.available_variables = engine.available_variables, found.used
         try:
+            if not api.Warnings.itself.current(optional=True):  # none would be counted
+                return original(engine, given)
             return self.once(found, lambda: original(engine, given))
         finally:
             engine.available_variables = variables

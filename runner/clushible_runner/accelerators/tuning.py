@@ -63,10 +63,11 @@ def tune_batch(project: Project, dispatcher: Dispatcher) -> Callable[[str], None
             "templates": Templates(cache).install,
             "searches": searches.install,
             "facts": Facts(dispatcher.inline.words_of).install,
-            "like-hosts": LikeHosts(dispatcher.inline.impure).install,
             "options": Options().install,
             "hostvars": lambda: hostvars.install(cache, searches.has_only_stock_vars),
         }
+        if api.RELEASE >= (2, 19):
+            installers["like-hosts"] = LikeHosts(dispatcher.inline.impure).install
         if api.RELEASE < (2, 16):
             installers["conditions"] = Conditions().install
         install(installers)
