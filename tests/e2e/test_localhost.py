@@ -89,7 +89,7 @@ ONE_MACHINE = """
 OUTSIDE = """
 - hosts: all
   gather_facts: false
-  vars: {store: "{{ top }}/store", top: /tmp}
+  vars: {store: "{{ top }}/store", top: /tmp, word: {say: "{{ of }}"}, of: of}
   vars_files: [/tmp/vars/a.yml]
   tasks:
     - {include_vars: {dir: /tmp/vars, name: folder}, register: loaded}
@@ -101,7 +101,7 @@ from ansible.plugins.lookup import LookupBase
 class LookupModule(LookupBase):
     def run(self, terms, variables=None, **options):
         with open(self._templar.template(variables["store"])) as file:
-            return [terms[0] + file.read()]
+            return [terms[0]["say"] + options["then"][0] + file.read()]
 """
 PASSWORD = """
 - hosts: all
@@ -192,7 +192,7 @@ def test_what_is_outside_the_project_is_the_home_runners(project, cluster, ansib
     project.write("lookup_plugins/stored.py", LOOKUP)
     runners = cluster.runners(2)
     main = "{{ a }} {{ folder.a }} {{ loaded.ansible_included_var_files[0] }} {% include 'part' %} "
-    main += "{{ lookup('stored', 'of ') }} {{ template_host }}"
+    main += "{{ lookup('stored', word, then=[' ']) }} {{ template_host }}"
     for name in ("svc1", "svc2"):
         (tmp_of(cluster, name) / "vars").mkdir()
         files = {"vars/a.yml": f"a: {name}", "part": name, "store": name, "main.j2": main}

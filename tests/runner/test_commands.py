@@ -23,7 +23,8 @@ def test_the_files_of_known_programs(line, paths, are_written):
 @pytest.mark.parametrize(
     "line",
     ["sinfo", "true; sinfo", "echo `sinfo`", 'echo "$(a $(b))"', "cat <(sinfo)", "sh start.sh"]
-    + ["./test", "/opt/bin/test", "* -r", "$RUN", "A=1 sinfo", "echo sinfo | sh", "true\nsinfo"],
+    + ["./test", "/opt/bin/test", "* -r", "$RUN", "A=1 sinfo", "echo sinfo | sh", "true\nsinfo"]
+    + ["cat < /dev/tcp/a/1"],
 )
 def test_any_other_may_do_anything(line):
     assert files_of(line) is None

@@ -64,9 +64,12 @@ class LikeHosts:
         if not found:
             return original(engine, given)
         found.mark(given)
+        found.marks.append(given is template)
         variables, engine.available_variables = engine.available_variables, found.used
         try:
-            if not api.Warnings.itself.current(optional=True):  # none would be counted
+            # Elsewhere a warning is not counted, and other engines warn of errors only later.
+            is_strict = engine.marker_behavior is api.markers.FAIL_ON_UNDEFINED.value
+            if not (is_strict and api.Warnings.itself.current(optional=True)):
                 return original(engine, given)
             return self.once(found, lambda: original(engine, given))
         finally:

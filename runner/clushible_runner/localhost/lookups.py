@@ -49,6 +49,13 @@ def named_in(text: str, variables: Any) -> dict[str, Any]:
     return found
 
 
+def plain(value: Any) -> Any:
+    """From 2.19 on, a lookup gets containers that fill in their templates when they are read."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [*map(plain, value)] if isinstance(value, list) else value
+
+
 def look_up(project: Project, parcel: str) -> str:
     name, place, variables, options = values.unpack(parcel, project.loader)
     folder, directory, terms, search_path = place
@@ -126,7 +133,9 @@ class Lookups:
         given = (
             named_in(f"{source_of(source)} {terms}", variables or {}) if source_of(source) else {}
         )
-        parcel = home.call(look_up, values.pack((name, place, given, options)), is_slow=True)
+        parcel = home.call(
+            look_up, values.pack((name, *plain([place, given, options]))), is_slow=True
+        )
         return moved(values.unpack(parcel, home.project.loader), home.back)
 
     def find_password(self, path: str) -> None:

@@ -45,4 +45,4 @@ def files_of(line: str) -> Files | None:
             are_written |= program in WRITERS
         elif program not in WITHOUT_FILES:
             return None
-    return Files(paths, are_written)
+    return None if re.search("/dev/(tcp|udp)/", text) else Files(paths, are_written)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from typing import Any, Iterable, Mapping
@@ -41,14 +42,18 @@ class Footprints:
         self.project = project
         self.differences = differences
         self.reach = differences.reach
-        self.variables: dict[tuple[int, int], Mapping[str, Any]] = {}  # by play and role
+        self.variables: dict[int, Mapping[str, Any]] = {}  # of one host, by play
 
     def definition_of(self, name: str, entry: Entry) -> Any:
-        key = id(entry.play), id(api.Task.role(entry.task))
+        """Ansible is not asked for a task's variables, since it might run the loop's lookup."""
+        manager, role, key = self.project.variables, api.Task.role(entry.task), id(entry.play)
         if key not in self.variables:
-            host = self.project.inventory.get_host(entry.hosts[0])
-            self.variables[key] = self.project.variables.get_vars(entry.play, host, entry.task)
-        given = self.project.variables.extra_vars, entry.task.get_vars(), self.variables[key]
+            self.variables[key] = {}
+            with contextlib.suppress(Exception):  # an earlier play may make its `vars_files`
+                host = self.project.inventory.get_host(entry.hosts[0])
+                self.variables[key] = manager.get_vars(play=entry.play, host=host)
+        own, defaults = (role.get_vars(), role.get_default_vars()) if role else ({}, {})
+        given = manager.extra_vars, entry.task.get_vars(), own, self.variables[key], defaults
         return next((variables[name] for variables in given if name in variables), None)
 
     def fill(self, node: Any, entry: Entry, item: Any, depth: int) -> str:
@@ -95,9 +100,8 @@ class Footprints:
 
     def of(self, entry: Entry) -> Files | None:
         """None if it may do or see anything."""
-        task, words = entry.task, entry.trace.keys() - self.reach.closure(
-            self.reach.connection_words
-        )
+        task, of_login = entry.task, self.reach.closure(self.reach.connection_words)
+        words = entry.trace.keys() - of_login
         if not effects.SEEING_LOOKUPS.isdisjoint(words):
             return None
         looked_up = [word[len(READ) :] for word in words if word.startswith(READ)]

@@ -20,3 +20,5 @@
     - note: {say: it, value: "{{ missing | default(omit) }}"}
       when: last is changed
       ignore_errors: true
+    - name: "with {{ nothing }}"
+      debug: {msg: "{{ word }}"}
