@@ -192,3 +192,19 @@ def test_a_command_that_only_looks_needs_no_further_login(project):
         log.write_text("")
         assert project.run("-w", "node1").status == 0
         assert log.read_text().count("look()") == probes
+
+
+def test_a_collections_module_follows_an_edit_of_what_it_imports(project, ansible):
+    project.inventory(1, ssh=True)
+    plugins = "collections/ansible_collections/site/own/plugins"
+    module = """
+        #!/usr/bin/python
+        from ansible.module_utils.basic import AnsibleModule
+        from ansible_collections.site.own.plugins.module_utils.deep.answer import CHANGED
+        AnsibleModule({}).exit_json(changed=CHANGED)
+        """
+    project.write(f"{plugins}/modules/say.py", module)
+    project.playbook(json.dumps([play({"site.own.say": {}})]))
+    for changed, state in ((False, "ok"), (True, "changed")):
+        project.write(f"{plugins}/module_utils/deep/answer.py", f"CHANGED = {changed}")
+        assert project.run("-w", "node1").states == {state: "node1"}

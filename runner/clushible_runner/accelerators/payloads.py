@@ -46,6 +46,10 @@ def outline(tree: ast.Module) -> ast.Module:
     return tree
 
 
+def key_of(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+
+
 class Trees:
     """Ansible parses and walks the files that all modules share anew for each module."""
 
@@ -55,7 +59,9 @@ class Trees:
 
     def parse(self, source: Any, parse: Callable[[], Any]) -> Any:
         if source not in self.outlines:
-            kept = self.cache.get(lambda: pickle.dumps(outline(parse())), b"outline", bytes(source))
+            kept = self.cache.get(
+                lambda: pickle.dumps(outline(parse())), b"outline", key_of(source)
+            )
             self.outlines[source] = pickle.loads(kept)
         return self.outlines[source]
 
@@ -68,8 +74,9 @@ class Trees:
 
 def read_routing(cache: Cache, original: Any, text: str | bytes, *args: Any) -> Any:
     """Where a collection's modules and what they import have moved to."""
-    key = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
-    return pickle.loads(cache.get(lambda: pickle.dumps(original(text, *args)), b"routing", key))
+    return pickle.loads(
+        cache.get(lambda: pickle.dumps(original(text, *args)), b"routing", key_of(text))
+    )
 
 
 def install(cache: Cache) -> None:
