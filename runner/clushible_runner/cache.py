@@ -9,12 +9,14 @@ import contextlib
 import hashlib
 import os
 import pathlib
+import pickle
 import shutil
 import stat
 import sys
 import time
-from typing import Callable
+from typing import Callable, TypeVar
 
+Value = TypeVar("Value")
 WEEK_SECONDS = 7 * 86400
 
 
@@ -80,3 +82,8 @@ class Cache:
         """`key` has all that `make` depends on, but for our own code and this Python."""
         data = self.find(*key)
         return self.keep(make(), *key) if data is None else data
+
+    def value(self, make: Callable[[], Value], *key: bytes) -> Value:
+        """As `get`, for anything that can be pickled."""
+        found: Value = pickle.loads(self.get(lambda: pickle.dumps(make()), *key))
+        return found

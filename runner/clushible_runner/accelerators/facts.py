@@ -11,6 +11,7 @@ from ..seam import api
 from .shared_text import SharedText
 
 MOST_HOSTS = 512
+MARKS_VARS = api.RELEASE >= (2, 20)
 
 
 class Facts:
@@ -36,7 +37,7 @@ class Facts:
         )
         for entry in (api.variables.namespace_facts, api.variables.clean_facts, mark):
             entry.wrap(self.convert)
-        if api.RELEASE >= (2, 20):
+        if MARKS_VARS:
             tag = api.variables.DEPRECATE_VARS.value.tag
             stand_in = types.SimpleNamespace(tag=functools.partial(self.mark, tag))
             api.variables.DEPRECATE_VARS.replace(stand_in)
@@ -56,7 +57,8 @@ class Facts:
     def get_variables(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         """Caches only for tasks: through `hostvars`, one template may read thousands of hosts."""
         before, self.known = (self.known, self.is_read), None
-        self.is_read = not kwargs.get("task") or self.reads_vars(kwargs["task"])
+        if MARKS_VARS:
+            self.is_read = not kwargs.get("task") or self.reads_vars(kwargs["task"])
         if kwargs.get("host") and kwargs.get("task"):
             name = kwargs["host"].name
             self.known = self.hosts[name] = self.hosts.pop(name, {})

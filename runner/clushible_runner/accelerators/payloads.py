@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import functools
 import os
-import pickle
 from typing import Any, Callable, ContextManager, Iterator
 
 from ansible import constants
@@ -59,10 +58,8 @@ class Trees:
 
     def parse(self, source: Any, parse: Callable[[], Any]) -> Any:
         if source not in self.outlines:
-            kept = self.cache.get(
-                lambda: pickle.dumps(outline(parse())), b"outline", key_of(source)
-            )
-            self.outlines[source] = pickle.loads(kept)
+            key = b"outline", key_of(source)
+            self.outlines[source] = self.cache.value(lambda: outline(parse()), *key)
         return self.outlines[source]
 
     def compile(self, source: Any, *args: Any) -> Any:
@@ -74,9 +71,7 @@ class Trees:
 
 def read_routing(cache: Cache, original: Any, text: str | bytes, *args: Any) -> Any:
     """Where a collection's modules and what they import have moved to."""
-    return pickle.loads(
-        cache.get(lambda: pickle.dumps(original(text, *args)), b"routing", key_of(text))
-    )
+    return cache.value(functools.partial(original, text, *args), b"routing", key_of(text))
 
 
 def install(cache: Cache) -> None:

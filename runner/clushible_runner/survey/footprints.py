@@ -42,6 +42,7 @@ class Footprints:
         self.project = project
         self.differences = differences
         self.reach = differences.reach
+        self.of_login = self.reach.closure(self.reach.connection_words)  # every task has these
         self.variables: dict[int, Mapping[str, Any]] = {}  # of one host, by play
 
     def definition_of(self, name: str, entry: Entry) -> Any:
@@ -100,8 +101,7 @@ class Footprints:
 
     def of(self, entry: Entry) -> Files | None:
         """None if it may do or see anything."""
-        task, of_login = entry.task, self.reach.closure(self.reach.connection_words)
-        words = entry.trace.keys() - of_login
+        task, words = entry.task, entry.trace.keys() - self.of_login
         if not effects.SEEING_LOOKUPS.isdisjoint(words):
             return None
         looked_up = [word[len(READ) :] for word in words if word.startswith(READ)]

@@ -9,7 +9,6 @@ import contextlib
 import contextvars
 import functools
 import os
-import pickle
 import re
 import sys
 from typing import Any, Callable, Iterator
@@ -140,14 +139,11 @@ class Hooks:
         return style == "new" if current_call.get() else original(action, style, *args)
 
     def wrapped(self, build: Callable[[], Any], path: str) -> modules.Wrapped | None:
-        def make() -> bytes:
-            return pickle.dumps(modules.take_apart(build(), path))
+        def make() -> modules.Wrapped | None:
+            return modules.take_apart(build(), path)
 
-        identity, cache = modules.identity_of(path), self.nodes.compiler.cache
-        found: modules.Wrapped | None = pickle.loads(
-            cache.get(make, identity) if identity else make()
-        )
-        return found
+        identity = modules.identity_of(path)
+        return self.nodes.compiler.cache.value(make, identity) if identity else make()
 
     def build_module(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         """Ansible builds each module once. After that, only its arguments are encoded."""
