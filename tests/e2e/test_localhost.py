@@ -210,6 +210,31 @@ def test_what_is_outside_the_project_is_the_home_runners(project, cluster, ansib
     )
 
 
+def test_a_lookup_of_hosts_and_files_runs_at_home_or_stops_the_run(project, cluster, ansible):
+    project.inventory(4)
+    project.write(
+        "lookup_plugins/stored.py", LOOKUP.replace("class ", "READS = 'hostvars'\nclass ")
+    )
+    runners = cluster.runners(2)
+    for name in ("svc1", "svc2"):
+        (tmp_of(cluster, name) / "store").write_text(name)
+    playbook = """
+        - hosts: all
+          gather_facts: false
+          vars: {store: /tmp/store}
+          tasks:
+            - assert: {that: "lookup(NAME, {'say': 'of'}, then=[' ']) == 'of svc2'"}
+        """
+    project.playbook(playbook.replace("NAME", "'stored'"))
+    result = project.run("-a", "--runners", runners, "--localhost", "svc2")
+    assert result.states == {"ok": "node[1-4]"}
+    assert {host["runner"] for host in result.hosts.values()} == {"svc2"}
+
+    project.playbook(playbook.replace("NAME", "'derots' | reverse"))
+    result = project.run("-a", "--runners", runners)
+    assert result.status and "must run on the home runner svc2" in result.stdout + result.stderr
+
+
 def test_only_probes_and_kept_hosts_stay_on_their_runner(project, cluster):
     project.inventory(3)
     project.playbook(

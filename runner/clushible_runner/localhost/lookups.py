@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 from ansible.plugins.loader import lookup_loader
 
 from ..project.effects import COMMAND_LOOKUPS
+from ..project.lookup_code import reads_hosts, source_of, uses_machine
 from ..project.project import Project
 from ..seam import api, values
 from ..seam.steps import around
@@ -19,22 +18,6 @@ from .files import Files, read_piece
 from .home import Away, Home
 
 LISTING_LOOKUPS = {"fileglob", "filetree"}
-USES_MACHINE = re.compile(
-    r"\b(subprocess|pathlib|glob|shelve|keyring|socket\.get(hostname|fqdn))\b|(?<![\w.])open\("
-    r"|\bos\.(path|listdir|scandir|walk|stat|system|popen)"
-)
-
-
-@functools.lru_cache(maxsize=None)
-def source_of(path: str) -> str:
-    """Of a lookup that is not Ansible's own."""
-    return "" if path.startswith(api.HOME) else Path(path).read_text(errors="replace")
-
-
-@functools.lru_cache(maxsize=None)
-def uses_machine(path: str) -> bool:
-    """One that reads other hosts stays with its batch, which alone has their variables."""
-    return bool(USES_MACHINE.search(source_of(path))) and "hostvars" not in source_of(path)
 
 
 def named_in(text: str, variables: Any) -> dict[str, Any]:
@@ -49,11 +32,13 @@ def named_in(text: str, variables: Any) -> dict[str, Any]:
     return found
 
 
-def plain(value: Any) -> Any:
-    """From 2.19 on, a lookup gets containers that fill in their templates when they are read."""
+def moved(value: Any, translate: Any) -> Any:
+    """In plain containers: from 2.19 on, a lookup's own fill in their templates when read."""
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    return [*map(plain, value)] if isinstance(value, list) else value
+        return {key: moved(item, translate) for key, item in value.items()}
+    if isinstance(value, list):
+        return [moved(item, translate) for item in value]
+    return translate(value) if isinstance(value, str) and translate(value) != value else value
 
 
 def look_up(project: Project, parcel: str) -> str:
@@ -81,12 +66,6 @@ def keep_password(_: Project, path: str, content: bytes) -> None:
     with contextlib.suppress(FileExistsError):
         os.link(draft, path)
     os.unlink(draft)
-
-
-def moved(value: Any, translate: Any) -> Any:
-    if isinstance(value, list):
-        return [moved(item, translate) for item in value]
-    return translate(value) if isinstance(value, str) and translate(value) != value else value
 
 
 class Lookups:
@@ -128,14 +107,16 @@ class Lookups:
                 self.find_password(path)
         if home.is_here or (kind in (*LISTING_LOOKUPS, "password") and not elsewhere):
             return original(terms, variables, **options)
-        directory = home.project.loader.get_basedir()
-        place = moved([os.path.dirname(source), directory, list(terms), search_path], home.there)
-        given = (
-            named_in(f"{source_of(source)} {terms}", variables or {}) if source_of(source) else {}
-        )
-        parcel = home.call(
-            look_up, values.pack((name, *plain([place, given, options]))), is_slow=True
-        )
+        if reads_hosts(source):  # only a batch has their variables
+            home.stop(
+                f"the lookup '{name}' reads hostvars and uses its machine, so it must run on the "
+                f"home runner {home.name}; use --split none"
+            )
+        text = source_of(source)
+        given = named_in(f"{text} {terms}", variables or {}) if text else {}
+        place = [os.path.dirname(source), home.project.loader.get_basedir(), [*terms], search_path]
+        call = values.pack([name, *moved([place, given, options], home.there)])
+        parcel = home.call(look_up, call, is_slow=True)
         return moved(values.unpack(parcel, home.project.loader), home.back)
 
     def find_password(self, path: str) -> None:

@@ -109,6 +109,7 @@ PUBLIC_ROLE = whole("a public include_role that not every host may run")
 BORROWED_HANDLER = whole("the handler '{}', which only some hosts' include_role may bring,")
 STRATEGY = whole("the strategy '{}'", hides_tasks=True)
 UNDER_FREE = whole("{} under a free strategy")
+LOOKUP_OF_HOSTS = whole("the lookup '{}', which reads hostvars and uses its machine,")
 UNDER_MITOGEN = whole("a local task under Mitogen")
 SURVEY_FAILED = whole("a playbook that the survey fails on ({})")
 LOCALHOST_PLAY = Cause(

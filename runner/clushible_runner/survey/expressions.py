@@ -28,6 +28,7 @@ from jinja2 import nodes
 
 FILE, READ, PASSWORD, NAMED = "file:", "read:", "password:", "named:"
 OF_HOST, PLUGIN, COMPARES = "hostvars:", "plugin:", "compares:"
+AT_HOME, WHOLE_AT_HOME = "home:", "whole:"  # before the name of a lookup that uses its machine
 ANYTHING = "*"
 UNREADABLE = {"hostvars", "ansible_facts"}  # the words of code that could read anything
 BY_NAME = {"vars", "varnames"}
@@ -146,8 +147,7 @@ def hostvars_words(node: Any, parents: Parents) -> Iterator[str]:
 
 
 def lookup_words(name: str, terms: Sequence[Any]) -> Iterator[str]:
-    if "." in name and not name.startswith("ansible.builtin."):
-        yield f"{PLUGIN}lookup {name}"
+    yield f"{PLUGIN}lookup {name}"
     name = name.rpartition(".")[2]
     yield name
     for term in terms:

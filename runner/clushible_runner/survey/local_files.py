@@ -16,7 +16,7 @@ from ..seam.callbacks import place_of, short_action
 from ..seam.tasks import registered_names
 from . import causes, includes
 from .causes import Hazard
-from .expressions import ANYTHING, FILE, PASSWORD, READ, texts_in, words_of
+from .expressions import ANYTHING, AT_HOME, FILE, PASSWORD, READ, WHOLE_AT_HOME, texts_in, words_of
 from .hazards import Findings, search_path_of
 from .paths import matches, pattern_of, patterns_of
 from .reach import PLAY_HOSTS
@@ -120,6 +120,11 @@ def needs_of_home(use: Use) -> Iterator[Hazard]:
     for name in sorted(COMMAND_LOOKUPS & entry.trace.keys()):
         if any(word.startswith(READ) for word in entry.trace):
             yield Hazard(causes.LOCAL_LOOKUP, place, name)
+    for word in entry.trace:
+        if word.startswith((AT_HOME, WHOLE_AT_HOME)):
+            yield Hazard(causes.LOCAL_LOOKUP, place, word.partition(":")[2])
+        if word.startswith(WHOLE_AT_HOME):
+            yield Hazard(causes.LOOKUP_OF_HOSTS, place, word.partition(":")[2])
     if "template_host" in entry.trace or ("ansible_managed" in entry.trace and managed_has_host()):
         yield Hazard(causes.LOCAL_NAME, place)
     if not use.is_local and any(map(is_outside, use.read)):

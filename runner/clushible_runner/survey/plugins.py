@@ -12,8 +12,9 @@ from typing import Any, Iterator
 
 from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, test_loader
 
+from ..project.lookup_code import reads_hosts, source_of, uses_machine
 from ..seam import api
-from .expressions import UNREADABLE, is_template
+from .expressions import AT_HOME, UNREADABLE, WHOLE_AT_HOME, is_template
 from .reach import PLAY_HOSTS, Reach, text_of
 
 
@@ -61,24 +62,26 @@ def words_in_filter(name: str) -> set[str]:
     return set(filter(str.isidentifier, strings)) or {"ansible_facts"}
 
 
-def play_hosts_in(kind: str, name: str) -> set[str]:
-    """The lists of the play's hosts that a collection's plugin names.
+def words_in_plugin(kind: str, name: str) -> set[str]:
+    """The lists of the play's hosts that it names, and where a lookup must run.
 
     A read of `hostvars` needs no such look, since it is caught when it happens.
     """
-    text = ""
+    text, words = "", set()
     with contextlib.suppress(Exception):
         if kind in ("filter", "test"):
             plugin = (filter_loader if kind == "filter" else test_loader).get(name)
             text = " ".join(strings_in(getattr(plugin, "j2_function", plugin), set()))
         elif not (is_template(name) or name.startswith("ansible.builtin.")):
             path = (action_loader if kind == "action" else lookup_loader).find_plugin(name)
-            text = "" if path.startswith(api.HOME) else text_of(path)
-    return {word for word in ("ansible_play_hosts_all", *PLAY_HOSTS) if word in text}
+            text = source_of(path)
+            if kind == "lookup" and uses_machine(path):
+                words.add((WHOLE_AT_HOME if reads_hosts(path) else AT_HOME) + name)
+    return words | {word for word in ("ansible_play_hosts_all", *PLAY_HOSTS) if word in text}
 
 
 def collect(reach: Reach) -> None:
-    reach.words_in_plugin = play_hosts_in
+    reach.words_in_plugin = words_in_plugin
     reach.edges.clear()
 
     def note(name: str, text: str) -> None:
