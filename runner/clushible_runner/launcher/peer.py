@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from ..wire.link import READ_BYTES, Lines
+
 
 class Peer:
     """A descriptor with its input and output buffers."""
@@ -11,29 +13,22 @@ class Peer:
     def __init__(self, descriptor: int = -1) -> None:
         self.descriptor = descriptor
         self.channel = b""
-        self.incoming = bytearray()
+        self.incoming = Lines()
         self.outgoing = bytearray()
 
     def read_lines(self) -> list[bytes] | None:
         """The complete lines that have arrived, or None at end of file."""
         try:
-            data = os.read(self.descriptor, 1 << 18)
+            data = os.read(self.descriptor, READ_BYTES)
         except BlockingIOError:
             return []
         except OSError:
             return None
-        if not data:
-            return None
-        self.incoming += data
-        if b"\n" not in data:
-            return []
-        *lines, rest = bytes(self.incoming).split(b"\n")
-        self.incoming = bytearray(rest)
-        return lines
+        return self.incoming.feed(data) if data else None
 
     def write(self) -> None:
         try:
-            del self.outgoing[: os.write(self.descriptor, self.outgoing[: 1 << 18])]
+            del self.outgoing[: os.write(self.descriptor, self.outgoing)]
         except BlockingIOError:
             pass
         except OSError:

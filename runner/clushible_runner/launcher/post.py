@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from typing import Callable
 
-from ..wire.letters import ANSWERER, ASKER, MORE, SERVICE
+from ..wire.letters import ANSWERER, ASKER, MORE, SERVICE, keep_freed_memory
 from .peer import Peer
 
 CHANNELS = tuple(name.encode() for name in (ASKER, SERVICE, ANSWERER))
@@ -24,6 +24,7 @@ class Post:
         self.is_served: bool | None = None
 
     def connect(self, peer: Peer) -> None:
+        keep_freed_memory()
         if peer.channel == SERVICE.encode():
             peer.outgoing += self.service.outgoing
             self.service = peer

@@ -13,7 +13,7 @@ from typing import Any
 from .. import processes
 from ..project.project import Project
 from ..wire import letters
-from ..wire.link import Link
+from ..wire.link import READ_BYTES, Lines, Link
 
 AT_ONCE_PER_CORE = 16
 LEAST_AT_ONCE = 32
@@ -87,16 +87,13 @@ class Service:
                 letters.send(self.line, pickle.dumps((None, error), 4), address)
 
     def run(self) -> None:
-        pieces: list[bytes] = []
+        lines = Lines()
         while True:
             if select.select([self.line], [], [], POLL_SECONDS if self.running else None)[0]:
-                if not (data := self.line.recv(1 << 20)):
+                if not (data := self.line.recv(READ_BYTES)):
                     return
-                *ends, rest = data.split(b"\n")
-                for end in ends:
-                    self.take(b"".join([*pieces, end]))
-                    pieces = []
-                pieces.append(rest)
+                for line in lines.feed(data):
+                    self.take(line)
             self.advance()
 
 

@@ -8,6 +8,7 @@ empty body withdraws a question, or says that no answer will come.
 from __future__ import annotations
 
 import codecs
+import functools
 import socket
 from typing import Iterator
 
@@ -16,6 +17,12 @@ from .link import Link, read_lines
 ASKER, SERVICE, ANSWERER = "Q", "S", "A"  # the channels of a runner's own processes
 MORE, LAST = b"+", b"."
 LONGEST_LINE = 2 << 20
+
+
+@functools.lru_cache(maxsize=None)
+def keep_freed_memory() -> None:
+    """Or each large letter would fault in new pages: glibc keeps twice the largest freed block."""
+    bytes(8 * LONGEST_LINE)
 
 
 def lines_of(letter: bytes, address: bytes = b"") -> Iterator[bytes]:
@@ -32,6 +39,7 @@ def joined(bodies: list[bytes]) -> bytes:
 
 
 def send(line: socket.socket, letter: bytes, address: bytes = b"") -> None:
+    keep_freed_memory()
     for part in lines_of(letter, address):
         line.sendall(part)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import socket
@@ -10,22 +11,30 @@ from typing import Any, Callable, Iterator
 
 from .messages import Message, Request, decode, encode
 
+READ_BYTES = 1 << 18
+
+
+class Lines:
+    """Puts lines together from the pieces in which they arrive."""
+
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []
+
+    def feed(self, data: bytes) -> list[bytes]:
+        if b"\n" not in data:  # which is many times faster than `split`
+            self.pieces.append(data)
+            return []
+        first, *others, rest = data.split(b"\n")
+        first, self.pieces = b"".join([*self.pieces, first]), [rest]
+        return [first, *others]
+
 
 def read_lines(source: socket.socket) -> Iterator[bytes]:
     """Until the other end is gone. It holds no lock, so another thread may fork."""
-    pieces: list[bytes] = []
-    while True:
-        try:
-            data = source.recv(1 << 18)
-        except OSError:
-            return
-        if not data:
-            return
-        *ends, rest = data.split(b"\n")
-        for end in ends:
-            yield b"".join([*pieces, end])
-            pieces = []
-        pieces.append(rest)
+    lines = Lines()
+    with contextlib.suppress(OSError):
+        while data := source.recv(READ_BYTES):
+            yield from lines.feed(data)
 
 
 class Link:
