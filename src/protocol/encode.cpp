@@ -138,7 +138,8 @@ std::string encode(const ProbeHosts& order) {
 }
 
 std::string encode(const Letter& letter) {
-  std::string line = (letter.is_answer ? "a " : "q ") + std::to_string(letter.peer) + ' ';
+  const auto head = (letter.is_answer ? "a " : "q ") + std::to_string(letter.peer) + ' ';
+  auto line = '#' + std::to_string(head.size() + letter.body.size()) + '\n' + head;
   line.reserve(line.size() + letter.body.size() + 1);
   line.append(letter.body).push_back('\n');
   return line;

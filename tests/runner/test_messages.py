@@ -1,11 +1,13 @@
 """The runner's end of the transcript that tests/unit/protocol reads too."""
 
 import dataclasses
+import itertools
 import json
 from pathlib import Path
 
 import pytest
 from clushible_runner.wire import messages
+from clushible_runner.wire.link import Lines, counted_line
 
 TRANSCRIPT = Path(__file__).parents[1] / "fixtures/transcript.txt"
 LINES = [line.split(" ", 2) for line in TRANSCRIPT.read_text().splitlines()]
@@ -46,3 +48,11 @@ def test_the_transcript_has_every_message():
     assert seen == set(FORMS) - {messages.Serve}  # which stays on the runner
     tally = next(json.loads(body)[1]["tally"] for body in SAID if '"tally"' in body)
     assert list(tally) == [field.name for field in dataclasses.fields(messages.Tally)]
+
+
+def test_a_stream_cut_at_any_two_bytes_gives_the_same_lines():
+    stream = b"".join([b"one\n\n", *counted_line(b"t\n", b"#1\n"), *counted_line(), b"#x\ncut"])
+    for first, second in itertools.combinations_with_replacement(range(len(stream)), 2):
+        lines, pieces = Lines(), (stream[:first], stream[first:second], stream[second:])
+        found = [line for piece in pieces for line in lines.feed(piece)]
+        assert found == [b"one", b"", b"t\n#1\n", b"", b"#x"]

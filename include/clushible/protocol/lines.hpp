@@ -1,4 +1,5 @@
 // Cuts a runner's output into lines, in bounded memory. All before the greeting is a login banner.
+// After a line "#N", the next one's first N bytes may include newlines.
 #pragma once
 
 #include <cstddef>
@@ -21,8 +22,9 @@ class Lines {
   bool overflowed() const { return overflowed_; }  // and gives no more lines
 
  private:
-  std::string partial_;  // the start of a line whose end has not come
-  std::string joined_;   // the latest line that came in pieces
+  std::string partial_;      // the start of a line whose end has not come
+  std::string joined_;       // the latest line that came in pieces
+  std::size_t counted_ = 0;  // of those N bytes, the ones still to come
   std::size_t banner_ = 0;
   bool greeted_ = false, overflowed_ = false;
 };

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..wire.link import READ_BYTES, Lines
+from ..wire.link import READ_BYTES, Lines, counted_line
 
 
 class Peer:
@@ -25,6 +25,11 @@ class Peer:
         except OSError:
             return None
         return self.incoming.feed(data) if data else None
+
+    def put(self, *parts: bytes | memoryview) -> None:
+        """Queues a line of any bytes."""
+        for part in counted_line(*parts):
+            self.outgoing += part
 
     def write(self) -> None:
         try:

@@ -10,6 +10,7 @@ from .peer import Peer
 
 CHANNELS = tuple(name.encode() for name in (ASKER, SERVICE, ANSWERER))
 GONE = b"*"  # from the controller, in place of a question's number
+LONGEST_HEAD = 64
 
 
 class Post:
@@ -36,29 +37,27 @@ class Post:
         if peer is self.service:
             self.is_served = False
         elif self.askers.pop(address := self.addresses.pop(peer, b""), None):
-            self.output.outgoing += b"q " + address + b"\n"
+            self.output.put(b"q ", address)
 
     def send(self, peer: Peer, line: bytes) -> None:
-        self.output.outgoing += b"q " + self.addresses[peer] if peer in self.addresses else b"a "
-        self.output.outgoing += line
-        self.output.outgoing += b"\n"
+        self.output.put(b"q " + self.addresses[peer] if peer in self.addresses else b"a ", line)
 
     def receive(self, line: bytes) -> None:
-        kind, runner, number, *body = line.split(b" ", 3)
+        kind, runner, number = line[:LONGEST_HEAD].split(b" ")[:3]
         address = b"%s %s " % (runner, number)
+        body = memoryview(line)[len(b"a " + address) :]
         if number == GONE:
-            self.service.outgoing += line[2:] + b" \n"
+            self.service.put(address)
             for lost in [key for key in self.askers if key.startswith(runner + b" ")]:
-                self.askers.pop(lost).outgoing += b"\n"
+                self.askers.pop(lost).put()
         elif kind == b"a":
-            is_open = body[0].startswith(MORE)
+            is_open = body[:1] == MORE
             if asker := self.askers.get(address) if is_open else self.askers.pop(address, None):
-                asker.outgoing += body[0]
-                asker.outgoing += b"\n"
+                asker.put(body)
         else:
             if self.is_served is None:
                 self.is_served = self.start_service()
             if self.is_served:
-                self.service.outgoing += line[2:] + b"\n"
+                self.service.put(address, body)
             else:
-                self.output.outgoing += b"a " + address + b"\n"
+                self.output.put(b"a ", address)

@@ -34,6 +34,7 @@ UNREADABLE = {"hostvars", "ansible_facts"}  # the words of code that could read 
 BY_NAME = {"vars", "varnames"}
 LOOKUP_CALLS = {"lookup", "query", "q"}
 FILE_LOOKUPS = {"file", "fileglob", "filetree", "unvault", "lines", "pipe", "ini", "csvfile"}
+OWN_LOOKUPS = {"vars", "template", "password", *FILE_LOOKUPS}  # whose terms are understood here
 TAKE_FILTER_NAMES = {"map", "select", "reject", "selectattr", "rejectattr"}
 PULL_IN = (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)
 # As they stand in a GLOB, for `paths.py` to fill in.
@@ -147,7 +148,8 @@ def hostvars_words(node: Any, parents: Parents) -> Iterator[str]:
 
 
 def lookup_words(name: str, terms: Sequence[Any]) -> Iterator[str]:
-    yield f"{PLUGIN}lookup {name}"
+    if not (name.startswith("ansible.builtin.") or name in OWN_LOOKUPS):
+        yield f"{PLUGIN}lookup {name}"
     name = name.rpartition(".")[2]
     yield name
     for term in terms:

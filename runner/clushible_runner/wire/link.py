@@ -15,18 +15,28 @@ READ_BYTES = 1 << 18
 
 
 class Lines:
-    """Puts lines together from the pieces in which they arrive."""
+    """Puts lines together. After a line `#N`, the next one's first N bytes may include newlines."""
 
     def __init__(self) -> None:
         self.pieces: list[bytes] = []
+        self.counted = 0
 
     def feed(self, data: bytes) -> list[bytes]:
-        if b"\n" not in data:  # which is many times faster than `split`
-            self.pieces.append(data)
-            return []
-        first, *others, rest = data.split(b"\n")
-        first, self.pieces = b"".join([*self.pieces, first]), [rest]
-        return [first, *others]
+        lines, start = [], 0
+        while (end := data.find(b"\n", start + self.counted)) >= 0:
+            line = b"".join([*self.pieces, data[start:end]])
+            self.pieces, self.counted, start = [], 0, end + 1
+            if line.startswith(b"#") and line[1:].isdigit():
+                self.counted = int(line[1:])
+            else:
+                lines.append(line)
+        self.pieces.append(data[start:])
+        self.counted = max(0, self.counted - len(self.pieces[-1]))
+        return lines
+
+
+def counted_line(*parts: bytes | memoryview) -> list[bytes | memoryview]:
+    return [b"#%d\n" % sum(map(len, parts)), *parts, b"\n"]
 
 
 def read_lines(source: socket.socket) -> Iterator[bytes]:

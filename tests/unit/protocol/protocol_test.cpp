@@ -9,14 +9,15 @@ using namespace clushible;
 using namespace clushible::protocol;
 
 TEST_CASE("a stream cut at any byte gives the same lines, without its banner") {
-  const std::string stream = "Welcome\n- [1]\n" + std::string(greeting) + "\none\n\ntwo\ncut sho";
+  const std::string stream =
+      "Welcome\n#9\n- [1]\n" + std::string(greeting) + "\none\n\n#4\nt\nw\n\nend\ncut sho";
   for (std::size_t cut = 0; cut <= stream.size(); ++cut) {
     Lines lines;
     std::vector<std::string> found;
     for (const std::string& piece : {stream.substr(0, cut), stream.substr(cut)}) {
       for (const std::string_view line : lines.feed(piece)) found.emplace_back(line);
     }
-    REQUIRE(found == std::vector<std::string>{"one", "", "two"});
+    REQUIRE(found == std::vector<std::string>{"one", "", "t\nw\n", "end"});
   }
 }
 
@@ -30,6 +31,10 @@ TEST_CASE("an endless banner or line overflows") {
   line.feed(std::string(longest_line + 1, 'x'));
   CHECK(line.feed("\n").empty());
   CHECK(line.overflowed());
+
+  Lines counted;
+  counted.feed(std::string(greeting) + "\n#" + std::to_string(longest_line + 1) + '\n');
+  CHECK(counted.overflowed());
 }
 
 TEST_CASE("events are read however they are spaced") {
@@ -65,10 +70,11 @@ TEST_CASE("a limit travels as ranges") {
   CHECK(line.find(R"("limit":[[1,3],[5,5]])") != std::string::npos);
 }
 
-TEST_CASE("a letter's body is any bytes but a newline") {
+TEST_CASE("a letter's body is any bytes") {
   using namespace std::string_view_literals;
-  const auto letter = std::get<clushible::protocol::Letter>(decode("q 3 17 .\0\xff "sv, 4).message);
+  const auto letter =
+      std::get<clushible::protocol::Letter>(decode("q 3 17 .\0\xff\n"sv, 4).message);
   CHECK((!letter.is_answer && letter.peer == 3));
-  CHECK(encode(clushible::protocol::Letter{true, 1, letter.body}) == "a 1 17 .\0\xff \n"sv);
+  CHECK(encode(clushible::protocol::Letter{true, 1, letter.body}) == "#11\na 1 17 .\0\xff\n\n"sv);
   CHECK(std::holds_alternative<Malformed>(decode("q x 17 .", 4).message));
 }
