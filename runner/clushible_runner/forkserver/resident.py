@@ -11,6 +11,7 @@ import io
 import json
 import locale
 import os
+import re
 import signal
 import socket
 import sys
@@ -27,16 +28,19 @@ if False:
     from .modules import Modules
 
 IDLE_SECONDS = 2  # then the node gets its memory back
-REMARKS = ("failed", "warnings", "deprecations")
+# Modules say so before they act. Roles provoke it on purpose, for files that only some nodes have.
+NO_FILE = r"(file \(.*\) is absent, cannot continue|(Destination|Path) .* does not exist !)\Z"
 
 
-def is_calm(output, checks=False):
-    # type: (bytes, bool) -> bool
-    """Whether it is the result of a module that has changed nothing, and has nothing to report."""
+def is_calm(status, output, checks=False):
+    # type: (Any, bytes, bool) -> bool
+    """Whether the module has changed nothing, and has at most a missing file to report."""
     try:
         result = json.loads(output.decode("utf-8"))
-        return not any(result.get(key) for key in REMARKS + (() if checks else ("changed",)))
-    except (ValueError, AttributeError):
+        failed = (status or result.get("failed")) and not re.match(NO_FILE, result.get("msg"))
+        remarks = ("warnings", "deprecations") + (() if checks else ("changed",))
+        return not (failed or any(map(result.get, remarks)))
+    except (ValueError, AttributeError, TypeError):
         return False
 
 
@@ -96,7 +100,7 @@ def serve(modules, channel, answers):
         modules.importer.current = modules.importer.payloads[header["payload"]]
         with trial.Trial(header, answers.get(header["name"])) as tried:
             status, output = captured(modules, header, body)
-        stays = not status and is_calm(output, header["checks"])
+        stays = is_calm(status, output, header["checks"])
         stays = stays and modules.entry["forget"]() and habits.restore()
         if tried.answer and not (stays and tried.confirm()):
             channel.send("unsure", hopes=tried.hopes)
@@ -105,7 +109,7 @@ def serve(modules, channel, answers):
             os.close(channel.reader)
             write_all(1, output)
             return finish(status, header)
-        channel.send("done", output, notes=tried.notes)
+        channel.send("done", output, status=status or 0, notes=tried.notes)
 
 
 class Resident(object):

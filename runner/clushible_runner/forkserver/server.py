@@ -208,7 +208,7 @@ class Server(object):
             raise Declined({"lacks": "payload", "has": list(importer.known), "magic": magic()})
         status, output, errors, shortcut = self.shortcuts.run(header, arguments)
         reply = {"status": status, "size": len(output), "shortcut": shortcut}
-        says_so = status or CHANGED_OR_FAILED.search(output + errors)
+        says_so = not shortcut and (status or CHANGED_OR_FAILED.search(output + errors))
         return dict(reply, may_have_changed=bool(says_so) and not header["checks"]), output + errors
 
     def command(self, header, text):

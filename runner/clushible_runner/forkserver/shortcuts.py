@@ -40,7 +40,8 @@ class Shortcuts(object):
             assert self.resident
             if reply and reply["op"] == "done":
                 self.notes = reply["notes"]
-                return 0, output, errors, "answer" if header["name"] in ANSWERS else "resident"
+                way = "answer" if header["name"] in ANSWERS else "resident"
+                return reply["status"], output, errors, way
             status = self.resident.child.status
             self.dismiss()
             if not reply and header["name"] not in ANSWERS:
@@ -52,7 +53,7 @@ class Shortcuts(object):
         status, output, errors = child.run(
             lambda: self.modules.run(header, arguments), header["terminal"], self.runner
         )
-        if (hopes or header["shortcut"] == "fork") and not status and is_calm(output):
+        if (hopes or header["shortcut"] == "fork") and is_calm(status, output):
             self.notes.update(hopes)
             return status, output, errors, "" if hopes else "fork"
         return status, output, errors, ""

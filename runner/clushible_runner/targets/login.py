@@ -22,6 +22,7 @@ from .session import NoServer, Reply, Session
 WAY = "port remote_user ssh_executable ssh_args ssh_common_args ssh_extra_args control_path"
 WAY += " private_key_file host_key_checking"
 SSH_FAILED = 255
+USUAL_ARGUMENTS = "-C -o ControlMaster=auto -o ControlPersist=60s"
 
 
 class Unserved(BaseException):
@@ -107,6 +108,10 @@ def log_in(
         with directly():
             connection.exec_command("true", sudoable=False)
         ssh.insert(1, b"-oBatchMode=yes")
+    if connection.get_option("ssh_args") == USUAL_ARGUMENTS:
+        ssh.remove(
+            b"-C"
+        )  # payloads are deflated already, and zlib is slower than a cluster's links
     if not makes_master:
         ssh.insert(1, b"-oControlMaster=no")
     command = wrapped_command(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import io
 import struct
@@ -50,9 +49,8 @@ class Files:
     def add(self, path: str, text: bytes) -> str:
         source = Source.of(path, text)
         if source.digest not in self.sources:
-            make = functools.partial(member_of, source)
             self.sources[source.digest] = source
-            self.members[source.digest] = self.compiler.cache.get(make, source.digest.encode())
+            self.members[source.digest] = member_of(source)
         return source.digest
 
     def pack(self, digests: list[str], magic: str) -> list[bytes]:

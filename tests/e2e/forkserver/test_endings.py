@@ -134,6 +134,18 @@ def test_a_finished_host_holds_no_connection(project, cluster, serial):
     assert run.wait().status == 0
 
 
+@pytest.mark.parametrize("own", ["", " -o ServerAliveInterval=9"])
+def test_only_a_sites_own_arguments_compress_the_connection(project, cluster, own):
+    project.inventory(1, ssh=True)
+    project.playbook(json.dumps([play({"ping": None})]))
+    project.write("ssh", f'#!/bin/sh\necho "$@" >> {project / "calls"}; exec ssh "$@"')
+    (project / "ssh").chmod(0o755)
+    given = f"ansible_ssh_args='-C -o ControlMaster=auto -o ControlPersist=60s{own}'"
+    given += f" ansible_ssh_executable={project / 'ssh'}"
+    assert project.run("-w", "node1", "-e", given).states == {"ok": "node1"}
+    assert ("-C" in (project / "calls").read_text().splitlines()[0].split()) == bool(own)
+
+
 def test_a_sites_long_control_path_fits_as_in_plain_ansible(project, cluster):
     name = "n" * 40
     project.inventory(name, ssh=True)

@@ -73,6 +73,19 @@ def test_a_module_in_the_resident_gives_what_a_fresh_fork_gives(project, ansible
     are_listed(payloads, ansible)
 
 
+def test_a_missing_file_fails_in_the_resident_as_in_a_fresh_fork(project, ansible, node):
+    node.boot()
+    calls = {
+        "file": {"state": "file", "mode": "a-s"},
+        "lineinfile": {"line": "a"},
+        "replace": {"regexp": "a"},
+        "blockinfile": {"block": "a"},
+    }
+    tasks = [{name: {"path": "/none", **more}} for name, more in calls.items()]
+    ways, _ = compare(project, [*tasks, {"file": {"path": "/etc", "state": "file"}}])
+    assert ways == {("file", "real"): 1, **{(name, "resident"): 1 for name in calls}}
+
+
 def test_the_nodes_log_and_marks_are_those_of_plain_ansible(project, ansible, node):
     tasks = [
         shell(SET_UP_APT + SET_UP_DNF + "sleep 1.1"),
