@@ -200,6 +200,9 @@ void RunState::on(const events::TaskFinished& event) {
 void RunState::on(const events::HandlerNotified& event) {
   if (!knows(event.host, event.handler)) return;
   auto& host = hosts_[event.host];
+  for (const TaskId id : host.started ? host.inherited : std::vector<TaskId>{}) {
+    if (is_same_task(tasks_[id], tasks_[event.handler])) std::erase(host.owed, id);
+  }
   if (std::ranges::count(host.owed, event.handler) == 0) {
     host.owed.push_back(event.handler);
     if (!host.started) host.inherited.push_back(event.handler);

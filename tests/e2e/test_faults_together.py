@@ -187,7 +187,9 @@ def test_retry_runs_a_handler_whose_task_is_gone_and_fails_if_the_handler_is(pro
     write, work = Step(project, "write", notify="restart"), Step(project, "work").fail("node1")
     restart = Step(project, "restart")
     script(project, 1, play(write, work, handlers=[restart.task]))
-    assert project.run("-w", "node1").status == 2
+    for _ in range(2):
+        failed = project.run("-w", "node1")
+        assert (failed.status, len(failed.report["owed_handlers"])) == (2, 1)
     work.release()
 
     script(project, 1, play(work))
