@@ -119,7 +119,7 @@ def take_over(trial, module, _):
         )
     database.closeDB()
     results = []
-    if is_unwanted and trial.release >= (2, 19):  # it passes on dnf's own words
+    if is_unwanted and trial.release >= (2, 18):  # it passes on dnf's own words
         require(b"VERSION='4.14." in read(dnf_folder() + "/const.py"))
         results = ["No match for argument: " + name for name in names]
     module.exit_json(msg="Nothing to do", changed=False, results=results, rc=0)

@@ -1,14 +1,17 @@
 """Spares a compared module the waits and commands that change none of its results."""
 
+import re
 import sys
 import time
 
 if False:
-    from typing import Any
+    from typing import Any, Dict, List
 
 MOUNT_FACTS = "ansible.module_utils.facts.hardware.linux"
 FINDER = "ansible.module_utils.common.process"
 PAUSE_SECONDS = 0.0005
+PLAIN_UNIT = r"(?m)^(\w[\w.-]*\.service)\s"  # a template would fail the command for all
+STATE = "--property=ActiveState"
 
 
 class Like(object):
@@ -67,6 +70,30 @@ def find_all_but_unread(arg, *args, **kwargs):
     return sys.modules[FINDER].get_bin_path(arg, *args, **kwargs)
 
 
+class UnitStates(object):
+    """`service_facts` starts a shell and a `systemctl` for each unit file that is not loaded."""
+
+    def __init__(self, run):
+        # type: (Any) -> None
+        self.run = run
+        self.loaded = []  # type: List[str]
+        self.results = {}  # type: Dict[str, Any]  # by the module's command
+
+    def run_command(self, module, command, **options):
+        # type: (Any, Any, Any) -> Any
+        result = self.results.get(str(command)) or self.run(module, command, **options)
+        words = str(command).split()
+        if words[1:2] == ["list-units"]:
+            self.loaded = result[1].split()
+        elif words[1:2] == ["list-unit-files"]:
+            names = [name for name in re.findall(PLAIN_UNIT, result[1]) if name not in self.loaded]
+            status, output, _ = self.run(module, [words[0], "show", STATE] + names)
+            if not status and len(output.split()) == len(names):
+                for name, line in zip(names, output.split()):
+                    self.results[" ".join([words[0], "show", name, STATE])] = 0, line + "\n", ""
+        return result
+
+
 def quicken(name, is_for_copy):
     # type: (str, bool) -> None
     basic = sys.modules["ansible.module_utils.basic"]  # type: Any
@@ -77,3 +104,6 @@ def quicken(name, is_for_copy):
     if name == "ansible.modules.setup":
         __import__(MOUNT_FACTS)
         vars(sys.modules[MOUNT_FACTS])["time"] = Like(time, sleep=wait_for_mounts)
+    if name == "ansible.modules.service_facts":
+        states = UnitStates(basic.AnsibleModule.run_command)
+        basic.AnsibleModule.run_command = lambda *args, **more: states.run_command(*args, **more)

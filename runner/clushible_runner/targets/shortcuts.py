@@ -23,7 +23,7 @@ RESIDENT = (
     "systemd_service user"
 )
 SHORTCUTS = {f"ansible.modules.{name}": "resident" for name in RESIDENT.split()}
-SHORTCUTS["ansible.modules.setup"] = "fork"
+SHORTCUTS.update({"ansible.modules.setup": "fork", "ansible.modules.service_facts": "fork"})
 # What the real `apt` may change without saying so.
 LOOK_AT_APT = b"cksum /var/lib/dpkg/status /var/lib/apt/extended_states; ls -li /var/lib/apt/lists"
 UNREAD = re.compile("/stat/(mimetype|charset|version|attr)")  # by `copy`

@@ -58,6 +58,7 @@ MODULES = {
 def module_tasks(chance, count):
     yield shell(SET_UP)
     yield {"setup": {"fact_path": "/none"}}  # a script of this machine might warn
+    yield {"service_facts": None}
     yield {"copy": {"content": "a", "dest": "/srv/t/{{ item }}"}, "loop": ["new", "new", "dir"]}
     for module, (_, _, calm) in MODULES.items():
         yield {module: calm}

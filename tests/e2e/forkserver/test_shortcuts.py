@@ -68,7 +68,8 @@ def test_a_module_in_the_resident_gives_what_a_fresh_fork_gives(project, ansible
     node.boot()
     tasks = module_tasks(random.Random(seed), 10 if IS_FULL else 2)
     ways, payloads = compare(project, tasks, vars={"ansible_pipelining": seed % 2 == 1})
-    assert all(ways[module, "resident"] for module in RESIDENT) and ways["setup", "fork"]
+    assert all(ways[module, "resident"] for module in RESIDENT)
+    assert ways["setup", "fork"] and ways["service_facts", "fork"]
     assert ways["systemd", "resident"] + ways["systemd_service", "resident"] >= 8
     are_listed(payloads, ansible)
 
