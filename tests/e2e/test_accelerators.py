@@ -174,6 +174,27 @@ def test_keywords_that_differ_by_host_or_item_are_not_taken_for_constants(projec
     assert result.states == {"failed": "node1", "changed": "node2"}
 
 
+def test_items_of_workers_are_reported_while_the_next_hosts_start(project, ansible):
+    """Two threads then use one task. The lookup needs a worker, and makes them switch often."""
+    project.inventory(40)
+    project.write(
+        "lookup_plugins/numbers.py",
+        """
+        import sys
+        from ansible.plugins.lookup import LookupBase
+
+        sys.setswitchinterval(1e-6)
+
+        class LookupModule(LookupBase):
+            def run(self, terms, variables=None, **options):
+                return list(range(20))
+        """,
+    )
+    task = {"debug": {"msg": "{{ item }}"}, "with_numbers": []}
+    project.playbook(json.dumps([play({"block": [task] * 3})]))
+    assert project.run("-a", "-n", 1, "-f", 8).states == {"ok": "node[1-40]"}
+
+
 def test_a_kept_payload_gives_way_to_the_projects_own_code(project, ansible):
     project.inventory(1, ssh=True)
     project.playbook(PING)

@@ -10,7 +10,8 @@ import copy
 import functools
 import re
 import sys
-from typing import Any, Container, Iterator, NamedTuple
+import threading
+from typing import Any, Container, Iterator, Mapping, NamedTuple
 
 from ..seam import api
 
@@ -27,26 +28,36 @@ class Keyword(NamedTuple):
     settled: set[tuple[type, Any]]  # values that validation has left as they were
 
 
-class Few:
-    """Stands in for an item's table of keywords, in the next loop over it and no other."""
+class Few(Mapping[str, Any]):
+    """Stands in for an item's table of keywords, and shortens this thread's next loop over it.
+
+    Any other use gets the whole table: Ansible's results thread reads and copies the same tasks.
+    """
 
     def __init__(self, item: Any, names: Container[str]) -> None:
         self.item = item
         self.names = names
+        self.table = api.Keywords.fattributes(type(item))
+        self.thread: int | None = threading.get_ident()
 
     def __enter__(self) -> None:
         api.Keywords.fattributes.set(self.item, self)
 
     def __exit__(self, *_: object) -> None:
+        self.thread = None
         vars(self.item).pop(api.Keywords.fattributes.name, None)
 
     def __iter__(self) -> Iterator[str]:
+        if self.thread != threading.get_ident():
+            return iter(self.table)
         self.__exit__()
-        return filter(self.names.__contains__, api.Keywords.fattributes(self.item))
+        return filter(self.names.__contains__, self.table)
 
-    def items(self) -> list[tuple[str, Any]]:
-        table = api.Keywords.fattributes(type(self.item))
-        return [(name, table[name]) for name in self]
+    def __getitem__(self, name: str) -> Any:
+        return self.table[name]
+
+    def __len__(self) -> int:
+        return len(self.table)
 
 
 @functools.lru_cache(maxsize=None)
