@@ -109,9 +109,8 @@ def log_in(
             connection.exec_command("true", sudoable=False)
         ssh.insert(1, b"-oBatchMode=yes")
     if connection.get_option("ssh_args") == USUAL_ARGUMENTS:
-        ssh.remove(
-            b"-C"
-        )  # payloads are deflated already, and zlib is slower than a cluster's links
+        # Payloads are deflated already, and zlib is slower than a cluster's links.
+        ssh.remove(b"-C")
     if not makes_master:
         ssh.insert(1, b"-oControlMaster=no")
     command = wrapped_command(
