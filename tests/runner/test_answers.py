@@ -64,7 +64,13 @@ def test_a_silent_change_by_the_real_module_fails(monkeypatch, tmp_path):
     ],
 )
 def test_only_a_result_with_nothing_to_say_is_calm(output, calm):
-    assert is_calm(output) == calm
+    assert is_calm(0, output) == calm
+
+
+def test_of_failures_only_a_missing_file_is_calm():
+    assert is_calm(1, b'{"failed": true, "msg": "file (/a) is absent, cannot continue"}')
+    assert not is_calm(1, b'{"failed": true, "msg": "file (/a) is directory, cannot continue"}')
+    assert not is_calm(1, b"{}")
 
 
 def test_a_package_is_found_by_its_whole_name_for_each_architecture():
