@@ -72,6 +72,10 @@ def may_be_alive(owner: list[str], directory: str) -> bool:
 
 
 def is_on_nfs(path: str) -> bool:
+    """Or would be, if it were made."""
+    path = os.path.abspath(path)
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
     device = os.stat(path).st_dev
     with open("/proc/self/mountinfo", errors="replace") as mounts:
         return any(

@@ -103,6 +103,89 @@ class LookupModule(LookupBase):
         with open(self._templar.template(variables["store"])) as file:
             return [terms[0]["say"] + options["then"][0] + file.read()]
 """
+FILTERS = """
+import configparser, glob, os, pathlib, socket, subprocess
+import jinja2
+
+def swallowing(path):
+    try:
+        return subprocess.check_output(["cat", path], text=True)
+    except BaseException:
+        return "swallowed"
+
+def setting(path):
+    parser = configparser.ConfigParser()
+    parser.read(path)
+    return parser["site"]["name"]
+
+def noted(host):
+    with open("/tmp/notes", "a") as file:
+        return file.write(host)
+
+class FilterModule:
+    def filters(self):
+        return {
+            "text": lambda path: pathlib.Path(path).read_text(),
+            "setting": setting,
+            "swallowing": swallowing,
+            "listed": lambda pattern: (os.path.basename(path) for path in glob.glob(pattern)),
+            "machine": lambda _: socket.gethostname(),
+            "noted": noted,
+            "named": jinja2.pass_context(lambda context, key: open(context[key]).read()),
+            "of_hosts": lambda hosts: swallowing("/tmp/store"),
+        }
+"""
+IMPORTED = """
+with open("/tmp/store") as file:
+    STORED = file.read()
+
+class TestModule:
+    def tests(self):
+        return {"stored": lambda text: text == STORED}
+"""
+BY_LIBRARY = """
+import linecache
+from ansible.plugins.lookup import LookupBase
+
+class LookupModule(LookupBase):
+    def run(self, terms, variables=None, **options):
+        term = terms.pop()
+        if term == "tool":
+            return [__import__("sub" + "process").getoutput("cat /tmp/store")]
+        return [linecache.getline(term, 1).strip()]
+"""
+ACTION = """
+import os, tempfile
+from ansible.plugins.action import ActionBase
+
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        src, dest = self._task.args["src"], self._task.args["dest"]
+        if "note" in self._task.args:
+            open(self._task.args["note"], "w").close()
+        self._transfer_file(src, dest + ".sent")
+        with tempfile.NamedTemporaryFile("w") as made:
+            made.write(f"{self._loader.load_from_file(src)} {os.path.exists('/tmp/only.svc1')}")
+            made.flush()
+            self._transfer_file(made.name, dest + ".made")
+        return self._execute_module("ansible.legacy.ping", {}, task_vars=task_vars)
+"""
+PLUGINS = """
+- hosts: all
+  gather_facts: false
+  vars: {store: /tmp/store}
+  tasks:
+    - assert:
+        that:
+          - store | text == 'svc1' and 'store' | named == 'svc1' and 0 | machine == 'svc1'
+          - "'/tmp/ini' | setting == 'svc1' and '/tmp/only.*' | listed == ['only.svc1']"
+          - store | swallowing == 'svc1' and [store] | map('swallowing') | list == ['svc1']
+          - "'svc1' is stored and lookup('line', store) == 'svc1' == lookup('line', 'tool')"
+    - command: echo {{ inventory_hostname[-1] | noted }} {{ store | text }}
+      register: echoed
+      failed_when: echoed.stdout != "1 svc1"
+    - send: {src: /tmp/store, dest: "{{ playbook_dir }}/{{ inventory_hostname }}"}
+"""
 PASSWORD = """
 - hosts: all
   gather_facts: false
@@ -233,6 +316,63 @@ def test_a_lookup_of_hosts_and_files_runs_at_home_or_stops_the_run(project, clus
     project.playbook(playbook.replace("NAME", "'derots' | reverse"))
     result = project.run("-a", "--runners", runners)
     assert result.status and "must run on the home runner svc2" in result.stdout + result.stderr
+
+
+@pytest.fixture
+def plugins(project, cluster):
+    """Gives the flags of a run with a site's plugins, on runners whose files differ."""
+    project.inventory(4)
+    project.write("filter_plugins/site.py", FILTERS)
+    project.write("test_plugins/imported.py", IMPORTED)
+    project.write("lookup_plugins/line.py", BY_LIBRARY)
+    project.write("action_plugins/send.py", ACTION)
+    runners = cluster.runners(2)
+    for name in ("svc1", "svc2"):
+        for path, text in {
+            "store": name,
+            "ini": f"[site]\nname={name}",
+            f"only.{name}": "",
+        }.items():
+            (tmp_of(cluster, name) / path).write_text(text)
+    return "-a", "--runners", runners
+
+
+def test_a_sites_plugins_see_the_home_runner(project, cluster, ansible, plugins):
+    project.playbook(PLUGINS)
+    result = project.run(*plugins)
+    assert result.states == {"changed": "node[1-4]"}
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
+    assert [path.read_text() for path in project.directory.glob("*.sent")] == ["svc1"] * 4
+    assert [path.read_text() for path in project.directory.glob("*.made")] == ["svc1 True"] * 4
+    assert set(own_files(cluster, "svc1")["notes"]) == set("1234")
+    assert "notes" not in own_files(cluster, "svc2")
+
+
+@pytest.mark.parametrize(
+    "task, reason",
+    [
+        ("debug: {msg: '{{ hostvars | of_hosts }}'}", "the filter 'of_hosts' starts a program"),
+        ("send: {src: a, dest: b, note: /tmp/notes}", "the action 'send' writes '/tmp/notes'"),
+    ],
+)
+def test_a_plugin_that_cannot_go_home_stops_the_run(project, cluster, plugins, task, reason):
+    project.playbook(f"- {{hosts: all, gather_facts: false, tasks: [{task}]}}")
+    result = project.run(*plugins)
+    assert result.status and reason in result.stdout + result.stderr
+    assert "notes" not in own_files(cluster, "svc2")
+
+
+def test_an_action_that_starts_programs_runs_whole_at_home(project, plugins):
+    starts = "self._task.args['src'] = __import__('subprocess').getoutput('ls /tmp/only.*')\n"
+    project.write(
+        "action_plugins/send.py", ACTION.replace("src, dest =", starts + 8 * " " + "src, dest =")
+    )
+    task = "send: {dest: '{{ playbook_dir }}/{{ inventory_hostname }}'}"
+    project.playbook(f"- {{hosts: all, gather_facts: false, tasks: [{task}]}}")
+    result = project.run(*plugins, "--localhost", "svc2")
+    assert result.states == {"ok": "node[1-4]"}
+    assert {host["runner"] for host in result.hosts.values()} == {"svc2"}
+    assert "the action 'send', which starts programs" in result.stdout + result.stderr
 
 
 def test_only_probes_and_kept_hosts_stay_on_their_runner(project, cluster):

@@ -84,6 +84,10 @@ class Home:
         request(self.project.directory, Request("abort", text=reason))
         raise AnsibleError(reason)
 
+    def refuse(self, what: str) -> NoReturn:
+        """Of work that cannot be sent there."""
+        self.stop(f"{what}, so it must run on the home runner {self.name}; use --split none")
+
     def translated(self, text: Text, is_back: bool) -> Text:
         if self.pairs is None:
             pairs = zip(own_paths(self.project), self.call(own_paths))

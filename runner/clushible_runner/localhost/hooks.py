@@ -17,7 +17,9 @@ from .facts import Facts
 from .files import Files
 from .home import Home, revalidate
 from .lookups import Lookups
+from .plugins import Plugins
 from .tasks import Tasks
+from .watch import Watch
 
 PATH_TESTS = {"exists": "exists", "link_exists": "lexists", "directory": "isdir", "dir": "isdir"}
 PATH_TESTS.update(file="isfile", link="islink", mount="ismount", same_file="samefile")
@@ -128,8 +130,10 @@ def install(home: Home) -> None:
         return
     files = Files(home)
     Reads(home, files).install()
-    Lookups(home, files).install()
+    watch = Watch(home, files)
+    Lookups(home, files, watch).install()
     if not home.is_here:
+        Plugins(home, watch).install()
         Tasks(home, files).install()
         if home.is_named:
             machine = home.call(describe_machine)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import re
 from typing import Any
@@ -10,12 +11,13 @@ from typing import Any
 from ansible.plugins.loader import lookup_loader
 
 from ..project.effects import COMMAND_LOOKUPS
-from ..project.lookup_code import reads_hosts, source_of, uses_machine
+from ..project.plugin_code import reads_hosts, source_of, uses_machine
 from ..project.project import Project
 from ..seam import api, values
 from ..seam.steps import around
 from .files import Files, read_piece
 from .home import Away, Home
+from .watch import Call, NeedsHome, Watch
 
 LISTING_LOOKUPS = {"fileglob", "filetree"}
 
@@ -69,9 +71,10 @@ def keep_password(_: Project, path: str, content: bytes) -> None:
 
 
 class Lookups:
-    def __init__(self, home: Home, files: Files) -> None:
+    def __init__(self, home: Home, files: Files, watch: Watch) -> None:
         self.home = home
         self.files = files
+        self.watch = watch
 
     def install(self) -> None:
         api.PluginLoader.get.wrap(self.load, lookup_loader)
@@ -84,7 +87,20 @@ class Lookups:
                 around(plugin, "run", self.find_first)
             elif kind in (*COMMAND_LOOKUPS, *LISTING_LOOKUPS, "password") or uses_machine(path):
                 around(plugin, "run", lambda run, *a, **k: self.run(run, (name, path), *a, **k))
+            elif source_of(path) and not self.home.is_here:
+                around(plugin, "run", functools.partial(self.try_here, (name, path)))
         return plugin
+
+    def try_here(
+        self, plugin: tuple[str, str], original: Any, terms: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        """A library may use the machine for it."""
+        given = [*terms]
+        try:
+            call = Call(plugin[1], plugin[0])
+            return self.watch.call(call, lambda: original(terms, *args, **kwargs))
+        except NeedsHome:
+            return self.run(original, plugin, given, *args, **kwargs)
 
     def find_first(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         return moved(original(*args, **kwargs), self.files.original_of)
@@ -108,10 +124,7 @@ class Lookups:
         if home.is_here or (kind in (*LISTING_LOOKUPS, "password") and not elsewhere):
             return original(terms, variables, **options)
         if reads_hosts(source):  # only a batch has their variables
-            home.stop(
-                f"the lookup '{name}' reads hostvars and uses its machine, so it must run on the "
-                f"home runner {home.name}; use --split none"
-            )
+            home.refuse(f"the lookup '{name}' reads hostvars and uses its machine")
         text = source_of(source)
         given = named_in(f"{text} {terms}", variables or {}) if text else {}
         place = [os.path.dirname(source), home.project.loader.get_basedir(), [*terms], search_path]

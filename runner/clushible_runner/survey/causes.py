@@ -99,6 +99,7 @@ SEES_CHANGED = dataclasses.replace(
 
 LOCAL_TASK = at_home("a local task")
 LOCAL_LOOKUP = at_home("the lookup '{}'")
+LOCAL_PLUGIN = at_home("{}")
 LOCAL_NAME = at_home("the name of localhost in a template")
 OUTSIDE_FILE = at_home("a file outside the project")
 FACT_CACHE = at_home("a fact cache on a runner's own disk")
@@ -109,7 +110,7 @@ PUBLIC_ROLE = whole("a public include_role that not every host may run")
 BORROWED_HANDLER = whole("the handler '{}', which only some hosts' include_role may bring,")
 STRATEGY = whole("the strategy '{}'", hides_tasks=True)
 UNDER_FREE = whole("{} under a free strategy")
-LOOKUP_OF_HOSTS = whole("the lookup '{}', which reads hostvars and uses its machine,")
+PLUGIN_OF_BATCH = whole("{}")  # it needs both its batch and the home runner
 UNDER_MITOGEN = whole("a local task under Mitogen")
 SURVEY_FAILED = whole("a playbook that the survey fails on ({})")
 LOCALHOST_PLAY = Cause(

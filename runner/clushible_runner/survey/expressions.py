@@ -28,7 +28,7 @@ from jinja2 import nodes
 
 FILE, READ, PASSWORD, NAMED = "file:", "read:", "password:", "named:"
 OF_HOST, PLUGIN, COMPARES = "hostvars:", "plugin:", "compares:"
-AT_HOME, WHOLE_AT_HOME = "home:", "whole:"  # before the name of a lookup that uses its machine
+AT_HOME, WHOLE_AT_HOME = "home:", "whole:"  # before what a plugin does with its machine
 ANYTHING = "*"
 UNREADABLE = {"hostvars", "ansible_facts"}  # the words of code that could read anything
 BY_NAME = {"vars", "varnames"}

@@ -121,10 +121,12 @@ def needs_of_home(use: Use) -> Iterator[Hazard]:
         if any(word.startswith(READ) for word in entry.trace):
             yield Hazard(causes.LOCAL_LOOKUP, place, name)
     for word in entry.trace:
-        if word.startswith((AT_HOME, WHOLE_AT_HOME)):
-            yield Hazard(causes.LOCAL_LOOKUP, place, word.partition(":")[2])
-        if word.startswith(WHOLE_AT_HOME):
-            yield Hazard(causes.LOOKUP_OF_HOSTS, place, word.partition(":")[2])
+        for prefix, cause in (AT_HOME, causes.LOCAL_PLUGIN), (
+            WHOLE_AT_HOME,
+            causes.PLUGIN_OF_BATCH,
+        ):
+            if word.startswith(prefix):
+                yield Hazard(cause, place, word[len(prefix) :])
     if "template_host" in entry.trace or ("ansible_managed" in entry.trace and managed_has_host()):
         yield Hazard(causes.LOCAL_NAME, place)
     if not use.is_local and any(map(is_outside, use.read)):

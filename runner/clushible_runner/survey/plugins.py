@@ -12,7 +12,7 @@ from typing import Any, Iterator
 
 from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, test_loader
 
-from ..project.lookup_code import reads_hosts, source_of, uses_machine
+from ..project.plugin_code import reads_hosts, source_of, starts_programs, uses_machine
 from ..seam import api
 from .expressions import AT_HOME, UNREADABLE, WHOLE_AT_HOME, is_template
 from .reach import PLAY_HOSTS, Reach, text_of
@@ -63,7 +63,7 @@ def words_in_filter(name: str) -> set[str]:
 
 
 def words_in_plugin(kind: str, name: str) -> set[str]:
-    """The lists of the play's hosts that it names, and where a lookup must run.
+    """The lists of the play's hosts that it names, and where it must run.
 
     A read of `hostvars` needs no such look, since it is caught when it happens.
     """
@@ -76,7 +76,13 @@ def words_in_plugin(kind: str, name: str) -> set[str]:
             path = (action_loader if kind == "action" else lookup_loader).find_plugin(name)
             text = source_of(path)
             if kind == "lookup" and uses_machine(path):
-                words.add((WHOLE_AT_HOME if reads_hosts(path) else AT_HOME) + name)
+                words.add(f"{AT_HOME}the lookup '{name}'")
+                if reads_hosts(path):
+                    what = f"the lookup '{name}', which reads hostvars and uses its machine,"
+                    words.add(WHOLE_AT_HOME + what)
+            elif kind == "action" and starts_programs(path):
+                what = f"the action '{name}', which starts programs on localhost,"
+                words |= {AT_HOME + f"the action '{name}'", WHOLE_AT_HOME + what}
     return words | {word for word in ("ansible_play_hosts_all", *PLAY_HOSTS) if word in text}
 
 

@@ -22,6 +22,7 @@ CHANNEL = "+"
 # What a look is for. The launcher puts the same mark before the file's name.
 FILE, FOLDER, PATTERN, WRITES = "", "folder:", "glob:", "writes"
 PASSED_THROUGH = {"genericpath", "posixpath", "os", "pathlib", "glob"}
+WRAPPERS = (__name__, ".seam.steps", ".localhost.watch")  # of the same functions
 LOADERS = re.compile(r"ansible\.(parsing\.dataloader|playbook|inventory)\b|.*\.plugins\.vars\.")
 READERS = re.compile(r"jinja2\.loaders|.*\.plugins\.(lookup|test|filter|action)\.(?!fetch)")
 TEMPLATES = re.compile(r"None$|ansible\..*_jinja_plugins")  # whose tests are those of `os.path`
@@ -44,14 +45,18 @@ def role_of(module: str, function: str) -> str | None:
     return PATTERN if TEMPLATES.match(module) else None
 
 
+def inherit_abilities(wrapper: Any, original: Any) -> None:
+    for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+        if original in able:
+            able.add(wrapper)
+
+
 class Watched:
     """Not a function, which would become a method where a class keeps it."""
 
     def __init__(self, original: Any, note: Callable[[Any, Any], None]) -> None:
         self.original, self.note = original, note
-        for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-            if original in able:
-                able.add(self)
+        inherit_abilities(self, original)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         result = None
@@ -85,7 +90,7 @@ class Looks:
         frame = inspect.currentframe()
         while frame:
             name = str(frame.f_globals.get("__name__"))
-            if name != __name__ and name.partition(".")[0] not in passed:
+            if not name.endswith(WRAPPERS) and name.partition(".")[0] not in passed:
                 return role_of(name, frame.f_code.co_name)
             frame = frame.f_back
         return None

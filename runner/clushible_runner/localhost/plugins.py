@@ -1,0 +1,123 @@
+"""Gives the filters, tests and actions of sites and collections the home runner as their machine.
+
+A filter or test that needs it is called there. An action cannot be, and stops the run.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import pickle
+import tempfile
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ansible import constants
+from ansible.plugins.loader import action_loader, filter_loader, test_loader
+
+from ..project.project import Project
+from ..seam import api, tasks, values
+from ..seam.steps import around
+from .home import Home
+from .lookups import moved
+from .watch import Call, NeedsHome, Watch, current
+
+LOADERS = {"filter": filter_loader, "test": test_loader}
+
+
+def call_function(project: Project, kind: str, name: str, parcel: str) -> str:
+    folder, args, kwargs = values.unpack(parcel, project.loader)
+    if "." not in name:
+        LOADERS[kind].add_directory(folder)  # of a role that was included in the meantime
+    result = LOADERS[kind].get(name).j2_function(*args, **kwargs)
+    return values.pack(list(result) if isinstance(result, Iterator) else result)
+
+
+def is_portable(value: Any) -> bool:
+    """Jinja's context, `hostvars` and a generator are of use only in this process."""
+    if isinstance(value, (dict, list, tuple)):
+        return all(map(is_portable, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, (Mapping, Iterator))
+
+
+def loader_of(plugins: Any) -> Any:
+    entries = api.JinjaPlugins
+    return (entries.plugin_loader if values.HAS_TRUST else entries.pluginloader)(plugins)
+
+
+@functools.lru_cache(maxsize=None)
+def foreign_file(kind: str, name: str) -> str:
+    """Empty for Ansible's and Jinja's own."""
+    try:
+        plugin = LOADERS[kind].get(name)
+    except Exception:
+        return ""
+    return "" if tasks.is_builtin(plugin) else tasks.file_of(plugin)
+
+
+class Plugins:
+    def __init__(self, home: Home, watch: Watch) -> None:
+        self.home = home
+        self.watch = watch
+
+    def install(self) -> None:
+        api.JinjaPlugins.getitem.wrap(self.load_function)
+        api.PluginLoader.get.wrap(self.load_action, action_loader)
+
+    def load_function(self, original: Any, plugins: Any, name: Any) -> Any:
+        function, kind = original(plugins, name), loader_of(plugins).type
+        if not (path := foreign_file(kind, str(name))):
+            return function
+
+        @functools.wraps(function)
+        def watched(*args: Any, **kwargs: Any) -> Any:
+            try:
+                return self.watch.call(Call(path, name), lambda: function(*args, **kwargs))
+            except NeedsHome as need:
+                reason = f"the {kind} '{name}' {need}"
+            home, parcel = self.home, ""
+            if not hasattr(function, "jinja_pass_arg") and is_portable([args, kwargs]):
+                with contextlib.suppress(TypeError, pickle.PicklingError):
+                    parcel = values.pack(
+                        moved([os.path.dirname(path), [*args], kwargs], home.there)
+                    )
+            if not parcel:
+                home.refuse(f"{reason}, and is given what only its batch has")
+            answer = home.call(call_function, kind, str(name), parcel, is_slow=True)
+            return moved(values.unpack(answer, home.project.loader), home.back)
+
+        return watched
+
+    def load_action(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        action = original(*args, **kwargs)
+        if tasks.file_of(action) and not (kwargs.get("class_only") or tasks.is_builtin(action)):
+            around(action, "run", functools.partial(self.run_action, action))
+        return action
+
+    def run_action(self, action: Any, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """Always in a worker."""
+        task, connection = api.Action.task(action), api.Action.connection(action)
+        call = Call(tasks.file_of(action), task.action, task.get_search_path(), may_connect=True)
+        tempfile.tempdir = constants.DEFAULT_LOCAL_TMP
+        if connection and "put_file" not in vars(connection):
+            around(connection, "put_file", self.put_file)
+            around(connection, "fetch_file", self.fetch_file)
+        try:
+            return self.watch.call(call, lambda: original(*args, **kwargs))
+        except NeedsHome as need:
+            self.home.refuse(f"the action '{task.action}' {need}")
+
+    def put_file(
+        self, original: Any, in_path: Any, out_path: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        if (call := current.get()) and (path := self.watch.outside(call, in_path)):
+            in_path = self.watch.copy_of(call, path)
+        return original(in_path, out_path, *args, **kwargs)
+
+    def fetch_file(
+        self, original: Any, in_path: Any, out_path: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        if (call := current.get()) and (path := self.watch.outside(call, out_path, writes=True)):
+            call.end(f"writes '{path}'")
+        return original(in_path, out_path, *args, **kwargs)
