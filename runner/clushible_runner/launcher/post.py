@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import itertools
 from typing import Callable
 
 from ..wire.letters import ANSWERER, ASKER, MORE, SERVICE, keep_freed_memory
+from ..wire.link import BUFFER_BYTES
 from .peer import Peer
 
 CHANNELS = tuple(name.encode() for name in (ASKER, SERVICE, ANSWERER))
 GONE = b"*"  # from the controller, in place of a question's number
 LONGEST_HEAD = 64
+F_SETPIPE_SZ = 1031  # which fcntl has from Python 3.10
 
 
 class Post:
@@ -23,6 +27,9 @@ class Post:
         self.addresses: dict[Peer, bytes] = {}
         self.service = Peer()  # holds letters until the real one has connected
         self.is_served: bool | None = None
+        for descriptor in (0, output.descriptor):
+            with contextlib.suppress(OSError):  # it may be a socket
+                fcntl.fcntl(descriptor, F_SETPIPE_SZ, BUFFER_BYTES)
 
     def connect(self, peer: Peer) -> None:
         keep_freed_memory()

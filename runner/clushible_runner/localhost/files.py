@@ -18,9 +18,10 @@ from ansible.errors import AnsibleError
 from ..executor import threads
 from ..file_lock import locked
 from ..project.project import Project
+from ..wire.link import BUFFER_BYTES
 from .home import Home, is_below, revalidate
 
-PIECE = 1 << 20
+PIECE = BUFFER_BYTES - (4 << 10)  # with room for its letter's head
 MOST_ENTRIES = 100_000
 
 

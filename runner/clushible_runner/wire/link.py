@@ -12,6 +12,7 @@ from typing import Any, Callable, Iterator
 from .messages import Message, Request, decode, encode
 
 READ_BYTES = 1 << 18
+BUFFER_BYTES = 1 << 20  # of a pipe or socket, so that a piece of a file passes in one write
 
 
 class Lines:
@@ -51,6 +52,7 @@ class Link:
     def __init__(self, directory: str, channel: str) -> None:
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.connect(os.path.join(directory, "socket"))
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
         self.lines = [channel]
         self.lock = threading.Lock()
         self.take_first: Callable[[], list[str]] = list  # lines that go before the queued ones
