@@ -84,6 +84,15 @@ def is_on_nfs(path: str) -> bool:
         )
 
 
+def mount_of(path: str) -> str:
+    descriptor = os.open(path, os.O_PATH)
+    try:
+        about = pathlib.Path(f"/proc/self/fdinfo/{descriptor}").read_text()
+        return about.partition("mnt_id:")[2].partition("\n")[0]
+    finally:
+        os.close(descriptor)
+
+
 def choose_base() -> str:
     """Prefers a local disk: the lease is a file here, and must be readable while NFS hangs."""
     base = tempfile.gettempdir()

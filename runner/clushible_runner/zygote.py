@@ -128,6 +128,8 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
             reads_inventory=findings.reads_inventory,
             handlers=sorted(findings.handlers),
             uses_sets=findings.uses_sets,
+            outside=findings.outside,
+            may_differ=findings.may_differ,
             has_callbacks=project.order.inquiry["as_ansible"] or replay.has_site_callbacks(),
             roles=[
                 (folder, messages.to_ranges(n for n, name in enumerate(targets) if name in hosts))
@@ -259,7 +261,9 @@ def install(directory: str, mode: str, reason: str) -> None:
         tuning.configure(project)
         project.parse()
         taps.open_vaults(project.loader, settings.order.inquiry["vaults"])
-        link.send(messages.Parsed(warnings_so_far()))
+        link.send(
+            messages.Parsed(warnings_so_far(), any(map(project.may_differ, project.sources())))
+        )
         stop_hearing()
         serve(project, link, looks, printed)
 

@@ -215,6 +215,7 @@ class Engine::Loop {
       preflight_.require_hashing(runner);
     }
     if (needs_one_release_) preflight_.require_release(runner);
+    preflight_.require_same_files(runner);
     const auto capacity = capacity_of(member);
     if (!dispatcher_ || !capacity || member.loss || !member.ready) return;
     member.has_joined = true;
@@ -280,7 +281,7 @@ class Engine::Loop {
     pool_.check_timeouts();
     requests_.poll();
     callbacks_.tick();
-    preflight_.drop_stragglers();
+    preflight_.tick();
     if (const base::Millis limit = setup_.engine.run_timeout; limit > 0s && now > limit) {
       const auto reason = fmt::format("--run-timeout of {} is over", base::format_duration(limit));
       if (!dispatcher_) throw base::Error("{}, and no host has been started", reason);

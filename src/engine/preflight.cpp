@@ -17,12 +17,16 @@ constexpr int slowest_factor = 10;
 }  // namespace
 
 void Preflight::ask_for_inventory() {
-  for (RunnerId runner = 0; runner < pool_.members().size() && !describer_; ++runner) {
-    if (pool_[runner].session && pool_[runner].parsed) {
+  if (describer_) return;
+  for (RunnerId runner = 0; runner < pool_.members().size(); ++runner) {
+    const PooledRunner& member = pool_[runner];
+    const bool yields =
+        member.inventory_may_differ && pool_.awaits_home(&SessionState::parsed, parsed_at_);
+    if (member.session && member.parsed && !yields && (!describer_ || pool_.is_home(runner))) {
       describer_ = runner;
-      pool_.send(runner, protocol::encode_describe(setup_.runner.limit));
     }
   }
+  if (describer_) pool_.send(*describer_, protocol::encode_describe(setup_.runner.limit));
 }
 
 void Preflight::pass_on(const std::vector<std::string>& warnings) {
@@ -40,12 +44,16 @@ void Preflight::take_ansible(PooledRunner& member, messages::Ansible ansible) {
   }
 }
 
-void Preflight::take_survey(PooledRunner& member, messages::Survey survey) {
+void Preflight::take_survey(RunnerId runner, messages::Survey survey) {
+  PooledRunner& member = pool_[runner];
   member.ready = true;
+  member.outside = survey.outside;
   if (survey_ || (best_ && member.ansible.mode == messages::RunnerMode::basic)) return;
+  if (!best_) surveyed_at_ = pool_.now();
+  if (best_ && best_->ansible.mode != messages::RunnerMode::basic && !pool_.is_home(runner)) return;
   best_ = std::move(survey);
   best_->ansible = member.ansible;
-  surveyed_at_ = pool_.now();
+  surveyor_ = member.name;
   choose_survey();
 }
 
@@ -59,6 +67,7 @@ void Preflight::choose_survey() {
        std::ranges::any_of(pool_.members(), may_do_better))) {
     return;
   }
+  if (best_->may_differ && pool_.awaits_home(&SessionState::ready, surveyed_at_)) return;
   survey_ = std::exchange(best_, {});
   for (const RunnerFailure& failure : std::exchange(failures_, {})) {
     client_.event({surveyed_at_, events::RunnerLost{failure.runner, failure.reason}});
@@ -77,13 +86,15 @@ void Preflight::handle(RunnerId runner, protocol::Message&& message) {
                  [&](messages::Ansible& ansible) { take_ansible(member, std::move(ansible)); },
                  [&](protocol::Parsed& parsed) {
                    member.parsed = true;
-                   if (!describer_ || describer_ == runner) pass_on(parsed.warnings);
+                   member.inventory_may_differ |= parsed.may_differ;
+                   if (!warner_) std::tie(warner_, parsed_at_) = std::pair(runner, pool_.now());
+                   if (warner_ == runner) pass_on(parsed.warnings);
                    ask_for_inventory();
                  },
                  [&](messages::Inventory& inventory) {
                    if (describer_ == runner && !inventory_) inventory_ = std::move(inventory);
                  },
-                 [&](messages::Survey& survey) { take_survey(member, std::move(survey)); },
+                 [&](messages::Survey& survey) { take_survey(runner, std::move(survey)); },
                  [](const auto&) {},
              },
              message);
@@ -96,13 +107,15 @@ void Preflight::lose(RunnerId runner, const Loss& loss) {
   } else if (!member.has_joined || member.ready || member.tries == 0) {
     client_.event({pool_.now(), events::RunnerLost{member.name, loss.reason}});
   }
+  if (warner_ == runner && !survey_) warner_.reset();
   if (describer_ == runner && !inventory_) {
     describer_.reset();
     ask_for_inventory();
   }
 }
 
-void Preflight::drop_stragglers() {
+void Preflight::tick() {
+  ask_for_inventory();
   choose_survey();
   if (!survey_) return;
   const base::Millis limit =
@@ -135,6 +148,20 @@ void Preflight::require_hashing(RunnerId runner) {
   }
   pool_.drop(runner, {"filters such as `difference` would give another order there; all runners "
                       "need one minor version of Python, and one value of PYTHONHASHSEED",
+                      true, true});
+}
+
+void Preflight::require_same_files(RunnerId runner) {
+  const PooledRunner& member = pool_[runner];
+  if (!survey_ || !member.ready || member.ansible.mode == messages::RunnerMode::basic ||
+      survey_->ansible.mode == messages::RunnerMode::basic) {
+    return;
+  }
+  std::vector<std::pair<std::string, std::string>> odd;
+  std::ranges::set_symmetric_difference(member.outside, survey_->outside, std::back_inserter(odd));
+  if (odd.empty()) return;
+  pool_.drop(runner, {fmt::format("it is left out, since {} is not the same there as on {}",
+                                  odd.front().first, surveyor_),
                       true, true});
 }
 

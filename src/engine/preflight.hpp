@@ -1,6 +1,6 @@
 // Collects the inventory and the survey before a run, and the errors of runners that fail
 // meanwhile. The first answer is used, so no slow runner is waited for, unless that answer comes
-// from a runner in the basic mode.
+// from a runner in the basic mode, or rests on files that the home runner may have otherwise.
 #pragma once
 
 #include <optional>
@@ -19,14 +19,17 @@ class Preflight {
 
   void handle(RunnerId runner, protocol::Message&& message);
   void lose(RunnerId runner, const Loss& loss);
-  // Drops runners whose Ansible hangs although their launcher answers, as on a stale mount.
-  void drop_stragglers();
+  // Ends waits that are over, and drops runners whose Ansible hangs although their launcher
+  // answers, as on a stale mount.
+  void tick();
   // Drops a runner whose Ansible release is not the survey's: it could not unpickle the others'
   // values.
   void require_release(RunnerId runner);
   // Drops a runner in the basic mode, whose batches could not share a run with others.
   void require_sharing(RunnerId runner);
   void require_hashing(RunnerId runner);
+  // Drops a runner that loads other files from outside the project than the survey's did.
+  void require_same_files(RunnerId runner);
   // Makes this Ansible the one that the others must match.
   void follow(const messages::Ansible& ansible) {
     if (survey_) survey_->ansible = ansible;
@@ -45,18 +48,19 @@ class Preflight {
   void ask_for_inventory();
   void pass_on(const std::vector<std::string>& warnings);
   void take_ansible(PooledRunner& member, messages::Ansible ansible);
-  void take_survey(PooledRunner& member, messages::Survey survey);
+  void take_survey(RunnerId runner, messages::Survey survey);
   void choose_survey();
 
   RunnerPool& pool_;
   const Setup& setup_;
   Client& client_;
-  std::optional<RunnerId> describer_;
+  std::optional<RunnerId> describer_, warner_;  // only the latter's warnings are passed on
+  std::string surveyor_;
   std::optional<messages::Inventory> inventory_;
   std::optional<messages::Survey> survey_;
   std::optional<messages::Survey> best_;  // so far, until one is chosen
   const base::Millis began_;
-  base::Millis surveyed_at_{0};
+  base::Millis parsed_at_{0}, surveyed_at_{0};
   std::vector<RunnerFailure>
       failures_;  // not reported until a survey shows that the project is sound
 };

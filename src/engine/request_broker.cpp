@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "clushible/base/error.hpp"
@@ -90,11 +91,19 @@ void RequestBroker::settle(const std::string& topic, protocol::Reply reply) {
   topics_[topic].reply = std::move(reply);
 }
 
-// An inventory source may hang on one runner only, such as one that cannot reach a database. So
-// after each timeout, one more runner is asked to read it.
+// The home runner reads it. A source may hang on one runner only, such as one that cannot reach a
+// database. So after each timeout, one more runner is asked to read it.
 void RequestBroker::choose_reader() {
   auto& askers = topics_[topic_of(Kind::inventory)].askers;
   if (askers.empty() || (!readers_.empty() && pool_.now() < next_reader_at_)) return;
+  const auto home =
+      std::ranges::find_if(askers, [&](const Asker& asker) { return pool_.is_home(asker.runner); });
+  if (!first_asked_at_) first_asked_at_ = pool_.now();
+  if (home != askers.end()) {
+    std::swap(*home, askers.back());
+  } else if (readers_.empty() && pool_.awaits_home(&SessionState::parsed, *first_asked_at_)) {
+    return;
+  }
   if (!readers_.empty()) {
     client_.inform(fmt::format("runner {}: reading the inventory too, since {} has not finished",
                                pool_[askers.back().runner].name, pool_[*readers_.begin()].name));

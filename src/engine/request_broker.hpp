@@ -52,6 +52,7 @@ class RequestBroker {
   std::deque<protocol::Request> unasked_;  // the first is on the terminal
   std::optional<Prompt> prompt_;
   std::set<RunnerId> readers_;  // of a dynamic inventory; the first result is used
+  std::optional<base::Millis> first_asked_at_;
   base::Millis next_reader_at_{0};
   std::map<RunnerId, std::size_t> spent_;
 };

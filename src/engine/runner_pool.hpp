@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,7 +31,9 @@ struct SessionState {
   std::optional<events::ProjectListed> project;
   messages::Ansible ansible;
   protocol::Refusal refusal;
+  std::map<std::string, std::string> outside;  // as in its survey
   bool parsed = false, ready = false, has_exited = false;
+  bool inventory_may_differ = false;
   FloodDetector flood;
   base::Millis opened{0}, last_heard{0};
   std::optional<Loss> loss;  // found, but not yet acted on
@@ -59,6 +62,9 @@ class RunnerPool {
   const std::vector<PooledRunner>& members() const { return members_; }
   PooledRunner& operator[](RunnerId runner) { return members_[runner]; }
   bool any_alive() const;
+  bool is_home(RunnerId runner) const { return members_[runner].name == setup_.home; }
+  // Whether the home runner may soon come to that stage, for which others have waited `since`.
+  bool awaits_home(bool SessionState::*stage, base::Millis since) const;
   base::Millis timeout() const { return setup_.engine.runner_timeout; }
 
   void send(RunnerId runner, connection::Bytes line);

@@ -285,6 +285,8 @@ messages::Survey survey_of(const json& value, std::size_t targets) {
   field(value, "handlers").get_to(survey.handlers);
   survey.uses_sets = field(value, "uses_sets");
   survey.has_callbacks = field(value, "has_callbacks");
+  field(value, "outside").get_to(survey.outside);
+  survey.may_differ = field(value, "may_differ");
   survey.listing = field(value, "listing");
   return survey;
 }
@@ -339,7 +341,7 @@ Message from_launcher(std::string_view kind, const json& value, std::size_t targ
         field(value, "reason"), field(value, "hashing")};
   }
   if (kind == "parsed") {
-    return Parsed{value};
+    return Parsed{field(value, "warnings"), field(value, "may_differ")};
   }
   if (kind == "snapshot") {
     return Snapshot{value};

@@ -81,6 +81,7 @@ std::string encode(const Opening& opening) {
                   {"arguments", opening.arguments},
                   {"environment", opening.environment},
                   {"no_limit", opening.no_limit},
+                  {"has_peers", opening.has_peers},
                   {"lease", opening.lease},
                   {"known_files", opening.known_files},
                   {"shipment", shipment},

@@ -95,6 +95,8 @@ Preparation::Preparation(const config::Settings& settings, engine::Client& clien
 void Preparation::reach_runners(bool check) {
   engine::Setup setup{runners_.names(), runners_.connection(),  delivery_.options, settings_.engine,
                       epoch_,           terminal_for(settings_)};
+  setup.home = home_.name();
+  setup.runner.has_peers = setup.runners.size() > 1;
   setup.runner.check = check;
   setup.runner.known_files = known_files_;
   engine_.reset();

@@ -181,10 +181,20 @@ PLUGINS = """
           - "'/tmp/ini' | setting == 'svc1' and '/tmp/only.*' | listed == ['only.svc1']"
           - store | swallowing == 'svc1' and [store] | map('swallowing') | list == ['svc1']
           - "'svc1' is stored and lookup('line', store) == 'svc1' == lookup('line', 'tool')"
+          - "'/tmp/only.*' | fileglob == ['/tmp/only.svc1'] == ['/tmp/link' | realpath]"
+          - lookup('env', 'SSH_CONNECTION') == lookup('pipe', 'echo $SSH_CONNECTION') != ''
     - command: echo {{ inventory_hostname[-1] | noted }} {{ store | text }}
       register: echoed
       failed_when: echoed.stdout != "1 svc1"
     - send: {src: /tmp/store, dest: "{{ playbook_dir }}/{{ inventory_hostname }}"}
+"""
+VARS_PLUGIN = """
+import subprocess
+from ansible.plugins.vars import BaseVarsPlugin
+
+class VarsModule(BaseVarsPlugin):
+    def get_vars(self, loader, path, entities, cache=True):
+        return {"word": subprocess.getoutput("cat /tmp/word")} if entities[0].name == "all" else {}
 """
 PASSWORD = """
 - hosts: all
@@ -334,6 +344,7 @@ def plugins(project, cluster):
             f"only.{name}": "",
         }.items():
             (tmp_of(cluster, name) / path).write_text(text)
+        (tmp_of(cluster, name) / "link").symlink_to(f"only.{name}")
     return "-a", "--runners", runners
 
 
@@ -373,6 +384,50 @@ def test_an_action_that_starts_programs_runs_whole_at_home(project, plugins):
     assert result.states == {"ok": "node[1-4]"}
     assert {host["runner"] for host in result.hosts.values()} == {"svc2"}
     assert "the action 'send', which starts programs" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    "path, text, flags, named",
+    [
+        ("roles/r/defaults/main.yml", "word: {}", [], "'/tmp/roles/r'"),
+        ("hosts/group_vars/all.yml", "word: {}", ["-i", "/tmp/hosts"], "'/tmp/hosts/group_vars'"),
+        ("hosts/more", "[all:vars]\nword={}", ["-i", "/tmp/hosts"], "'/tmp/hosts/more'"),
+        ("extra.yml", "word: {}", ["-e", "@/tmp/extra.yml"], "'/tmp/extra.yml'"),
+        ("word", "{}", [], "the result of vars plugins"),
+    ],
+)
+def test_a_runner_that_loads_other_files_is_left_out(project, cluster, path, text, flags, named):
+    project.inventory(4)
+    project.playbook("- {hosts: all, gather_facts: false, roles: [/tmp/roles/r]}")
+    if path == "word":
+        project.write("vars_plugins/stored.py", VARS_PLUGIN)
+    runners = cluster.runners(3)
+    words = {"svc1": "odd", "svc2": "right", "svc3": "right"}
+    for name, word in words.items():
+        files = {
+            "roles/r/tasks/main.yml": "- assert: {that: word == 'right'}",
+            "roles/unused": name,
+        }
+        for below, content in {**files, path: text.format(word)}.items():
+            (tmp_of(cluster, name) / below).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_of(cluster, name) / below).write_text(content)
+    flags = ["-i", "inventory.ini", *flags]
+    result = project.run("-a", "--runners", runners, "--localhost", "svc2", "--nsets", 3, *flags)
+    assert result.states == {"ok": "node[1-4]"}
+    assert {host["runner"] for host in result.hosts.values()} == {"svc2", "svc3"}
+    assert f"{named} is not the same there as on svc2" in result.stdout + result.stderr
+
+
+def test_the_home_runner_reads_a_dynamic_inventory(project, cluster):
+    project.inventory(4)
+    script = """#!/bin/sh\necho '{"all": {"vars": {"word": "'$(hostname)'"}}}'"""
+    project.write("dynamic", script, mode=0o755)
+    project.playbook("- {hosts: all, gather_facts: false, tasks: [assert: {that: word == home}]}")
+    runners = cluster.runners(2)
+    for home in ("svc1", "svc2"):
+        flags = ["-i", "inventory.ini", "-i", "dynamic", "-e", f"home={home}"]
+        result = project.run("-a", "--runners", runners, "--localhost", home, *flags)
+        assert result.states == {"ok": "node[1-4]"}
 
 
 def test_only_probes_and_kept_hosts_stay_on_their_runner(project, cluster):

@@ -30,6 +30,7 @@ struct Setup {
   Options engine;
   std::chrono::steady_clock::time_point epoch;  // from which events count
   messages::Terminal terminal;                  // for the site's callbacks
+  std::string home;                             // the runner whose view of the project counts
 };
 
 struct Interrupted {
@@ -59,7 +60,7 @@ class Engine {
   // Waits briefly for the runners to clean up.
   ~Engine();
 
-  // As the first runner to parse the playbook has read it.
+  // As the first runner to parse the playbook has read it; or the home runner, if they may differ.
   const messages::Inventory& inventory();
   // Waits for the listing of the project's files; call it after `inventory`. `run` emits the
   // listing as an event without waiting for it.

@@ -38,6 +38,7 @@ struct Heartbeat {
 // The runner's Ansible has read the inventory and the playbook.
 struct Parsed {
   std::vector<std::string> warnings;
+  bool may_differ = false;  // its inventory, from that of other runners
 };
 
 // A dynamic inventory, for the other runners.
@@ -156,6 +157,7 @@ struct Opening {
   messages::Inquiry inquiry;
   std::map<std::string, std::string> environment;
   bool no_limit = false;  // the inventory then comes with the hosts that the plays may select
+  bool has_peers = false;
 };
 
 // Sent by a launcher that has no copy of the shipment yet.

@@ -32,6 +32,7 @@ struct Options {
   bool ask_vault_pass = false, ask_become_pass = false, ask_pass = false;
   bool accelerate = true;
   bool mitogen = false;
+  bool has_peers = false;                      // the run has several runners
   base::Millis task_timeout{0};                // zero: none
   std::optional<messages::Shipment> shipment;  // a copy of it then stands in for `project_dir`
   messages::Inquiry inquiry;

@@ -10,9 +10,9 @@ import os
 from typing import Any
 
 import jinja2.defaults
-from ansible import constants
 from ansible.plugins import loader as plugins
 
+from ..project.project import has_only_stock_vars
 from ..seam import api
 from .worker_cache import WorkerCache
 
@@ -20,7 +20,6 @@ LOADERS = {each.subdir: each for _, each in api.loaders.get_all_plugin_loaders()
 # Ansible imports all of these before it starts, with the libraries of WinRM and Paramiko.
 LOADED_ON_DEMAND = (plugins.connection_loader, plugins.shell_loader, plugins.become_loader)
 JINJAS_OWN = {*jinja2.defaults.DEFAULT_FILTERS, *jinja2.defaults.DEFAULT_TESTS}
-STOCK_VARS = {"host_group_vars", "ansible.builtin.host_group_vars"}
 
 
 def is_stock_action(loader: Any, name: str, *_: Any, **options: Any) -> bool:
@@ -92,9 +91,7 @@ class Searches:
     def has_only_stock_vars(self) -> bool:
         key = ("stock", len(api.PluginLoader.extra_dirs(plugins.vars_loader)))
         if key not in self.found:
-            self.found[key] = set(constants.VARIABLE_PLUGINS_ENABLED) <= STOCK_VARS and all(
-                path.startswith(api.HOME) for path in plugins.vars_loader.all(path_only=True)
-            )
+            self.found[key] = has_only_stock_vars()
         return bool(self.found[key])
 
     def variables_beside(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from typing import Any
 
@@ -16,18 +17,21 @@ from ..seam.steps import around
 from .facts import Facts
 from .files import Files
 from .home import Home, revalidate
-from .lookups import Lookups
-from .plugins import Plugins
+from .lookups import Lookups, moved
+from .plugins import LOADERS, Plugins, foreign_file, kind_of
 from .tasks import Tasks
 from .watch import Watch
 
-PATH_TESTS = {"exists": "exists", "link_exists": "lexists", "directory": "isdir", "dir": "isdir"}
-PATH_TESTS.update(file="isfile", link="islink", mount="ismount", same_file="samefile")
+# Ansible's own tests and filters that look at the paths that they are given.
+OF_PATHS = re.compile(
+    r"(ansible\.(builtin|legacy)\.)?(is_)?"
+    r"((link_)?exists|dir(ectory)?|(same_)?file|link|mount|realpath|fileglob)"
+)
 
 
-def test_path(_: Project, test: str, *paths: str) -> bool:
+def call_on_paths(_: Project, kind: str, name: str, paths: list[str], options: Any) -> Any:
     revalidate(paths[0])
-    return bool(getattr(os.path, test)(*paths))
+    return LOADERS[kind].get(name).j2_function(*paths, **options)
 
 
 class Reads:
@@ -39,7 +43,7 @@ class Reads:
 
     def install(self) -> None:
         api.DataLoader.path_dwim_relative_stack.wrap(self.find_file)
-        api.JinjaPlugins.getitem.wrap(self.load_test)
+        api.JinjaPlugins.getitem.wrap(self.load_function)
         if not self.home.is_here:
             api.Strategy.load_included_file.wrap(self.load_tasks)
             around(jinja2.FileSystemLoader, "get_source", self.load_template)
@@ -104,19 +108,18 @@ class Reads:
                 )
         return original(strategy, file, *args, **kwargs)
 
-    def load_test(self, original: Any, plugins: Any, name: Any) -> Any:
-        function = original(plugins, name)
-        test = PATH_TESTS.get(str(name).replace("ansible.builtin.", "").replace("is_", ""))
-        if not test:
+    def load_function(self, original: Any, plugins: Any, name: Any) -> Any:
+        function, home = original(plugins, name), self.home
+        if not OF_PATHS.fullmatch(name) or foreign_file(kind := kind_of(plugins), name):
             return function
 
-        def at_home(*paths: Any) -> Any:
-            if not all(isinstance(path, str) and path for path in paths):
-                return function(*paths)
-            whole = [os.path.join(os.getcwd(), path) for path in paths]
-            if all(map(self.is_own, whole)):
-                return function(*paths)
-            return self.home.call(test_path, test, *(self.home.there(path) for path in whole))
+        def at_home(*paths: Any, **options: Any) -> Any:
+            if not (paths and all(isinstance(path, str) and path for path in paths)):
+                return function(*paths, **options)
+            if all(self.is_own(os.path.abspath(path)) for path in paths):
+                return function(*paths, **options)
+            given = [home.there(str.__str__(path)) for path in paths]
+            return moved(home.call(call_on_paths, kind, str(name), given, options), home.back)
 
         return at_home
 

@@ -55,6 +55,16 @@ def look_up(project: Project, parcel: str) -> str:
     return values.pack(plugin.run(terms, variables=variables, **options))
 
 
+def environment_of(_: Project) -> dict[str, str]:
+    return dict(os.environ)
+
+
+def set_variables(variables: dict[str, str | None]) -> None:
+    for name, value in variables.items():
+        os.environ.pop(name, None)
+        os.environ.update({} if value is None else {name: value})
+
+
 def has_password(_: Project, path: str) -> bool:
     return os.path.lexists(path)
 
@@ -75,6 +85,7 @@ class Lookups:
         self.home = home
         self.files = files
         self.watch = watch
+        self.environment: dict[str, str] | None = None  # the home runner's
 
     def install(self) -> None:
         api.PluginLoader.get.wrap(self.load, lookup_loader)
@@ -85,6 +96,8 @@ class Lookups:
             path = str(api.PluginLoader.original_path(plugin))
             if kind == "first_found":
                 around(plugin, "run", self.find_first)
+            elif kind == "env" and not (source_of(path) or self.home.is_here):
+                around(plugin, "run", self.read_environment)
             elif kind in (*COMMAND_LOOKUPS, *LISTING_LOOKUPS, "password") or uses_machine(path):
                 around(plugin, "run", lambda run, *a, **k: self.run(run, (name, path), *a, **k))
             elif source_of(path) and not self.home.is_here:
@@ -101,6 +114,21 @@ class Lookups:
             return self.watch.call(call, lambda: original(terms, *args, **kwargs))
         except NeedsHome:
             return self.run(original, plugin, given, *args, **kwargs)
+
+    def read_environment(self, original: Any, terms: Any, *args: Any, **kwargs: Any) -> Any:
+        """Too many playbooks read HOME for that to need the home runner while it is away."""
+        if self.environment is None:
+            try:
+                self.environment = self.home.call_on(self.home.name, environment_of)
+            except Away:
+                self.environment = dict(os.environ)
+        names = [name for term in terms for name in str(term).split()[:1]]
+        own = {name: os.environ.get(name) for name in names}
+        set_variables({name: self.environment.get(name) for name in names})
+        try:
+            return original(terms, *args, **kwargs)
+        finally:
+            set_variables(own)
 
     def find_first(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         return moved(original(*args, **kwargs), self.files.original_of)

@@ -41,9 +41,9 @@ def is_portable(value: Any) -> bool:
     return not isinstance(value, (Mapping, Iterator))
 
 
-def loader_of(plugins: Any) -> Any:
+def kind_of(plugins: Any) -> str:
     entries = api.JinjaPlugins
-    return (entries.plugin_loader if values.HAS_TRUST else entries.pluginloader)(plugins)
+    return str((entries.plugin_loader if values.HAS_TRUST else entries.pluginloader)(plugins).type)
 
 
 @functools.lru_cache(maxsize=None)
@@ -66,7 +66,7 @@ class Plugins:
         api.PluginLoader.get.wrap(self.load_action, action_loader)
 
     def load_function(self, original: Any, plugins: Any, name: Any) -> Any:
-        function, kind = original(plugins, name), loader_of(plugins).type
+        function, kind = original(plugins, name), kind_of(plugins)
         if not (path := foreign_file(kind, str(name))):
             return function
 

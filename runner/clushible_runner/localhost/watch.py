@@ -31,12 +31,12 @@ from .home import Home, is_below
 
 # Python has no audit event for most of these.
 LOOKS = ("stat", "lstat", "access", "readlink", "listdir", "uname")
+LISTINGS = ("os.scandir", "os.listdir")
 PROGRAMS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
 # With the number of paths that their arguments begin with.
 FILE_EVENTS = {"open": 1, "sqlite3.connect": 1, "os.rename": 2, "os.link": 2, "os.symlink": 2}
-FILE_EVENTS.update(
-    (f"os.{name}", 1) for name in "scandir mkdir remove rmdir chmod chown utime truncate".split()
-)
+FILE_EVENTS.update((f"os.{name}", 1) for name in "mkdir remove rmdir chmod chown utime".split())
+FILE_EVENTS.update(dict.fromkeys(("os.truncate", *LISTINGS), 1))
 EVENTS = {*PROGRAMS, *FILE_EVENTS, "socket.connect"}
 
 OURS = os.path.dirname(os.path.dirname(__file__))
@@ -112,8 +112,8 @@ class Watch:
             original = getattr(module, name)
             around(module, name, functools.partial(self.look, module.__name__, name))
             inherit_abilities(getattr(module, name), original)
-        for name in LOOKS if sys.version_info < (3, 11) else ():  # pathlib has bound them
-            setattr(getattr(pathlib, "_NormalAccessor"), name, staticmethod(getattr(os, name)))
+        # Before Python 3.11, it has the function that `os` had at first.
+        around(pathlib.Path, "stat", lambda _, path, **options: os.stat(path, **options))
         for module in (builtins, io):
             around(module, "open", self.open)
         sys.addaudithook(self.audit)
@@ -166,7 +166,7 @@ class Watch:
         if event not in EVENTS or not (call := current.get()) or not is_by_plugin(call):
             return
         if event in FILE_EVENTS:
-            writes = args[2] & os.O_ACCMODE if event == "open" else event != "os.scandir"
+            writes = args[2] & os.O_ACCMODE if event == "open" else event not in LISTINGS
             for given in args[: FILE_EVENTS[event]]:
                 if path := self.outside(call, given, bool(writes)):
                     call.end(f"{'writes' if writes else 'reads'} '{path}'")

@@ -7,7 +7,7 @@ from typing import Any
 
 from ansible import constants, context
 from ansible.plugins.loader import become_loader, cache_loader, connection_loader
-from ansible.plugins.loader import module_loader, shell_loader
+from ansible.plugins.loader import module_loader, shell_loader, vars_loader
 
 from .. import scratch
 from ..seam import api, values
@@ -15,6 +15,8 @@ from ..wire.messages import Open
 from ..wire.settings import Settings
 from . import inventory
 from .prompts import Prompts
+
+STOCK_VARS = {"host_group_vars", "ansible.builtin.host_group_vars"}
 
 
 def site_forks() -> int:
@@ -28,6 +30,12 @@ def file_cache() -> Any:
     plugin = cache_loader.get(constants.CACHE_PLUGIN)
     plugin = getattr(plugin, "__wrapped__", plugin)
     return plugin if isinstance(plugin, api.FileCache.itself) else None
+
+
+def has_only_stock_vars() -> bool:
+    return set(constants.VARIABLE_PLUGINS_ENABLED) <= STOCK_VARS and all(
+        path.startswith(api.HOME) for path in vars_loader.all(path_only=True)
+    )
 
 
 def is_shared(path: str, order: Open) -> bool:
@@ -106,6 +114,19 @@ class Project:
         """Whether facts are kept in files that other runners may not see."""
         plugin = None if self.has_only_memory_for_facts() else file_cache()
         return plugin is not None and not is_shared(api.FileCache.cache_dir(plugin), self.order)
+
+    def holds(self, path: str) -> bool:
+        """Whether it is in the project, or is one of this run's own files."""
+        tops = (self.shipped_copy or self.order.project, self.directory)
+        folders = tuple(os.path.join(os.path.realpath(top), "") for top in tops)
+        return f"{os.path.realpath(path)}/".startswith(folders)
+
+    def may_differ(self, path: str) -> bool:
+        """Between runners. The file system that has the project is taken to be shared."""
+        if not (self.order.has_peers and os.path.exists(path)) or self.holds(path):
+            return False
+        is_beside = not self.shipped_copy and scratch.mount_of(path) == scratch.mount_of(os.curdir)
+        return not (is_beside or scratch.is_on_nfs(path))
 
     def sources(self) -> list[str]:
         return [source for source in api.Inventory.sources(self.inventory) if source]

@@ -180,6 +180,7 @@ class Controller:
             inquiry=inquiry,
             environment={},
             no_limit=False,
+            has_peers=False,
         )
         try:
             self.send("-", order)

@@ -99,6 +99,7 @@ class Open(Message, kind="open", keyed=True, heard=True):
     inquiry: dict[str, Any]  # as in include/clushible/messages/inquiry.hpp
     environment: dict[str, str]
     no_limit: bool
+    has_peers: bool
 
 
 @dataclass(eq=False, repr=False)
@@ -183,8 +184,9 @@ class Version(Message, kind="ansible", keyed=True):
 
 
 @dataclass(eq=False, repr=False)
-class Parsed(Message, kind="parsed"):
+class Parsed(Message, kind="parsed", keyed=True):
     warnings: list[str]
+    may_differ: bool = False  # its inventory, from that of other runners
 
 
 @dataclass(eq=False, repr=False)
@@ -222,6 +224,8 @@ class Survey(Message, kind="survey", keyed=True):
     roles: list[tuple[str, Ranges]] = field(default_factory=list)
     uses_sets: bool = False
     has_callbacks: bool = False
+    outside: dict[str, str] = field(default_factory=dict)
+    may_differ: bool = False
 
 
 @dataclass(eq=False, repr=False)
