@@ -207,6 +207,11 @@ class Engine::Loop {
     is_cancelled_ = true;
   }
 
+  void give_up(events::HostState state, const std::string& reason) {
+    if (!dispatcher_) throw base::Error("{}, and no host has been started", reason);
+    cancel(state, reason);
+  }
+
   // Checks a runner against the run's needs and, once it is ready, hands it to the scheduler.
   void admit(RunnerId runner) {
     PooledRunner& member = pool_[runner];
@@ -283,10 +288,10 @@ class Engine::Loop {
     callbacks_.tick();
     preflight_.tick();
     if (const base::Millis limit = setup_.engine.run_timeout; limit > 0s && now > limit) {
-      const auto reason = fmt::format("--run-timeout of {} is over", base::format_duration(limit));
-      if (!dispatcher_) throw base::Error("{}, and no host has been started", reason);
-      cancel(events::HostState::timed_out, reason);
+      give_up(events::HostState::timed_out,
+              fmt::format("--run-timeout of {} is over", base::format_duration(limit)));
     }
+    if (!preflight_.refusal().empty()) give_up(events::HostState::not_run, preflight_.refusal());
     if (dispatcher_) {
       if (const auto reason = client_.why_closed()) {
         dispatcher_->scheduler().stop(schedule::Stop::close, *reason);

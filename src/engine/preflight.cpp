@@ -21,7 +21,7 @@ void Preflight::ask_for_inventory() {
   for (RunnerId runner = 0; runner < pool_.members().size(); ++runner) {
     const PooledRunner& member = pool_[runner];
     const bool yields =
-        member.inventory_may_differ && pool_.awaits_home(&SessionState::parsed, parsed_at_);
+        member.inventory_may_differ && pool_.awaits_home(&SessionState::parsed, parsed_at_, true);
     if (member.session && member.parsed && !yields && (!describer_ || pool_.is_home(runner))) {
       describer_ = runner;
     }
@@ -67,7 +67,7 @@ void Preflight::choose_survey() {
        std::ranges::any_of(pool_.members(), may_do_better))) {
     return;
   }
-  if (best_->may_differ && pool_.awaits_home(&SessionState::ready, surveyed_at_)) return;
+  if (pool_.awaits_home(&SessionState::ready, surveyed_at_, best_->may_differ)) return;
   survey_ = std::exchange(best_, {});
   for (const RunnerFailure& failure : std::exchange(failures_, {})) {
     client_.event({surveyed_at_, events::RunnerLost{failure.runner, failure.reason}});
@@ -160,6 +160,10 @@ void Preflight::require_same_files(RunnerId runner) {
   std::vector<std::pair<std::string, std::string>> odd;
   std::ranges::set_symmetric_difference(member.outside, survey_->outside, std::back_inserter(odd));
   if (odd.empty()) return;
+  if (pool_.is_home(runner)) {
+    refusal_ = fmt::format("the home runner {} has answered late, and {} is not the same on {}",
+                           member.name, odd.front().first, surveyor_);
+  }
   pool_.drop(runner, {fmt::format("it is left out, since {} is not the same there as on {}",
                                   odd.front().first, surveyor_),
                       true, true});

@@ -38,6 +38,9 @@ class Preflight {
   // Reports the runners that had neither answered nor timed out when the run ended.
   void report_absent_runners();
 
+  // Why the run must not go on; empty if it may.
+  const std::string& refusal() const { return refusal_; }
+
   // Why no runner is left.
   [[noreturn]] void throw_failure() const;
 
@@ -55,7 +58,7 @@ class Preflight {
   const Setup& setup_;
   Client& client_;
   std::optional<RunnerId> describer_, warner_;  // only the latter's warnings are passed on
-  std::string surveyor_;
+  std::string surveyor_, refusal_;
   std::optional<messages::Inventory> inventory_;
   std::optional<messages::Survey> survey_;
   std::optional<messages::Survey> best_;  // so far, until one is chosen

@@ -101,7 +101,7 @@ void RequestBroker::choose_reader() {
   if (!first_asked_at_) first_asked_at_ = pool_.now();
   if (home != askers.end()) {
     std::swap(*home, askers.back());
-  } else if (readers_.empty() && pool_.awaits_home(&SessionState::parsed, *first_asked_at_)) {
+  } else if (readers_.empty() && pool_.awaits_home(&SessionState::parsed, *first_asked_at_, true)) {
     return;
   }
   if (!readers_.empty()) {

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 // For a batch to notice that its lease has run out, and to end its workers.
 constexpr base::Millis lease_margin = 1s;
-constexpr base::Millis silent_home_timeout = 5s;
+constexpr base::Millis home_grace = 1s, silent_home_timeout = 5s;
 constexpr base::Millis shutdown_timeout = 3s;
 constexpr base::Millis shutdown_poll_interval = 100ms;
 
@@ -36,10 +36,10 @@ bool RunnerPool::any_alive() const {
   return std::ranges::any_of(members_, [](const PooledRunner& member) { return !!member.session; });
 }
 
-bool RunnerPool::awaits_home(bool SessionState::*stage, base::Millis since) const {
+bool RunnerPool::awaits_home(bool SessionState::*stage, base::Millis since, bool may_differ) const {
   const auto home = std::ranges::find(members_, setup_.home, &PooledRunner::name);
-  return home != members_.end() && home->session && home->tries == 0 && !((*home).*stage) &&
-         now() < since + (home->probe ? timeout() : silent_home_timeout);
+  if (home == members_.end() || !home->session || home->tries > 0 || (*home).*stage) return false;
+  return now() < since + (!may_differ ? home_grace : home->probe ? timeout() : silent_home_timeout);
 }
 
 void RunnerPool::open(RunnerId runner) {

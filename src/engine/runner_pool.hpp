@@ -64,7 +64,8 @@ class RunnerPool {
   bool any_alive() const;
   bool is_home(RunnerId runner) const { return members_[runner].name == setup_.home; }
   // Whether the home runner may soon come to that stage, for which others have waited `since`.
-  bool awaits_home(bool SessionState::*stage, base::Millis since) const;
+  // They wait only a moment, unless they know that their own files may differ from its.
+  bool awaits_home(bool SessionState::*stage, base::Millis since, bool may_differ) const;
   base::Millis timeout() const { return setup_.engine.runner_timeout; }
 
   void send(RunnerId runner, connection::Bytes line);

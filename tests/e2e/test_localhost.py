@@ -104,7 +104,7 @@ class LookupModule(LookupBase):
             return [terms[0]["say"] + options["then"][0] + file.read()]
 """
 FILTERS = """
-import configparser, glob, os, pathlib, socket, subprocess
+import concurrent.futures, configparser, glob, os, pathlib, platform, socket, subprocess
 import jinja2
 
 def swallowing(path):
@@ -118,6 +118,13 @@ def setting(path):
     parser.read(path)
     return parser["site"]["name"]
 
+def in_thread(path):
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        return pool.submit(lambda: open(path).read()).result()
+
+def rendered(name):
+    return jinja2.Environment(loader=jinja2.FileSystemLoader("/tmp")).get_template(name).render()
+
 def noted(host):
     with open("/tmp/notes", "a") as file:
         return file.write(host)
@@ -129,19 +136,20 @@ class FilterModule:
             "setting": setting,
             "swallowing": swallowing,
             "listed": lambda pattern: (os.path.basename(path) for path in glob.glob(pattern)),
-            "machine": lambda _: socket.gethostname(),
+            "machine": lambda _: socket.gethostname() + platform.node(),
+            "in_thread": in_thread,
+            "rendered": rendered,
+            "there": os.path.exists,
+            "variable": lambda name: dict(os.environ)[name],
             "noted": noted,
             "named": jinja2.pass_context(lambda context, key: open(context[key]).read()),
             "of_hosts": lambda hosts: swallowing("/tmp/store"),
         }
 """
-IMPORTED = """
-with open("/tmp/store") as file:
-    STORED = file.read()
-
+TEST = """
 class TestModule:
     def tests(self):
-        return {"stored": lambda text: text == STORED}
+        return {"stored": lambda text: text == open("/tmp/store").read()}
 """
 BY_LIBRARY = """
 import linecache
@@ -151,7 +159,11 @@ class LookupModule(LookupBase):
     def run(self, terms, variables=None, **options):
         term = terms.pop()
         if term == "tool":
-            return [__import__("sub" + "process").getoutput("cat /tmp/store")]
+            path = self._templar.template(variables["sto" + "re"])
+            return [__import__("sub" + "process").getoutput(f"cat {path}")]
+        if term == "hosts":
+            __import__("sub" + "process").getoutput("true")
+            return [variables["host" + "vars"][variables["inventory_hostname"]]["group_names"]]
         return [linecache.getline(term, 1).strip()]
 """
 ACTION = """
@@ -173,16 +185,20 @@ class ActionModule(ActionBase):
 PLUGINS = """
 - hosts: all
   gather_facts: false
-  vars: {store: /tmp/store}
+  vars: {store: "{{ top }}/store", top: /tmp}
   tasks:
     - assert:
         that:
-          - store | text == 'svc1' and 'store' | named == 'svc1' and 0 | machine == 'svc1'
+          - store | text == 'svc1' and 'store' | named == 'svc1' and 0 | machine == 'svc1svc1'
+          - store | in_thread == 'svc1' == 'store' | rendered and '/tmp/only.svc1' | there
           - "'/tmp/ini' | setting == 'svc1' and '/tmp/only.*' | listed == ['only.svc1']"
           - store | swallowing == 'svc1' and [store] | map('swallowing') | list == ['svc1']
           - "'svc1' is stored and lookup('line', store) == 'svc1' == lookup('line', 'tool')"
           - "'/tmp/only.*' | fileglob == ['/tmp/only.svc1'] == ['/tmp/link' | realpath]"
           - lookup('env', 'SSH_CONNECTION') == lookup('pipe', 'echo $SSH_CONNECTION') != ''
+          - lookup('env', 'SSH_CLIENT') == 'SSH_CLIENT' | variable == '$SSH_CLIENT' | expandvars
+    - command: echo {{ lookup('env', 'HOME') }} {{ store is exists }} {{ item is exists }}
+      loop: [/tmp/a, /tmp/b, /tmp/c]
     - command: echo {{ inventory_hostname[-1] | noted }} {{ store | text }}
       register: echoed
       failed_when: echoed.stdout != "1 svc1"
@@ -195,6 +211,14 @@ from ansible.plugins.vars import BaseVarsPlugin
 class VarsModule(BaseVarsPlugin):
     def get_vars(self, loader, path, entities, cache=True):
         return {"word": subprocess.getoutput("cat /tmp/word")} if entities[0].name == "all" else {}
+"""
+IMPORTED = """
+class FilterModule:
+    def __init__(self):
+        self.word = open("/tmp/imported").read()
+
+    def filters(self):
+        return {"imported": lambda _: self.word}
 """
 PASSWORD = """
 - hosts: all
@@ -289,43 +313,12 @@ def test_what_is_outside_the_project_is_the_home_runners(project, cluster, ansib
     for name in ("svc1", "svc2"):
         (tmp_of(cluster, name) / "vars").mkdir()
         files = {"vars/a.yml": f"a: {name}", "part": name, "store": name, "main.j2": main}
-        for path, text in {**files, "tasks.yml": f"- debug: msg={name}"}.items():
+        for path, text in files.items():
             (tmp_of(cluster, name) / path).write_text(text)
     result = project.run("-a", "--runners", runners)
     assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
     texts = [path.read_text() for path in project.directory.glob("*.out")]
     assert texts == ["svc1 svc1 /tmp/vars/a.yml svc1 of svc1 svc1"] * 4
-
-    project.playbook("- {hosts: all, gather_facts: false, tasks: [include_tasks: /tmp/tasks.yml]}")
-    result = project.run("-a", "--runners", runners)
-    assert (
-        "'/tmp/tasks.yml' on svc2 is not that of the home runner" in result.stdout + result.stderr
-    )
-
-
-def test_a_lookup_of_hosts_and_files_runs_at_home_or_stops_the_run(project, cluster, ansible):
-    project.inventory(4)
-    project.write(
-        "lookup_plugins/stored.py", LOOKUP.replace("class ", "READS = 'hostvars'\nclass ")
-    )
-    runners = cluster.runners(2)
-    for name in ("svc1", "svc2"):
-        (tmp_of(cluster, name) / "store").write_text(name)
-    playbook = """
-        - hosts: all
-          gather_facts: false
-          vars: {store: /tmp/store}
-          tasks:
-            - assert: {that: "lookup(NAME, {'say': 'of'}, then=[' ']) == 'of svc2'"}
-        """
-    project.playbook(playbook.replace("NAME", "'stored'"))
-    result = project.run("-a", "--runners", runners, "--localhost", "svc2")
-    assert result.states == {"ok": "node[1-4]"}
-    assert {host["runner"] for host in result.hosts.values()} == {"svc2"}
-
-    project.playbook(playbook.replace("NAME", "'derots' | reverse"))
-    result = project.run("-a", "--runners", runners)
-    assert result.status and "must run on the home runner svc2" in result.stdout + result.stderr
 
 
 @pytest.fixture
@@ -333,7 +326,7 @@ def plugins(project, cluster):
     """Gives the flags of a run with a site's plugins, on runners whose files differ."""
     project.inventory(4)
     project.write("filter_plugins/site.py", FILTERS)
-    project.write("test_plugins/imported.py", IMPORTED)
+    project.write("test_plugins/stored.py", TEST)
     project.write("lookup_plugins/line.py", BY_LIBRARY)
     project.write("action_plugins/send.py", ACTION)
     runners = cluster.runners(2)
@@ -344,8 +337,10 @@ def plugins(project, cluster):
             f"only.{name}": "",
         }.items():
             (tmp_of(cluster, name) / path).write_text(text)
+        (tmp_of(cluster, name) / "r/tasks").mkdir(parents=True)
+        (tmp_of(cluster, name) / "r/tasks/main.yml").write_text(f"- debug: msg={name}")
         (tmp_of(cluster, name) / "link").symlink_to(f"only.{name}")
-    return "-a", "--runners", runners
+    return "-a", "--runners", runners, "--nsets", 2
 
 
 def test_a_sites_plugins_see_the_home_runner(project, cluster, ansible, plugins):
@@ -363,10 +358,16 @@ def test_a_sites_plugins_see_the_home_runner(project, cluster, ansible, plugins)
     "task, reason",
     [
         ("debug: {msg: '{{ hostvars | of_hosts }}'}", "the filter 'of_hosts' starts a program"),
+        ("debug: {msg: \"{{ lookup('line', 'hosts') }}\"}", "uses its machine and reads hostvars"),
+        (
+            "include_role: {name: '{{ 0 | string | replace(0, \"/tmp/r\") }}'}",
+            "'/tmp/r' on svc2 is not",
+        ),
+        ("include_tasks: '{{ \"lmy.niam/sksat/r/pmt/\" | reverse }}'", "main.yml' on svc2 is not"),
         ("send: {src: a, dest: b, note: /tmp/notes}", "the action 'send' writes '/tmp/notes'"),
     ],
 )
-def test_a_plugin_that_cannot_go_home_stops_the_run(project, cluster, plugins, task, reason):
+def test_what_cannot_go_home_stops_the_run(project, cluster, plugins, task, reason):
     project.playbook(f"- {{hosts: all, gather_facts: false, tasks: [{task}]}}")
     result = project.run(*plugins)
     assert result.status and reason in result.stdout + result.stderr
@@ -394,6 +395,7 @@ def test_an_action_that_starts_programs_runs_whole_at_home(project, plugins):
         ("hosts/more", "[all:vars]\nword={}", ["-i", "/tmp/hosts"], "'/tmp/hosts/more'"),
         ("extra.yml", "word: {}", ["-e", "@/tmp/extra.yml"], "'/tmp/extra.yml'"),
         ("word", "{}", [], "the result of vars plugins"),
+        ("imported", "{}", ["-e", "word={{0|imported}}"], "'/tmp/imported'"),
     ],
 )
 def test_a_runner_that_loads_other_files_is_left_out(project, cluster, path, text, flags, named):
@@ -401,12 +403,15 @@ def test_a_runner_that_loads_other_files_is_left_out(project, cluster, path, tex
     project.playbook("- {hosts: all, gather_facts: false, roles: [/tmp/roles/r]}")
     if path == "word":
         project.write("vars_plugins/stored.py", VARS_PLUGIN)
+    if path == "imported":
+        project.write("filter_plugins/imported.py", IMPORTED)
     runners = cluster.runners(3)
     words = {"svc1": "odd", "svc2": "right", "svc3": "right"}
     for name, word in words.items():
         files = {
             "roles/r/tasks/main.yml": "- assert: {that: word == 'right'}",
             "roles/unused": name,
+            "roles/r/meta/.galaxy_install_info": name,
         }
         for below, content in {**files, path: text.format(word)}.items():
             (tmp_of(cluster, name) / below).parent.mkdir(parents=True, exist_ok=True)
@@ -416,6 +421,39 @@ def test_a_runner_that_loads_other_files_is_left_out(project, cluster, path, tex
     assert result.states == {"ok": "node[1-4]"}
     assert {host["runner"] for host in result.hosts.values()} == {"svc2", "svc3"}
     assert f"{named} is not the same there as on svc2" in result.stdout + result.stderr
+
+
+def test_vaulted_values_of_a_vars_plugin_are_compared(project, cluster, ansible):
+    project.inventory(2)
+    project.playbook("- {hosts: all, gather_facts: false, tasks: [debug: ]}")
+    plugin = VARS_PLUGIN.replace('{"word": subprocess.getoutput("cat /tmp/word")}', "LOAD")
+    project.write(
+        "vars_plugins/stored.py", plugin.replace("LOAD", "loader.load_from_file('/tmp/v')")
+    )
+    runners = cluster.runners(2)
+    for number in (1, 2):
+        text = f"unused: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  3{number}\n"
+        (tmp_of(cluster, f"svc{number}") / "v").write_text(text)
+    result = project.run("-a", "--runners", runners, "--nsets", 2)
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1"}
+    assert "the result of vars plugins is not the same there" in result.stdout
+
+
+def test_a_late_home_runner_with_other_settings_stops_the_run(project, cluster):
+    project.inventory(1)
+    project.playbook("- {hosts: all, gather_facts: false, tasks: [shell: touch began; sleep 100]}")
+    late = """
+        #!/bin/sh
+        if [ $(hostname) = svc1 ]; then
+          export ANSIBLE_HASH_BEHAVIOUR=merge
+          timeout 100 sh -c 'until [ -e began ]; do sleep 0.1; done'
+        fi
+        exec ansible-playbook "$@"
+        """
+    program = project.write("late", late, mode=0o755)
+    result = project.run("-a", "--runners", cluster.runners(2), "--playbook-cmd", program)
+    assert result.status
+    assert "svc1 has answered late, and the variable ANSIBLE_HASH_BEHAVIOUR" in result.stdout
 
 
 def test_the_home_runner_reads_a_dynamic_inventory(project, cluster):

@@ -89,6 +89,7 @@ class Batch:
         if project.accelerate:
             self.targets = Targets(dispatcher, project.settings, self.remark)
         self.home = Home(project, order, findings.writes_locally, findings.names_localhost)
+        self.compared = findings.outside
         self.last_plays = last_plays(project, findings)
         self.cleanup = cleanup = Cleanup(tqm, dispatcher)
         self.owed = OwedHandlers(dispatcher, self.reporter, cleanup)
@@ -138,7 +139,7 @@ class Batch:
         if self.rounds:
             self.rounds.parts.meetings.remote.on_change = forget_variables
             self.rounds.install()
-        hooks.install(self.home)
+        hooks.install(self.home, self.compared)
         self.progress.install()
         api.TaskQueue.run.wrap(self.cleanup.stop_between_rounds)
         if self.targets:

@@ -108,6 +108,7 @@ class Threaded:
 
         def work() -> None:
             threads.current.set(thread)
+            tasks.enter_thread()
             try:
                 result = tasks.execute(strategy, host, copy, variables, play_context, items)
                 api.Task.parent.set(copy, api.Task.parent(task))

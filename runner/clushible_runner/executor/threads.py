@@ -84,6 +84,15 @@ class TaskThread:
 current: contextvars.ContextVar[TaskThread | None] = contextvars.ContextVar("thread", default=None)
 
 
+@contextlib.contextmanager
+def setting(variable: contextvars.ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
 def prefer_worker() -> None:
     """Leaves the task to a worker, if it is in a thread and has done nothing yet."""
     thread = current.get()

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import time
-from typing import Any
+from typing import Any, Iterable
 
 import jinja2
 from ansible.errors import AnsibleFileNotFound
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ..project.digests import digest_of_place
 from ..project.project import Project
 from ..seam import api
 from ..seam.steps import around
@@ -35,9 +37,10 @@ def call_on_paths(_: Project, kind: str, name: str, paths: list[str], options: A
 
 
 class Reads:
-    def __init__(self, home: Home, files: Files) -> None:
+    def __init__(self, home: Home, watch: Watch, compared: Iterable[str]) -> None:
         self.home = home
-        self.files = files
+        self.files, self.environment = watch.files, watch.environment
+        self.compared = set(compared)  # by the survey, or since
         self.began = time.time()
         self.beside_templates: set[str] = set()  # folders in which Jinja looks for further ones
 
@@ -46,6 +49,7 @@ class Reads:
         api.JinjaPlugins.getitem.wrap(self.load_function)
         if not self.home.is_here:
             api.Strategy.load_included_file.wrap(self.load_tasks)
+            api.RoleDefinition.load_role_path.wrap(self.find_role)
             around(jinja2.FileSystemLoader, "get_source", self.load_template)
 
     def is_own(self, path: str, search_path: Any = ()) -> bool:
@@ -97,19 +101,34 @@ class Reads:
                 folders.append(copy[: -len(below)])
         return original(jinja2.FileSystemLoader(folders, loader.encoding), environment, name)
 
-    def load_tasks(self, original: Any, strategy: Any, file: Any, *args: Any, **kwargs: Any) -> Any:
+    def refuse_other(self, what: str) -> None:
         """Batches know a task by its file's path, so a copy will not do."""
+        self.home.stop(
+            f"{what} on {self.home.runner} is not that of the home runner {self.home.name}; put it "
+            "into the project, or use --split none"
+        )
+
+    def load_tasks(self, original: Any, strategy: Any, file: Any, *args: Any, **kwargs: Any) -> Any:
         path = self.home.absolute(api.IncludedFile.filename(file))
         if not self.home.is_own(path, api.IncludedFile.task(file).get_search_path()):
             if self.files.find(path) != (path if os.path.exists(path) else ""):
-                self.home.stop(
-                    f"the included file '{path}' on {self.home.runner} is not that of the home "
-                    f"runner {self.home.name}; put it into the project, or use --split none"
-                )
+                self.refuse_other(f"the included file '{path}'")
         return original(strategy, file, *args, **kwargs)
+
+    def find_role(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        name, path = original(*args, **kwargs)
+        if f"'{path}'" not in self.compared and self.home.project.may_differ(path):
+            self.compared.add(f"'{path}'")
+            if self.home.call(digest_of_place, str(path)) != digest_of_place(
+                self.home.project, path
+            ):
+                self.refuse_other(f"the role '{path}'")
+        return name, path
 
     def load_function(self, original: Any, plugins: Any, name: Any) -> Any:
         function, home = original(plugins, name), self.home
+        if name.rpartition(".")[2] == "expandvars" and not home.is_here:
+            return functools.partial(self.environment.call, function)
         if not OF_PATHS.fullmatch(name) or foreign_file(kind := kind_of(plugins), name):
             return function
 
@@ -128,12 +147,12 @@ def describe_machine(_: Project) -> os.uname_result:
     return os.uname()
 
 
-def install(home: Home) -> None:
+def install(home: Home, compared: Iterable[str]) -> None:
     if home.runners in ([], [home.name]):
         return
     files = Files(home)
-    Reads(home, files).install()
     watch = Watch(home, files)
+    Reads(home, watch, compared).install()
     Lookups(home, files, watch).install()
     if not home.is_here:
         Plugins(home, watch).install()

@@ -5,13 +5,16 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
+import pickle
 import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import jinja2
 from ansible.plugins.loader import lookup_loader
 
 from ..project.effects import COMMAND_LOOKUPS
-from ..project.plugin_code import reads_hosts, source_of, uses_machine
+from ..project.plugin_code import source_of
 from ..project.project import Project
 from ..seam import api, values
 from ..seam.steps import around
@@ -20,18 +23,34 @@ from .home import Away, Home
 from .watch import Call, NeedsHome, Watch
 
 LISTING_LOOKUPS = {"fileglob", "filetree"}
+OF_JINJA = (jinja2.Environment, jinja2.nodes.EvalContext, jinja2.runtime.Context)
 
 
-def named_in(text: str, variables: Any) -> dict[str, Any]:
-    """The variables that the text spells, and those that their values spell."""
-    found: dict[str, Any] = {}
-    texts = [text]
-    for each in texts:
-        for name in set(re.findall(r"\w+", each)) - found.keys() - {"hostvars", "vars", "omit"}:
-            if name in variables and not callable(variables[name]):
-                found[name] = variables[name]
-                texts.append(str(found[name]) if "{" in str(found[name]) else "")
-    return found
+class NeedsBatch(BaseException):
+    pass
+
+
+class NoHosts(Mapping):  # type: ignore[type-arg]
+    """Stands for `hostvars` on the home runner, where only a batch has them."""
+
+    def refuse(self, *_: Any) -> Any:
+        raise NeedsBatch()
+
+    __getitem__ = __iter__ = __len__ = refuse
+
+
+def is_portable(value: Any) -> bool:
+    """Jinja's context, `hostvars` and a generator are of use only in this process."""
+    if isinstance(value, (dict, list, tuple)):
+        return all(map(is_portable, value.values() if isinstance(value, dict) else value))
+    return not (isinstance(value, (Iterator, Mapping, *OF_JINJA)) or callable(value))
+
+
+def parcel_for(home: Home, call: list[Any], what: str) -> str:
+    with contextlib.suppress(TypeError, pickle.PicklingError):
+        if is_portable(call):
+            return values.pack(moved(call, home.there))
+    home.refuse(f"{what}, and is given what only its batch has")
 
 
 def moved(value: Any, translate: Any) -> Any:
@@ -43,26 +62,20 @@ def moved(value: Any, translate: Any) -> Any:
     return translate(value) if isinstance(value, str) and translate(value) != value else value
 
 
-def look_up(project: Project, parcel: str) -> str:
-    name, place, variables, options = values.unpack(parcel, project.loader)
+def look_up(project: Project, name: str, parcel: str) -> str:
+    """Empty if it reads `hostvars`."""
+    place, variables, options = values.unpack(parcel, project.loader)
     folder, directory, terms, search_path = place
     if "." not in name:
         lookup_loader.add_directory(folder)  # of a role that was included in the meantime
     project.loader.set_basedir(directory)
-    variables["ansible_search_path"] = search_path
+    variables.update(ansible_search_path=search_path, vars=dict(variables), hostvars=NoHosts())
     templar = api.Templar.itself(loader=project.loader, variables=variables)
     plugin = lookup_loader.get(name, loader=project.loader, templar=templar)
-    return values.pack(plugin.run(terms, variables=variables, **options))
-
-
-def environment_of(_: Project) -> dict[str, str]:
-    return dict(os.environ)
-
-
-def set_variables(variables: dict[str, str | None]) -> None:
-    for name, value in variables.items():
-        os.environ.pop(name, None)
-        os.environ.update({} if value is None else {name: value})
+    try:
+        return values.pack(plugin.run(terms, variables=variables, **options))
+    except NeedsBatch:
+        return ""
 
 
 def has_password(_: Project, path: str) -> bool:
@@ -85,7 +98,6 @@ class Lookups:
         self.home = home
         self.files = files
         self.watch = watch
-        self.environment: dict[str, str] | None = None  # the home runner's
 
     def install(self) -> None:
         api.PluginLoader.get.wrap(self.load, lookup_loader)
@@ -97,8 +109,8 @@ class Lookups:
             if kind == "first_found":
                 around(plugin, "run", self.find_first)
             elif kind == "env" and not (source_of(path) or self.home.is_here):
-                around(plugin, "run", self.read_environment)
-            elif kind in (*COMMAND_LOOKUPS, *LISTING_LOOKUPS, "password") or uses_machine(path):
+                around(plugin, "run", self.watch.environment.call)
+            elif kind in (*COMMAND_LOOKUPS, *LISTING_LOOKUPS, "password", "shelvefile"):
                 around(plugin, "run", lambda run, *a, **k: self.run(run, (name, path), *a, **k))
             elif source_of(path) and not self.home.is_here:
                 around(plugin, "run", functools.partial(self.try_here, (name, path)))
@@ -107,28 +119,12 @@ class Lookups:
     def try_here(
         self, plugin: tuple[str, str], original: Any, terms: Any, *args: Any, **kwargs: Any
     ) -> Any:
-        """A library may use the machine for it."""
         given = [*terms]
         try:
             call = Call(plugin[1], plugin[0])
-            return self.watch.call(call, lambda: original(terms, *args, **kwargs))
+            return self.watch.run(call, lambda: original(terms, *args, **kwargs))
         except NeedsHome:
             return self.run(original, plugin, given, *args, **kwargs)
-
-    def read_environment(self, original: Any, terms: Any, *args: Any, **kwargs: Any) -> Any:
-        """Too many playbooks read HOME for that to need the home runner while it is away."""
-        if self.environment is None:
-            try:
-                self.environment = self.home.call_on(self.home.name, environment_of)
-            except Away:
-                self.environment = dict(os.environ)
-        names = [name for term in terms for name in str(term).split()[:1]]
-        own = {name: os.environ.get(name) for name in names}
-        set_variables({name: self.environment.get(name) for name in names})
-        try:
-            return original(terms, *args, **kwargs)
-        finally:
-            set_variables(own)
 
     def find_first(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         return moved(original(*args, **kwargs), self.files.original_of)
@@ -151,13 +147,14 @@ class Lookups:
                 self.find_password(path)
         if home.is_here or (kind in (*LISTING_LOOKUPS, "password") and not elsewhere):
             return original(terms, variables, **options)
-        if reads_hosts(source):  # only a batch has their variables
-            home.refuse(f"the lookup '{name}' reads hostvars and uses its machine")
-        text = source_of(source)
-        given = named_in(f"{text} {terms}", variables or {}) if text else {}
+        names = (variables or ()) if source_of(source) else ()  # Ansible's own need none
+        given = {key: variables[key] for key in names if key != "vars"}
+        given = {key: value for key, value in given.items() if is_portable(value)}
         place = [os.path.dirname(source), home.project.loader.get_basedir(), [*terms], search_path]
-        call = values.pack([name, *moved([place, given, options], home.there)])
-        parcel = home.call(look_up, call, is_slow=True)
+        what = f"the lookup '{name}' uses its machine"
+        call = parcel_for(home, [place, given, options], what)
+        if not (parcel := home.call(look_up, str(name), call, is_slow=True)):
+            home.refuse(f"{what} and reads hostvars")
         return moved(values.unpack(parcel, home.project.loader), home.back)
 
     def find_password(self, path: str) -> None:

@@ -5,12 +5,10 @@ A filter or test that needs it is called there. An action cannot be, and stops t
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import os
-import pickle
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from ansible import constants
@@ -20,7 +18,7 @@ from ..project.project import Project
 from ..seam import api, tasks, values
 from ..seam.steps import around
 from .home import Home
-from .lookups import moved
+from .lookups import moved, parcel_for
 from .watch import Call, NeedsHome, Watch, current
 
 LOADERS = {"filter": filter_loader, "test": test_loader}
@@ -32,13 +30,6 @@ def call_function(project: Project, kind: str, name: str, parcel: str) -> str:
         LOADERS[kind].add_directory(folder)  # of a role that was included in the meantime
     result = LOADERS[kind].get(name).j2_function(*args, **kwargs)
     return values.pack(list(result) if isinstance(result, Iterator) else result)
-
-
-def is_portable(value: Any) -> bool:
-    """Jinja's context, `hostvars` and a generator are of use only in this process."""
-    if isinstance(value, (dict, list, tuple)):
-        return all(map(is_portable, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, (Mapping, Iterator))
 
 
 def kind_of(plugins: Any) -> str:
@@ -73,17 +64,13 @@ class Plugins:
         @functools.wraps(function)
         def watched(*args: Any, **kwargs: Any) -> Any:
             try:
-                return self.watch.call(Call(path, name), lambda: function(*args, **kwargs))
+                return self.watch.run(
+                    Call(path, name), functools.partial(function, *args, **kwargs)
+                )
             except NeedsHome as need:
                 reason = f"the {kind} '{name}' {need}"
-            home, parcel = self.home, ""
-            if not hasattr(function, "jinja_pass_arg") and is_portable([args, kwargs]):
-                with contextlib.suppress(TypeError, pickle.PicklingError):
-                    parcel = values.pack(
-                        moved([os.path.dirname(path), [*args], kwargs], home.there)
-                    )
-            if not parcel:
-                home.refuse(f"{reason}, and is given what only its batch has")
+            home = self.home
+            parcel = parcel_for(home, [os.path.dirname(path), [*args], kwargs], reason)
             answer = home.call(call_function, kind, str(name), parcel, is_slow=True)
             return moved(values.unpack(answer, home.project.loader), home.back)
 
@@ -98,13 +85,13 @@ class Plugins:
     def run_action(self, action: Any, original: Any, *args: Any, **kwargs: Any) -> Any:
         """Always in a worker."""
         task, connection = api.Action.task(action), api.Action.connection(action)
-        call = Call(tasks.file_of(action), task.action, task.get_search_path(), may_connect=True)
+        call = Call(tasks.file_of(action), task.action, task)
         tempfile.tempdir = constants.DEFAULT_LOCAL_TMP
         if connection and "put_file" not in vars(connection):
             around(connection, "put_file", self.put_file)
             around(connection, "fetch_file", self.fetch_file)
         try:
-            return self.watch.call(call, lambda: original(*args, **kwargs))
+            return self.watch.run(call, lambda: original(*args, **kwargs))
         except NeedsHome as need:
             self.home.refuse(f"the action '{task.action}' {need}")
 
@@ -112,7 +99,7 @@ class Plugins:
         self, original: Any, in_path: Any, out_path: Any, *args: Any, **kwargs: Any
     ) -> Any:
         if (call := current.get()) and (path := self.watch.outside(call, in_path)):
-            in_path = self.watch.copy_of(call, path)
+            in_path = self.watch.copy_of(path)
         return original(in_path, out_path, *args, **kwargs)
 
     def fetch_file(

@@ -7,47 +7,37 @@ that the whole call can be made at home.
 from __future__ import annotations
 
 import builtins
-import contextlib
 import contextvars
 import errno
 import functools
+import importlib
 import io
 import os
 import pathlib
-import re
-import runpy
+import platform
 import socket
 import sys
-from typing import Any, Callable, Iterator
+import threading
+from typing import Any, Callable
 
 from .. import scratch
-from ..project.plugin_code import uses_machine
+from ..executor.threads import setting
+from ..project.plugin_code import LISTINGS, PROGRAMS, is_called_by
 from ..project.project import Project
-from ..seam import api
 from ..seam.steps import around
 from ..wire.looks import inherit_abilities
+from .environment import Environment
 from .files import Files
 from .home import Home, is_below
 
 # Python has no audit event for most of these.
-LOOKS = ("stat", "lstat", "access", "readlink", "listdir", "uname")
-LISTINGS = ("os.scandir", "os.listdir")
-PROGRAMS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
+LOOKS = [(os, name) for name in ("stat", "lstat", "access", "readlink", "listdir", "uname")]
+LOOKS += [(socket, "gethostname"), (platform, "node")]
 # With the number of paths that their arguments begin with.
 FILE_EVENTS = {"open": 1, "sqlite3.connect": 1, "os.rename": 2, "os.link": 2, "os.symlink": 2}
 FILE_EVENTS.update((f"os.{name}", 1) for name in "mkdir remove rmdir chmod chown utime".split())
 FILE_EVENTS.update(dict.fromkeys(("os.truncate", *LISTINGS), 1))
 EVENTS = {*PROGRAMS, *FILE_EVENTS, "socket.connect"}
-
-OURS = os.path.dirname(os.path.dirname(__file__))
-# Between a plugin and the machine, these only pass on what it asks for.
-HELPERS = (
-    *(api.HOME + name for name in "module_utils/ parsing/ utils/path utils/hashing".split()),
-    *(f"{OURS}/{name}" for name in "seam/steps wire/looks localhost/watch".split()),
-    *(f"{OURS}/{name}" for name in "accelerators/searches executor/threads".split()),
-)
-# And these work for the runner, whoever calls them.
-MACHINERY = re.compile(r"<frozen importlib|/connection(_plugins)?/|/connection\.py|mitogen/")
 
 
 class NeedsHome(BaseException):
@@ -55,14 +45,15 @@ class NeedsHome(BaseException):
 
 
 class Call:
-    def __init__(
-        self, path: str, name: str, search_path: Any = (), may_connect: bool = False
-    ) -> None:
+    def __init__(self, path: str, name: str, task: Any = None) -> None:
+        """An action has a `task`."""
         self.path, self.name = path, name  # of the plugin
-        self.search_path = search_path
-        self.may_connect = may_connect
-        self.has_read = False
+        self.is_action = task is not None
+        self.search_path = task.get_search_path() if task else ()
         self.need = ""  # kept here, since a plugin may swallow the exception
+
+    def is_caller(self) -> bool:
+        return is_called_by(self.path.__eq__)
 
     def end(self, need: str) -> None:
         self.need = self.need or need
@@ -72,43 +63,34 @@ class Call:
 current: contextvars.ContextVar[Call | None] = contextvars.ContextVar("call", default=None)
 
 
-@contextlib.contextmanager
-def within(call: Call | None) -> Iterator[None]:
-    token = current.set(call)
-    try:
-        yield
-    finally:
-        current.reset(token)
-
-
-def is_by_plugin(call: Call) -> bool:
-    """Whether the plugin asked by itself or through a library, and not through Ansible."""
-    frame: Any = sys._getframe()
-    while frame and (path := frame.f_code.co_filename) != call.path:
-        is_ansibles = path.startswith((api.HOME, OURS)) and not path.startswith(HELPERS)
-        if is_ansibles or MACHINERY.search(path):
-            return False
-        if frame.f_code is Watch.run.__code__:
-            break
-        frame = frame.f_back
-    return True
+def asking() -> Call | None:
+    """The call of the plugin that asks the machine for something just now."""
+    call = current.get()
+    return call if call and call.is_caller() else None
 
 
 def ask(_: Project, module: str, name: str, args: Any, kwargs: Any) -> Any:
-    return getattr(sys.modules[module], name)(*args, **kwargs)
+    return getattr(importlib.import_module(module), name)(*args, **kwargs)
+
+
+def start_thread(original: Any, thread: Any) -> None:
+    if call := asking():
+        around(thread, "run", lambda run: (current.set(call), run()))
+    original(thread)
 
 
 class Watch:
     def __init__(self, home: Home, files: Files) -> None:
         self.home = home
         self.files = files
+        self.environment = Environment(home)
         self.is_installed = False
         self.needs: dict[tuple[str, str], str] = {}  # by a plugin's file and name
 
     def install(self) -> None:
         """At the first such plugin, since an audit hook slows all of Python a little."""
         self.is_installed = True
-        for module, name in (*((os, name) for name in LOOKS), (socket, "gethostname")):
+        for module, name in LOOKS:
             original = getattr(module, name)
             around(module, name, functools.partial(self.look, module.__name__, name))
             inherit_abilities(getattr(module, name), original)
@@ -116,6 +98,7 @@ class Watch:
         around(pathlib.Path, "stat", lambda _, path, **options: os.stat(path, **options))
         for module in (builtins, io):
             around(module, "open", self.open)
+        around(threading.Thread, "start", start_thread)
         sys.addaudithook(self.audit)
 
     def outside(self, call: Call, path: Any, writes: bool = False) -> str:
@@ -123,7 +106,7 @@ class Watch:
         if not isinstance(path, (str, bytes, os.PathLike)):
             return ""
         path, shipped = os.path.abspath(os.fsdecode(path)), self.home.project.shipped_copy
-        with within(None):
+        with setting(current, None):
             is_own = (
                 is_below(path, ["/dev", "/proc/self", call.path, *filter(None, sys.path)])
                 or "/ansible_collections/" in path
@@ -133,8 +116,8 @@ class Watch:
         return "" if is_own and not (writes and shipped and is_below(path, [shipped])) else path
 
     def look(self, module: str, name: str, original: Any, *args: Any, **kwargs: Any) -> Any:
-        call, home = current.get(), self.home
-        if not call or kwargs.get("dir_fd") is not None or not is_by_plugin(call):
+        call, home = asking(), self.home
+        if not call or kwargs.get("dir_fd") is not None:
             return original(*args, **kwargs)
         for path in (self.outside(call, path) for path in args[:1]):
             # Whoever resolves a path of the project looks at each folder above it.
@@ -142,63 +125,46 @@ class Watch:
             if not path or (is_above and name != "listdir"):
                 return original(*args, **kwargs)
             args = home.there(path), *args[1:]
-        call.has_read = True
-        with within(None):
-            return home.call(ask, module, name, args, kwargs)
+        return home.call(ask, module, name, args, kwargs)
 
     def open(self, original: Any, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        call = current.get()
-        is_read = set(mode) <= set("rbt")
-        if not (call and is_read and is_by_plugin(call) and (path := self.outside(call, file))):
+        call = asking() if set(mode) <= set("rbt") else None
+        if not (call and (path := self.outside(call, file))):
             return original(file, mode, *args, **kwargs)
-        with within(None):
-            return original(self.copy_of(call, path), mode, *args, **kwargs)
+        with setting(current, None):
+            return original(self.copy_of(path), mode, *args, **kwargs)
 
-    def copy_of(self, call: Call, path: str) -> str:
-        with within(None):
-            copy = self.files.reach(path, follows=True)
-        call.has_read |= copy != path
-        if not copy:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
-        return copy
+    def copy_of(self, path: str) -> str:
+        if copy := self.files.reach(path, follows=True):
+            return copy
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
 
     def audit(self, event: str, args: Any) -> None:
-        if event not in EVENTS or not (call := current.get()) or not is_by_plugin(call):
+        if event not in EVENTS or not (call := asking()):
             return
+        if event in ("os.remove", "os.rmdir") and args[-1] != -1:
+            return  # within a folder that it has opened
         if event in FILE_EVENTS:
             writes = args[2] & os.O_ACCMODE if event == "open" else event not in LISTINGS
             for given in args[: FILE_EVENTS[event]]:
                 if path := self.outside(call, given, bool(writes)):
                     call.end(f"{'writes' if writes else 'reads'} '{path}'")
-        elif event in PROGRAMS or not call.may_connect:
+        elif event in PROGRAMS or not call.is_action:
             call.end("starts a program" if event in PROGRAMS else "opens a connection")
 
     def run(self, call: Call, work: Callable[[], Any]) -> Any:
-        try:
-            with within(call):
-                return work()
-        finally:
-            if call.need:
-                raise NeedsHome(call.need) from None
-
-    def need_on_import(self, path: str) -> str:
-        """Ansible has imported the plugin unwatched, so another import shows what that did."""
-        call = Call(path, "")
-        with contextlib.suppress(Exception, NeedsHome):
-            if uses_machine(path):
-                self.run(call, lambda: runpy.run_path(path))
-        return "uses its machine when it is imported" if call.need or call.has_read else ""
-
-    def call(self, call: Call, work: Callable[[], Any]) -> Any:
         """Raises NeedsHome, and from then on at once: the plugin may be left half initialized."""
         if not self.is_installed:
             self.install()
-        if (call.path, "") not in self.needs:
-            self.needs[call.path, ""] = self.need_on_import(call.path)
-        if need := self.needs[call.path, ""] or self.needs.get((call.path, call.name)):
+        if need := self.needs.get((call.path, call.name)):
             raise NeedsHome(need)
         try:
-            return self.run(call, work)
-        except NeedsHome:
-            self.needs[call.path, call.name] = call.need
-            raise
+            # An action's own connection needs this runner's variables.
+            with setting(current, call), self.environment.at_home(
+                call.is_caller if call.is_action else None
+            ):
+                return work()
+        finally:
+            if call.need:
+                self.needs[call.path, call.name] = call.need
+                raise NeedsHome(call.need) from None

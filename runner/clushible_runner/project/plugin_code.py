@@ -1,10 +1,14 @@
-"""What the code of a collection's or a site's plugin shows of it."""
+"""What the code of a collection's or a site's plugin shows of it, in its text and on the stack."""
 
 from __future__ import annotations
 
 import functools
+import inspect
+import os
 import re
+import sys
 from pathlib import Path
+from typing import Callable
 
 from ..seam import api
 
@@ -14,11 +18,26 @@ USES_FILES = re.compile(
     r"|\bos\.(path|listdir|scandir|walk|stat)"
 )
 DOCUMENTATION = re.compile(r"""(?ms)^(DOCUMENTATION|EXAMPLES|RETURN) = r?(['"]{3}).*?\2""")
+# Python's audit events.
+PROGRAMS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
+LISTINGS = ("os.scandir", "os.listdir")
+
+OURS = os.path.dirname(os.path.dirname(__file__))
+LIBRARIES = ("<frozen", f"{sys.prefix}/lib", f"{sys.base_prefix}/lib", api.HOME, OURS)
+# Between a plugin and the machine, these only pass on what it asks for.
+HELPERS = (
+    *(api.HOME + name for name in "module_utils/ parsing/ utils/path utils/hashing".split()),
+    *(f"{OURS}/{name}" for name in "seam/steps wire/looks accelerators/searches".split()),
+    *(f"{OURS}/localhost/{name}" for name in "watch hooks environment".split()),
+    f"{OURS}/executor/threads",
+)
+# And these work for the runner, whoever calls them.
+MACHINERY = re.compile(r"<frozen importlib|/connection(_plugins)?/|/connection\.py|mitogen/")
 
 
 @functools.lru_cache(maxsize=None)
 def source_of(path: str) -> str:
-    """Empty for Ansible's own. The documentation is kept, since it names the variables."""
+    """Empty for Ansible's own."""
     return "" if path.startswith(api.HOME) else Path(path).read_text(errors="replace")
 
 
@@ -31,10 +50,29 @@ def starts_programs(path: str) -> bool:
     return bool(STARTS_PROGRAMS.search(code_of(path)))
 
 
-@functools.lru_cache(maxsize=None)
 def uses_machine(path: str) -> bool:
     return starts_programs(path) or bool(USES_FILES.search(code_of(path)))
 
 
-def reads_hosts(path: str) -> bool:
-    return "hostvars" in code_of(path)
+def is_plugin_code(path: str) -> bool:
+    return "/ansible_collections/" in path or not (
+        path.startswith(LIBRARIES) or "-packages/" in path
+    )
+
+
+def is_called_by(is_plugin: Callable[[str], bool]) -> bool:
+    """Whether a plugin is the caller, by itself or through a library, and not through Ansible."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        path, name = frame.f_code.co_filename, frame.f_code.co_name
+        # Its entry point may be in another file than its own.
+        is_entry = (
+            name == "watched" if path.startswith(OURS) else name == "run" and is_plugin_code(path)
+        )
+        if is_entry or is_plugin(path):
+            return True
+        # A library's function may be a filter as it is, with only Ansible's wrapper around it.
+        is_helper = path.startswith(HELPERS) or name.endswith(("wrapper", "invoke_plugin", "audit"))
+        if MACHINERY.search(path) or (path.startswith((api.HOME, OURS)) and not is_helper):
+            return False
+    return True

@@ -30,6 +30,12 @@ def shallow_copy(item: Any) -> Any:
     return copy
 
 
+def enter_thread() -> None:
+    """It may wait in the middle of a template, so it must not share the batch's stack of those."""
+    if api.RELEASE >= (2, 19):
+        api.AccessContext.contextvar.value.set(api.AccessContext.itself())
+
+
 def working_copy(task: Any) -> Any:
     """For `execute`, which changes its arguments and its loop's controls in place."""
     copy = shallow_copy(task)

@@ -26,6 +26,11 @@ def trusted(text: str) -> Any:
     return api.template.trust_as_template(text) if HAS_TRUST else text
 
 
+def ciphertext_of(value: Any) -> str:
+    """Empty unless it is a vaulted value."""
+    return str(api.Encrypted.ciphertext(value)) if isinstance(value, api.Encrypted.itself) else ""
+
+
 def load_trusted(loader: Any, path: str) -> Any:
     return loader.load_from_file(path, **({"trusted_as_template": True} if HAS_TRUST else {}))
 

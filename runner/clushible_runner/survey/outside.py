@@ -5,24 +5,26 @@ The controller leaves out a runner on which they are not as on the home runner.
 
 from __future__ import annotations
 
-import configparser
 import contextlib
 import glob
-import json
 import os
+import secrets
 import sys
 from typing import Any, Iterator
 
 from ansible import constants, context
-from ansible.plugins import loader as plugins
+from ansible.plugins import loader as loaders
 
 from ..launcher.project_files import FOLDERS, FOLDERS_OF_CODE, VARIABLE_FOLDERS
-from ..launcher.project_files import TooManyFiles, Tree, digest_of
+from ..project.digests import digest_of_place, digest_of_value
 from ..project.inventory import files_of, is_dynamic
 from ..project.project import Project, has_only_stock_vars
 from ..seam import api
 from ..seam.callbacks import place_of
+from . import plugins
+from .expressions import PLUGIN
 from .hazards import Findings
+from .imports import Imports
 from .walk import Entry
 
 BESIDE_PLAYBOOK = {*FOLDERS, *FOLDERS_OF_CODE, "*_plugins"} - {"roles", "collections"}
@@ -52,16 +54,17 @@ def places(project: Project, entries: list[Entry]) -> Iterator[str]:
         yield api.Role.role_path(role) if role else place_of(entry.task).rpartition(":")[0]
     yield from context.CLIARGS.get("module_path") or ()
     for kind in PLUGIN_KINDS:
-        yield from getattr(plugins, f"{kind}_loader").config or ()
+        yield from getattr(loaders, f"{kind}_loader").config or ()
     installed = tuple(os.path.join(folder, "") for folder in sys.path if folder)  # with Ansible
     for name, module in list(sys.modules.items()):
         if name.startswith("ansible_collections.") and name.count(".") == 2:
             yield from (path for path in module.__path__ if not path.startswith(installed))
 
 
-def digest_of_value(value: Any, project: Project) -> str:
-    text = json.dumps(value, skipkeys=True, default=lambda other: type(other).__name__)
-    return digest_of(text.replace(project.shipped_copy, "").replace(project.directory, "").encode())
+def plugin_files(entries: list[Entry]) -> set[str]:
+    words = {word for entry in entries for word in entry.trace if word.startswith(PLUGIN)}
+    used = {plugins.file_of(*word[len(PLUGIN) :].split(" ", 1)) for word in words} - {""}
+    return used.union(*map(plugins.files_of, (loaders.filter_loader, loaders.test_loader)))
 
 
 def from_vars_plugins(project: Project) -> Iterator[Any]:
@@ -74,25 +77,23 @@ def from_vars_plugins(project: Project) -> Iterator[Any]:
                     yield ask(project.loader, folder, [item], stage)
 
 
-def digest_of_place(path: str, project: Project) -> str:
-    """Empty if nothing is there, such as in a config file that has only comments."""
-    content: Any = None
-    if path == constants.CONFIG_FILE:
-        parser = configparser.ConfigParser(inline_comment_prefixes=";", interpolation=None)
-        parser.read(path, "utf-8")
-        content = sorted((name, *item) for name in parser for item in parser[name].items())
-    else:
-        with contextlib.suppress(TooManyFiles):
-            content = Tree([path]).digests
-    return digest_of_value(content, project) if content else ""
-
-
 def note(project: Project, findings: Findings, entries: list[Entry]) -> None:
-    named = {constants.CONFIG_FILE or "", *places(project, entries)} - {""}
-    for path in {os.path.abspath(os.path.expanduser(name)) for name in named}:
-        if not project.holds(path) and (digest := digest_of_place(path, project)):
-            findings.outside[f"'{path}'"] = digest
-            findings.may_differ |= project.may_differ(path)
+    """It is the last of a survey."""
+    found, named = findings.outside, {constants.CONFIG_FILE or "", *places(project, entries)}
+    for name in (name for name in os.environ if name.startswith("ANSIBLE_")):
+        found[f"the variable {name}"] = digest_of_value(project, os.environ[name])
     if not has_only_stock_vars():
-        given = digest_of_value([*from_vars_plugins(project)], project)
-        findings.outside["the result of vars plugins"], findings.may_differ = given, True
+        found["the result of vars plugins"] = digest_of_value(
+            project, [*from_vars_plugins(project)]
+        )
+        findings.may_differ = True
+    if files := plugin_files(entries):
+        imports = Imports(sorted(files))
+        named |= {path for path in imports.read if not path.startswith(("/dev/", "/proc/"))}
+        for path in imports.starts_programs:  # no two runners are known to be alike
+            found[f"what '{os.path.basename(path)}' starts on import"] = secrets.token_hex(8)
+            findings.may_differ = True
+    for path in {os.path.abspath(os.path.expanduser(name)) for name in named if name}:
+        if not project.holds(path) and (digest := digest_of_place(project, path)):
+            found[f"'{path}'"] = digest
+            findings.may_differ |= project.may_differ(path)

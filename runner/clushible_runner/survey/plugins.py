@@ -12,10 +12,12 @@ from typing import Any, Iterator
 
 from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, test_loader
 
-from ..project.plugin_code import reads_hosts, source_of, starts_programs, uses_machine
-from ..seam import api
+from ..project.plugin_code import code_of, source_of, starts_programs, uses_machine
+from ..seam import api, tasks
 from .expressions import AT_HOME, UNREADABLE, WHOLE_AT_HOME, is_template
 from .reach import PLAY_HOSTS, Reach, text_of
+
+LOADERS = dict(action=action_loader, filter=filter_loader, lookup=lookup_loader, test=test_loader)
 
 
 def files_of(loader: Any) -> Iterator[str]:
@@ -62,27 +64,37 @@ def words_in_filter(name: str) -> set[str]:
     return set(filter(str.isidentifier, strings)) or {"ansible_facts"}
 
 
+def file_of(kind: str, name: str) -> str:
+    """Empty unless it is a site's or a collection's."""
+    with contextlib.suppress(Exception):
+        if is_template(name) or name.startswith("ansible.builtin."):
+            return ""
+        loader = LOADERS[kind]
+        path = (
+            loader.find_plugin(name)
+            if kind in ("action", "lookup")
+            else tasks.file_of(loader.get(name))
+        )
+        return str(path) if source_of(path) else ""
+    return ""
+
+
 def words_in_plugin(kind: str, name: str) -> set[str]:
     """The lists of the play's hosts that it names, and where it must run.
 
     A read of `hostvars` needs no such look, since it is caught when it happens.
     """
-    text, words = "", set()
-    with contextlib.suppress(Exception):
-        if kind in ("filter", "test"):
-            plugin = (filter_loader if kind == "filter" else test_loader).get(name)
+    text, words, what = "", set(), f"the {kind} '{name}'"
+    if kind in ("filter", "test"):
+        with contextlib.suppress(Exception):
+            plugin = LOADERS[kind].get(name)
             text = " ".join(strings_in(getattr(plugin, "j2_function", plugin), set()))
-        elif not (is_template(name) or name.startswith("ansible.builtin.")):
-            path = (action_loader if kind == "action" else lookup_loader).find_plugin(name)
-            text = source_of(path)
-            if kind == "lookup" and uses_machine(path):
-                words.add(f"{AT_HOME}the lookup '{name}'")
-                if reads_hosts(path):
-                    what = f"the lookup '{name}', which reads hostvars and uses its machine,"
-                    words.add(WHOLE_AT_HOME + what)
-            elif kind == "action" and starts_programs(path):
-                what = f"the action '{name}', which starts programs on localhost,"
-                words |= {AT_HOME + f"the action '{name}'", WHOLE_AT_HOME + what}
+    elif path := file_of(kind, name):
+        text = source_of(path)
+        if starts_programs(path) or (kind == "lookup" and uses_machine(path)):
+            words.add(AT_HOME + what)
+        if starts_programs(path) and (kind == "action" or "hostvars" in code_of(path)):
+            words.add(f"{WHOLE_AT_HOME}{what}, which starts programs and needs its batch,")
     return words | {word for word in ("ansible_play_hosts_all", *PLAY_HOSTS) if word in text}
 
 

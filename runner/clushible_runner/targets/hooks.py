@@ -62,15 +62,6 @@ def named_python(variables: Any) -> str:
 
 
 @contextlib.contextmanager
-def calling(call: ModuleCall | None) -> Iterator[None]:
-    token = current_call.set(call)
-    try:
-        yield
-    finally:
-        current_call.reset(token)
-
-
-@contextlib.contextmanager
 def reporting_loss(connection: Any) -> Iterator[None]:
     """Reports a broken session as unreachable. A request is never repeated: it may have started."""
     try:
@@ -125,14 +116,14 @@ class Hooks:
         if is_wanted and is_servable(action) and not given.get("wrap_async"):
             call = ModuleCall(self.nodes, host.get(), action)
             try:
-                with calling(call), reporting_loss(call.connection):
+                with threads.setting(current_call, call), reporting_loss(call.connection):
                     return original(action, *args, **kwargs)
             except Unserved as why:
                 self.explain(call.host, str(why))
                 if not isinstance(why, Unfit):
                     self.unserved.add(call.host)
         threads.prefer_worker()
-        with calling(None):
+        with threads.setting(current_call, None):
             return original(action, *args, **kwargs)
 
     def is_pipelining_enabled(self, original: Any, action: Any, style: str, *args: Any) -> Any:

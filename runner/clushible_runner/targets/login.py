@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import contextvars
 import os
 import re
 import secrets
 import time
-from typing import Any, Callable, Iterator, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
+from ..executor.threads import setting
 from ..forkserver.channel import frame
 from ..forkserver.view import MARK
 from ..seam import api
@@ -38,22 +38,12 @@ class Unfit(Unserved):
 
 
 is_capturing = contextvars.ContextVar("capturing", default=False)
-is_direct = contextvars.ContextVar("direct", default=False)
+is_direct = contextvars.ContextVar("direct", default=False)  # commands go straight to ssh
 
 
 class Way(NamedTuple):
     address: tuple[Any, Any]
     options: list[Any]
-
-
-@contextlib.contextmanager
-def directly() -> Iterator[None]:
-    """Commands then go straight to Ansible's ssh plugin."""
-    token = is_direct.set(True)
-    try:
-        yield
-    finally:
-        is_direct.reset(token)
 
 
 def password_of(connection: Any) -> Any:
@@ -69,13 +59,11 @@ def way_of(connection: Any) -> Way:
 
 def wrapped_command(action: Any, command: str, becomes: bool) -> str:
     """With the task's shell and become method around it."""
-    token = is_capturing.set(True)
     try:
-        api.Action.low_level_execute_command(action, command, sudoable=becomes)
+        with setting(is_capturing, True):
+            api.Action.low_level_execute_command(action, command, sudoable=becomes)
     except Captured as captured:
         return str(captured.args[0])
-    finally:
-        is_capturing.reset(token)
     raise Unfit("its action runs commands in a way of its own")
 
 
@@ -105,7 +93,7 @@ def log_in(
         if b"controlpersist" not in b" ".join(ssh).lower():
             raise Unserved("a login by password needs ControlPersist")
         # Ansible gives the password, and the master that it leaves serves us.
-        with directly():
+        with setting(is_direct, True):
             connection.exec_command("true", sudoable=False)
         ssh.insert(1, b"-oBatchMode=yes")
     if connection.get_option("ssh_args") == USUAL_ARGUMENTS:
@@ -136,7 +124,7 @@ def probe(action: Any, python: str, is_pipelined: bool) -> str:
     Ansible makes them, so a wrong password is its own error. Empty if Python did not start.
     """
     command, given = program.probe_command(python, is_pipelined), b"\n" if is_pipelined else None
-    with directly():
+    with setting(is_direct, True):
         done = api.Action.low_level_execute_command(action, command, sudoable=True, in_data=given)
     found = re.search(f"^{MARK} (.*)", done["stdout"], re.MULTILINE)
     return found[1] if found else ""
