@@ -13,6 +13,7 @@ import glob
 import hashlib
 import os
 import pathlib
+import re
 import shutil
 import socket
 import stat
@@ -24,6 +25,7 @@ LOCK_FILE = "clushible.lock"
 SPARED = "spared"  # a kind of file: the pid of an ssh control master that may outlive the run
 LEAKS = "leaks"  # this file says that the self-test has seen a secret get through
 LOG_DAYS = 14
+SHARED_KINDS = re.compile(r" - (nfs4?|lustre|gpfs|beegfs|ceph|fuse\.glusterfs) ")
 START_TIME_FIELD = 19  # of /proc/PID/stat, counted from 0 after the command's name
 # A Unix socket's path may have 108 bytes. Our directory and ssh's ControlPath must fit too.
 MAX_BASE_LENGTH = 55
@@ -67,19 +69,25 @@ def identity_of(pid: int) -> list[str]:
 
 def may_be_alive(owner: list[str], directory: str) -> bool:
     if len(owner) != 3 or not owner[1].isdigit():
-        return is_on_nfs(directory)
+        return is_on_network(directory)
     return owner[0] != socket.gethostname() or owner == identity_of(int(owner[1]))
 
 
-def is_on_nfs(path: str) -> bool:
-    """Or would be, if it were made."""
+def nearest_status(path: str) -> os.stat_result:
+    """Of the path, or of the folder in which it would be made."""
     path = os.path.abspath(path)
     while not os.path.exists(path):
         path = os.path.dirname(path)
-    device = os.stat(path).st_dev
+    return os.stat(path)
+
+
+def is_on_network(path: str) -> bool:
+    """Whether its file system is one that machines share."""
+    device = nearest_status(path).st_dev
     with open("/proc/self/mountinfo", errors="replace") as mounts:
         return any(
-            line.split()[2] == f"{os.major(device)}:{os.minor(device)}" and " - nfs" in line
+            line.split()[2] == f"{os.major(device)}:{os.minor(device)}"
+            and SHARED_KINDS.search(line)
             for line in mounts
         )
 
@@ -99,7 +107,7 @@ def choose_base() -> str:
     if len(os.fsencode(base)) > MAX_BASE_LENGTH or set(base) & set(" \t:,%'\""):
         base = "/tmp"
     for choice in (base, "/tmp", "/dev/shm"):
-        if os.access(choice, os.W_OK) and not is_on_nfs(choice):
+        if os.access(choice, os.W_OK) and not is_on_network(choice):
             return choice
     return base
 

@@ -143,6 +143,7 @@ class FilterModule:
             "variable": lambda name: dict(os.environ)[name],
             "noted": noted,
             "named": jinja2.pass_context(lambda context, key: open(context[key]).read()),
+            "port": lambda hosts: socket.socket().connect_ex(("127.0.0.1", 1)),
             "of_hosts": lambda hosts: swallowing("/tmp/store"),
         }
 """
@@ -202,7 +203,10 @@ PLUGINS = """
     - command: echo {{ inventory_hostname[-1] | noted }} {{ store | text }}
       register: echoed
       failed_when: echoed.stdout != "1 svc1"
-    - send: {src: /tmp/store, dest: "{{ playbook_dir }}/{{ inventory_hostname }}"}
+    - send:
+        src: /tmp/store
+        dest: "{{ playbook_dir }}/{{ inventory_hostname }}"
+        note: "{{ playbook_dir }}/../shared.{{ inventory_hostname }}"
 """
 VARS_PLUGIN = """
 import subprocess
@@ -364,6 +368,7 @@ def test_a_sites_plugins_see_the_home_runner(project, cluster, ansible, plugins)
             "'/tmp/r' on svc2 is not",
         ),
         ("include_tasks: '{{ \"lmy.niam/sksat/r/pmt/\" | reverse }}'", "main.yml' on svc2 is not"),
+        ("debug: {msg: '{{ hostvars | port }}'}", "the filter 'port' connects to its own machine"),
         ("send: {src: a, dest: b, note: /tmp/notes}", "the action 'send' writes '/tmp/notes'"),
     ],
 )

@@ -1,5 +1,6 @@
 """Runners that are down, die, freeze or talk nonsense never cost the report a host."""
 
+import contextlib
 import resource
 import signal
 
@@ -160,8 +161,11 @@ def test_a_retried_host_does_not_repeat_a_run_once_task(project, cluster):
 
 def ansible_processes_over(server, host):
     """The worker that holds `host` in a step, and the ansible-playbook that forked it."""
-    shells = [p for p in server.processes() if f"{host}.held" in " ".join(p.cmdline())]
-    ancestors = max((shell.parents() for shell in shells), key=len)
+    ancestors = []
+    for process in server.processes():
+        with contextlib.suppress(psutil.NoSuchProcess):  # such as the shell's `sleep`
+            if f"{host}.held" in " ".join(process.cmdline()):
+                ancestors = max(ancestors, process.parents(), key=len)
     return [process for process in ancestors if process.name() not in ("sh", "dash", "bash")][:2]
 
 

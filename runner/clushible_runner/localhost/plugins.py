@@ -106,5 +106,6 @@ class Plugins:
         self, original: Any, in_path: Any, out_path: Any, *args: Any, **kwargs: Any
     ) -> Any:
         if (call := current.get()) and (path := self.watch.outside(call, out_path, writes=True)):
-            call.end(f"writes '{path}'")
+            if not self.watch.is_same(path):
+                call.end(f"writes '{path}'")
         return original(in_path, out_path, *args, **kwargs)

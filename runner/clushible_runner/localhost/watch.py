@@ -1,7 +1,7 @@
 """Notices when the code of a site's or a collection's plugin uses a machine that is not home.
 
-What it reads, it gets from the home runner. Anything else ends the call before it happens, so
-that the whole call can be made at home.
+What it reads, it gets from the home runner. Any other use ends the call before it happens, so
+that the whole call can be made at home. It may talk to other machines from where it is.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ from typing import Any, Callable
 
 from .. import scratch
 from ..executor.threads import setting
+from ..project.effects import LOOPBACK
 from ..project.plugin_code import LISTINGS, PROGRAMS, is_called_by
 from ..project.project import Project
 from ..seam.steps import around
@@ -73,6 +74,12 @@ def ask(_: Project, module: str, name: str, args: Any, kwargs: Any) -> Any:
     return getattr(importlib.import_module(module), name)(*args, **kwargs)
 
 
+def inode_of(_: Project, path: str) -> tuple[str, int, int]:
+    """Equal for runners that share a kernel and that folder, as containers may."""
+    about = scratch.nearest_status(path)
+    return pathlib.Path("/proc/sys/kernel/random/boot_id").read_text(), about.st_dev, about.st_ino
+
+
 def start_thread(original: Any, thread: Any) -> None:
     if call := asking():
         around(thread, "run", lambda run: (current.set(call), run()))
@@ -85,6 +92,7 @@ class Watch:
         self.files = files
         self.environment = Environment(home)
         self.is_installed = False
+        self.shared: dict[str, bool] = {}  # by folder
         self.needs: dict[tuple[str, str], str] = {}  # by a plugin's file and name
 
     def install(self) -> None:
@@ -111,7 +119,7 @@ class Watch:
                 is_below(path, ["/dev", "/proc/self", call.path, *filter(None, sys.path)])
                 or "/ansible_collections/" in path
                 or self.home.is_own(path, call.search_path)
-                or scratch.is_on_nfs(path)
+                or scratch.is_on_network(path)
             )
         return "" if is_own and not (writes and shipped and is_below(path, [shipped])) else path
 
@@ -139,6 +147,14 @@ class Watch:
             return copy
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
 
+    def is_same(self, path: str) -> bool:
+        with setting(current, None):
+            folder = path if os.path.isdir(path) else os.path.dirname(path)
+            if folder not in self.shared:
+                there = self.home.call(inode_of, self.home.there(folder))
+                self.shared[folder] = there == inode_of(self.home.project, folder)
+        return self.shared[folder]
+
     def audit(self, event: str, args: Any) -> None:
         if event not in EVENTS or not (call := asking()):
             return
@@ -147,10 +163,12 @@ class Watch:
         if event in FILE_EVENTS:
             writes = args[2] & os.O_ACCMODE if event == "open" else event not in LISTINGS
             for given in args[: FILE_EVENTS[event]]:
-                if path := self.outside(call, given, bool(writes)):
+                if (path := self.outside(call, given, bool(writes))) and not self.is_same(path):
                     call.end(f"{'writes' if writes else 'reads'} '{path}'")
-        elif event in PROGRAMS or not call.is_action:
-            call.end("starts a program" if event in PROGRAMS else "opens a connection")
+        elif event in PROGRAMS:
+            call.end("starts a program")
+        elif not isinstance(args[1], tuple) or LOOPBACK.match(str(args[1][0])):
+            call.end("connects to its own machine")
 
     def run(self, call: Call, work: Callable[[], Any]) -> Any:
         """Raises NeedsHome, and from then on at once: the plugin may be left half initialized."""

@@ -41,7 +41,7 @@ def has_only_stock_vars() -> bool:
 def is_shared(path: str, order: Open) -> bool:
     """Whether every runner is known to see the same files there."""
     is_in_project = f"{os.path.realpath(path)}/".startswith(f"{os.path.realpath(order.project)}/")
-    return (is_in_project and not order.shipment) or scratch.is_on_nfs(path)
+    return (is_in_project and not order.shipment) or scratch.is_on_network(path)
 
 
 class Project:
@@ -126,7 +126,7 @@ class Project:
         if not (self.order.has_peers and os.path.exists(path)) or self.holds(path):
             return False
         is_beside = not self.shipped_copy and scratch.mount_of(path) == scratch.mount_of(os.curdir)
-        return not (is_beside or scratch.is_on_nfs(path))
+        return not (is_beside or scratch.is_on_network(path))
 
     def sources(self) -> list[str]:
         return [source for source in api.Inventory.sources(self.inventory) if source]

@@ -11,52 +11,56 @@ import contextlib
 import json
 import os
 import pathlib
-import socket
-import subprocess
+import shlex
 import sys
 import time
 
 from ansible.plugins.action import ActionBase
 
 PROJECT = pathlib.Path(__file__).parent.parent
-LISTENER = """
-import os, sys, time
-end = time.monotonic() + 60
-while os.path.exists(sys.argv[1]) and time.monotonic() < end:
-    time.sleep(0.1)
+# They run on the host, in the folder of signals: a socket's path must be short.
+LISTEN = """
+import os, socket, sys, time
+server = socket.socket(socket.AF_UNIX)
+server.bind(sys.argv[1])
+server.listen(64)
+if not os.fork():
+    os.setsid()
+    os.closerange(0, 3)
+    end = time.monotonic() + 60
+    while os.path.exists(sys.argv[1]) and time.monotonic() < end:
+        time.sleep(0.1)
 """
-
-
-def listen(name):
-    with socket.socket(socket.AF_UNIX) as server:
-        server.bind(name)
-        server.listen(64)
-        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        words = [sys.executable, "-ISc", LISTENER, name]
-        subprocess.Popen(words, pass_fds=[server.fileno()], start_new_session=True, **quiet)
-
-
-def answers(path):
-    with socket.socket(socket.AF_UNIX) as client:
-        return path.is_file() or client.connect_ex(str(path)) == 0
+COUNT = """
+import glob, os, socket, sys
+for path in sorted(glob.glob(sys.argv[1] + ".*")):
+    if os.path.isfile(path) or socket.socket(socket.AF_UNIX).connect_ex(path) == 0:
+        print(path)
+"""
 
 
 class ActionModule(ActionBase):
     _requires_connection = False
 
+    def on_host(self, program, argument):
+        command = shlex.join([sys.executable, "-ISc", program, argument])
+        done = self._low_level_execute_command(command, False, chdir=str(PROJECT / "signals"))
+        assert done["rc"] == 0, done
+        return done["stdout"].split()
+
     def run(self, tmp=None, task_vars=None):
         args, host = self._task.args, str(task_vars["inventory_hostname"])
         time.sleep(float(args.get("delay", 0)))
         (PROJECT / "signals").mkdir(exist_ok=True)
-        os.chdir(PROJECT / "signals")  # a socket's path must be short
+        os.chdir(PROJECT / "signals")
         if "show" in args:
             name = f"{args['show']}.{host}"
-            listen(name) if args["by"] == "socket" else pathlib.Path(name).touch()
+            self.on_host(LISTEN, name) if args["by"] == "socket" else pathlib.Path(name).touch()
         elif "hide" in args:
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(f"{args['hide']}.{host}")
         else:
-            seen = sorted(str(p) for p in pathlib.Path().glob(f"{args['count']}.*") if answers(p))
+            seen = self.on_host(COUNT, str(args["count"]))
             line = json.dumps({"host": host, "say": str(args["count"]), "value": seen}) + "\n"
             with open(PROJECT / "notes.jsonl", "ab", buffering=0) as log:
                 log.write(line.encode())
