@@ -128,7 +128,7 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
             reads_inventory=findings.reads_inventory,
             handlers=sorted(findings.handlers),
             uses_sets=findings.uses_sets,
-            outside=findings.outside,
+            loaded=findings.loaded,
             may_differ=findings.may_differ,
             has_callbacks=project.order.inquiry["as_ansible"] or replay.has_site_callbacks(),
             roles=[

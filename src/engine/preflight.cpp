@@ -47,7 +47,7 @@ void Preflight::take_ansible(PooledRunner& member, messages::Ansible ansible) {
 void Preflight::take_survey(RunnerId runner, messages::Survey survey) {
   PooledRunner& member = pool_[runner];
   member.ready = true;
-  member.outside = survey.outside;
+  member.loaded = survey.loaded;
   if (survey_ || (best_ && member.ansible.mode == messages::RunnerMode::basic)) return;
   if (!best_) surveyed_at_ = pool_.now();
   if (best_ && best_->ansible.mode != messages::RunnerMode::basic && !pool_.is_home(runner)) return;
@@ -158,9 +158,9 @@ void Preflight::require_same_files(RunnerId runner) {
     return;
   }
   std::vector<std::pair<std::string, std::string>> odd;
-  std::ranges::set_symmetric_difference(member.outside, survey_->outside, std::back_inserter(odd));
+  std::ranges::set_symmetric_difference(member.loaded, survey_->loaded, std::back_inserter(odd));
   if (odd.empty()) return;
-  if (pool_.is_home(runner)) {
+  if (pool_.is_home(runner) && !member.has_joined) {
     refusal_ = fmt::format("the home runner {} has answered late, and {} is not the same on {}",
                            member.name, odd.front().first, surveyor_);
   }

@@ -28,7 +28,7 @@ class Preflight {
   // Drops a runner in the basic mode, whose batches could not share a run with others.
   void require_sharing(RunnerId runner);
   void require_hashing(RunnerId runner);
-  // Drops a runner that loads other files from outside the project than the survey's did.
+  // Drops a runner that loads other files than the survey's did.
   void require_same_files(RunnerId runner);
   // Makes this Ansible the one that the others must match.
   void follow(const messages::Ansible& ansible) {

@@ -31,7 +31,7 @@ struct SessionState {
   std::optional<events::ProjectListed> project;
   messages::Ansible ansible;
   protocol::Refusal refusal;
-  std::map<std::string, std::string> outside;  // as in its survey
+  std::map<std::string, std::string> loaded;  // as in its survey
   bool parsed = false, ready = false, has_exited = false;
   bool inventory_may_differ = false;
   FloodDetector flood;

@@ -82,7 +82,7 @@ std::map<std::string, std::vector<std::string>> ProjectViews::runners_by_view() 
   return views;
 }
 
-std::vector<std::string> ProjectViews::warnings() const {
+std::vector<std::string> ProjectViews::differences() const {
   std::vector<std::string> found;
   const auto views = runners_by_view();
   const auto usual =
@@ -97,6 +97,11 @@ std::vector<std::string> ProjectViews::warnings() const {
                                 nodeset::fold(runners), runners.size() == 1 ? "sees" : "see",
                                 nodeset::fold(usual->second), base::some_of(paths)));
   }
+  return found;
+}
+
+std::vector<std::string> ProjectViews::warnings() const {
+  auto found = differences();
   if (!edited_.empty()) {
     found.push_back(fmt::format(
         "project files were edited during the run: {}; hosts may have got either version",

@@ -285,7 +285,7 @@ messages::Survey survey_of(const json& value, std::size_t targets) {
   field(value, "handlers").get_to(survey.handlers);
   survey.uses_sets = field(value, "uses_sets");
   survey.has_callbacks = field(value, "has_callbacks");
-  field(value, "outside").get_to(survey.outside);
+  field(value, "loaded").get_to(survey.loaded);
   survey.may_differ = field(value, "may_differ");
   survey.listing = field(value, "listing");
   return survey;

@@ -281,8 +281,9 @@ class Rollout : engine::Client {
       timeline_.event({end, events::ProjectEdited{{edited.begin(), edited.end()}}});
     }
     inputs_.note_project();
-    timeline_.event({std::max(end, timeline_.state().elapsed()),
-                     events::RunEnded{ending.signal, command_failed}});
+    timeline_.event(
+        {std::max(end, timeline_.state().elapsed()),
+         events::RunEnded{ending.signal, command_failed, !views_.differences().empty()}});
     timeline_.recorder().flush();
     return ending;
   }

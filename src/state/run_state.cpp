@@ -232,7 +232,8 @@ void RunState::on(const events::StatsSet& event) {
 void RunState::on(const events::RunEnded& event) {
   ended_ = true;
   signal_ = std::clamp(event.signal, 0, 127);
-  command_failed_ = event.command_failed;
+  is_incomplete_ = event.command_failed || event.views_differed;
+  was_edited_ |= event.views_differed;
 }
 
 void RunState::on(const events::ProjectListed& event) {

@@ -1,4 +1,4 @@
-"""Unit tests of the Python that runs on runners. They need no Ansible."""
+"""Unit tests of the Python that runs on runners. They run no playbook."""
 
 import sys
 from pathlib import Path

@@ -101,8 +101,8 @@ struct Survey {
   std::vector<std::pair<std::string, std::string>> handlers;  // each one's name and play
   bool uses_sets = false;      // through a filter such as `difference`
   bool has_callbacks = false;  // other than Ansible's default, or a log file
-  // Digests of what Ansible loads from outside the project, by what a message calls each.
-  std::map<std::string, std::string> outside;
+  // Digests of what Ansible loads, in the project and outside it, by what a message calls each.
+  std::map<std::string, std::string> loaded;
   bool may_differ = false;  // some of that is not known to be shared between runners
 };
 

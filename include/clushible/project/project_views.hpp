@@ -20,7 +20,9 @@ class ProjectViews {
            const std::vector<std::string>& edited);
 
   const std::set<std::string>& edited() const { return edited_; }
-  // Runners that differ from the majority, and then the edits.
+  // Runners that differ from the majority.
+  std::vector<std::string> differences() const;
+  // Those, and then the edits.
   std::vector<std::string> warnings() const;
 
  private:

@@ -172,7 +172,7 @@ class RunState {
   folding::Findings findings_;
   std::vector<bool> focus_;  // by TaskId
   base::Millis elapsed_{0};
-  bool started_ = false, ended_ = false, command_failed_ = false;
+  bool started_ = false, ended_ = false, is_incomplete_ = false;
   int signal_ = 0;
 };
 

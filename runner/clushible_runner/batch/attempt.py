@@ -89,7 +89,7 @@ class Batch:
         if project.accelerate:
             self.targets = Targets(dispatcher, project.settings, self.remark)
         self.home = Home(project, order, findings.writes_locally, findings.names_localhost)
-        self.compared = findings.outside
+        self.compared = findings.compared
         self.last_plays = last_plays(project, findings)
         self.cleanup = cleanup = Cleanup(tqm, dispatcher)
         self.owed = OwedHandlers(dispatcher, self.reporter, cleanup)

@@ -64,7 +64,8 @@ def prepare(order: Open, directory: str, logs: str) -> Settings:
     os.environ.update(order.environment)
     # If the program is a link to clushible, this makes it hand over to the real one.
     os.environ["CLUSHIBLE_PASSED"] = ":"
-    config, order.environment = order.environment.get("ANSIBLE_CONFIG"), {}
+    config = order.environment.get("ANSIBLE_CONFIG")
+    order.environment = dict.fromkeys(order.environment, "")
     if config and not os.path.exists(os.path.expanduser(os.path.expandvars(config))):
         raise Unusable(
             f"ANSIBLE_CONFIG names '{config}', which is not there; put it in the project"

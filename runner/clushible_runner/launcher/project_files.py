@@ -39,22 +39,27 @@ def digest_of(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=8).hexdigest()
 
 
-def digest_of_file(path: str, size: int) -> str:
+def digest_of_file(path: str, size: int, ends: int = HASHED_BYTES) -> str:
     with open(path, "rb") as file:
-        content = file.read(HASHED_BYTES)
-        if size > HASHED_BYTES:
-            file.seek(size - HASHED_BYTES)
-            content += file.read(HASHED_BYTES)
+        content = file.read(ends)
+        if size > ends:
+            file.seek(size - ends)
+            content += file.read(ends)
     return digest_of(b"%d " % size + content)
+
+
+def settings_in(config: str) -> configparser.ConfigParser:
+    parser = configparser.ConfigParser(inline_comment_prefixes=";", interpolation=None)
+    with contextlib.suppress(configparser.Error, UnicodeError):  # Ansible reports these itself
+        parser.read(config, "utf-8")
+    return parser
 
 
 def configured_paths() -> Iterator[tuple[str, str]]:
     """(setting, path) for ansible.cfg and each path in it that Ansible loads files from."""
     names = [os.path.expanduser(name) for name in (os.getenv("ANSIBLE_CONFIG", ""), *CONFIG_FILES)]
     config = next((name for name in names if os.path.isfile(name)), "")
-    parser = configparser.ConfigParser(inline_comment_prefixes=";", interpolation=None)
-    with contextlib.suppress(configparser.Error, UnicodeError):  # Ansible reports these itself
-        parser.read(config, "utf-8")
+    parser = settings_in(config)
     given = dict(parser["defaults"]) if "defaults" in parser else {}
     if "collections_paths" in given:
         given.setdefault("collections_path", given["collections_paths"])
@@ -98,7 +103,8 @@ def usual_places(arguments: list[str]) -> Iterator[str]:
 class Tree:
     """The files at and below some paths."""
 
-    def __init__(self, paths: list[str]) -> None:
+    def __init__(self, paths: list[str], most: float = MAX_FILES, ends: int = HASHED_BYTES) -> None:
+        self.most, self.ends = most, ends
         self.digests: dict[str, str] = {}
         self.stamps: dict[str, str] = {}
         self.folders: set[str] = set()
@@ -111,9 +117,9 @@ class Tree:
             if stat.S_ISDIR(status.st_mode):
                 self.add_folder(path)
             elif stat.S_ISREG(status.st_mode) and path not in self.digests:
-                if len(self.digests) >= MAX_FILES:
+                if len(self.digests) >= self.most:
                     raise TooManyFiles
-                self.digests[path] = digest_of_file(path, status.st_size)
+                self.digests[path] = digest_of_file(path, status.st_size, self.ends)
                 self.stamps[path] = stamp_of(status)
 
     def add_folder(self, path: str) -> None:

@@ -11,6 +11,8 @@ from ..project.project import Project
 from ..seam.steps import around
 from .home import Away, Home
 
+# Runners are logged in to alike, and too many playbooks read these to stop while home is away.
+OF_LOGIN = ("HOME", "LOGNAME", "USER")
 # Says of each read whether it is meant for the home runner.
 applies: contextvars.ContextVar[Callable[[], bool]] = contextvars.ContextVar("env", default=bool)
 
@@ -36,22 +38,31 @@ class Environment:
         with self.at_home():
             return function(*args, **kwargs)
 
-    def fetched(self) -> dict[str, str]:
-        """Too many playbooks read HOME for that to need the home runner while it is away."""
+    def fetched(self, name: str = "") -> dict[str, str]:
+        """At least with that variable."""
+        if name in self.home.project.order.environment:
+            return self.own or {}
         if self.theirs is None:
             try:
                 with setting(applies, bool):
                     self.theirs = self.home.call_on(self.home.name, environment_of)
             except Away:
-                self.theirs = self.own
-        return self.theirs or {}
+                if name in OF_LOGIN:
+                    return self.own or {}
+                advice = f"; to use another value, give --env {name}=VALUE" if name else ""
+                with setting(applies, bool):
+                    self.home.stop(
+                        f"a task reads the environment of the home runner {self.home.name}, and "
+                        f"that is away{advice}"
+                    )
+        return self.theirs
 
     def read(self, original: Any, environment: Any, name: Any) -> Any:
         if environment is os.environ and applies.get()():
             with setting(applies, bool):
                 is_unchanged = environment.get(name) == (self.own or {}).get(name)
             if is_unchanged:
-                return self.fetched()[name]
+                return self.fetched(name)[name]
         return original(environment, name)
 
     def names(self, original: Any, environment: Any) -> Iterator[Any]:

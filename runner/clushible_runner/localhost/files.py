@@ -17,9 +17,9 @@ from ansible.errors import AnsibleError
 
 from ..executor import threads
 from ..file_lock import locked
-from ..project.project import Project
+from ..project.project import Project, is_below
 from ..wire.link import BUFFER_BYTES
-from .home import Home, is_below, revalidate
+from .home import Home, revalidate
 
 PIECE = BUFFER_BYTES - (4 << 10)  # with room for its letter's head
 MOST_ENTRIES = 100_000

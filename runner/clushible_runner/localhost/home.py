@@ -12,7 +12,7 @@ from ansible import constants
 from ansible.errors import AnsibleError
 
 from ..executor import threads
-from ..project.project import Project
+from ..project.project import Project, is_below
 from ..wire import letters
 from ..wire.link import request
 from ..wire.messages import Request, Start, from_ranges
@@ -28,10 +28,6 @@ class Away(Exception):
 def own_paths(project: Project) -> list[str]:
     """Those that are in a task's text and may differ between runners."""
     return [project.shipped_copy, sys.executable]
-
-
-def is_below(path: str, tops: Iterable[str]) -> bool:
-    return f"{path}/".startswith(tuple(os.path.join(top, "") for top in tops))
 
 
 def revalidate(path: str) -> None:
@@ -69,7 +65,7 @@ class Home:
             raise Away(runner)
         value, error = pickle.loads(answer)
         if error is not None:
-            raise error if isinstance(error, OSError) else AnsibleError(error)
+            raise AnsibleError(error) if isinstance(error, str) else error
         return value  # type: ignore[no-any-return]
 
     def call(

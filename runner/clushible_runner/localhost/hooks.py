@@ -13,6 +13,7 @@ from ansible.errors import AnsibleFileNotFound
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..project.digests import digest_of_place
+from ..project.plugin_code import LOADERS, file_of
 from ..project.project import Project
 from ..seam import api
 from ..seam.steps import around
@@ -20,12 +21,12 @@ from .facts import Facts
 from .files import Files
 from .home import Home, revalidate
 from .lookups import Lookups, moved
-from .plugins import LOADERS, Plugins, foreign_file, kind_of
+from .plugins import Plugins, kind_of
 from .tasks import Tasks
 from .watch import Watch
 
 # Ansible's own tests and filters that look at the paths that they are given.
-OF_PATHS = re.compile(
+TAKE_PATHS = re.compile(
     r"(ansible\.(builtin|legacy)\.)?(is_)?"
     r"((link_)?exists|dir(ectory)?|(same_)?file|link|mount|realpath|fileglob)"
 )
@@ -117,8 +118,8 @@ class Reads:
 
     def find_role(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         name, path = original(*args, **kwargs)
-        if f"'{path}'" not in self.compared and self.home.project.may_differ(path):
-            self.compared.add(f"'{path}'")
+        if path not in self.compared and self.home.project.may_differ(path):
+            self.compared.add(path)
             if self.home.call(digest_of_place, str(path)) != digest_of_place(
                 self.home.project, path
             ):
@@ -127,9 +128,9 @@ class Reads:
 
     def load_function(self, original: Any, plugins: Any, name: Any) -> Any:
         function, home = original(plugins, name), self.home
-        if name.rpartition(".")[2] == "expandvars" and not home.is_here:
+        if name.rpartition(".")[2] in ("expandvars", "expanduser") and not home.is_here:
             return functools.partial(self.environment.call, function)
-        if not OF_PATHS.fullmatch(name) or foreign_file(kind := kind_of(plugins), name):
+        if not TAKE_PATHS.fullmatch(name) or file_of(kind := kind_of(plugins), name):
             return function
 
         def at_home(*paths: Any, **options: Any) -> Any:

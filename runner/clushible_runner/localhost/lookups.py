@@ -113,18 +113,17 @@ class Lookups:
             elif kind in (*COMMAND_LOOKUPS, *LISTING_LOOKUPS, "password", "shelvefile"):
                 around(plugin, "run", lambda run, *a, **k: self.run(run, (name, path), *a, **k))
             elif source_of(path) and not self.home.is_here:
-                around(plugin, "run", functools.partial(self.try_here, (name, path)))
+                around(
+                    plugin, "run", functools.partial(self.try_here, Call(path, name, type(plugin)))
+                )
         return plugin
 
-    def try_here(
-        self, plugin: tuple[str, str], original: Any, terms: Any, *args: Any, **kwargs: Any
-    ) -> Any:
+    def try_here(self, call: Call, original: Any, terms: Any, *args: Any, **kwargs: Any) -> Any:
         given = [*terms]
         try:
-            call = Call(plugin[1], plugin[0])
             return self.watch.run(call, lambda: original(terms, *args, **kwargs))
         except NeedsHome:
-            return self.run(original, plugin, given, *args, **kwargs)
+            return self.run(original, (call.name, call.path), given, *args, **kwargs)
 
     def find_first(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         return moved(original(*args, **kwargs), self.files.original_of)

@@ -12,16 +12,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from ansible import constants
-from ansible.plugins.loader import action_loader, filter_loader, test_loader
+from ansible.plugins.loader import action_loader
 
+from ..project.plugin_code import LOADERS, file_of
 from ..project.project import Project
 from ..seam import api, tasks, values
 from ..seam.steps import around
 from .home import Home
 from .lookups import moved, parcel_for
 from .watch import Call, NeedsHome, Watch, current
-
-LOADERS = {"filter": filter_loader, "test": test_loader}
 
 
 def call_function(project: Project, kind: str, name: str, parcel: str) -> str:
@@ -37,16 +36,6 @@ def kind_of(plugins: Any) -> str:
     return str((entries.plugin_loader if values.HAS_TRUST else entries.pluginloader)(plugins).type)
 
 
-@functools.lru_cache(maxsize=None)
-def foreign_file(kind: str, name: str) -> str:
-    """Empty for Ansible's and Jinja's own."""
-    try:
-        plugin = LOADERS[kind].get(name)
-    except Exception:
-        return ""
-    return "" if tasks.is_builtin(plugin) else tasks.file_of(plugin)
-
-
 class Plugins:
     def __init__(self, home: Home, watch: Watch) -> None:
         self.home = home
@@ -58,14 +47,15 @@ class Plugins:
 
     def load_function(self, original: Any, plugins: Any, name: Any) -> Any:
         function, kind = original(plugins, name), kind_of(plugins)
-        if not (path := foreign_file(kind, str(name))):
+        if not (path := file_of(kind, str(name))):
             return function
+        code = LOADERS[kind].get(str(name)).j2_function
 
         @functools.wraps(function)
         def watched(*args: Any, **kwargs: Any) -> Any:
             try:
                 return self.watch.run(
-                    Call(path, name), functools.partial(function, *args, **kwargs)
+                    Call(path, name, code), functools.partial(function, *args, **kwargs)
                 )
             except NeedsHome as need:
                 reason = f"the {kind} '{name}' {need}"
@@ -85,7 +75,7 @@ class Plugins:
     def run_action(self, action: Any, original: Any, *args: Any, **kwargs: Any) -> Any:
         """Always in a worker."""
         task, connection = api.Action.task(action), api.Action.connection(action)
-        call = Call(tasks.file_of(action), task.action, task)
+        call = Call(tasks.file_of(action), task.action, type(action), task)
         tempfile.tempdir = constants.DEFAULT_LOCAL_TMP
         if connection and "put_file" not in vars(connection):
             around(connection, "put_file", self.put_file)

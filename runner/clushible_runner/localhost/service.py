@@ -23,7 +23,7 @@ POLL_SECONDS = 0.02  # for the end of a slow call
 def outcome_of(project: Project, function: Any, arguments: Any) -> bytes:
     try:
         return pickle.dumps((function(project, *arguments), None), 4)
-    except OSError as error:
+    except (OSError, KeyError) as error:  # how Python says that a file or a user is missing
         return pickle.dumps((None, error), 4)
     except Exception as error:  # Ansible's own cannot be pickled
         return pickle.dumps((None, str(error) or type(error).__name__), 4)

@@ -14,26 +14,24 @@ import importlib
 import io
 import os
 import pathlib
-import platform
 import socket
+import ssl
 import sys
 import threading
 from typing import Any, Callable
 
 from .. import scratch
 from ..executor.threads import setting
+from ..project.compiled import compiled_code_of
 from ..project.effects import LOOPBACK
-from ..project.plugin_code import LISTINGS, PROGRAMS, is_called_by
-from ..project.project import Project
+from ..project.plugin_code import LISTINGS, OF_MACHINE, OF_NAMES, OF_PATHS, PROGRAMS, is_called_by
+from ..project.project import Project, is_below
 from ..seam.steps import around
 from ..wire.looks import inherit_abilities
 from .environment import Environment
 from .files import Files
-from .home import Home, is_below
+from .home import Home
 
-# Python has no audit event for most of these.
-LOOKS = [(os, name) for name in ("stat", "lstat", "access", "readlink", "listdir", "uname")]
-LOOKS += [(socket, "gethostname"), (platform, "node")]
 # With the number of paths that their arguments begin with.
 FILE_EVENTS = {"open": 1, "sqlite3.connect": 1, "os.rename": 2, "os.link": 2, "os.symlink": 2}
 FILE_EVENTS.update((f"os.{name}", 1) for name in "mkdir remove rmdir chmod chown utime".split())
@@ -46,10 +44,9 @@ class NeedsHome(BaseException):
 
 
 class Call:
-    def __init__(self, path: str, name: str, task: Any = None) -> None:
-        """An action has a `task`."""
-        self.path, self.name = path, name  # of the plugin
-        self.is_action = task is not None
+    def __init__(self, path: str, name: str, code: Any, task: Any = None) -> None:
+        """Of a plugin, with its function or class. An action has a `task`."""
+        self.path, self.name, self.code = path, name, code
         self.search_path = task.get_search_path() if task else ()
         self.need = ""  # kept here, since a plugin may swallow the exception
 
@@ -80,6 +77,12 @@ def inode_of(_: Project, path: str) -> tuple[str, int, int]:
     return pathlib.Path("/proc/sys/kernel/random/boot_id").read_text(), about.st_dev, about.st_ino
 
 
+def own_address(original: Any, connection: Any) -> Any:
+    if call := asking():
+        call.end("asks for its machine's address")
+    return original(connection)
+
+
 def start_thread(original: Any, thread: Any) -> None:
     if call := asking():
         around(thread, "run", lambda run: (current.set(call), run()))
@@ -98,14 +101,17 @@ class Watch:
     def install(self) -> None:
         """At the first such plugin, since an audit hook slows all of Python a little."""
         self.is_installed = True
-        for module, name in LOOKS:
+        for module, name in (*OF_PATHS, *OF_MACHINE, *OF_NAMES):
             original = getattr(module, name)
-            around(module, name, functools.partial(self.look, module.__name__, name))
+            around(module, name, functools.partial(self.look, module, name))
             inherit_abilities(getattr(module, name), original)
         # Before Python 3.11, it has the function that `os` had at first.
         around(pathlib.Path, "stat", lambda _, path, **options: os.stat(path, **options))
         for module in (builtins, io):
             around(module, "open", self.open)
+        for name in ("load_cert_chain", "load_verify_locations"):
+            around(ssl.SSLContext, name, self.load_certificates)
+        around(socket.socket, "getsockname", own_address)
         around(threading.Thread, "start", start_thread)
         sys.addaudithook(self.audit)
 
@@ -123,17 +129,20 @@ class Watch:
             )
         return "" if is_own and not (writes and shipped and is_below(path, [shipped])) else path
 
-    def look(self, module: str, name: str, original: Any, *args: Any, **kwargs: Any) -> Any:
+    def look(self, module: Any, name: str, original: Any, *args: Any, **kwargs: Any) -> Any:
         call, home = asking(), self.home
         if not call or kwargs.get("dir_fd") is not None:
             return original(*args, **kwargs)
-        for path in (self.outside(call, path) for path in args[:1]):
+        if args and (module, name) in OF_PATHS:
+            path = self.outside(call, args[0])
             # Whoever resolves a path of the project looks at each folder above it.
             is_above = any(is_below(own, [path]) for own in (call.path, home.project.order.project))
             if not path or (is_above and name != "listdir"):
                 return original(*args, **kwargs)
             args = home.there(path), *args[1:]
-        return home.call(ask, module, name, args, kwargs)
+        return home.call(
+            ask, module.__name__, name, args, kwargs, is_slow=(module, name) in OF_NAMES
+        )
 
     def open(self, original: Any, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
         call = asking() if set(mode) <= set("rbt") else None
@@ -141,6 +150,18 @@ class Watch:
             return original(file, mode, *args, **kwargs)
         with setting(current, None):
             return original(self.copy_of(path), mode, *args, **kwargs)
+
+    def load_certificates(self, original: Any, context: Any, *args: Any, **kwargs: Any) -> Any:
+        if not (call := asking()):
+            return original(context, *args, **kwargs)
+
+        def copied(given: Any) -> Any:
+            with setting(current, None):
+                path = call and self.outside(call, given)
+                return self.copy_of(path) if path else given
+
+        named = {key: copied(kwargs[key]) for key in kwargs if key.endswith(("file", "path"))}
+        return original(context, *map(copied, args[:2]), *args[2:], **{**kwargs, **named})
 
     def copy_of(self, path: str) -> str:
         if copy := self.files.reach(path, follows=True):
@@ -172,15 +193,14 @@ class Watch:
 
     def run(self, call: Call, work: Callable[[], Any]) -> Any:
         """Raises NeedsHome, and from then on at once: the plugin may be left half initialized."""
+        if name := compiled_code_of(call.code):
+            raise NeedsHome(f"calls the compiled code of {name}")
         if not self.is_installed:
             self.install()
         if need := self.needs.get((call.path, call.name)):
             raise NeedsHome(need)
         try:
-            # An action's own connection needs this runner's variables.
-            with setting(current, call), self.environment.at_home(
-                call.is_caller if call.is_action else None
-            ):
+            with setting(current, call), self.environment.at_home(call.is_caller):
                 return work()
         finally:
             if call.need:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import configparser
-import contextlib
 import json
+import math
+import os
 import re
 from typing import Any
 
 from ansible import constants
 
-from ..launcher.project_files import TooManyFiles, Tree, digest_of
+from ..launcher.project_files import TooManyFiles, Tree, digest_of, settings_in
 from ..seam import values
 from .project import Project
+
+# Bulk data in the project must not delay a run. The launcher compares it in the meantime.
+MOST_OF_PROJECT, ENDS_IN_PROJECT = 5000, 32 << 10
 
 
 def spelled(value: Any) -> str:
@@ -24,15 +27,25 @@ def digest_of_value(project: Project, value: Any) -> str:
     return digest_of(text.replace(project.shipped_copy, "").replace(project.directory, "").encode())
 
 
+def files_at(project: Project, path: str) -> dict[str, str]:
+    if not project.holds(path):
+        return Tree([path], math.inf).digests
+    try:
+        return Tree([path], MOST_OF_PROJECT, ENDS_IN_PROJECT).digests
+    except TooManyFiles:
+        return {}
+
+
 def digest_of_place(project: Project, path: str) -> str:
     """Empty if nothing is there, such as in a config file that has only comments."""
-    content: list[Any] = []
+    content: list[Any]
     if path == constants.CONFIG_FILE:
-        parser = configparser.ConfigParser(inline_comment_prefixes=";", interpolation=None)
-        parser.read(path, "utf-8")
+        parser = settings_in(path)
         content = sorted((name, *item) for name in parser for item in parser[name].items())
     else:
-        with contextlib.suppress(TooManyFiles):
-            files = Tree([path]).digests.items()  # Galaxy's has the time of the installation
-            content = [file for file in files if not file[0].endswith("/.galaxy_install_info")]
+        content = [
+            (name[len(path) :], digest)
+            for name, digest in files_at(project, path).items()
+            if os.path.basename(name) != ".galaxy_install_info"  # it has the time of installation
+        ]
     return digest_of_value(project, content) if content else ""

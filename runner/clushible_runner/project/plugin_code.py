@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import grp
 import inspect
 import os
+import platform
+import pwd
 import re
+import socket
 import sys
 from pathlib import Path
 from typing import Callable
 
-from ..seam import api
+from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, test_loader
 
+from ..seam import api, tasks
+
+LOADERS = dict(action=action_loader, filter=filter_loader, lookup=lookup_loader, test=test_loader)
 STARTS_PROGRAMS = re.compile(r"\b(subprocess|os\.system|os\.popen)\b")
 USES_FILES = re.compile(
     r"\b(pathlib|glob|shelve|keyring|socket\.get(hostname|fqdn))\b|(?<![\w.])open\("
@@ -21,18 +29,34 @@ DOCUMENTATION = re.compile(r"""(?ms)^(DOCUMENTATION|EXAMPLES|RETURN) = r?(['"]{3
 # Python's audit events.
 PROGRAMS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
 LISTINGS = ("os.scandir", "os.listdir")
+# The functions that ask a machine something, mostly without an event.
+OF_PATHS = [(os, name) for name in "stat lstat statvfs access readlink listdir getxattr".split()]
+OF_MACHINE = [(os, "uname"), (os, "cpu_count"), (socket, "gethostname"), (platform, "node")]
+OF_MACHINE += [(it, name) for it in (pwd, grp) for name in vars(it) if name.startswith("get")]
+OF_NAMES = [(socket, name) for name in vars(socket) if re.match(r"get(\w+by|\w+info)", name)]
 
 OURS = os.path.dirname(os.path.dirname(__file__))
 LIBRARIES = ("<frozen", f"{sys.prefix}/lib", f"{sys.base_prefix}/lib", api.HOME, OURS)
 # Between a plugin and the machine, these only pass on what it asks for.
 HELPERS = (
-    *(api.HOME + name for name in "module_utils/ parsing/ utils/path utils/hashing".split()),
-    *(f"{OURS}/{name}" for name in "seam/steps wire/looks accelerators/searches".split()),
+    *(api.HOME + name for name in "module_utils/ parsing/ config/ plugins/__init__".split()),
+    *(f"{api.HOME}utils/{name}" for name in ("path", "hashing", "py3compat")),
+    *(f"{OURS}/{name}" for name in ("seam/steps", "wire/looks", "executor/threads")),
+    *(f"{OURS}/accelerators/{name}" for name in ("options", "searches")),
     *(f"{OURS}/localhost/{name}" for name in "watch hooks environment".split()),
-    f"{OURS}/executor/threads",
 )
 # And these work for the runner, whoever calls them.
 MACHINERY = re.compile(r"<frozen importlib|/connection(_plugins)?/|/connection\.py|mitogen/")
+
+
+@functools.lru_cache(maxsize=None)
+def file_of(kind: str, name: str) -> str:
+    """Empty for Ansible's and Jinja's own."""
+    with contextlib.suppress(Exception):
+        loader, is_class = LOADERS[kind], kind in ("action", "lookup")
+        path = str(loader.find_plugin(name) if is_class else tasks.file_of(loader.get(name)))
+        return path if os.path.isfile(path) and not path.startswith(api.HOME) else ""
+    return ""
 
 
 @functools.lru_cache(maxsize=None)

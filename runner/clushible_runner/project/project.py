@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, Iterable
 
 from ansible import constants, context
 from ansible.plugins.loader import become_loader, cache_loader, connection_loader
@@ -11,7 +11,6 @@ from ansible.plugins.loader import module_loader, shell_loader, vars_loader
 
 from .. import scratch
 from ..seam import api, values
-from ..wire.messages import Open
 from ..wire.settings import Settings
 from . import inventory
 from .prompts import Prompts
@@ -38,10 +37,8 @@ def has_only_stock_vars() -> bool:
     )
 
 
-def is_shared(path: str, order: Open) -> bool:
-    """Whether every runner is known to see the same files there."""
-    is_in_project = f"{os.path.realpath(path)}/".startswith(f"{os.path.realpath(order.project)}/")
-    return (is_in_project and not order.shipment) or scratch.is_on_network(path)
+def is_below(path: str, tops: Iterable[str]) -> bool:
+    return f"{path}/".startswith(tuple(os.path.join(top, "") for top in tops))
 
 
 class Project:
@@ -113,20 +110,23 @@ class Project:
     def has_private_fact_cache(self) -> bool:
         """Whether facts are kept in files that other runners may not see."""
         plugin = None if self.has_only_memory_for_facts() else file_cache()
-        return plugin is not None and not is_shared(api.FileCache.cache_dir(plugin), self.order)
+        return plugin is not None and not self.is_shared(api.FileCache.cache_dir(plugin))
 
     def holds(self, path: str) -> bool:
-        """Whether it is in the project, or is one of this run's own files."""
-        tops = (self.shipped_copy or self.order.project, self.directory)
-        folders = tuple(os.path.join(os.path.realpath(top), "") for top in tops)
-        return f"{os.path.realpath(path)}/".startswith(folders)
+        top = self.shipped_copy or self.order.project
+        return is_below(os.path.realpath(path), [os.path.realpath(top)])
+
+    def is_shared(self, path: str) -> bool:
+        """Whether every runner is known to see what one of them writes there."""
+        return (self.holds(path) and not self.shipped_copy) or scratch.is_on_network(path)
 
     def may_differ(self, path: str) -> bool:
         """Between runners. The file system that has the project is taken to be shared."""
-        if not (self.order.has_peers and os.path.exists(path)) or self.holds(path):
+        is_of_run = self.holds(path) or is_below(path, [self.directory])
+        if is_of_run or not (self.order.has_peers and os.path.exists(path)):
             return False
         is_beside = not self.shipped_copy and scratch.mount_of(path) == scratch.mount_of(os.curdir)
-        return not (is_beside or scratch.is_on_network(path))
+        return not (is_beside or self.is_shared(path))
 
     def sources(self) -> list[str]:
         return [source for source in api.Inventory.sources(self.inventory) if source]

@@ -24,8 +24,9 @@ from .reach import CONNECTION, Reach, text_of
 KEY = re.compile(r"""(?<=['"])\w+(?=['"])|\b\w+(?==)""")
 
 
-def read_variables(project: Project, paths: list[str]) -> list[Any]:
+def read_variables(project: Project, reach: Reach, paths: list[str]) -> list[Any]:
     found = []
+    reach.variable_files.update(paths)
     for top in paths:
         below = [os.path.join(base, name) for base, _, names in os.walk(top) for name in names]
         for path in below or [top]:
@@ -49,7 +50,7 @@ def collect_from_inventory(project: Project, reach: Reach, plays: list[Any]) -> 
     bases |= {path if os.path.isdir(path) else os.path.dirname(path) for path in project.sources()}
     homes = [os.path.join(base, kind) for base in bases for kind in ("group_vars", "host_vars")]
     for entry in (entry for home in filter(os.path.isdir, homes) for entry in os.scandir(home)):
-        for variables in read_variables(project, [entry.path]):
+        for variables in read_variables(project, reach, [entry.path]):
             reach.define(variables, re.sub(r"\.(ya?ml|json)$", "", entry.name))
     reach.define(project.variables.extra_vars)
 
@@ -67,7 +68,7 @@ def collect_from_play(project: Project, reach: Reach, play: Any, hosts: list[str
         for name in entry if isinstance(entry, list) else [entry]:
             pattern = placed(pattern_of(name), {"playbook_dir": base})
             paths = matches(pattern, [os.path.join(base, "vars"), base])
-            for variables in read_variables(project, list(filter(os.path.isfile, paths))):
+            for variables in read_variables(project, reach, list(filter(os.path.isfile, paths))):
                 reach.define(variables)
                 for key in variables:
                     reach.chosen_by.setdefault(str(key), set()).update(words_of(name))
@@ -109,7 +110,7 @@ def collect_from_include_vars(project: Project, reach: Reach, task: Any) -> set[
             reach.assigns_any |= pattern == ANYTHING or is_computed(os.path.dirname(pattern))
         found += paths
     reach.assigns_any |= not found and not any(map(is_computed, patterns))
-    for variables in read_variables(project, list(dict.fromkeys(found))):
+    for variables in read_variables(project, reach, list(dict.fromkeys(found))):
         variables = {task.args["name"]: variables} if task.args.get("name") else variables
         reach.define(variables)
         names.update(map(str, variables))

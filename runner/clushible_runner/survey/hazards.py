@@ -80,7 +80,8 @@ class Findings:
         self.traits: dict[str, Traits] = {}  # of tasks, as far as their order matters
         self.plays_with_singling_handlers: set[int] = set()
         self.uses_sets = False
-        self.outside: dict[str, str] = {}  # digests, by what a message calls each
+        self.loaded: dict[str, str] = {}  # digests, by what a message calls each
+        self.compared: set[str] = set()  # the paths among those
         self.may_differ = False  # some of that is not known to be shared
         self.unmatched_tags: list[str] = []
         self.tasks = 0.0  # about how many a target has

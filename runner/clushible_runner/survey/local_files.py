@@ -27,6 +27,7 @@ READS_SOURCE |= {"include_vars"}
 NOT_FILES = ("/dev/", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 PER_HOST = {"inventory_hostname", "inventory_hostname_short", "ansible_hostname"}
 LISTS_OF_HOSTS = {"groups", "hostvars", "ansible_play_hosts_all", *PLAY_HOSTS}
+OF_PLUGINS = {AT_HOME: causes.LOCAL_PLUGIN, WHOLE_AT_HOME: causes.PLUGIN_OF_BATCH}
 IN_PROJECT = re.compile(r"(?!\.\./)[\w.<]")
 
 
@@ -121,10 +122,7 @@ def needs_of_home(use: Use) -> Iterator[Hazard]:
         if any(word.startswith(READ) for word in entry.trace):
             yield Hazard(causes.LOCAL_LOOKUP, place, name)
     for word in entry.trace:
-        for prefix, cause in (AT_HOME, causes.LOCAL_PLUGIN), (
-            WHOLE_AT_HOME,
-            causes.PLUGIN_OF_BATCH,
-        ):
+        for prefix, cause in OF_PLUGINS.items():
             if word.startswith(prefix):
                 yield Hazard(cause, place, word[len(prefix) :])
     if "template_host" in entry.trace or ("ansible_managed" in entry.trace and managed_has_host()):

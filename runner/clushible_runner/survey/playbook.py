@@ -21,7 +21,7 @@ from ..project.effects import INCLUDES, LOCAL_NAMES, runs_locally, writes_locall
 from ..project.project import Project
 from ..seam import values
 from ..seam.callbacks import meta_of, place_of, short_action
-from . import causes, definitions, handlers, local_files, outside, plugins, ties
+from . import causes, definitions, handlers, loaded, local_files, plugins, ties
 from .causes import Hazard
 from .expressions import PASSWORD, UNREADABLE, is_template, words_of
 from .hazards import Findings
@@ -219,6 +219,6 @@ def examine_plays(project: Project) -> Findings:
                 findings.roles.setdefault(folder, set()).update(entry.hosts)
     findings.unmatched_tags = unmatched_tags(project, walks)
     if project.order.has_peers:
-        outside.note(project, findings, entries)
+        loaded.note(project, findings, entries)
     findings.reach.is_settled = True
     return findings

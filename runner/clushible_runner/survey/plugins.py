@@ -12,12 +12,18 @@ from typing import Any, Iterator
 
 from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, test_loader
 
-from ..project.plugin_code import code_of, source_of, starts_programs, uses_machine
-from ..seam import api, tasks
-from .expressions import AT_HOME, UNREADABLE, WHOLE_AT_HOME, is_template
+from ..project.compiled import compiled_code_of
+from ..project.plugin_code import (
+    LOADERS,
+    code_of,
+    file_of,
+    source_of,
+    starts_programs,
+    uses_machine,
+)
+from ..seam import api
+from .expressions import AT_HOME, UNREADABLE, WHOLE_AT_HOME
 from .reach import PLAY_HOSTS, Reach, text_of
-
-LOADERS = dict(action=action_loader, filter=filter_loader, lookup=lookup_loader, test=test_loader)
 
 
 def files_of(loader: Any) -> Iterator[str]:
@@ -64,37 +70,28 @@ def words_in_filter(name: str) -> set[str]:
     return set(filter(str.isidentifier, strings)) or {"ansible_facts"}
 
 
-def file_of(kind: str, name: str) -> str:
-    """Empty unless it is a site's or a collection's."""
-    with contextlib.suppress(Exception):
-        if is_template(name) or name.startswith("ansible.builtin."):
-            return ""
-        loader = LOADERS[kind]
-        path = (
-            loader.find_plugin(name)
-            if kind in ("action", "lookup")
-            else tasks.file_of(loader.get(name))
-        )
-        return str(path) if source_of(path) else ""
-    return ""
-
-
 def words_in_plugin(kind: str, name: str) -> set[str]:
     """The lists of the play's hosts that it names, and where it must run.
 
     A read of `hostvars` needs no such look, since it is caught when it happens.
     """
-    text, words, what = "", set(), f"the {kind} '{name}'"
-    if kind in ("filter", "test"):
-        with contextlib.suppress(Exception):
-            plugin = LOADERS[kind].get(name)
-            text = " ".join(strings_in(getattr(plugin, "j2_function", plugin), set()))
-    elif path := file_of(kind, name):
-        text = source_of(path)
-        if starts_programs(path) or (kind == "lookup" and uses_machine(path)):
-            words.add(AT_HOME + what)
-        if starts_programs(path) and (kind == "action" or "hostvars" in code_of(path)):
-            words.add(f"{WHOLE_AT_HOME}{what}, which starts programs and needs its batch,")
+    if not (path := file_of(kind, name)):
+        return set()
+    text, compiled, words, what = source_of(path), "", set(), f"the {kind} '{name}'"
+    with contextlib.suppress(Exception):  # Ansible says so if it cannot be loaded
+        if kind in ("filter", "test"):
+            code = LOADERS[kind].get(name).j2_function
+            text = " ".join(strings_in(code, set()))
+        else:
+            code = LOADERS[kind].get(name, class_only=True)
+        compiled = compiled_code_of(code)
+    need = compiled and f"calls the compiled code of {compiled}"
+    if kind in ("action", "lookup") and starts_programs(path):
+        need = "starts programs"
+    if need or (kind == "lookup" and uses_machine(path)):
+        words.add(AT_HOME + what)
+    if need and (kind == "action" or (kind == "lookup" and "hostvars" in code_of(path))):
+        words.add(f"{WHOLE_AT_HOME}{what}, which {need} and needs its batch,")
     return words | {word for word in ("ansible_play_hosts_all", *PLAY_HOSTS) if word in text}
 
 

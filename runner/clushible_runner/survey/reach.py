@@ -69,7 +69,8 @@ class Reach:
         self.named_in_files: dict[str, set[str]] = {}
         self.assigned: set[str] = set()  # by register, set_fact, include_vars or a module's facts
         self.assigns_any = False  # under a name that is only known at run time
-        self.templates: set[str] = set()  # those that were read
+        self.templates: set[str] = set()  # those that were read, as are the next
+        self.variable_files: set[str] = set()
         # If the files of an include_vars were guessed, a run stops when one sets a variable that
         # the survey took for fixed.
         self.has_guessed = self.is_settled = False

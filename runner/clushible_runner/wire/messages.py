@@ -224,7 +224,7 @@ class Survey(Message, kind="survey", keyed=True):
     roles: list[tuple[str, Ranges]] = field(default_factory=list)
     uses_sets: bool = False
     has_callbacks: bool = False
-    outside: dict[str, str] = field(default_factory=dict)
+    loaded: dict[str, str] = field(default_factory=dict)
     may_differ: bool = False
 
 

@@ -1,14 +1,11 @@
 """--transport git, and what is noticed about a shared project under nfs."""
 
-import json
 import os
-import shutil
 import time
 
 import pytest
 from harness.git import commit, git
-from harness.namespaces import UNSHARE_MOUNTS, can_unshare
-from harness.scripted import play
+from harness.namespaces import after
 
 SHOW = """
 - hosts: all
@@ -20,14 +17,6 @@ SHOW = """
     - debug: {msg: "{{ more }} {{ lookup('file', 'TOP/note') }} {{ lookup('pipe', 'cat link') }}"}
 """
 FILTER = "class FilterModule:\n  def filters(self): return {'named': lambda _: 'from the role'}"
-
-
-def after(mount):
-    """The settings of a runner whose sessions see one more mount."""
-    if not can_unshare():
-        pytest.skip("this user may not make a mount namespace")
-    script = f'mount {mount} && eval "$SSH_ORIGINAL_COMMAND"'
-    return [f"ForceCommand {UNSHARE_MOUNTS} sh -c '{script}'"]
 
 
 @pytest.fixture
@@ -135,15 +124,3 @@ def test_under_nfs_edits_during_the_run_are_reported(project, marks):
     result = running.wait()
     assert (result.status, result.report["commit"]) == (0, head)
     assert "edited during the run: group_vars/all.yml" in result.stdout
-
-
-def test_under_nfs_a_runner_with_a_stale_view_is_reported(project, cluster, tmp_path):
-    project.inventory(3)
-    project.playbook(json.dumps([play({"debug": None}, vars_files=["vars.yml"])]))
-    project.write("vars.yml", "word: stale")
-    shutil.copytree(project.directory, tmp_path / "stale", copy_function=shutil.copy)
-    project.write("vars.yml", "word: fresh")
-    cluster.add_server("svc3", settings=after(f"--bind {tmp_path}/stale {project.directory}"))
-    # Without --nsets, the run might end before a slow runner has answered.
-    result = project.run("-w", "node[1-3]", "--runners", cluster.runners(3), "--nsets", 3)
-    assert "svc3 sees other project files than svc[1-2]: vars.yml" in result.stdout

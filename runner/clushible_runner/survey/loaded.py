@@ -1,4 +1,4 @@
-"""Digests of what Ansible loads from outside the project, such as roles in /etc/ansible.
+"""Digests of what Ansible loads: the project, whose mount may be stale, and all that is outside it.
 
 The controller leaves out a runner on which they are not as on the home runner.
 """
@@ -8,27 +8,36 @@ from __future__ import annotations
 import contextlib
 import glob
 import os
+import pathlib
+import re
 import secrets
 import sys
+import time
 from typing import Any, Iterator
 
 from ansible import constants, context
 from ansible.plugins import loader as loaders
 
+from ..events.detail import within_project
 from ..launcher.project_files import FOLDERS, FOLDERS_OF_CODE, VARIABLE_FOLDERS
+from ..launcher.project_reader import OUTPUT
 from ..project.digests import digest_of_place, digest_of_value
 from ..project.inventory import files_of, is_dynamic
-from ..project.project import Project, has_only_stock_vars
+from ..project.plugin_code import file_of
+from ..project.project import Project, has_only_stock_vars, is_below
 from ..seam import api
 from ..seam.callbacks import place_of
 from . import plugins
 from .expressions import PLUGIN
 from .hazards import Findings
 from .imports import Imports
+from .reach import Reach
 from .walk import Entry
 
 BESIDE_PLAYBOOK = {*FOLDERS, *FOLDERS_OF_CODE, "*_plugins"} - {"roles", "collections"}
 PLUGIN_KINDS = "action filter lookup module module_utils test vars".split()
+COLLECTION = re.compile(r".*/ansible_collections/\w+/\w+")
+LOCAL_TIME = {"now", "strftime", "template_run_date"}
 
 
 def inventory_folders(project: Project) -> list[str]:
@@ -39,7 +48,7 @@ def inventory_folders(project: Project) -> list[str]:
 
 
 def places(project: Project, entries: list[Entry]) -> Iterator[str]:
-    """Of roles and collections, only those that the playbook uses."""
+    """Of roles, only those that the playbook uses."""
     for source in project.sources():
         yield from () if is_dynamic(source) else files_of(source)
     for base in inventory_folders(project):
@@ -55,15 +64,35 @@ def places(project: Project, entries: list[Entry]) -> Iterator[str]:
     yield from context.CLIARGS.get("module_path") or ()
     for kind in PLUGIN_KINDS:
         yield from getattr(loaders, f"{kind}_loader").config or ()
-    installed = tuple(os.path.join(folder, "") for folder in sys.path if folder)  # with Ansible
-    for name, module in list(sys.modules.items()):
-        if name.startswith("ansible_collections.") and name.count(".") == 2:
-            yield from (path for path in module.__path__ if not path.startswith(installed))
+
+
+def collections(entries: list[Entry], paths: set[str]) -> Iterator[str]:
+    """The folders of those that have a task's action, or one of the paths."""
+    for action in {str(getattr(entry.task, "resolved_action", "")) for entry in entries}:
+        name = ".".join(["ansible_collections", *action.split(".")[:2]])
+        yield from getattr(sys.modules.get(name), "__path__", ())
+    yield from (found[0] for found in map(COLLECTION.match, paths) if found)
+
+
+def name_of(path: str) -> str:
+    """Runners may have Ansible, and the collections beside it, in different folders."""
+    return re.sub(r".*-packages/(?=ansible_collections/)", "", within_project(path))
+
+
+def read_in_project(project: Project, reach: Reach) -> Iterator[str]:
+    """What the survey has read there, and what earlier runs have."""
+    known = (name for name, digest in project.order.known_files.items() if digest != OUTPUT)
+    paths = filter(os.path.isfile, (*known, *reach.templates, *reach.variable_files))
+    return filter(project.holds, paths)
+
+
+def outermost(paths: set[str]) -> Iterator[str]:
+    return (path for path in paths if paths.isdisjoint(map(str, pathlib.PurePath(path).parents)))
 
 
 def plugin_files(entries: list[Entry]) -> set[str]:
     words = {word for entry in entries for word in entry.trace if word.startswith(PLUGIN)}
-    used = {plugins.file_of(*word[len(PLUGIN) :].split(" ", 1)) for word in words} - {""}
+    used = {file_of(*word[len(PLUGIN) :].split(" ", 1)) for word in words} - {""}
     return used.union(*map(plugins.files_of, (loaders.filter_loader, loaders.test_loader)))
 
 
@@ -79,9 +108,11 @@ def from_vars_plugins(project: Project) -> Iterator[Any]:
 
 def note(project: Project, findings: Findings, entries: list[Entry]) -> None:
     """It is the last of a survey."""
-    found, named = findings.outside, {constants.CONFIG_FILE or "", *places(project, entries)}
+    found, named = findings.loaded, {constants.CONFIG_FILE or "", *places(project, entries)}
     for name in (name for name in os.environ if name.startswith("ANSIBLE_")):
         found[f"the variable {name}"] = digest_of_value(project, os.environ[name])
+    if any(LOCAL_TIME & entry.trace.keys() for entry in entries):
+        found["the time zone"] = digest_of_value(project, [time.timezone, time.altzone])
     if not has_only_stock_vars():
         found["the result of vars plugins"] = digest_of_value(
             project, [*from_vars_plugins(project)]
@@ -93,7 +124,15 @@ def note(project: Project, findings: Findings, entries: list[Entry]) -> None:
         for path in imports.starts_programs:  # no two runners are known to be alike
             found[f"what '{os.path.basename(path)}' starts on import"] = secrets.token_hex(8)
             findings.may_differ = True
-    for path in {os.path.abspath(os.path.expanduser(name)) for name in named if name}:
-        if not project.holds(path) and (digest := digest_of_place(project, path)):
-            found[f"'{path}'"] = digest
+    named.update(read_in_project(project, findings.reach))
+    findings.compared = {os.path.abspath(os.path.expanduser(name)) for name in named if name}
+    # A folder with the playbook, as a role or a collection may be, also has what runs write.
+    tops = {os.path.abspath(top) for top in (os.curdir, *project.directories.values())}
+    tops.update(str(above) for top in [*tops] for above in pathlib.PurePath(top).parents)
+    own = [*filter(None, [project.directory, project.shipped_copy])]
+    paths = {*outermost(findings.compared - tops), *collections(entries, files | findings.compared)}
+    for path in paths - tops:
+        if not is_below(path, own) and (digest := digest_of_place(project, path)):
+            found[f"'{name_of(path)}'"] = digest
             findings.may_differ |= project.may_differ(path)
+    findings.may_differ |= findings.writes_locally  # a late home runner would see what was written

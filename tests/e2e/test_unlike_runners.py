@@ -1,0 +1,172 @@
+"""A runner that would load other files than the home runner gets no hosts."""
+
+import json
+import shutil
+
+import pytest
+from harness.namespaces import after
+from harness.scripted import play
+from test_localhost import needs_own_tmp, tmp_of
+
+pytestmark = needs_own_tmp
+
+VARS_PLUGIN = """
+import subprocess
+from ansible.plugins.vars import BaseVarsPlugin
+
+class VarsModule(BaseVarsPlugin):
+    def get_vars(self, loader, path, entities, cache=True):
+        return {"word": subprocess.getoutput("cat /tmp/word")} if entities[0].name == "all" else {}
+"""
+HELLO = """
+from ansible.plugins.action import ActionBase
+
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        return {"failed": "WORD" != "right"}
+"""
+IMPORTED = """
+class FilterModule:
+    def __init__(self):
+        self.word = open("/tmp/imported").read()
+
+    def filters(self):
+        return {"imported": lambda _: self.word}
+"""
+
+
+@pytest.mark.parametrize(
+    "path, text, flags, named",
+    [
+        ("roles/r/defaults/main.yml", "word: {}", [], "'/tmp/roles/r'"),
+        ("hosts/group_vars/all.yml", "word: {}", ["-i", "/tmp/hosts"], "'/tmp/hosts/group_vars'"),
+        ("hosts/more", "[all:vars]\nword={}", ["-i", "/tmp/hosts"], "'/tmp/hosts/more'"),
+        ("extra.yml", "word: {}", ["-e", "@/tmp/extra.yml"], "'/tmp/extra.yml'"),
+        ("word", "{}", [], "the result of vars plugins"),
+        ("imported", "{}", ["-e", "word={{0|imported}}"], "'/tmp/imported'"),
+    ],
+)
+def test_a_runner_that_loads_other_files_is_left_out(project, cluster, path, text, flags, named):
+    project.inventory(4)
+    project.playbook("- {hosts: all, gather_facts: false, roles: [/tmp/roles/r]}")
+    if path == "word":
+        project.write("vars_plugins/stored.py", VARS_PLUGIN)
+    if path == "imported":
+        project.write("filter_plugins/imported.py", IMPORTED)
+    runners = cluster.runners(3)
+    words = {"svc1": "odd", "svc2": "right", "svc3": "right"}
+    for name, word in words.items():
+        files = {
+            "roles/r/tasks/main.yml": "- assert: {that: word == 'right'}",
+            "roles/unused": name,
+            "roles/r/meta/.galaxy_install_info": name,
+        }
+        for below, content in {**files, path: text.format(word)}.items():
+            (tmp_of(cluster, name) / below).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_of(cluster, name) / below).write_text(content)
+    flags = ["-i", "inventory.ini", *flags]
+    result = project.run("-a", "--runners", runners, "--localhost", "svc2", "--nsets", 3, *flags)
+    assert result.states == {"ok": "node[1-4]"}
+    assert {host["runner"] for host in result.hosts.values()} == {"svc2", "svc3"}
+    assert f"{named} is not the same there as on svc2" in result.stdout + result.stderr
+
+
+def test_vaulted_values_of_a_vars_plugin_are_compared(project, cluster, ansible):
+    project.inventory(2)
+    project.playbook("- {hosts: all, gather_facts: false, tasks: [debug: ]}")
+    plugin = VARS_PLUGIN.replace('{"word": subprocess.getoutput("cat /tmp/word")}', "LOAD")
+    project.write(
+        "vars_plugins/stored.py", plugin.replace("LOAD", "loader.load_from_file('/tmp/v')")
+    )
+    runners = cluster.runners(2)
+    for number in (1, 2):
+        text = f"unused: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  3{number}\n"
+        (tmp_of(cluster, f"svc{number}") / "v").write_text(text)
+    result = project.run("-a", "--runners", runners, "--nsets", 2)
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1"}
+    assert "the result of vars plugins is not the same there" in result.stdout
+
+
+def test_a_late_home_runner_with_other_settings_stops_the_run(project, cluster):
+    project.inventory(1)
+    project.playbook("- {hosts: all, gather_facts: false, tasks: [shell: touch began; sleep 100]}")
+    late = """
+        #!/bin/sh
+        if [ $(hostname) = svc1 ]; then
+          export ANSIBLE_HASH_BEHAVIOUR=merge
+          timeout 100 sh -c 'until [ -e began ]; do sleep 0.1; done'
+        fi
+        exec ansible-playbook "$@"
+        """
+    program = project.write("late", late, mode=0o755)
+    result = project.run("-a", "--runners", cluster.runners(2), "--playbook-cmd", program)
+    assert result.status
+    assert "svc1 has answered late, and the variable ANSIBLE_HASH_BEHAVIOUR" in result.stdout
+
+
+def test_the_home_runner_reads_a_dynamic_inventory(project, cluster):
+    project.inventory(4)
+    script = """#!/bin/sh\necho '{"all": {"vars": {"word": "'$(hostname)'"}}}'"""
+    project.write("dynamic", script, mode=0o755)
+    project.playbook("- {hosts: all, gather_facts: false, tasks: [assert: {that: word == home}]}")
+    runners = cluster.runners(2)
+    for home in ("svc1", "svc2"):
+        flags = ["-i", "inventory.ini", "-i", "dynamic", "-e", f"home={home}"]
+        result = project.run("-a", "--runners", runners, "--localhost", home, *flags)
+        assert result.states == {"ok": "node[1-4]"}
+
+
+def test_collections_beside_ansible_are_compared_by_content(project, cluster, tmp_path, ansible):
+    project.inventory(3)
+    project.playbook(json.dumps([play({"site.own.hello": None})]))
+    for name, word in {"svc1": "right", "svc2": "right", "svc3": "odd"}.items():
+        packages = tmp_path / name / "site-packages"
+        action = packages / "ansible_collections/site/own/plugins/action/hello.py"
+        action.parent.mkdir(parents=True)
+        action.write_text(HELLO.replace("WORD", word))
+        cluster.add_server(name, env={"PYTHONPATH": packages})
+    result = project.run("-a", "--runners", cluster.runners(3), "--nsets", 3)
+    assert result.states == {"ok": "node[1-3]"}
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
+    assert "'ansible_collections/site/own' is not the same there" in result.stdout
+
+
+def test_a_runner_in_another_time_zone_is_left_out_if_that_shows(project, cluster):
+    project.inventory(2)
+    cluster.add_server("svc2", env={"TZ": "ODD-5:17"})
+    for message, used in {"{{ now() }}": {"svc1"}, "no time": {"svc1", "svc2"}}.items():
+        project.playbook(json.dumps([play({"debug": {"msg": message}})]))
+        result = project.run("-a", "--runners", cluster.runners(2), "--nsets", 2)
+        assert {host["runner"] for host in result.hosts.values()} == used
+
+
+def run_with_stale(project, cluster, tmp_path, path):
+    """svc3 sees another version of that file."""
+    project.inventory(3)
+    project.write(path, "word: stale")
+    shutil.copytree(project.directory, tmp_path / "stale", copy_function=shutil.copy)
+    project.write(path, "word: fresh")
+    cluster.add_server("svc3", settings=after(f"--bind {tmp_path}/stale {project.directory}"))
+    # Without --nsets, the run might end before a slow runner has answered.
+    return lambda: project.run("-a", "--runners", cluster.runners(3), "--nsets", 3)
+
+
+@pytest.mark.parametrize("path", ["vars.yml", "group_vars/all.yml", "files/f", "page.j2"])
+def test_a_runner_with_a_stale_mount_is_left_out(project, cluster, tmp_path, path):
+    for name in ("vars.yml", "page.j2"):
+        project.write(name, "{}")
+    task = {"debug": {"msg": "{{ lookup('template', 'page.j2') }}"}}
+    project.playbook(json.dumps([play(task, vars_files=["vars.yml"])]))
+    result = run_with_stale(project, cluster, tmp_path, path)()
+    assert (result.status, result.states) == (0, {"ok": "node[1-3]"})
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
+    assert f"'{path.split('/')[0]}' is not the same there as on svc1" in result.stdout
+
+
+def test_a_stale_file_that_no_run_had_read_fails_the_first(project, cluster, tmp_path):
+    project.playbook(json.dumps([play({"debug": {"msg": "{{ lookup('file', 'no' ~ 'te') }}"}})]))
+    run = run_with_stale(project, cluster, tmp_path, "note")
+    first, second = run(), run()
+    assert first.status == 3
+    assert "svc3 sees other project files than svc[1-2]: note" in first.stdout
+    assert second.status == 0 and "'note' is not the same there" in second.stdout
