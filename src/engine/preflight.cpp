@@ -14,6 +14,11 @@ constexpr std::size_t max_warnings = 20;
 // A runner may be this many times slower than the first, on top of --runner-timeout.
 constexpr int slowest_factor = 10;
 
+bool matches_any(const std::map<std::string, std::string>& digests, const std::string& name) {
+  const auto found = digests.find(name);
+  return found != digests.end() && found->second.empty();
+}
+
 }  // namespace
 
 void Preflight::ask_for_inventory() {
@@ -153,12 +158,16 @@ void Preflight::require_hashing(RunnerId runner) {
 
 void Preflight::require_same_files(RunnerId runner) {
   const PooledRunner& member = pool_[runner];
-  if (!survey_ || !member.ready || member.ansible.mode == messages::RunnerMode::basic ||
+  if (!survey_ || !member.ready || member.name == surveyor_ ||
+      member.ansible.mode == messages::RunnerMode::basic ||
       survey_->ansible.mode == messages::RunnerMode::basic) {
     return;
   }
   std::vector<std::pair<std::string, std::string>> odd;
   std::ranges::set_symmetric_difference(member.loaded, survey_->loaded, std::back_inserter(odd));
+  std::erase_if(odd, [&](const auto& entry) {
+    return matches_any(member.loaded, entry.first) || matches_any(survey_->loaded, entry.first);
+  });
   if (odd.empty()) return;
   if (pool_.is_home(runner) && !member.has_joined) {
     refusal_ = fmt::format("the home runner {} has answered late, and {} is not the same on {}",

@@ -12,6 +12,8 @@
 namespace clushible::project {
 namespace {
 
+constexpr std::string_view has_changed = "* ";
+
 std::string_view path_of(std::string_view line) {
   return line.substr(line.find(' ') + 1);
 }
@@ -58,6 +60,10 @@ void ProjectViews::add(const std::string& runner, const std::string& listing,
     runners_by_listing_[listing].push_back(runner);
   }
   edited_.insert(edited.begin(), edited.end());
+  excused_.insert(edited.begin(), edited.end());
+  for (const auto line : base::split(listing, '\n')) {
+    if (line.starts_with(has_changed)) excused_.emplace(path_of(line));
+  }
 }
 
 // A runner that had no need of a learnt file is taken to see it as most others do.
@@ -90,22 +96,12 @@ std::vector<std::string> ProjectViews::differences() const {
   for (const auto& [listing, runners] : views) {
     if (listing == usual->first) continue;
     std::vector<std::string> paths;
-    std::ranges::set_difference(differing_paths(listing, usual->first), edited_,
+    std::ranges::set_difference(differing_paths(listing, usual->first), excused_,
                                 std::back_inserter(paths));
     if (paths.empty()) continue;
     found.push_back(fmt::format("{} {} other project files than {}: {}; check the mount there",
                                 nodeset::fold(runners), runners.size() == 1 ? "sees" : "see",
                                 nodeset::fold(usual->second), base::some_of(paths)));
-  }
-  return found;
-}
-
-std::vector<std::string> ProjectViews::warnings() const {
-  auto found = differences();
-  if (!edited_.empty()) {
-    found.push_back(fmt::format(
-        "project files were edited during the run: {}; hosts may have got either version",
-        base::some_of({edited_.begin(), edited_.end()})));
   }
   return found;
 }

@@ -82,6 +82,7 @@ std::string encode(const Opening& opening) {
                   {"environment", opening.environment},
                   {"no_limit", opening.no_limit},
                   {"has_peers", opening.has_peers},
+                  {"began", opening.began},
                   {"lease", opening.lease},
                   {"known_files", opening.known_files},
                   {"shipment", shipment},

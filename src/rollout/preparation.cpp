@@ -97,6 +97,7 @@ void Preparation::reach_runners(bool check) {
                       epoch_,           terminal_for(settings_)};
   setup.home = home_.name();
   setup.runner.has_peers = setup.runners.size() > 1;
+  setup.runner.began = static_cast<double>(base::unix_ms_now() + 1) / 1000;
   setup.runner.check = check;
   setup.runner.known_files = known_files_;
   engine_.reset();

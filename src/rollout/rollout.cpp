@@ -126,7 +126,10 @@ class Rollout : engine::Client {
 
   void project_seen(const std::string& runner, const std::string& listing,
                     const Names& edited) override {
-    views_.add(runner, listing, edited);
+    const bool had_hosts = std::ranges::any_of(timeline_.state().attempts(), [&](const auto& it) {
+      return it.runner == runner && !it.hosts.empty();
+    });
+    views_.add(runner, had_hosts ? listing : "", edited);
   }
   void files_read(const events::Digests& files) override { inputs_.take_files(files); }
   void host_done(events::HostId host) override { locks_.finish_host(host); }
@@ -268,7 +271,8 @@ class Rollout : engine::Client {
     preparation_.shut_down();
     const bool command_failed = gate_ && !gate_->finish();
     report_bad_commit(settings_, timeline_);
-    for (const std::string& text : views_.warnings()) {
+    const auto differences = views_.differences();
+    for (const std::string& text : differences) {
       timeline_.event({end, events::Notice{true, text}});
     }
     if (const auto rebooted = rebooted_hosts(timeline_.state()); !rebooted.empty()) {
@@ -278,12 +282,16 @@ class Rollout : engine::Client {
                                                  rebooted)}});
     }
     if (const auto& edited = views_.edited(); !edited.empty()) {
-      timeline_.event({end, events::ProjectEdited{{edited.begin(), edited.end()}}});
+      const Names paths(edited.begin(), edited.end());
+      timeline_.event(
+          {end, events::Notice{true, fmt::format("project files were edited during the run: {}; "
+                                                 "hosts may have got either version",
+                                                 base::some_of(paths))}});
+      timeline_.event({end, events::ProjectEdited{paths}});
     }
     inputs_.note_project();
-    timeline_.event(
-        {std::max(end, timeline_.state().elapsed()),
-         events::RunEnded{ending.signal, command_failed, !views_.differences().empty()}});
+    timeline_.event({std::max(end, timeline_.state().elapsed()),
+                     events::RunEnded{ending.signal, command_failed, !differences.empty()}});
     timeline_.recorder().flush();
     return ending;
   }

@@ -52,7 +52,8 @@ Session::Session(boost::asio::io_context& loop, const std::string& name,
           options.project_dir, options.playbook_cmd, options.vault_password_file,
           playbook_arguments(options), seconds_of(lease), seconds_of(options.task_timeout),
           options.accelerate, options.mitogen, options.known_files, options.shipment,
-          options.inquiry, with_ambient(options), options.no_limit, options.has_peers})} {
+          options.inquiry, with_ambient(options), options.no_limit, options.has_peers,
+          options.began})} {
   connection::Handlers handlers{listener_.chosen, [this](std::string_view bytes) { read(bytes); },
                                 [this](std::string_view bytes) {
                                   errors_ += bytes;

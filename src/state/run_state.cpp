@@ -233,7 +233,7 @@ void RunState::on(const events::RunEnded& event) {
   ended_ = true;
   signal_ = std::clamp(event.signal, 0, 127);
   is_incomplete_ = event.command_failed || event.views_differed;
-  was_edited_ |= event.views_differed;
+  had_mixed_versions_ |= event.views_differed;
 }
 
 void RunState::on(const events::ProjectListed& event) {

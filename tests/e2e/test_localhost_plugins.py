@@ -10,7 +10,7 @@ pytestmark = needs_own_tmp
 
 FILTERS = """
 import concurrent.futures, configparser, glob, os, pathlib, platform, socket, subprocess
-import jinja2
+import jinja2, threading
 
 def swallowing(path):
     try:
@@ -49,6 +49,7 @@ class FilterModule:
             "noted": noted,
             "named": jinja2.pass_context(lambda context, key: open(context[key]).read()),
             "port": lambda hosts: socket.socket().connect_ex(("127.0.0.1", 1)),
+            "handle": lambda _: swallowing("/tmp/store") and threading.Lock(),
             "of_hosts": lambda hosts: swallowing("/tmp/store"),
         }
 """
@@ -116,6 +117,7 @@ PLUGINS = """
 MACHINE = """
 import ctypes, pwd, socket, ssl
 from grp import getgrnam
+from os import stat
 
 def is_user(name):
     try:
@@ -141,6 +143,7 @@ class FilterModule:
             "resolved": socket.gethostbyname,
             "is_user": is_user,
             "gid": lambda name: getgrnam(name).gr_gid,
+            "size": lambda path: stat(path).st_size,
             "certificate_error": certificate_error,
             "own_address": own_address,
             "is_there": lambda path: ctypes.CDLL(None).access(path.encode(), 0) == 0,
@@ -223,6 +226,7 @@ def test_a_sites_plugins_see_the_home_runner(project, cluster, ansible, plugins)
         ),
         ("include_tasks: '{{ \"lmy.niam/sksat/r/pmt/\" | reverse }}'", "main.yml' on svc2 is not"),
         ("debug: {msg: '{{ hostvars | port }}'}", "the filter 'port' connects to its own machine"),
+        ("debug: {msg: '{{ 0 | handle | string }}'}", "and gives what cannot be sent"),
         ("send: {src: a, dest: b, note: /tmp/notes}", "the action 'send' writes '/tmp/notes'"),
     ],
 )
@@ -279,7 +283,7 @@ def test_names_users_and_compiled_code_are_the_home_runners(project, cluster, an
         "'vault' | address == 'vault' | resolved == '192.0.2.7'",
         "'site' | is_user and not 'nobody else' | is_user and 'site' | gid == 77",
         "'/tmp/only' | certificate_error == 'SSLError' and 0 | own_address == 'svc1'",
-        "'/tmp/only' | is_there and lookup('there', '/tmp/only')",
+        "'/tmp/only' | size == 14 and '/tmp/only' | is_there and lookup('there', '/tmp/only')",
     )
     result = project.run("-a", "--runners", cluster.runners(2), "--nsets", 2)
     assert result.states == {"ok": "node[1-4]"}

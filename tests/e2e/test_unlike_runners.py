@@ -20,10 +20,17 @@ class VarsModule(BaseVarsPlugin):
 """
 HELLO = """
 from ansible.plugins.action import ActionBase
+from ansible_collections.site.base.plugins.module_utils.word import WORD
 
 class ActionModule(ActionBase):
     def run(self, tmp=None, task_vars=None):
-        return {"failed": "WORD" != "right"}
+        return {"failed": WORD != "right"}
+"""
+INVENTORY = """
+from ansible.plugins.inventory import BaseInventoryPlugin
+
+class InventoryModule(BaseInventoryPlugin):
+    NAME = "site.own.none"
 """
 IMPORTED = """
 class FilterModule:
@@ -121,14 +128,19 @@ def test_collections_beside_ansible_are_compared_by_content(project, cluster, tm
     project.playbook(json.dumps([play({"site.own.hello": None})]))
     for name, word in {"svc1": "right", "svc2": "right", "svc3": "odd"}.items():
         packages = tmp_path / name / "site-packages"
-        action = packages / "ansible_collections/site/own/plugins/action/hello.py"
-        action.parent.mkdir(parents=True)
-        action.write_text(HELLO.replace("WORD", word))
+        files = {
+            "own/plugins/action/hello.py": HELLO,
+            "base/plugins/module_utils/word.py": f"WORD = '{word}'",
+        }
+        for below, text in files.items():
+            path = packages / "ansible_collections/site" / below
+            path.parent.mkdir(parents=True)
+            path.write_text(text)
         cluster.add_server(name, env={"PYTHONPATH": packages})
     result = project.run("-a", "--runners", cluster.runners(3), "--nsets", 3)
     assert result.states == {"ok": "node[1-3]"}
     assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
-    assert "'ansible_collections/site/own' is not the same there" in result.stdout
+    assert "'ansible_collections/site/base' is not the same there" in result.stdout
 
 
 def test_a_runner_in_another_time_zone_is_left_out_if_that_shows(project, cluster):
@@ -170,3 +182,29 @@ def test_a_stale_file_that_no_run_had_read_fails_the_first(project, cluster, tmp
     assert first.status == 3
     assert "svc3 sees other project files than svc[1-2]: note" in first.stdout
     assert second.status == 0 and "'note' is not the same there" in second.stdout
+
+
+@pytest.mark.parametrize("late", ["svc1", "svc2"])
+def test_what_a_run_has_written_makes_no_late_runner_odd(project, cluster, late):
+    project.inventory(1)
+    project.write("files/old", "")
+    both = "until [ $(grep -c runner_[jl] events) = 2 ]; do sleep 0.1; done"
+    task = {"shell": f"rm files/old; touch files/new; timeout 100 sh -c '{both}'"}
+    project.playbook(json.dumps([play(task)]))
+    wait = f"timeout 100 sh -c 'until [ -e {project / 'files/new'} ]; do sleep 0.1; done'"
+    login = project.write("login", f'#!/bin/sh\n{wait}\neval "$SSH_ORIGINAL_COMMAND"', mode=0o755)
+    cluster.add_server(late, settings=[f"ForceCommand {login}"])
+    result = project.run("-a", "--runners", cluster.runners(2), "--events", "events")
+    assert (result.status, result.states) == (0, {"changed": "node1"})
+    assert (project / "events").read_text().count("runner_joined") == 2
+
+
+def test_a_collection_of_the_inventory_makes_no_runner_odd(project, cluster):
+    project.inventory(2)
+    project.playbook(json.dumps([play({"debug": None})]))
+    project.write("collections/ansible_collections/site/own/plugins/inventory/none.py", INVENTORY)
+    project.write("dynamic.yml", "plugin: site.own.none")
+    flags = ["-i", "inventory.ini", "-i", "dynamic.yml", "--nsets", 2]
+    result = project.run("-a", "--runners", cluster.runners(2), *flags)
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
+    assert "warning" not in result.stdout

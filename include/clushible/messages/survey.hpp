@@ -102,6 +102,7 @@ struct Survey {
   bool uses_sets = false;      // through a filter such as `difference`
   bool has_callbacks = false;  // other than Ansible's default, or a log file
   // Digests of what Ansible loads, in the project and outside it, by what a message calls each.
+  // An empty one matches any, as for a shared file that has changed since the run began.
   std::map<std::string, std::string> loaded;
   bool may_differ = false;  // some of that is not known to be shared between runners
 };

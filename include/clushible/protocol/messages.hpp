@@ -158,6 +158,7 @@ struct Opening {
   std::map<std::string, std::string> environment;
   bool no_limit = false;  // the inventory then comes with the hosts that the plays may select
   bool has_peers = false;
+  double began = 0;  // the run, in Unix time
 };
 
 // Sent by a launcher that has no copy of the shipment yet.

@@ -33,6 +33,7 @@ struct Options {
   bool accelerate = true;
   bool mitogen = false;
   bool has_peers = false;                      // the run has several runners
+  double began = 0;                            // the run, in Unix time
   base::Millis task_timeout{0};                // zero: none
   std::optional<messages::Shipment> shipment;  // a copy of it then stands in for `project_dir`
   messages::Inquiry inquiry;

@@ -60,7 +60,7 @@ def prepare(order: Open, directory: str, logs: str) -> Settings:
         ) from None
     if order.inquiry["module"]:
         order.arguments[0] = one_module.write_playbook(order.inquiry, directory)
-    # The values may be secrets, so they are removed from `order` before that is saved to a file.
+    # The values may be secrets, so `order` keeps only the names when it is saved to a file.
     os.environ.update(order.environment)
     # If the program is a link to clushible, this makes it hand over to the real one.
     os.environ["CLUSHIBLE_PASSED"] = ":"

@@ -108,12 +108,14 @@ class Tree:
         self.digests: dict[str, str] = {}
         self.stamps: dict[str, str] = {}
         self.folders: set[str] = set()
+        self.changed = 0.0  # when a file or a folder last did
         for path in paths:
             self.add(path)
 
     def add(self, path: str) -> None:
         with contextlib.suppress(OSError):
             status = os.stat(path)
+            self.changed = max(self.changed, status.st_ctime)
             if stat.S_ISDIR(status.st_mode):
                 self.add_folder(path)
             elif stat.S_ISREG(status.st_mode) and path not in self.digests:

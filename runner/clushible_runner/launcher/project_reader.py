@@ -35,6 +35,7 @@ from .project_files import (
 
 # As in `events::FilesRead`.
 MISSING, OUTPUT, LEARNT = "-", "!", "~"
+CHANGED = "*"  # as in `project::ProjectViews`
 PAUSE_SECONDS = 0.5  # between messages, or the controller would take many files for a flood
 FINISH_SECONDS = 1
 NO_INPUT = re.compile(r"/(dev|proc|sys)/|.*/ansible-local-")
@@ -59,7 +60,7 @@ class ProjectReader(threading.Thread):
     def __init__(self, order: messages.Open, arguments: list[str], scratch: str) -> None:
         super().__init__(daemon=True)
         self.order, self.arguments, self.scratch = order, arguments, scratch
-        self.began, self.directory = time.time(), os.getcwd()
+        self.began, self.directory = min(order.began, time.time()), os.getcwd()
         self.top = os.path.join(order.shipment["copy"] if order.shipment else self.directory, "")
         self.looks: queue.SimpleQueue[bytes] = queue.SimpleQueue()  # an empty one is the last
         self.messages: collections.deque[messages.Message] = collections.deque()
@@ -169,10 +170,13 @@ class ProjectReader(threading.Thread):
         return {name: self.others[name]}
 
     def finish_run(self) -> None:
-        edited, outputs = set(), {}
+        edited, outputs, changed = set(), {}, set()
         for path, stamp in self.stamps:
+            status = status_of(path)
+            if stamp_of(status) != stamp or (status and status.st_ctime >= self.began):
+                changed.add(self.name_of(path))
             # Our own files, such as the playbook of -m, have been removed by now.
-            if stamp_of(status_of(path)) != stamp and not path.startswith(self.scratch):
+            if stamp_of(status) != stamp and not path.startswith(self.scratch):
                 if not self.may_be_output(path):
                     edited.add(self.name_of(path))
                 elif self.name_of(path) in self.others or self.is_named_as_output(path):
@@ -184,8 +188,9 @@ class ProjectReader(threading.Thread):
         if outputs:
             self.messages.append(messages.FilesRead(outputs))
         others = {name: LEARNT + self.others[name] for name in self.others if name not in outputs}
+        changed.update(name for name in others if self.is_fresh(*self.entry_of(name)))
         shared = {
-            name: digest
+            name: CHANGED if name in changed else digest
             for name, digest in {**self.usual, **others}.items()
             if not self.order.shipment and self.is_inside(self.entry_of(name)[1])
         }

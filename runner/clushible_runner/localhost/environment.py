@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import os
-from typing import Any, Callable, ContextManager, Iterator
+import re
+from typing import Any, Callable, ContextManager, Iterator, NoReturn
 
 from ..executor.threads import setting
 from ..project.project import Project
 from ..seam.steps import around
 from .home import Away, Home
 
-# Runners are logged in to alike, and too many playbooks read these to stop while home is away.
-OF_LOGIN = ("HOME", "LOGNAME", "USER")
+# Runners are logged in to alike, and too much code reads these to stop while home is away.
+OF_LOGIN = re.compile(r"HOME|LOGNAME|USER|LANG|LANGUAGE|LC_\w+|COLUMNS|LINES")
 # Says of each read whether it is meant for the home runner.
 applies: contextvars.ContextVar[Callable[[], bool]] = contextvars.ContextVar("env", default=bool)
 
@@ -38,35 +40,31 @@ class Environment:
         with self.at_home():
             return function(*args, **kwargs)
 
-    def fetched(self, name: str = "") -> dict[str, str]:
-        """At least with that variable."""
-        if name in self.home.project.order.environment:
-            return self.own or {}
+    def fetched(self) -> dict[str, str] | None:
+        """None while the home runner is away."""
         if self.theirs is None:
-            try:
-                with setting(applies, bool):
-                    self.theirs = self.home.call_on(self.home.name, environment_of)
-            except Away:
-                if name in OF_LOGIN:
-                    return self.own or {}
-                advice = f"; to use another value, give --env {name}=VALUE" if name else ""
-                with setting(applies, bool):
-                    self.home.stop(
-                        f"a task reads the environment of the home runner {self.home.name}, and "
-                        f"that is away{advice}"
-                    )
+            with setting(applies, bool), contextlib.suppress(Away):
+                self.theirs = self.home.call_on(self.home.name, environment_of)
         return self.theirs
+
+    def stop(self, advice: str = "") -> NoReturn:
+        what = f"a task reads the environment of the home runner {self.home.name}"
+        with setting(applies, bool):
+            self.home.stop(f"{what}, and that is away{advice}")
 
     def read(self, original: Any, environment: Any, name: Any) -> Any:
         if environment is os.environ and applies.get()():
             with setting(applies, bool):
                 is_unchanged = environment.get(name) == (self.own or {}).get(name)
-            if is_unchanged:
-                return self.fetched(name)[name]
+            if is_unchanged and name not in self.home.project.order.environment:
+                if theirs := self.fetched():
+                    return theirs[name]
+                if not OF_LOGIN.fullmatch(name):
+                    self.stop(f"; to use another value, give --env {name}=VALUE")
         return original(environment, name)
 
     def names(self, original: Any, environment: Any) -> Iterator[Any]:
         if environment is not os.environ or not applies.get()():
             return iter(original(environment))
-        every = dict.fromkeys([*self.fetched(), *original(environment)])
+        every = dict.fromkeys([*(self.fetched() or self.stop()), *original(environment)])
         return iter([name for name in every if name in environment])

@@ -5,8 +5,10 @@ A filter or test that needs it is called there. An action cannot be, and stops t
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
+import pickle
 import tempfile
 from collections.abc import Iterator
 from typing import Any
@@ -24,11 +26,15 @@ from .watch import Call, NeedsHome, Watch, current
 
 
 def call_function(project: Project, kind: str, name: str, parcel: str) -> str:
+    """Empty if the result cannot travel."""
     folder, args, kwargs = values.unpack(parcel, project.loader)
     if "." not in name:
         LOADERS[kind].add_directory(folder)  # of a role that was included in the meantime
     result = LOADERS[kind].get(name).j2_function(*args, **kwargs)
-    return values.pack(list(result) if isinstance(result, Iterator) else result)
+    result = list(result) if isinstance(result, Iterator) else result
+    with contextlib.suppress(TypeError, AttributeError, pickle.PicklingError):
+        return values.pack(result)
+    return ""
 
 
 def kind_of(plugins: Any) -> str:
@@ -61,7 +67,8 @@ class Plugins:
                 reason = f"the {kind} '{name}' {need}"
             home = self.home
             parcel = parcel_for(home, [os.path.dirname(path), [*args], kwargs], reason)
-            answer = home.call(call_function, kind, str(name), parcel, is_slow=True)
+            if not (answer := home.call(call_function, kind, str(name), parcel, is_slow=True)):
+                home.refuse(f"{reason}, and gives what cannot be sent")
             return moved(values.unpack(answer, home.project.loader), home.back)
 
         return watched

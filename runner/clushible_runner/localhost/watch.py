@@ -22,7 +22,7 @@ from typing import Any, Callable
 
 from .. import scratch
 from ..executor.threads import setting
-from ..project.compiled import compiled_code_of
+from ..project.compiled import need_of
 from ..project.effects import LOOPBACK
 from ..project.plugin_code import LISTINGS, OF_MACHINE, OF_NAMES, OF_PATHS, PROGRAMS, is_called_by
 from ..project.project import Project, is_below
@@ -193,12 +193,10 @@ class Watch:
 
     def run(self, call: Call, work: Callable[[], Any]) -> Any:
         """Raises NeedsHome, and from then on at once: the plugin may be left half initialized."""
-        if name := compiled_code_of(call.code):
-            raise NeedsHome(f"calls the compiled code of {name}")
+        if need := need_of(call.code) or self.needs.get((call.path, call.name)):
+            raise NeedsHome(need)
         if not self.is_installed:
             self.install()
-        if need := self.needs.get((call.path, call.name)):
-            raise NeedsHome(need)
         try:
             with setting(current, call), self.environment.at_home(call.is_caller):
                 return work()

@@ -18,10 +18,14 @@ import types
 from typing import Any, Iterable, Iterator
 
 from ..seam import api
+from ..wire.looks import Watched
 from .plugin_code import OF_MACHINE, OF_NAMES, OF_PATHS, OURS, is_plugin_code
 
 # Their compiled parts only compute.
-HARMLESS = {"cryptography", "jinja2", "markupsafe", "OpenSSL", "requests", "urllib3", "yaml"}
+HARMLESS = set(
+    "OpenSSL bcrypt cryptography jinja2 jq jsonschema markupsafe passlib regex requests simplejson "
+    "urllib3 yaml".split()
+)
 # Of Python's own library, these use the machine without an event.
 UNWATCHED = {"ctypes", "dbm", "shelve", "spwd", "syslog"}
 HOLDERS = (
@@ -35,9 +39,16 @@ HOLDERS = (
     property,
 )
 MOST_PARTS = 500  # a larger one holds data
+
+
+def unwrapped(function: Any) -> Any:
+    function = inspect.unwrap(function)
+    return function.original if isinstance(function, Watched) else function
+
+
 # The watch replaces them in their modules, and not where they were imported by name.
 REPLACED = {
-    id(inspect.unwrap(getattr(module, name))): f"{module.__name__}.{name}"
+    id(unwrapped(getattr(module, name))): f"{module.__name__}.{name}"
     for module, name in (*OF_PATHS, *OF_MACHINE, *OF_NAMES)
 }
 
@@ -72,8 +83,9 @@ def parts_of(item: Any) -> str | Iterable[Any]:
     function = item.__func__ if inspect.ismethod(item) else item
     if inspect.isfunction(function) and is_plugin_code(function.__code__.co_filename):
         return named_by(function, getattr(item, "__self__", None))
-    if inspect.isroutine(item) and (name := REPLACED.get(id(inspect.unwrap(item)))):
-        return name
+    if inspect.isroutine(item) or isinstance(item, Watched):
+        if name := REPLACED.get(id(unwrapped(item))):
+            return name
     if isinstance(item, HOLDERS):
         return gc.get_referents(item)[:MOST_PARTS]
     name = getattr(item, "__module__", type(item).__module__)
@@ -103,3 +115,9 @@ def compiled_code_of(plugin: Any) -> str:
                 seen.add(id(part))
                 found.append(part)
     return ""
+
+
+def need_of(plugin: Any) -> str:
+    """Why it must run on the home runner, for a message; empty if it need not."""
+    name = compiled_code_of(plugin)
+    return name and f"calls the compiled code of {name}"

@@ -10,6 +10,7 @@ from typing import Any
 
 from ansible import constants
 
+from .. import scratch
 from ..launcher.project_files import TooManyFiles, Tree, digest_of, settings_in
 from ..seam import values
 from .project import Project
@@ -27,25 +28,30 @@ def digest_of_value(project: Project, value: Any) -> str:
     return digest_of(text.replace(project.shipped_copy, "").replace(project.directory, "").encode())
 
 
-def files_at(project: Project, path: str) -> dict[str, str]:
+def tree_at(project: Project, path: str) -> Tree:
     if not project.holds(path):
-        return Tree([path], math.inf).digests
+        return Tree([path], math.inf)
     try:
-        return Tree([path], MOST_OF_PROJECT, ENDS_IN_PROJECT).digests
+        return Tree([path], MOST_OF_PROJECT, ENDS_IN_PROJECT)
     except TooManyFiles:
-        return {}
+        return Tree([])
 
 
-def digest_of_place(project: Project, path: str) -> str:
-    """Empty if nothing is there, such as in a config file that has only comments."""
-    content: list[Any]
+def digest_of_place(project: Project, path: str) -> str | None:
+    """None if nothing is there, such as in a config file that has only comments.
+
+    Empty if it is shared and has changed since the run began, so that runners may rightly differ.
+    """
+    tree = tree_at(project, path)
+    changed = tree.changed or scratch.nearest_status(path).st_ctime
+    if changed >= project.order.began and project.is_shared(path):
+        return ""
+    content: list[Any] = [
+        (name[len(path) :], digest)
+        for name, digest in tree.digests.items()
+        if os.path.basename(name) != ".galaxy_install_info"  # it has the time of installation
+    ]
     if path == constants.CONFIG_FILE:
         parser = settings_in(path)
         content = sorted((name, *item) for name in parser for item in parser[name].items())
-    else:
-        content = [
-            (name[len(path) :], digest)
-            for name, digest in files_at(project, path).items()
-            if os.path.basename(name) != ".galaxy_install_info"  # it has the time of installation
-        ]
-    return digest_of_value(project, content) if content else ""
+    return digest_of_value(project, content) if content else None

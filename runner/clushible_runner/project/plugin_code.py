@@ -97,6 +97,9 @@ def is_called_by(is_plugin: Callable[[str], bool]) -> bool:
             return True
         # A library's function may be a filter as it is, with only Ansible's wrapper around it.
         is_helper = path.startswith(HELPERS) or name.endswith(("wrapper", "invoke_plugin", "audit"))
-        if MACHINERY.search(path) or (path.startswith((api.HOME, OURS)) and not is_helper):
+        is_machinery = MACHINERY.search(path) or name.endswith(
+            "is_role"
+        )  # it probes above a project
+        if is_machinery or (path.startswith((api.HOME, OURS)) and not is_helper):
             return False
     return True

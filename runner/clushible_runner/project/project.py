@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any, Iterable
 
 from ansible import constants, context
@@ -37,6 +38,12 @@ def has_only_stock_vars() -> bool:
     )
 
 
+def imported_collections() -> set[str]:
+    """Their folders."""
+    names = (name for name in [*sys.modules] if name.startswith("ansible_collections."))
+    return {path for name in names if name.count(".") == 2 for path in sys.modules[name].__path__}
+
+
 def is_below(path: str, tops: Iterable[str]) -> bool:
     return f"{path}/".startswith(tuple(os.path.join(top, "") for top in tops))
 
@@ -50,6 +57,7 @@ class Project:
         self.prompts = prompts
         self.arguments = arguments  # of Ansible's PlaybookExecutor
         self.inventory = arguments["inventory"]
+        self.collections_of_inventory = imported_collections()
         self.variables = arguments["variable_manager"]
         self.loader = arguments["loader"]
         self.accelerate = self.order.accelerate

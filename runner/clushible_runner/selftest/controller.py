@@ -181,6 +181,7 @@ class Controller:
             environment={},
             no_limit=False,
             has_peers=False,
+            began=time.time(),
         )
         try:
             self.send("-", order)

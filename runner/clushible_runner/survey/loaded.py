@@ -11,7 +11,6 @@ import os
 import pathlib
 import re
 import secrets
-import sys
 import time
 from typing import Any, Iterator
 
@@ -24,7 +23,7 @@ from ..launcher.project_reader import OUTPUT
 from ..project.digests import digest_of_place, digest_of_value
 from ..project.inventory import files_of, is_dynamic
 from ..project.plugin_code import file_of
-from ..project.project import Project, has_only_stock_vars, is_below
+from ..project.project import Project, has_only_stock_vars, imported_collections, is_below
 from ..seam import api
 from ..seam.callbacks import place_of
 from . import plugins
@@ -66,12 +65,11 @@ def places(project: Project, entries: list[Entry]) -> Iterator[str]:
         yield from getattr(loaders, f"{kind}_loader").config or ()
 
 
-def collections(entries: list[Entry], paths: set[str]) -> Iterator[str]:
-    """The folders of those that have a task's action, or one of the paths."""
+def module_files(entries: list[Entry]) -> Iterator[str]:
+    """Those of collections."""
     for action in {str(getattr(entry.task, "resolved_action", "")) for entry in entries}:
-        name = ".".join(["ansible_collections", *action.split(".")[:2]])
-        yield from getattr(sys.modules.get(name), "__path__", ())
-    yield from (found[0] for found in map(COLLECTION.match, paths) if found)
+        if action.count(".") > 1 and not action.startswith(("ansible.builtin.", "ansible.legacy.")):
+            yield loaders.module_loader.find_plugin(action) or ""
 
 
 def name_of(path: str) -> str:
@@ -106,33 +104,50 @@ def from_vars_plugins(project: Project) -> Iterator[Any]:
                     yield ask(project.loader, folder, [item], stage)
 
 
+def note_settings(project: Project, findings: Findings, entries: list[Entry]) -> None:
+    values: dict[str, Any] = {
+        f"the variable {name}": value
+        for name, value in os.environ.items()
+        if name.startswith("ANSIBLE_")
+    }
+    if any(LOCAL_TIME & entry.trace.keys() for entry in entries):
+        values["the time zone"] = [time.timezone, time.altzone]
+    if not has_only_stock_vars():
+        values["the result of vars plugins"] = [*from_vars_plugins(project)]
+        findings.may_differ = True
+    findings.loaded.update({what: digest_of_value(project, it) for what, it in values.items()})
+
+
+def note_places(project: Project, findings: Findings, named: set[str]) -> None:
+    paths = {os.path.abspath(os.path.expanduser(name)) for name in named if name}
+    # A folder with the playbook, as a role or a collection may be, also has what runs write.
+    tops = [os.path.realpath(top) for top in (os.curdir, *project.directories.values())]
+    sent = [*filter(None, [project.directory, project.shipped_copy])]
+
+    def is_compared(path: str) -> bool:
+        real = os.path.realpath(path)
+        return not (is_below(path, sent) or any(is_below(top, [real]) for top in tops))
+
+    # Only one runner may have read the inventory.
+    collections = imported_collections() - project.collections_of_inventory
+    collections.update(found[0] for found in map(COLLECTION.match, paths) if found)
+    findings.loaded.update({f"'{name_of(path)}'": "" for path in project.collections_of_inventory})
+    findings.compared = set(filter(is_compared, paths))
+    for path in (*outermost(findings.compared), *filter(is_compared, collections)):
+        if (digest := digest_of_place(project, path)) is not None:
+            findings.loaded[f"'{name_of(path)}'"] = digest
+            findings.may_differ |= project.may_differ(path)
+
+
 def note(project: Project, findings: Findings, entries: list[Entry]) -> None:
     """It is the last of a survey."""
-    found, named = findings.loaded, {constants.CONFIG_FILE or "", *places(project, entries)}
-    for name in (name for name in os.environ if name.startswith("ANSIBLE_")):
-        found[f"the variable {name}"] = digest_of_value(project, os.environ[name])
-    if any(LOCAL_TIME & entry.trace.keys() for entry in entries):
-        found["the time zone"] = digest_of_value(project, [time.timezone, time.altzone])
-    if not has_only_stock_vars():
-        found["the result of vars plugins"] = digest_of_value(
-            project, [*from_vars_plugins(project)]
-        )
-        findings.may_differ = True
+    note_settings(project, findings, entries)
+    named = {constants.CONFIG_FILE or "", *places(project, entries), *module_files(entries)}
+    named.update(read_in_project(project, findings.reach))
     if files := plugin_files(entries):
         imports = Imports(sorted(files))
-        named |= {path for path in imports.read if not path.startswith(("/dev/", "/proc/"))}
+        named |= files | {path for path in imports.read if not path.startswith(("/dev/", "/proc/"))}
         for path in imports.starts_programs:  # no two runners are known to be alike
-            found[f"what '{os.path.basename(path)}' starts on import"] = secrets.token_hex(8)
-            findings.may_differ = True
-    named.update(read_in_project(project, findings.reach))
-    findings.compared = {os.path.abspath(os.path.expanduser(name)) for name in named if name}
-    # A folder with the playbook, as a role or a collection may be, also has what runs write.
-    tops = {os.path.abspath(top) for top in (os.curdir, *project.directories.values())}
-    tops.update(str(above) for top in [*tops] for above in pathlib.PurePath(top).parents)
-    own = [*filter(None, [project.directory, project.shipped_copy])]
-    paths = {*outermost(findings.compared - tops), *collections(entries, files | findings.compared)}
-    for path in paths - tops:
-        if not is_below(path, own) and (digest := digest_of_place(project, path)):
-            found[f"'{name_of(path)}'"] = digest
-            findings.may_differ |= project.may_differ(path)
-    findings.may_differ |= findings.writes_locally  # a late home runner would see what was written
+            what = f"what '{os.path.basename(path)}' starts on import"
+            findings.loaded[what], findings.may_differ = secrets.token_hex(8), True
+    note_places(project, findings, named)

@@ -12,7 +12,7 @@ from typing import Any, Iterator
 
 from ansible.plugins.loader import action_loader, filter_loader, lookup_loader, test_loader
 
-from ..project.compiled import compiled_code_of
+from ..project.compiled import need_of
 from ..project.plugin_code import (
     LOADERS,
     code_of,
@@ -77,15 +77,14 @@ def words_in_plugin(kind: str, name: str) -> set[str]:
     """
     if not (path := file_of(kind, name)):
         return set()
-    text, compiled, words, what = source_of(path), "", set(), f"the {kind} '{name}'"
+    text, need, words, what = source_of(path), "", set(), f"the {kind} '{name}'"
     with contextlib.suppress(Exception):  # Ansible says so if it cannot be loaded
         if kind in ("filter", "test"):
             code = LOADERS[kind].get(name).j2_function
             text = " ".join(strings_in(code, set()))
         else:
             code = LOADERS[kind].get(name, class_only=True)
-        compiled = compiled_code_of(code)
-    need = compiled and f"calls the compiled code of {compiled}"
+        need = need_of(code)
     if kind in ("action", "lookup") and starts_programs(path):
         need = "starts programs"
     if need or (kind == "lookup" and uses_machine(path)):
@@ -114,3 +113,6 @@ def collect(reach: Reach) -> None:
         for path in files_of(loader):
             for name, function in functions_in(path, holder, method).items():
                 note(name, " ".join(strings_in(function, set())))
+                if need_of(function):
+                    what = f"the {method[:-1]} '{name}'"
+                    reach.plugins.setdefault(name, set()).add(AT_HOME + what)

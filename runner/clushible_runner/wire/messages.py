@@ -100,6 +100,7 @@ class Open(Message, kind="open", keyed=True, heard=True):
     environment: dict[str, str]
     no_limit: bool
     has_peers: bool
+    began: float  # the run, in Unix time
 
 
 @dataclass(eq=False, repr=False)

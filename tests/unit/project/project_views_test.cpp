@@ -8,19 +8,26 @@ TEST_CASE("runners that differ from the majority are named, with the files") {
   ProjectViews views;
   for (const char* runner : {"s1", "s2"}) views.add(runner, "1 a\n1 b\n1 d\n", {});
   views.add("s4", {}, {});
-  CHECK(views.warnings().empty());
+  CHECK(views.differences().empty());
   views.add("s3", "0 a\n1 c\n1 d\n", {});
-  CHECK(views.warnings() == std::vector<std::string>{"s3 sees other project files than s[1-2]: a, "
-                                                     "b, c; check the mount there"});
+  CHECK(views.differences() ==
+        std::vector<std::string>{"s3 sees other project files than s[1-2]: a, "
+                                 "b, c; check the mount there"});
 }
 
 TEST_CASE("an edit is not blamed on the runner that read the file later") {
   ProjectViews views;
   views.add("s1", "1 a\n", {"a", "b", "c", "d", "e", "f"});
   views.add("s2", "2 a\n", {});
-  REQUIRE(views.warnings().size() == 1);
-  CHECK(views.warnings()[0].starts_with(
-      "project files were edited during the run: a, b, c, d, e and 1 more;"));
+  CHECK(views.differences().empty());
+  CHECK(views.edited().size() == 6);
+}
+
+TEST_CASE("nor is a file that has come since the run began") {
+  ProjectViews views;
+  views.add("s1", "1 a\n1 b\n", {});
+  views.add("s2", "* a\n1 b\n* c\n", {});
+  CHECK(views.differences().empty());
 }
 
 }  // namespace clushible::project
