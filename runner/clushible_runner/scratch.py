@@ -76,9 +76,10 @@ def may_be_alive(owner: list[str], directory: str) -> bool:
 def nearest_status(path: str) -> os.stat_result:
     """Of the path, or of the folder in which it would be made."""
     path = os.path.abspath(path)
-    while not os.path.exists(path):
+    while True:
+        with contextlib.suppress(OSError, ValueError):
+            return os.stat(path)
         path = os.path.dirname(path)
-    return os.stat(path)
 
 
 def is_on_network(path: str) -> bool:

@@ -21,6 +21,7 @@ import stat
 import threading
 import time
 
+from ..scratch import nearest_status
 from ..wire import messages
 from ..wire.looks import FILE, FOLDER, PATTERN, WRITES, stamp_of
 from .project_files import (
@@ -144,6 +145,14 @@ class ProjectReader(threading.Thread):
         paths = glob.glob(path) if mark == PATTERN else [path, *Tree([path] if mark else []).stamps]
         return any(status.st_ctime >= self.began for status in map(status_of, paths) if status)
 
+    def has_changed(self, mark: str, path: str) -> bool:
+        """Since the run began. What has come and gone shows only in the time of its folder."""
+        times = [nearest_status(path).st_ctime, Tree([path] if mark == FOLDER else []).changed]
+        while mark == PATTERN and glob.has_magic(path):
+            path = os.path.dirname(path)
+            times += [status.st_ctime for status in map(status_of, glob.glob(path)) if status]
+        return max(times) >= self.began
+
     def take_look(self, mark: str, path: str, stamp: str) -> dict[str, str]:
         if mark == WRITES:
             self.written.append(path)
@@ -188,7 +197,7 @@ class ProjectReader(threading.Thread):
         if outputs:
             self.messages.append(messages.FilesRead(outputs))
         others = {name: LEARNT + self.others[name] for name in self.others if name not in outputs}
-        changed.update(name for name in others if self.is_fresh(*self.entry_of(name)))
+        changed.update(name for name in others if self.has_changed(*self.entry_of(name)))
         shared = {
             name: CHANGED if name in changed else digest
             for name, digest in {**self.usual, **others}.items()
