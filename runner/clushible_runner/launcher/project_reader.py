@@ -197,12 +197,14 @@ class ProjectReader(threading.Thread):
         if outputs:
             self.messages.append(messages.FilesRead(outputs))
         others = {name: LEARNT + self.others[name] for name in self.others if name not in outputs}
-        changed.update(name for name in others if self.has_changed(*self.entry_of(name)))
         shared = {
-            name: CHANGED if name in changed else digest
+            name: digest
             for name, digest in {**self.usual, **others}.items()
             if not self.order.shipment and self.is_inside(self.entry_of(name)[1])
         }
+        for name in shared:
+            if name in changed or (name in others and self.has_changed(*self.entry_of(name))):
+                shared[name] = CHANGED
         self.seen = messages.ProjectSeen(lines_of(shared), sorted(edited))
 
     def run(self) -> None:
