@@ -178,7 +178,7 @@ def probe_hosts(project: Project, link: Link, order: messages.ProbeHosts) -> Non
         os._exit(0)
 
 
-def serve(project: Project, link: Link, looks: Looks, printed: list[Any]) -> NoReturn:
+def serve(project: Project, link: Link, printed: list[Any]) -> NoReturn:
     findings = Findings()
     for message in link.messages():
         if isinstance(message, messages.Describe):
@@ -198,7 +198,7 @@ def serve(project: Project, link: Link, looks: Looks, printed: list[Any]) -> NoR
             findings = survey_and_warm(project, link, message.names)
             if findings.writes_locally:
                 for pattern in ("", *findings.written):
-                    looks.tell(WRITES, pattern)
+                    project.looks.tell(WRITES, pattern)
         elif isinstance(message, messages.Doctor):
             link.send(run_doctor(project, message.sample))
         elif isinstance(message, messages.ProbeHosts):
@@ -257,7 +257,7 @@ def install(directory: str, mode: str, reason: str) -> None:
         arguments.update(zip(parameters_of(construct), ordered))
         api.PlaybookExecutor.init.replace(construct)
         api.Variables.clear_facts.replace(clear_facts)
-        project = Project(settings, prompts, arguments)
+        project = Project(settings, prompts, looks, arguments)
         tuning.configure(project)
         project.parse()
         taps.open_vaults(project.loader, settings.order.inquiry["vaults"])
@@ -265,7 +265,7 @@ def install(directory: str, mode: str, reason: str) -> None:
             messages.Parsed(warnings_so_far(), any(map(project.may_differ, project.sources())))
         )
         stop_hearing()
-        serve(project, link, looks, printed)
+        serve(project, link, printed)
 
     # Under --flush-cache, each batch clears the facts of the hosts that it is granted.
     api.Variables.clear_facts.replace(lambda *_: None)

@@ -110,6 +110,11 @@ void Dispatcher::handle(RunnerId runner, events::AttemptId attempt, protocol::Me
     if (!stream.damage.empty() && std::holds_alternative<messages::Closed>(*what)) {
       report(attempt, messages::Fault{stream.damage});
     }
+    if (auto* done = std::get_if<messages::Done>(&*what);
+        done != nullptr && aborted_.contains(runner)) {
+      using enum messages::Ending;
+      if (done->ending == finished || done->ending == recovered) done->ending = stopped;
+    }
     if (is_final || stream.damage.empty()) report(attempt, std::move(*what));
     return;
   }
@@ -196,6 +201,7 @@ void Dispatcher::request(RunnerId runner, const protocol::Request& request) {
   if (request.kind == protocol::Request::Kind::pull) {
     return hostvars_.request(runner, request, scheduler_.live_attempts());
   }
+  aborted_.insert(runner);
   scheduler_.stop(schedule::Stop::halt, request.text);
   advance(true);
   pool_.send(runner, protocol::encode_reply(request.id, nullptr));

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -68,6 +69,7 @@ class Dispatcher {
   HostvarsBroker hostvars_;
   std::unordered_map<events::AttemptId, Stream> streams_;  // of live attempts
   std::map<std::tuple<std::string, std::string, std::string, bool>, events::TaskId> tasks_;
+  std::set<RunnerId> aborted_;  // a task there has stopped the run, and may have ignored its error
   std::optional<messages::Abort> refusal_;
   std::optional<std::uint32_t> fatal_status_;
   std::uint32_t status_ = 0;

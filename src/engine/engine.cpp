@@ -115,6 +115,7 @@ class Engine::Loop {
     start_callbacks(job);
     needs_one_release_ = job.stream != messages::Stream::none || job.decision.meets ||
                          !job.decision.needs_home.empty() || requests_.shares_inventory();
+    job.surveyor = preflight_.surveyor();
     job.rejoin = setup_.engine.runner_timeout;
     has_waves_left_ = job.holds_hosts;
     auto all_runners = runners(job.options, wait_for_runners(job));
@@ -244,8 +245,8 @@ class Engine::Loop {
       }
     } else if (auto* snapshot = std::get_if<protocol::Snapshot>(&line.message)) {
       requests_.snapshot(runner, std::move(snapshot->parcel));
-    } else if (const auto* seen = std::get_if<protocol::ProjectSeen>(&line.message)) {
-      client_.project_seen(pool_[runner].name, seen->listing, seen->edited);
+    } else if (const auto* edited = std::get_if<protocol::FilesEdited>(&line.message)) {
+      client_.files_edited(edited->paths);
     } else if (auto* project = std::get_if<events::ProjectListed>(&line.message)) {
       pool_[runner].project = std::move(*project);
     } else if (const auto* read = std::get_if<events::FilesRead>(&line.message)) {

@@ -46,6 +46,7 @@ class Preflight {
 
   const std::optional<messages::Inventory>& inventory() const { return inventory_; }
   const std::optional<messages::Survey>& survey() const { return survey_; }
+  const std::string& surveyor() const { return surveyor_; }
 
  private:
   void ask_for_inventory();

@@ -64,7 +64,7 @@ void RunnerPool::handle(RunnerId runner, std::string_view text) {
   if (member.loss || member.has_exited) return;
   protocol::Line line = protocol::decode(text, targets_);
   if (finishing_) return handle_final_message(runner, std::move(line));
-  if (std::holds_alternative<protocol::ProjectSeen>(line.message)) return;
+  if (std::holds_alternative<protocol::FilesEdited>(line.message)) return;
   member.last_heard = now();
   if (member.flood.is_flooding(line, member.last_heard)) {
     drop(runner, {"it floods the connection", false, true});
@@ -96,7 +96,7 @@ void RunnerPool::forward(RunnerId sender, const protocol::Letter& letter) {
 
 // After shutdown has begun, only what the runner has seen of the project is still of interest.
 void RunnerPool::handle_final_message(RunnerId runner, protocol::Line&& line) {
-  const bool is_last = std::holds_alternative<protocol::ProjectSeen>(line.message);
+  const bool is_last = std::holds_alternative<protocol::FilesEdited>(line.message);
   if (!is_last && !std::holds_alternative<events::FilesRead>(line.message)) return;
   members_[runner].has_exited = is_last;
   handlers_.heard(runner, std::move(line));

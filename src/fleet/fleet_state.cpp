@@ -170,7 +170,7 @@ void FleetState::add(const state::RunState& run, bool live) {
   auto drifted = changed_tasks(run);
   const std::int64_t skew = std::clamp<std::int64_t>(start.skew_ms, 0, latest_unix_ms);
   const events::InputsSeen& inputs = run.inputs();
-  const std::string mark = run.had_mixed_versions() ? "+edited" : "";  // no version equals that
+  const std::string mark = run.was_project_edited() ? "+edited" : "";  // no version equals that
   const Version version{run.project().version + mark, start.options};
   const std::uint64_t version_key = base::digest(version.project + ' ' + version.options);
   PlaybookRecords records;

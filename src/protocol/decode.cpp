@@ -358,8 +358,8 @@ Message from_launcher(std::string_view kind, const json& value, std::size_t targ
   if (kind == "refusal") {
     return Refusal{field(value, "text"), count_in(value, "status")};
   }
-  if (kind == "seen") {
-    return ProjectSeen{field(value, "listing"), field(value, "edited")};
+  if (kind == "edited") {
+    return FilesEdited{field(value, "paths")};
   }
   if (kind == "hosts probed") {
     return probes_of(value);

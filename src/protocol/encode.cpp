@@ -111,6 +111,7 @@ std::string encode(std::string_view run, events::AttemptId attempt, const messag
                  {"runners", start.runners},
                  {"runner", start.runner},
                  {"home", start.home},
+                 {"surveyor", start.surveyor},
                  {"kept", ranges_of(start.kept)},
                  {"wave", start.pass},
                  {"forks", start.forks},

@@ -41,7 +41,7 @@ void Inputs::take_files(const events::Digests& files) {
 }
 
 void Inputs::note_project(const events::ProjectListed& project) {
-  const bool has_run = timeline_.state().started() && !timeline_.state().had_mixed_versions();
+  const bool has_run = timeline_.state().started() && !timeline_.state().was_project_edited();
   // What the playbook has written in its run is no change to the project.
   const std::int64_t as_of = has_run ? base::unix_ms_now() : preparation_.start({}).unix_ms;
   if (!project.version.empty()) records_.note_project(project, files_, as_of);

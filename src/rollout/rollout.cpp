@@ -8,7 +8,6 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/journal/history.hpp"
-#include "clushible/project/project_views.hpp"
 #include "clushible/rollout/bad_commit.hpp"
 #include "clushible/rollout/conclusion.hpp"
 #include "clushible/rollout/convergence.hpp"
@@ -124,13 +123,7 @@ class Rollout : engine::Client {
   }
   bool output(const messages::CallbackOutput& what) override { return observer_.output(what); }
 
-  void project_seen(const std::string& runner, const std::string& listing,
-                    const Names& edited) override {
-    const bool had_hosts = std::ranges::any_of(timeline_.state().attempts(), [&](const auto& it) {
-      return it.runner == runner && !it.hosts.empty();
-    });
-    views_.add(runner, had_hosts ? listing : "", edited);
-  }
+  void files_edited(const Names& paths) override { edited_.insert(paths.begin(), paths.end()); }
   void files_read(const events::Digests& files) override { inputs_.take_files(files); }
   void host_done(events::HostId host) override { locks_.finish_host(host); }
   void shared(const HostDigests& digests) override {
@@ -180,7 +173,7 @@ class Rollout : engine::Client {
   bool take_locks_and_restart(const std::vector<std::string>& hosts) {
     if (!locks_.take(preparation_.start({}), hosts) || has_asked_) return false;
     preparation_.restart(settings_.rollout.converge);
-    views_ = {};
+    edited_.clear();
     return true;
   }
 
@@ -271,18 +264,14 @@ class Rollout : engine::Client {
     preparation_.shut_down();
     const bool command_failed = gate_ && !gate_->finish();
     report_bad_commit(settings_, timeline_);
-    const auto differences = views_.differences();
-    for (const std::string& text : differences) {
-      timeline_.event({end, events::Notice{true, text}});
-    }
     if (const auto rebooted = rebooted_hosts(timeline_.state()); !rebooted.empty()) {
       timeline_.event(
           {end, events::Notice{true, fmt::format("{} rebooted between two tasks, and may have "
                                                  "lost what the earlier ones did; it stays stale",
                                                  rebooted)}});
     }
-    if (const auto& edited = views_.edited(); !edited.empty()) {
-      const Names paths(edited.begin(), edited.end());
+    if (!edited_.empty()) {
+      const Names paths(edited_.begin(), edited_.end());
       timeline_.event(
           {end, events::Notice{true, fmt::format("project files were edited during the run: {}; "
                                                  "hosts may have got either version",
@@ -291,7 +280,7 @@ class Rollout : engine::Client {
     }
     inputs_.note_project();
     timeline_.event({std::max(end, timeline_.state().elapsed()),
-                     events::RunEnded{ending.signal, command_failed, !differences.empty()}});
+                     events::RunEnded{ending.signal, command_failed}});
     timeline_.recorder().flush();
     return ending;
   }
@@ -300,7 +289,7 @@ class Rollout : engine::Client {
   Observer& observer_;
   Timeline& timeline_;
   const windows::Windows& windows_;
-  project::ProjectViews views_;
+  std::set<std::string> edited_;  // project files, during the run
   std::optional<Convergence> convergence_;
   std::unique_ptr<Gate> gate_;
   bool has_asked_ = false;

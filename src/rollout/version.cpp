@@ -11,7 +11,7 @@
 #include "clushible/base/error.hpp"
 #include "clushible/base/text.hpp"
 #include "clushible/config/load.hpp"
-#include "clushible/project/project_views.hpp"
+#include "clushible/project/changes.hpp"
 #include "clushible/runner/environment.hpp"
 
 namespace clushible::rollout {

@@ -111,7 +111,7 @@ int RunState::exit_status() const {
           in(events::HostState::not_run) >
       0)
     return 3;
-  if (is_incomplete_ || (in(events::HostState::locked) > 0 && !run_.skip_locked)) return 3;
+  if (command_failed_ || (in(events::HostState::locked) > 0 && !run_.skip_locked)) return 3;
   if (std::ranges::any_of(hosts_, [&](const Host& host) { return is_still_owed(host); })) return 3;
   if (in(events::HostState::unreachable) > run_.tolerated_unreachable) return 4;
   return in(events::HostState::changed) > 0 && run_.fail_on_change ? 5 : 0;

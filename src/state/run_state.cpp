@@ -232,8 +232,7 @@ void RunState::on(const events::StatsSet& event) {
 void RunState::on(const events::RunEnded& event) {
   ended_ = true;
   signal_ = std::clamp(event.signal, 0, 127);
-  is_incomplete_ = event.command_failed || event.views_differed;
-  had_mixed_versions_ |= event.views_differed;
+  command_failed_ = event.command_failed;
 }
 
 void RunState::on(const events::ProjectListed& event) {

@@ -49,6 +49,13 @@ CASES = {
         - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
         - {command: "sh {{ playbook_dir }}/ask", changed_when: false}
     """,
+    "unchanged hosts download from a like host": """
+        - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
+        - get_url:
+            url: "file://{{ playbook_dir }}/alias"
+            dest: "{{ playbook_dir }}/got.{{ inventory_hostname }}"
+    """,
     "a look comes before the change": """
         - {shell: "{{ slow }}; ! sh {{ playbook_dir }}/ask", changed_when: false}
         - copy: {content: "", dest: "{{ playbook_dir }}/keys/node1"}
@@ -69,7 +76,7 @@ WAITS = """
     - {command: uname -r, changed_when: false}
     - {file: {path: "{{ home }}", state: directory}, when: ansible_facts.os_family == 'Debian'}
     - {file: {path: "{{ item }}", state: touch}, loop: ["{{ home }}/a"]}
-    - {service: {name: chrony, state: started}, register: started}  # on a host that has changed
+    - {service: {name: chrony, state: started}, register: started}  # may be its server
     - {file: {path: /a}, when: started is changed}
     - {file: {path: /a}, when: ansible_hostname == 'a'}  # by ansible_hostname
     - {file: {path: /a}, when: ansible_facts.default_ipv4.address == 'a'}  # by ansible_facts
@@ -80,9 +87,9 @@ WAITS = """
     - {command: "start {{ role }}"}  # by role
     - {file: {path: /a}, delegate_to: node1}  # delegate_to
     - {copy: {content: "{{ peers }}", dest: /a}}
-    - {mount: {path: /b}}  # site.yml:17 names hosts through groups
-    - {git: {repo: "{{ master }}:/home"}}  # site.yml:19 names hosts through master
-    - {command: sinfo, changed_when: false}  # it can do and see anything
+    - {getent: {database: hosts}}  # site.yml:17 names hosts through groups
+    - {stat: {path: "/net/{{ master }}"}}  # site.yml:19 names hosts through master
+    - {command: sinfo, changed_when: false}  # may be its server
     - {stat: {path: "{{ home }}/a"}}  # site.yml:20 may start
     - {stat: {path: /usr/bin}}  # on a host that has changed
     - {find: {paths: /srv}}  # it may share a file with site.yml:5
@@ -100,6 +107,7 @@ def lay_out(project, tasks):
     project.write("list", "node2\nnode3\nnode4\n")
     for name in ("node2", "node3", "node4"):
         project.write(f"keys/{name}", "")
+    (project / "alias").symlink_to("keys/node1")
     project.write("server.yml", "- {shell: 'sleep 1.5; touch seen', changed_when: false}")
     project.write("client.yml", "- {shell: 'test -e seen', changed_when: false}")
 
@@ -137,6 +145,27 @@ def test_a_hung_host_holds_up_no_converged_one(project, cluster):
     )
     flags = ["--runners", cluster.runners(2), "--task-timeout", "60"]
     assert project.run("-a", *flags).states == {"ok": "node[1-4]"}
+
+
+def test_a_handler_makes_nobody_wait_before_it_can_be_notified(project):
+    project.inventory(INVENTORY)
+    (project / "facts").mkdir()
+    hung = f"[ $NODE != node2 ] || until [ -e {project / 'end.node4'} ]; do sleep .1; done; echo 0"
+    project.write("facts/hung.fact", f"#!/bin/sh\n{hung}", mode=0o755)
+    project.playbook(
+        """
+        - hosts: all
+          fact_path: "{{ playbook_dir }}/facts"
+          gather_subset: min
+          environment: {NODE: "{{ inventory_hostname }}"}
+          tasks:
+            - {file: {path: "{{ playbook_dir }}", state: directory}, notify: restart}
+            - command: "touch {{ playbook_dir }}/end.{{ inventory_hostname }}"
+              changed_when: false
+          handlers: [{name: restart, service: {name: none, state: restarted}}]
+        """
+    )
+    assert project.run("-a", "--task-timeout", "60").states == {"ok": "node[1-4]"}
 
 
 def test_a_hung_host_is_waited_for_until_the_task_timeout(project):

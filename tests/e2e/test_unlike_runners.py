@@ -1,6 +1,7 @@
 """A runner that would load other files than the home runner gets no hosts."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -131,16 +132,17 @@ def test_collections_beside_ansible_are_compared_by_content(project, cluster, tm
         files = {
             "own/plugins/action/hello.py": HELLO,
             "base/plugins/module_utils/word.py": f"WORD = '{word}'",
+            "base/MANIFEST.json": "{}",
         }
         for below, text in files.items():
             path = packages / "ansible_collections/site" / below
-            path.parent.mkdir(parents=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
         cluster.add_server(name, env={"PYTHONPATH": packages})
     result = project.run("-a", "--runners", cluster.runners(3), "--nsets", 3)
     assert result.states == {"ok": "node[1-3]"}
     assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
-    assert "'ansible_collections/site/base' is not the same there" in result.stdout
+    assert "'ansible_collections/site/base/plugins' is not the same there" in result.stdout
 
 
 def test_a_runner_in_another_time_zone_is_left_out_if_that_shows(project, cluster):
@@ -152,12 +154,14 @@ def test_a_runner_in_another_time_zone_is_left_out_if_that_shows(project, cluste
         assert {host["runner"] for host in result.hosts.values()} == used
 
 
-def run_with_stale(project, cluster, tmp_path, path):
-    """svc3 sees another version of that file."""
+def run_with_stale(project, cluster, tmp_path, path, margin=0, stale="word: stale"):
+    """svc3 sees another version of that file, or none."""
     project.inventory(3)
-    project.write(path, "word: stale")
+    padded = "#" * margin + "\n{}\n" + "#" * margin
+    if stale:
+        project.write(path, padded.format(stale))
     shutil.copytree(project.directory, tmp_path / "stale", copy_function=shutil.copy)
-    project.write(path, "word: fresh")
+    project.write(path, padded.format("word: fresh"))
     cluster.add_server("svc3", settings=after(f"--bind {tmp_path}/stale {project.directory}"))
     # Without --nsets, the run might end before a slow runner has answered.
     return lambda: project.run("-a", "--runners", cluster.runners(3), "--nsets", 3)
@@ -169,19 +173,102 @@ def test_a_runner_with_a_stale_mount_is_left_out(project, cluster, tmp_path, pat
         project.write(name, "{}")
     task = {"debug": {"msg": "{{ lookup('template', 'page.j2') }}"}}
     project.playbook(json.dumps([play(task, vars_files=["vars.yml"])]))
-    result = run_with_stale(project, cluster, tmp_path, path)()
+    margin = 0 if path == "files/f" else 9 << 20 if path == "vars.yml" else 1 << 16
+    result = run_with_stale(project, cluster, tmp_path, path, margin)()
     assert (result.status, result.states) == (0, {"ok": "node[1-3]"})
     assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
     assert f"'{path.split('/')[0]}' is not the same there as on svc1" in result.stdout
 
 
-def test_a_stale_file_that_no_run_had_read_fails_the_first(project, cluster, tmp_path):
-    project.playbook(json.dumps([play({"debug": {"msg": "{{ lookup('file', 'no' ~ 'te') }}"}})]))
+OUT = "{{ out }}/{{ inventory_hostname }}"
+# Each has the file, how it differs, and a task that the survey's digests do not protect.
+READERS = {
+    "a computed name": ("note", {}, {"copy": {"src": "{{ 'no' ~ 'te' }}", "dest": OUT}}),
+    "ignored errors": (
+        "note",
+        {},
+        {"copy": {"content": "{{ lookup('file', 'no' ~ 'te', errors='ignore') }}.", "dest": OUT}},
+    ),
+    "an ignored condition": (
+        "note",
+        {},
+        {
+            "copy": {"src": "note", "dest": OUT},
+            "when": "q('file', 'no' ~ 'te', errors='ignore') > []",
+        },
+    ),
+    "an ignored task": ("note", {}, {"copy": {"src": "note", "dest": OUT}, "ignore_errors": True}),
+    "a large file": ("files/f", {"margin": 9 << 20}, {"copy": {"src": "f", "dest": OUT}}),
+    "a large folder": ("files/z", {}, {"copy": {"src": "z", "dest": OUT}}),
+    "a new file": ("data/.new", {"stale": ""}, {"copy": {"src": "data", "dest": OUT}}),
+    "a first choice": (
+        "data/new",
+        {"stale": ""},
+        {"copy": {"src": "{{ lookup('first_found', ['data/new', 'data/old']) }}", "dest": OUT}},
+    ),
+    "rsync": ("data/f", {}, {"ansible.posix.synchronize": {"src": "data/", "dest": OUT}}),
+    "a plugin": ("note", {}, {"copy": {"content": "{{ 'note' | read }}", "dest": OUT}}),
+    "a role's module": (
+        "more/late/library/unused.py",
+        {},
+        {"include_role": {"name": "{{ lookup('pipe', 'echo more') }}/late"}},
+    ),
+    "a collection": (
+        "collections/ansible_collections/site/late/plugins/module_utils/unused.py",
+        {},
+        {"include_role": {"name": "{{ lookup('pipe', 'echo site') }}.late.r"}},
+    ),
+}
+READ = """
+class FilterModule:
+    def filters(self):
+        return {"read": lambda name: open(name).read()}
+"""
+
+
+def lay_out_reader(project, tmp_path, case):
+    (tmp_path / "out").mkdir()
+    project.write("data/old", "")
+    project.write("filter_plugins/read.py", READ)
+    for role in ("more/late", "collections/ansible_collections/site/late/roles/r"):
+        project.write(
+            f"{role}/tasks/main.yml", json.dumps([{"copy": {"content": ".", "dest": OUT}}])
+        )
+    for number in range(5000 if case == "a large folder" else 0):
+        project.write(f"files/{number}", "")
+    project.playbook(json.dumps([play(READERS[case][2], vars={"out": str(tmp_path / "out")})]))
+
+
+@pytest.mark.parametrize("case", READERS)
+def test_no_host_gets_a_stale_file(project, cluster, tmp_path, ansible, case):
+    if case == "rsync" and not str(ansible).startswith("/usr/"):
+        pytest.skip("only the system's Ansible has ansible.posix")
+    lay_out_reader(project, tmp_path, case)
+    path, how, _ = READERS[case]
+    result = run_with_stale(project, cluster, tmp_path, path, **how)()
+    assert result.status
+    assert f"'{path}' is not the same on svc3 as on svc1" in result.stdout
+    spared = {name for name, host in result.hosts.items() if host["runner"] == "svc3"}
+    assert spared.isdisjoint(os.listdir(tmp_path / "out"))
+    assert {result.hosts[name]["state"] for name in spared} <= {"failed", "not_run"}
+
+
+@pytest.mark.parametrize("case", sorted(READERS.keys() - {"rsync"}))
+def test_a_runner_may_have_a_copy_of_the_project(project, cluster, tmp_path, case):
+    lay_out_reader(project, tmp_path, case)
+    path, how, _ = READERS[case]
+    how = {**how, "stale": "word: fresh"}
+    result = run_with_stale(project, cluster, tmp_path, path, **how)()
+    assert (result.status, result.states) == (0, {"changed": "node[1-3]"})
+    assert len({host["runner"] for host in result.hosts.values()}) == 3
+
+
+def test_a_stale_file_that_has_stopped_a_run_leaves_the_runner_out(project, cluster, tmp_path):
+    lay_out_reader(project, tmp_path, "a computed name")
     run = run_with_stale(project, cluster, tmp_path, "note")
     first, second = run(), run()
-    assert first.status == 3
-    assert "svc3 sees other project files than svc[1-2]: note" in first.stdout
-    assert second.status == 0 and "'note' is not the same there" in second.stdout
+    assert first.status and second.status == 0
+    assert "'note' is not the same there" in second.stdout
 
 
 @pytest.mark.parametrize("late", ["svc1", "svc2"])

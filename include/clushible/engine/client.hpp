@@ -40,9 +40,8 @@ class Client {
   // no text at each tick.
   virtual bool output(const messages::CallbackOutput& /*output*/) { return true; }
 
-  // A runner's listing of a shared project, as it shuts down.
-  virtual void project_seen(const std::string& /*runner*/, const std::string& /*listing*/,
-                            const Names& /*edited*/) {}
+  // The project files that a runner has seen change, as it shuts down.
+  virtual void files_edited(const Names& /*paths*/) {}
   // At any time, also before the run.
   virtual void files_read(const events::Digests& /*files*/) {}
   // Ansible has finished with the host, and its boot id is recorded.

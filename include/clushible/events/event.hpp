@@ -215,7 +215,6 @@ struct StatsSet {
 struct RunEnded {
   int signal = 0;               // the signal that interrupted it, if any
   bool command_failed = false;  // one that runs before or after a wave
-  bool views_differed = false;  // runners have seen different files in the project
 };
 
 using Digests = std::map<std::string, std::string>;  // of files, by name

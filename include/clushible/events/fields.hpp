@@ -173,7 +173,6 @@ void fields(Is<StatsSet> auto& it, auto&& visit) {
 void fields(Is<RunEnded> auto& it, auto&& visit) {
   visit(Public{"signal"}, it.signal);
   visit(Public{"command_failed"}, it.command_failed);
-  visit(Public{"views_differed"}, it.views_differed);
 }
 
 void fields(Is<ProjectListed> auto& it, auto&& visit) {

@@ -134,6 +134,7 @@ struct Start {
   // All runners, this one, and the one that is localhost. The last may be none of them.
   std::vector<std::string> runners;
   std::string runner, home;
+  std::string surveyor;  // whose files the others' must equal: the home runner, unless it was late
   std::vector<HostId> kept;  // placement rules keep these from the home runner
   Stream stream = Stream::none;
 };

@@ -57,10 +57,9 @@ struct Stopped {
   std::string reason;
 };
 
-// The files of a shared project as the launcher saw them, sent when it shuts down.
-struct ProjectSeen {
-  std::string listing;  // a line for each file: its digest, a space and its path
-  std::vector<std::string> edited;
+// The project files that have changed during the run. The launcher sends it when it shuts down.
+struct FilesEdited {
+  std::vector<std::string> paths;
 };
 
 // A process on the runner waits for the reply.
@@ -131,7 +130,7 @@ constexpr std::string_view peer_is_gone = "*";
 // In events, a task's number counts the TaskSeen of that attempt.
 using Message =
     std::variant<Malformed, VerboseLine, Heartbeat, messages::Ansible, Parsed, Snapshot, Refusal,
-                 Stopped, Request, Answer, ProjectSeen, messages::Probe, messages::Inventory,
+                 Stopped, Request, Answer, FilesEdited, messages::Probe, messages::Inventory,
                  messages::Survey, messages::Report, events::TaskSeen, events::TaskStarted,
                  events::TaskFinished, events::HandlerNotified, messages::DoctorChecks,
                  events::Notice, Printed, events::ProjectListed, HostsProbed, Shared,

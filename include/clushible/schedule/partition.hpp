@@ -36,6 +36,7 @@ struct Job {
   bool holds_hosts = false;             // none starts until `Scheduler::release` names it
   Plan plan;                            // what becomes of the other targets
   messages::Stream stream = messages::Stream::none;
+  std::string surveyor;  // the runner whose survey counts
 };
 
 // Looks up which placement rule holds for a host, and which runners that rule allows.

@@ -94,7 +94,7 @@ class RunState {
   const events::ProjectListed& project() const { return project_; }
   const events::Digests& files_read() const { return files_read_; }
   bool has_shared_late() const { return has_shared_late_; }
-  bool had_mixed_versions() const { return had_mixed_versions_; }
+  bool was_project_edited() const { return was_edited_; }
   const events::InputsSeen& inputs() const { return inputs_; }
   // By host name, the latest digest of `events::ValuesShared`.
   const std::map<std::string, std::string>& shared() const { return shared_; }
@@ -151,7 +151,7 @@ class RunState {
   void on(const events::HostsAdded& event);
   void on(const events::InputsSeen& event) { inputs_ = event; }
   void on(const events::ValuesShared& event);
-  void on(const events::ProjectEdited& /*unused*/) { had_mixed_versions_ = true; }
+  void on(const events::ProjectEdited& /*unused*/) { was_edited_ = true; }
 
   bool knows(HostId host, TaskId task) const;
   Runner& runner_named(const std::string& name);
@@ -168,11 +168,11 @@ class RunState {
   events::InputsSeen inputs_;
   events::Digests files_read_;
   std::map<std::string, std::string> shared_;
-  bool had_mixed_versions_ = false, has_shared_late_ = false;
+  bool was_edited_ = false, has_shared_late_ = false;
   folding::Findings findings_;
   std::vector<bool> focus_;  // by TaskId
   base::Millis elapsed_{0};
-  bool started_ = false, ended_ = false, is_incomplete_ = false;
+  bool started_ = false, ended_ = false, command_failed_ = false;
   int signal_ = 0;
 };
 

@@ -16,9 +16,11 @@ from .. import processes
 from ..accelerators import tuning
 from ..events import detail
 from ..events.text import text_of
+from ..executor import aborts
 from ..executor.dispatch import Dispatcher, Halted
 from ..executor.inline import Inline
 from ..localhost import hooks
+from ..localhost.comparisons import Comparisons
 from ..localhost.home import Home
 from ..project import temporary
 from ..project.project import Project
@@ -89,7 +91,7 @@ class Batch:
         if project.accelerate:
             self.targets = Targets(dispatcher, project.settings, self.remark)
         self.home = Home(project, order, findings.writes_locally, findings.names_localhost)
-        self.compared = findings.compared
+        self.comparisons = Comparisons(self.home, order.surveyor)
         self.last_plays = last_plays(project, findings)
         self.cleanup = cleanup = Cleanup(tqm, dispatcher)
         self.owed = OwedHandlers(dispatcher, self.reporter, cleanup)
@@ -126,6 +128,7 @@ class Batch:
     def install(self) -> None:
         dispatcher = self.dispatcher
         dispatcher.install()
+        aborts.install()
         dispatcher.before_wait.append(self.link.flush)
         dispatcher.before_fork += [self.link.flush, self.check_lease]
         dispatcher.before_task.append(self.before_task)
@@ -139,7 +142,7 @@ class Batch:
         if self.rounds:
             self.rounds.parts.meetings.remote.on_change = forget_variables
             self.rounds.install()
-        hooks.install(self.home, self.compared)
+        hooks.install(self.home)
         self.progress.install()
         api.TaskQueue.run.wrap(self.cleanup.stop_between_rounds)
         if self.targets:
@@ -311,6 +314,7 @@ class Batch:
                 threading.Thread(target=self.run_or_die, args=[work], daemon=True).start()
             status = 0
             try:
+                self.comparisons.install()
                 if not self.rounds:
                     self.claim_all()
                 status = int(self.playbook_executor.run())

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ansible.errors import AnsibleError
-
 from ..events import detail
+from ..executor.aborts import abort
 from ..executor.dispatch import Dispatcher
 from ..launcher.one_module import MIN_SUBSET
 from ..project.effects import LOCAL_NAMES, Kind, kind_of
@@ -17,8 +16,7 @@ from ..seam.callbacks import meta_of, short_action
 from ..survey.hazards import Findings, bypasses_host_loop
 from ..survey.reading import Wanted, key_of
 from ..survey.sources import fact_in
-from ..wire.link import request
-from ..wire.messages import Request, Start, from_ranges
+from ..wire.messages import Start, from_ranges
 from .hosts import Hosts
 
 NETWORK_SUBSET = re.compile(r"default_ipv[46]|all_ipv[46]_addresses|interfaces")
@@ -154,9 +152,7 @@ class Bystanders:
         return copy
 
     def stop(self, what: str) -> None:
-        text = f"{what}, which this pass does not work on; {WAY_OUT}"
-        request(self.project.directory, Request("abort", text=text))
-        raise AnsibleError(text)
+        abort(self.project.directory, f"{what}, which this pass does not work on; {WAY_OUT}")
 
     def open_host(self, original: Any, hostvars: Any, name: Any) -> Any:
         variables = original(hostvars, name)

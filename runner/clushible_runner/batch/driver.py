@@ -57,6 +57,7 @@ class Driver:
         self.tqm = api.Strategy.tqm(self.strategy)
         self.keywords = Keywords(self.strategy, self.iterator)
         self.knows_of_stop = False
+        self.may_have_notified = False  # any task that has been described
         self.mark: Sequence[int] = ()  # the last that the machine was given
         self.known: dict[str, Task] = {}
         self.peeked: dict[int, tuple[Any, Any]] = {}  # the iterator's state and task
@@ -108,14 +109,17 @@ class Driver:
 
     def describe(self, task: Any, is_hazard: bool = False) -> Task:
         is_flush = meta_of(task) == "flush_handlers"
+        is_include = short_action(task) in INCLUDES
+        self.may_have_notified |= bool(task.notify) or is_include
+        is_idle = is_flush and not self.may_have_notified
         described = self.known[api.Task.uuid(task)] = Task(
             api.Task.uuid(task),
             is_hazard or self.findings.needs_meeting(task, self.play_number),
-            short_action(task) in INCLUDES,
+            is_include,
             isinstance(task, api.Handler.itself),
             is_flush,
             bool(task.implicit),
-            int(self.findings.traits_of(task, self.play_number)),
+            0 if is_idle else int(self.findings.traits_of(task, self.play_number)),
         )
         return described
 

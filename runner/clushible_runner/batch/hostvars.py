@@ -15,6 +15,7 @@ from typing import Any, Callable, Iterator
 from ansible.errors import AnsibleError
 
 from ..events import detail
+from ..executor.aborts import abort
 from ..executor.dispatch import Dispatcher
 from ..project.project import Project
 from ..seam import api, values
@@ -145,8 +146,7 @@ class RemoteVariables:
 
     def stop_at_read(self, what: str, source: str) -> None:
         text = f"{self.place()}: stopped at a read of {what} that was not foreseen"
-        request(self.project.directory, Request("abort", text=f"{text}; {WAY_OUT}"))
-        raise AnsibleError(f"{text}: {source}")
+        abort(self.project.directory, f"{text}; {WAY_OUT}", f"{text}: {source}")
 
     def find_file(self, original: Any, loader: Any, paths: Any, *args: Any, **kwargs: Any) -> Any:
         """Checks an unsurveyed template for `ansible_play_hosts`, whose reads have no hook."""

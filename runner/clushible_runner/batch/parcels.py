@@ -9,8 +9,7 @@ from __future__ import annotations
 import itertools
 import json
 
-from ansible.errors import AnsibleError
-
+from ..executor.aborts import abort
 from ..wire.link import request
 from ..wire.messages import Request
 
@@ -73,5 +72,4 @@ class Parcels:
         return "".join(pieces)
 
     def stop(self, reason: str) -> None:
-        request(self.directory, Request("abort", text=reason))
-        raise AnsibleError(reason)
+        abort(self.directory, reason)

@@ -160,9 +160,11 @@ class Round:
     def advance(self, key: Key, hosts: Hosts) -> Script[None]:
         for host in hosts:
             self.last[host] = key
-            if self.keeps_order:
-                self.orders[host].pass_task(self.next[host].task.traits)
-            if self.next[host].task.is_flush:
+            task = self.next[host].task
+            # A play's implicit flushes are one task, so only the key tells whether this one counts.
+            if self.keeps_order and (not task.is_flush or key in self.positions.singling):
+                self.orders[host].pass_task(task.traits)
+            if task.is_flush:
                 self.flush[host] = key
         self.unplaced.update(hosts)
         if rest := [host for host in self.waiting.pop(key, ()) if host not in self.unplaced]:

@@ -11,6 +11,7 @@ import glob
 import hashlib
 import itertools
 import os
+import re
 import stat
 from typing import Iterator
 
@@ -19,6 +20,7 @@ from ..wire.looks import stamp_of
 VARIABLE_FOLDERS = ("group_vars", "host_vars")
 FOLDERS = (*VARIABLE_FOLDERS, "roles", "collections", "vars", "tasks", "handlers", "templates")
 FOLDERS_OF_CODE = ("files", "library", "module_utils")
+OF_CODE = re.compile(rf".*/({'|'.join(FOLDERS_OF_CODE[1:])}|\w+_plugins)")
 CONFIG_FILES = ("ansible.cfg", "~/.ansible.cfg", "/etc/ansible/ansible.cfg")
 DEFAULT_PATHS = {
     "roles_path": "~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles",
@@ -103,14 +105,24 @@ def usual_places(arguments: list[str]) -> Iterator[str]:
 class Tree:
     """The files at and below some paths."""
 
-    def __init__(self, paths: list[str], most: float = MAX_FILES, ends: int = HASHED_BYTES) -> None:
-        self.most, self.ends = most, ends
+    most: float = MAX_FILES
+
+    def __init__(self, paths: list[str]) -> None:
         self.digests: dict[str, str] = {}
         self.stamps: dict[str, str] = {}
         self.folders: set[str] = set()
         self.changed = 0.0  # when a file or a folder last did
         for path in paths:
             self.add(path)
+
+    def digest(self, path: str, size: int) -> str:
+        return digest_of_file(path, size)
+
+    def names_in(self, folder: str) -> list[str]:
+        """An installed collection is large, so its manifest, with its version, stands for it."""
+        names = os.listdir(folder)
+        is_collection = folder.split("/")[-3:-2] == ["ansible_collections"]
+        return ["MANIFEST.json"] if is_collection and "MANIFEST.json" in names else names
 
     def add(self, path: str) -> None:
         with contextlib.suppress(OSError):
@@ -121,7 +133,7 @@ class Tree:
             elif stat.S_ISREG(status.st_mode) and path not in self.digests:
                 if len(self.digests) >= self.most:
                     raise TooManyFiles
-                self.digests[path] = digest_of_file(path, status.st_size, self.ends)
+                self.digests[path] = self.digest(path, status.st_size)
                 self.stamps[path] = stamp_of(status)
 
     def add_folder(self, path: str) -> None:
@@ -129,10 +141,7 @@ class Tree:
         if real in self.folders:
             return
         self.folders.add(real)
-        names = sorted(os.listdir(path))
-        # An installed collection is large, so its manifest, which has its version, stands for it.
-        is_collection = path.split("/")[-3:-2] == ["ansible_collections"]
-        for name in ["MANIFEST.json"] if is_collection and "MANIFEST.json" in names else names:
+        for name in sorted(self.names_in(path)):
             is_ignored = name in (".git", "__pycache__") or name.endswith(("~", ".swp", ".retry"))
             if not is_ignored and not name.startswith((".nfs", ".#", "#")):
                 self.add(os.path.join(path, name))

@@ -1,4 +1,4 @@
-"""The one reader of the project: for its version, for edits during a run, and for stale mounts.
+"""The one reader of the project: for its version, and for edits during a run.
 
 It lists the usual places, and learns all other files from Ansible's looks. The controller keeps
 the digest that such a file had when a run first read it. While the file differs from that, it has
@@ -21,11 +21,10 @@ import stat
 import threading
 import time
 
-from ..scratch import nearest_status
 from ..wire import messages
 from ..wire.looks import FILE, FOLDER, PATTERN, WRITES, stamp_of
 from .project_files import (
-    FOLDERS_OF_CODE,
+    OF_CODE,
     VARIABLE_FOLDERS,
     TooManyFiles,
     Tree,
@@ -36,12 +35,10 @@ from .project_files import (
 
 # As in `events::FilesRead`.
 MISSING, OUTPUT, LEARNT = "-", "!", "~"
-CHANGED = "*"  # as in `project::ProjectViews`
 PAUSE_SECONDS = 0.5  # between messages, or the controller would take many files for a flood
 FINISH_SECONDS = 1
 NO_INPUT = re.compile(r"/(dev|proc|sys)/|.*/ansible-local-")
 BELOW_VARIABLES = re.compile(rf"(.*?/(?:{'|'.join(VARIABLE_FOLDERS)}))(?:/.*)?")
-OF_CODE = re.compile(rf".*/({'|'.join(FOLDERS_OF_CODE[1:])}|\w+_plugins)")
 SOURCE = re.compile(r".*\.(j2|ya?ml|json|ini|cfg|py)|(.*/)?(templates|roles|\w*vars)/.*")
 
 
@@ -61,16 +58,15 @@ class ProjectReader(threading.Thread):
     def __init__(self, order: messages.Open, arguments: list[str], scratch: str) -> None:
         super().__init__(daemon=True)
         self.order, self.arguments, self.scratch = order, arguments, scratch
-        self.began, self.directory = min(order.began, time.time()), os.getcwd()
+        self.began, self.directory = time.time(), os.getcwd()
         self.top = os.path.join(order.shipment["copy"] if order.shipment else self.directory, "")
         self.looks: queue.SimpleQueue[bytes] = queue.SimpleQueue()  # an empty one is the last
         self.messages: collections.deque[messages.Message] = collections.deque()
         self.places: tuple[str, ...] = ()
-        self.usual: dict[str, str] = {}  # digests by name, as is the next
-        self.others: dict[str, str] = {}
+        self.others: dict[str, str] = {}  # digests by name, of those outside the usual places
         self.stamps: set[tuple[str, str]] = set()
         self.told: set[str] = set()
-        self.seen = messages.ProjectSeen("", [])
+        self.edited: list[str] = []
         self.written: list[str] = []  # patterns; there is at least one if the playbook may write
         self.is_listed = False
         self.is_ending = threading.Event()
@@ -121,18 +117,18 @@ class ProjectReader(threading.Thread):
     def list_files(self) -> messages.ProjectListed:
         places = [os.path.abspath(path) for path in usual_places(self.arguments) if path]
         self.places, tree = tuple(os.path.join(path, "") for path in places), Tree(places)
+        listed = {}
         for path, digest in tree.digests.items():
             if self.order.known_files.get(self.name_of(path)) != OUTPUT:
-                self.usual[self.name_of(path)] = digest
+                listed[self.name_of(path)] = digest
         self.stamps.update(tree.stamps.items())
-        changed = {}
         for name, first in self.order.known_files.items():
             mark, path = self.entry_of(name)
             if first != OUTPUT and not self.is_usual(path):
                 self.others[name] = self.digest(mark, path)
                 if first not in ("", self.others[name]):
-                    changed[name] = LEARNT + self.others[name]
-        return messages.ProjectListed(lines_of({**self.usual, **changed}), dict(self.others))
+                    listed[name] = LEARNT + self.others[name]
+        return messages.ProjectListed(lines_of(listed), dict(self.others))
 
     def may_be_output(self, path: str) -> bool:
         is_source = self.is_inside(path) and SOURCE.fullmatch(self.name_of(path))
@@ -144,14 +140,6 @@ class ProjectReader(threading.Thread):
     def is_fresh(self, mark: str, path: str) -> bool:
         paths = glob.glob(path) if mark == PATTERN else [path, *Tree([path] if mark else []).stamps]
         return any(status.st_ctime >= self.began for status in map(status_of, paths) if status)
-
-    def has_changed(self, mark: str, path: str) -> bool:
-        """Since the run began. What has come and gone shows only in the time of its folder."""
-        times = [nearest_status(path).st_ctime, Tree([path] if mark == FOLDER else []).changed]
-        while mark == PATTERN and glob.has_magic(path):
-            path = os.path.dirname(path)
-            times += [status.st_ctime for status in map(status_of, glob.glob(path)) if status]
-        return max(times) >= self.began
 
     def take_look(self, mark: str, path: str, stamp: str) -> dict[str, str]:
         if mark == WRITES:
@@ -179,13 +167,10 @@ class ProjectReader(threading.Thread):
         return {name: self.others[name]}
 
     def finish_run(self) -> None:
-        edited, outputs, changed = set(), {}, set()
+        edited, outputs = set(), {}
         for path, stamp in self.stamps:
-            status = status_of(path)
-            if stamp_of(status) != stamp or (status and status.st_ctime >= self.began):
-                changed.add(self.name_of(path))
             # Our own files, such as the playbook of -m, have been removed by now.
-            if stamp_of(status) != stamp and not path.startswith(self.scratch):
+            if stamp_of(status_of(path)) != stamp and not path.startswith(self.scratch):
                 if not self.may_be_output(path):
                     edited.add(self.name_of(path))
                 elif self.name_of(path) in self.others or self.is_named_as_output(path):
@@ -196,16 +181,7 @@ class ProjectReader(threading.Thread):
                 outputs[name] = OUTPUT
         if outputs:
             self.messages.append(messages.FilesRead(outputs))
-        others = {name: LEARNT + self.others[name] for name in self.others if name not in outputs}
-        shared = {
-            name: digest
-            for name, digest in {**self.usual, **others}.items()
-            if not self.order.shipment and self.is_inside(self.entry_of(name)[1])
-        }
-        for name in shared:
-            if name in changed or (name in others and self.has_changed(*self.entry_of(name))):
-                shared[name] = CHANGED
-        self.seen = messages.ProjectSeen(lines_of(shared), sorted(edited))
+        self.edited = sorted(edited)
 
     def run(self) -> None:
         try:
@@ -233,4 +209,4 @@ class ProjectReader(threading.Thread):
         self.looks.put(b"")
         self.is_ending.set()
         self.join(FINISH_SECONDS if self.is_listed else 0)
-        self.messages.append(self.seen)
+        self.messages.append(messages.FilesEdited(self.edited))

@@ -12,10 +12,10 @@ from ansible import constants
 from ansible.errors import AnsibleError
 
 from ..executor import threads
+from ..executor.aborts import abort
 from ..project.project import Project, is_below
 from ..wire import letters
-from ..wire.link import request
-from ..wire.messages import Request, Start, from_ranges
+from ..wire.messages import Start, from_ranges
 
 Result = TypeVar("Result")
 Text = TypeVar("Text", str, bytes)
@@ -30,10 +30,13 @@ def own_paths(project: Project) -> list[str]:
     return [project.shipped_copy, sys.executable]
 
 
-def revalidate(path: str) -> None:
+def revalidate(path: str, done: set[str] | None = None) -> None:
     """An open makes NFS drop its cached attributes, and a directory's negative lookups."""
-    if path != os.path.dirname(path):
-        revalidate(os.path.dirname(path))
+    done = set() if done is None else done
+    if path in done:
+        return
+    done.add(path)
+    revalidate(os.path.dirname(path), done)
     with contextlib.suppress(OSError):
         if os.path.isdir(path) or os.path.isfile(path):
             os.close(os.open(path, os.O_RDONLY))
@@ -77,8 +80,7 @@ class Home:
             self.stop(f"a task needs the home runner {self.name}, and that is away")
 
     def stop(self, reason: str) -> NoReturn:
-        request(self.project.directory, Request("abort", text=reason))
-        raise AnsibleError(reason)
+        abort(self.project.directory, reason)
 
     def refuse(self, what: str) -> NoReturn:
         """Of work that cannot be sent there."""

@@ -6,13 +6,12 @@ import functools
 import os
 import re
 import time
-from typing import Any, Iterable
+from typing import Any
 
 import jinja2
 from ansible.errors import AnsibleFileNotFound
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..project.digests import digest_of_place
 from ..project.plugin_code import LOADERS, file_of
 from ..project.project import Project
 from ..seam import api
@@ -38,10 +37,9 @@ def call_on_paths(_: Project, kind: str, name: str, paths: list[str], options: A
 
 
 class Reads:
-    def __init__(self, home: Home, watch: Watch, compared: Iterable[str]) -> None:
+    def __init__(self, home: Home, watch: Watch) -> None:
         self.home = home
         self.files, self.environment = watch.files, watch.environment
-        self.compared = set(compared)  # by the survey, or since
         self.began = time.time()
         self.beside_templates: set[str] = set()  # folders in which Jinja looks for further ones
 
@@ -50,7 +48,6 @@ class Reads:
         api.JinjaPlugins.getitem.wrap(self.load_function)
         if not self.home.is_here:
             api.Strategy.load_included_file.wrap(self.load_tasks)
-            api.RoleDefinition.load_role_path.wrap(self.find_role)
             around(jinja2.FileSystemLoader, "get_source", self.load_template)
 
     def is_own(self, path: str, search_path: Any = ()) -> bool:
@@ -102,29 +99,16 @@ class Reads:
                 folders.append(copy[: -len(below)])
         return original(jinja2.FileSystemLoader(folders, loader.encoding), environment, name)
 
-    def refuse_other(self, what: str) -> None:
-        """Batches know a task by its file's path, so a copy will not do."""
-        self.home.stop(
-            f"{what} on {self.home.runner} is not that of the home runner {self.home.name}; put it "
-            "into the project, or use --split none"
-        )
-
     def load_tasks(self, original: Any, strategy: Any, file: Any, *args: Any, **kwargs: Any) -> Any:
-        path = self.home.absolute(api.IncludedFile.filename(file))
-        if not self.home.is_own(path, api.IncludedFile.task(file).get_search_path()):
+        """Batches know a task by its file's path, so a copy will not do."""
+        home, path = self.home, self.home.absolute(api.IncludedFile.filename(file))
+        if not home.is_own(path, api.IncludedFile.task(file).get_search_path()):
             if self.files.find(path) != (path if os.path.exists(path) else ""):
-                self.refuse_other(f"the included file '{path}'")
+                home.stop(
+                    f"the included file '{path}' on {home.runner} is not that of the home runner "
+                    f"{home.name}; put it into the project, or use --split none"
+                )
         return original(strategy, file, *args, **kwargs)
-
-    def find_role(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        name, path = original(*args, **kwargs)
-        if path not in self.compared and self.home.project.may_differ(path):
-            self.compared.add(path)
-            if self.home.call(digest_of_place, str(path)) != digest_of_place(
-                self.home.project, path
-            ):
-                self.refuse_other(f"the role '{path}'")
-        return name, path
 
     def load_function(self, original: Any, plugins: Any, name: Any) -> Any:
         function, home = original(plugins, name), self.home
@@ -148,12 +132,12 @@ def describe_machine(_: Project) -> os.uname_result:
     return os.uname()
 
 
-def install(home: Home, compared: Iterable[str]) -> None:
+def install(home: Home) -> None:
     if home.runners in ([], [home.name]):
         return
     files = Files(home)
     watch = Watch(home, files)
-    Reads(home, watch, compared).install()
+    Reads(home, watch).install()
     Lookups(home, files, watch).install()
     if not home.is_here:
         Plugins(home, watch).install()

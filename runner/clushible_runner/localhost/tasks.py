@@ -16,6 +16,7 @@ from ..project.project import Project
 from ..seam import api, values
 from ..seam.callbacks import place_of
 from ..seam.steps import around
+from ..wire.looks import TREE
 from .files import Files
 from .home import Home
 
@@ -78,6 +79,8 @@ class Tasks:
         if place_of(task) or task.action != "async_status":  # which Ansible adds for the same task
             self.goes_home = self.belongs_home(task, host)
             self.home.task = task
+        if effects.name_of(task) == "synchronize" and not (self.goes_home or task.delegate_to):
+            self.check_source(task)
         if effects.name_of(task) == "fetch" and isinstance(task.args.get("dest"), str):
             if not self.home.is_own(self.home.absolute(fetched_to(task.args, host))):
                 return self.fetch(task, host, lambda: original(*args, **kwargs))
@@ -85,6 +88,13 @@ class Tasks:
             if not self.home.is_own(self.home.absolute(task.args["dir"]), task.get_search_path()):
                 return self.include_folder(task, lambda: original(*args, **kwargs))
         return original(*args, **kwargs)
+
+    def check_source(self, task: Any) -> None:
+        """Only rsync will read its files."""
+        project, role = self.home.project, api.Task.role(task)
+        base = api.Role.role_path(role) if role else project.loader.get_basedir()
+        if task.args.get("mode") != "pull" and (source := str(task.args.get("src") or "")):
+            project.looks.check(TREE, project.loader.path_dwim_relative(base, "files", source))
 
     def include_folder(self, task: Any, run: Any) -> Any:
         given = task.args["dir"]

@@ -27,7 +27,7 @@ from ..project.effects import LOOPBACK
 from ..project.plugin_code import LISTINGS, OF_MACHINE, OF_NAMES, OF_PATHS, PROGRAMS, is_called_by
 from ..project.project import Project, is_below
 from ..seam.steps import around
-from ..wire.looks import inherit_abilities
+from ..wire.looks import FILE, inherit_abilities
 from .environment import Environment
 from .files import Files
 from .home import Home
@@ -127,6 +127,8 @@ class Watch:
                 or self.home.is_own(path, call.search_path)
                 or scratch.is_on_network(path)
             )
+            if is_own and not writes:
+                self.home.project.looks.check(FILE, path)
         return "" if is_own and not (writes and shipped and is_below(path, [shipped])) else path
 
     def look(self, module: Any, name: str, original: Any, *args: Any, **kwargs: Any) -> Any:

@@ -31,12 +31,6 @@ KEEPS_TO_NODE |= set(
     "kernel_blacklist locale_gen modprobe pam_limits seboolean sefcontext selinux sysctl tempfile "
     "timezone user".split()
 )
-# They ask a server, or their node's services, but only to reach the state that they are given.
-USES_SERVERS = set(
-    "apt apt_key apt_repository assemble async_status deb822_repository dnf dnf5 get_url git mount "
-    "package pip reboot rpm_key service systemd systemd_service sysvinit unarchive "
-    "wait_for_connection yum yum_repository zypper".split()
-)
 COMMANDS = {"command", "shell", "raw"}
 COMMAND_LOOKUPS = {"pipe", "lines"}
 SEEING_LOOKUPS = {"url", "dig", "dnstxt", *COMMAND_LOOKUPS}
@@ -96,7 +90,7 @@ def is_known(task: Any) -> bool:
     """Whether it could see other hosts' work only in the files that its arguments name."""
     if short_action(task) == "wait_for":
         return not task.args.get("host")
-    return name_of(task) in KEEPS_TO_NODE | USES_SERVERS | READS | STAYS_IN_ANSIBLE
+    return name_of(task) in KEEPS_TO_NODE | WRITES_FILES | READS | STAYS_IN_ANSIBLE
 
 
 def only_looks(module: str, arguments: Any) -> bool:

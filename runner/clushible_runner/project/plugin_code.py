@@ -30,10 +30,10 @@ DOCUMENTATION = re.compile(r"""(?ms)^(DOCUMENTATION|EXAMPLES|RETURN) = r?(['"]{3
 PROGRAMS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
 LISTINGS = ("os.scandir", "os.listdir")
 # The functions that ask a machine something, mostly without an event.
-OF_PATHS = [(os, name) for name in "stat lstat statvfs access readlink listdir getxattr".split()]
-OF_MACHINE = [(os, "uname"), (os, "cpu_count"), (socket, "gethostname"), (platform, "node")]
-OF_MACHINE += [(it, name) for it in (pwd, grp) for name in vars(it) if name.startswith("get")]
-OF_NAMES = [(socket, name) for name in vars(socket) if re.match(r"get(\w+by|\w+info)", name)]
+OF_PATHS = {(os, name) for name in "stat lstat statvfs access readlink listdir getxattr".split()}
+OF_MACHINE = {(os, "uname"), (os, "cpu_count"), (socket, "gethostname"), (platform, "node")}
+OF_MACHINE |= {(it, name) for it in (pwd, grp) for name in vars(it) if name.startswith("get")}
+OF_NAMES = {(socket, name) for name in vars(socket) if re.match(r"get(\w+by|\w+info)", name)}
 
 OURS = os.path.dirname(os.path.dirname(__file__))
 LIBRARIES = ("<frozen", f"{sys.prefix}/lib", f"{sys.base_prefix}/lib", api.HOME, OURS)
@@ -97,9 +97,10 @@ def is_called_by(is_plugin: Callable[[str], bool]) -> bool:
             return True
         # A library's function may be a filter as it is, with only Ansible's wrapper around it.
         is_helper = path.startswith(HELPERS) or name.endswith(("wrapper", "invoke_plugin", "audit"))
-        is_machinery = MACHINERY.search(path) or name.endswith(
-            "is_role"
-        )  # it probes above a project
-        if is_machinery or (path.startswith((api.HOME, OURS)) and not is_helper):
+        is_ansible = path.startswith(api.HOME)
+        # Ansible's loader looks for a role above the project too.
+        if MACHINERY.search(path) or (is_ansible and name.endswith("is_role")):
+            return False
+        if (is_ansible or path.startswith(OURS)) and not is_helper:
             return False
     return True

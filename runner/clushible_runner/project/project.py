@@ -12,6 +12,7 @@ from ansible.plugins.loader import module_loader, shell_loader, vars_loader
 
 from .. import scratch
 from ..seam import api, values
+from ..wire.looks import Looks
 from ..wire.settings import Settings
 from . import inventory
 from .prompts import Prompts
@@ -49,12 +50,15 @@ def is_below(path: str, tops: Iterable[str]) -> bool:
 
 
 class Project:
-    def __init__(self, settings: Settings, prompts: Prompts, arguments: dict[str, Any]) -> None:
+    def __init__(
+        self, settings: Settings, prompts: Prompts, looks: Looks, arguments: dict[str, Any]
+    ) -> None:
         self.settings = settings
         self.directory = settings.directory
         self.order = settings.order
         self.shipped_copy: str = (self.order.shipment or {}).get("copy", "")
         self.prompts = prompts
+        self.looks = looks
         self.arguments = arguments  # of Ansible's PlaybookExecutor
         self.inventory = arguments["inventory"]
         self.collections_of_inventory = imported_collections()
@@ -64,6 +68,7 @@ class Project:
         self.playbooks: list[Any] = []
         self.directories: dict[int, str] = {}  # of the plays, by their ids
         self.targets: list[str] = []
+        self.compared: set[str] = set()  # the places of which the survey has made digests
 
     def parse(self) -> None:
         for directory in context.CLIARGS.get("module_path") or ():

@@ -136,7 +136,7 @@ class Footprints:
 
         def reason(entry: Entry, used: Files | None) -> str:
             if used is None:
-                return "it can do and see anything"
+                return "any of them may be its server"
             stems = stems_of(path for path in used.paths if OWN not in path)
             for writer, written in writers if stems else ():
                 if writer is not entry and overlap(stems, written):

@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import glob
 import os
-import pathlib
 import re
 import secrets
 import time
@@ -19,8 +18,8 @@ from ansible.plugins import loader as loaders
 
 from ..events.detail import within_project
 from ..launcher.project_files import FOLDERS, FOLDERS_OF_CODE, VARIABLE_FOLDERS
-from ..launcher.project_reader import OUTPUT
-from ..project.digests import digest_of_place, digest_of_value
+from ..launcher.project_reader import OUTPUT, status_of
+from ..project.digests import code_in, digest_of_place, digest_of_value, is_within, portable
 from ..project.inventory import files_of, is_dynamic
 from ..project.plugin_code import file_of
 from ..project.project import Project, has_only_stock_vars, imported_collections, is_below
@@ -36,6 +35,7 @@ from .walk import Entry
 BESIDE_PLAYBOOK = {*FOLDERS, *FOLDERS_OF_CODE, "*_plugins"} - {"roles", "collections"}
 PLUGIN_KINDS = "action filter lookup module module_utils test vars".split()
 COLLECTION = re.compile(r".*/ansible_collections/\w+/\w+")
+LARGEST_KNOWN = 1 << 20  # a larger file is compared only if it is read again
 LOCAL_TIME = {"now", "strftime", "template_run_date"}
 
 
@@ -73,19 +73,18 @@ def module_files(entries: list[Entry]) -> Iterator[str]:
 
 
 def name_of(path: str) -> str:
-    """Runners may have Ansible, and the collections beside it, in different folders."""
-    return re.sub(r".*-packages/(?=ansible_collections/)", "", within_project(path))
+    return f"'{portable(within_project(path))}'"
 
 
 def read_in_project(project: Project, reach: Reach) -> Iterator[str]:
     """What the survey has read there, and what earlier runs have."""
-    known = (name for name, digest in project.order.known_files.items() if digest != OUTPUT)
+    known = (
+        name
+        for name, digest in project.order.known_files.items()
+        if digest != OUTPUT and (status := status_of(name)) and status.st_size <= LARGEST_KNOWN
+    )
     paths = filter(os.path.isfile, (*known, *reach.templates, *reach.variable_files))
     return filter(project.holds, paths)
-
-
-def outermost(paths: set[str]) -> Iterator[str]:
-    return (path for path in paths if paths.isdisjoint(map(str, pathlib.PurePath(path).parents)))
 
 
 def plugin_files(entries: list[Entry]) -> set[str]:
@@ -131,11 +130,13 @@ def note_places(project: Project, findings: Findings, named: set[str]) -> None:
     # Only one runner may have read the inventory.
     collections = imported_collections() - project.collections_of_inventory
     collections.update(found[0] for found in map(COLLECTION.match, paths) if found)
-    findings.loaded.update({f"'{name_of(path)}'": "" for path in project.collections_of_inventory})
-    findings.compared = set(filter(is_compared, paths))
-    for path in (*outermost(findings.compared), *filter(is_compared, collections)):
-        if (digest := digest_of_place(project, path)) is not None:
-            findings.loaded[f"'{name_of(path)}'"] = digest
+    findings.loaded.update({name_of(it): "" for it in code_in(project.collections_of_inventory)})
+    paths = set(filter(is_compared, paths | code_in(collections)))
+    for path in (path for path in paths if not is_within(paths, path)):
+        if (digest := digest_of_place(project, path)) != "":
+            project.compared.add(path)
+        if digest is not None:
+            findings.loaded[name_of(path)] = digest
             findings.may_differ |= project.may_differ(path)
 
 

@@ -14,18 +14,21 @@ import json
 import os
 import re
 import stat
-from typing import Any, Callable
+from typing import Any, Callable, Tuple
 
 from .link import Link
 
 CHANNEL = "+"
 # What a look is for. The launcher puts the same mark before the file's name.
 FILE, FOLDER, PATTERN, WRITES = "", "folder:", "glob:", "writes"
+NAMES, TREE = "names", "tree"  # for `Looks.check` only: those in a folder, and all below it
 PASSED_THROUGH = {"genericpath", "posixpath", "os", "pathlib", "glob"}
 WRAPPERS = (__name__, ".seam.steps", ".localhost.watch")  # of the same functions
 LOADERS = re.compile(r"ansible\.(parsing\.dataloader|playbook|inventory)\b|.*\.plugins\.vars\.")
 READERS = re.compile(r"jinja2\.loaders|.*\.plugins\.(lookup|test|filter|action)\.(?!fetch)")
 TEMPLATES = re.compile(r"None$|ansible\..*_jinja_plugins")  # whose tests are those of `os.path`
+
+Look = Tuple[str, str]  # a mark and a path
 
 
 def stamp_of(status: os.stat_result | None) -> str:
@@ -54,58 +57,69 @@ def inherit_abilities(wrapper: Any, original: Any) -> None:
 class Watched:
     """Not a function, which would become a method where a class keeps it."""
 
-    def __init__(self, original: Any, note: Callable[[Any, Any], None]) -> None:
-        self.original, self.note = original, note
+    def __init__(self, original: Any, looks: Looks, look_at: Callable[[str], Look | None]) -> None:
+        self.original, self.looks, self.look_at = original, looks, look_at
         inherit_abilities(self, original)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        is_path = args and isinstance(args[0], (str, bytes, os.PathLike))
+        if not (is_path and (look := self.look_at(os.fsdecode(args[0])))):
+            return self.original(*args, **kwargs)
+        self.looks.check(*look)
         result = None
         try:
             result = self.original(*args, **kwargs)
             return result
         finally:
-            if args and isinstance(args[0], (str, bytes, os.PathLike)):
-                self.note(args[0], result)
+            self.looks.note(*look, result)
+
+
+def role_of_caller(passed: set[str] = PASSED_THROUGH) -> str | None:
+    frame = inspect.currentframe()
+    while frame:
+        name = str(frame.f_globals.get("__name__"))
+        if not name.endswith(WRAPPERS) and name.partition(".")[0] not in passed:
+            return role_of(name, frame.f_code.co_name)
+        frame = frame.f_back
+    return None
+
+
+def at_file(path: str) -> Look | None:
+    role = role_of_caller()
+    return None if role is None else (role, glob.escape(path) if role == PATTERN else path)
+
+
+def at_names(folder: str) -> Look | None:
+    return None if role_of_caller(PASSED_THROUGH - {"glob"}) is None else (NAMES, folder)
+
+
+def at_pattern(pattern: str) -> Look | None:
+    return None if role_of_caller() is None else (PATTERN, pattern)
 
 
 class Looks:
     def __init__(self, directory: str) -> None:
         self.socket = Link(directory, CHANNEL).socket  # forks share it, and send whole lines
-        self.told: set[tuple[str, Any]] = set()
+        self.told: set[Look] = set()
+        self.check: Callable[[str, str], None] = lambda mark, path: None  # before each look
 
     def install(self) -> None:
-        setattr(os, "stat", Watched(os.stat, self.note_file))
-        setattr(os, "scandir", Watched(os.scandir, self.note_names))
-        setattr(os, "listdir", Watched(os.listdir, self.note_names))
-        setattr(glob, "glob", Watched(glob.glob, self.note_pattern))
+        setattr(os, "stat", Watched(os.stat, self, at_file))
+        setattr(os, "scandir", Watched(os.scandir, self, at_names))
+        setattr(os, "listdir", Watched(os.listdir, self, at_names))
+        setattr(glob, "glob", Watched(glob.glob, self, at_pattern))
 
-    def tell(self, mark: str, path: Any = "", status: os.stat_result | None = None) -> None:
+    def tell(self, mark: str, path: str = "", status: os.stat_result | None = None) -> None:
         if (mark, path) not in self.told:
             self.told.add((mark, path))
             with contextlib.suppress(OSError):
-                line = json.dumps([mark, os.path.abspath(os.fsdecode(path)), stamp_of(status)])
+                line = json.dumps([mark, os.path.abspath(path), stamp_of(status)])
                 self.socket.sendall(line.encode() + b"\n")
 
-    def role_of_caller(self, passed: set[str] = PASSED_THROUGH) -> str | None:
-        frame = inspect.currentframe()
-        while frame:
-            name = str(frame.f_globals.get("__name__"))
-            if not name.endswith(WRAPPERS) and name.partition(".")[0] not in passed:
-                return role_of(name, frame.f_code.co_name)
-            frame = frame.f_back
-        return None
-
-    def note_file(self, path: Any, status: os.stat_result | None) -> None:
-        role = self.role_of_caller()
-        if role == PATTERN:
-            self.tell(PATTERN, glob.escape(os.fsdecode(path)))
-        elif role is not None:
-            self.tell(role if status and stat.S_ISDIR(status.st_mode) else FILE, path, status)
-
-    def note_names(self, folder: Any, _: Any) -> None:
-        if self.role_of_caller(PASSED_THROUGH - {"glob"}) is not None:
-            self.tell(PATTERN, os.path.join(glob.escape(os.fsdecode(folder)), "*"))
-
-    def note_pattern(self, pattern: Any, _: Any) -> None:
-        if self.role_of_caller() is not None:
-            self.tell(PATTERN, pattern)
+    def note(self, mark: str, path: str, result: Any) -> None:
+        if mark == NAMES:
+            self.tell(PATTERN, os.path.join(glob.escape(path), "*"))
+        elif mark == PATTERN:
+            self.tell(PATTERN, path)
+        else:
+            self.tell(mark if result and stat.S_ISDIR(result.st_mode) else FILE, path, result)

@@ -163,9 +163,8 @@ class FilesRead(Message, kind="read", keyed=True):
 
 
 @dataclass(eq=False, repr=False)
-class ProjectSeen(Message, kind="seen", keyed=True):
-    listing: str
-    edited: list[str]
+class FilesEdited(Message, kind="edited", keyed=True):
+    paths: list[str]
 
 
 @dataclass(eq=False, repr=False)
@@ -277,6 +276,7 @@ class Start(Message, kind="batch", keyed=True, heard=True):
     runners: list[str] = field(default_factory=list)
     runner: str = ""
     home: str = ""
+    surveyor: str = ""
     kept: Ranges = field(default_factory=list)  # by placement rules, from the home runner
     stream: str = ""  # to the site's callbacks: "live" or "held"
 

@@ -74,6 +74,7 @@ TEST_CASE("the controller says what the transcript has") {
                              {"r1", "r2"},
                              "r2",
                              "r1",
+                             "r1",
                              {1}}),
       encode(
           "id", 0,
