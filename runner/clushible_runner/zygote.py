@@ -116,6 +116,7 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
         lambda: survey(project), lambda: importlib.import_module(".batch.attempt", __package__)
     )
     project.accelerate = project.accelerate and findings.is_complete
+    project.compared = findings.compared
     if tags := findings.unmatched_tags:
         link.send(messages.Parsed([f"no task has the tag '{tag}'" for tag in tags]))
     link.send(

@@ -96,7 +96,8 @@ std::string totals_text(const state::RunState& state, const Context& context) {
   const auto& run = state.run();
   std::vector<std::string> runners;
   for (const auto& attempt : state.attempts()) {
-    if (context.whole_run || !attempt.hosts.empty()) runners.push_back(attempt.runner);
+    const bool has_worked = !attempt.hosts.empty() || (context.whole_run && attempt.fault.empty());
+    if (has_worked) runners.push_back(attempt.runner);
   }
   auto line = fmt::format("{}{} in {}", base::counted(state.hosts().size(), "host"),
                           run.check && run.facts.empty() ? " checked" : "",

@@ -1,9 +1,11 @@
 """A site's plugins see the home runner, whichever runner their host has."""
 
+import json
 from pathlib import Path
 
 import pytest
 from harness.namespaces import after
+from harness.scripted import play
 from test_localhost import needs_own_tmp, own_files, tmp_of
 
 pytestmark = needs_own_tmp
@@ -222,7 +224,7 @@ def test_a_sites_plugins_see_the_home_runner(project, cluster, ansible, plugins)
         ("debug: {msg: \"{{ lookup('line', 'hosts') }}\"}", "uses its machine and reads hostvars"),
         (
             "include_role: {name: '{{ 0 | string | replace(0, \"/tmp/r\") }}'}",
-            "'/tmp/r' on svc2 is not",
+            "'/tmp/r/tasks/main.yml' is not the same on svc2",
         ),
         ("include_tasks: '{{ \"lmy.niam/sksat/r/pmt/\" | reverse }}'", "main.yml' on svc2 is not"),
         ("debug: {msg: '{{ hostvars | port }}'}", "the filter 'port' connects to its own machine"),
@@ -309,3 +311,35 @@ def test_the_home_runners_environment_is_not_guessed(project, cluster, ansible, 
         away.status and "that is away; to use another value, give --env SITE_TOKEN" in away.stdout
     )
     assert project.run(*flags, "--env", "SITE_TOKEN=right").states == {"ok": "node[1-2]"}
+
+
+def test_a_helper_that_is_named_like_one_of_ansibles_sees_home(project, plugins):
+    top = "collections/ansible_collections/site/own/plugins"
+    project.write(
+        f"{top}/module_utils/kinds.py", "def is_role(path):\n    return open(path).read()"
+    )
+    project.write(
+        f"{top}/filter/kinds.py",
+        """
+        from ..module_utils.kinds import is_role
+
+        class FilterModule:
+            def filters(self):
+                return {"kind": lambda path: is_role(path)}
+        """,
+    )
+    asserting(project, "'/tmp/store' | site.own.kind == 'svc1'")
+    result = project.run(*plugins)
+    assert result.states == {"ok": "node[1-4]"}
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
+
+
+def test_synchronize_from_the_project_needs_no_home_runner(project, cluster, tmp_path):
+    project.inventory(2)
+    project.write("data/f", "sent")
+    ends = {"src": "data/", "dest": f"{tmp_path}/" + "{{ inventory_hostname }}"}
+    project.playbook(json.dumps([play({"ansible.posix.synchronize": ends})]))
+    runners = cluster.runners(3)
+    cluster["svc1"].kill()
+    assert project.run("-a", "--runners", runners, "--nsets", 2).states == {"changed": "node[1-2]"}
+    assert [(tmp_path / f"node{number}/f").read_text() for number in (1, 2)] == ["sent"] * 2

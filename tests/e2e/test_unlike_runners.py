@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 
 import pytest
 from harness.namespaces import after
@@ -178,6 +179,7 @@ def test_a_runner_with_a_stale_mount_is_left_out(project, cluster, tmp_path, pat
     assert (result.status, result.states) == (0, {"ok": "node[1-3]"})
     assert {host["runner"] for host in result.hosts.values()} == {"svc1", "svc2"}
     assert f"'{path.split('/')[0]}' is not the same there as on svc1" in result.stdout
+    assert "batches on svc[1-2];" in result.stdout
 
 
 OUT = "{{ out }}/{{ inventory_hostname }}"
@@ -261,6 +263,49 @@ def test_a_runner_may_have_a_copy_of_the_project(project, cluster, tmp_path, cas
     result = run_with_stale(project, cluster, tmp_path, path, **how)()
     assert (result.status, result.states) == (0, {"changed": "node[1-3]"})
     assert len({host["runner"] for host in result.hosts.values()}) == 3
+
+
+@pytest.mark.parametrize("change", ["chmod 600 templates/1/t", "ln -sfn 1 templates/latest"])
+def test_modes_and_links_are_compared(project, cluster, tmp_path, change):
+    for name in "12":
+        project.write(f"templates/{name}/t", name)
+    (project / "templates/latest").symlink_to("2")
+    project.playbook(json.dumps([play({"debug": None})]))
+    shutil.copytree(project.directory, tmp_path / "odd", symlinks=True)
+    subprocess.run(change.split(), cwd=tmp_path / "odd", check=True)
+    project.inventory(2)
+    shutil.copy(project / "inventory.ini", tmp_path / "odd")
+    cluster.add_server("svc2", settings=after(f"--bind {tmp_path}/odd {project.directory}"))
+    result = project.run("-a", "--runners", cluster.runners(2), "--nsets", 2)
+    assert result.status == 0 and "'templates' is not the same there" in result.stdout
+
+
+def test_what_the_survey_has_compared_is_not_compared_again(project, cluster, tmp_path):
+    """The survey passes over an editor's backup, and the names in the folder would not."""
+    project.write("group_vars/all/word.yml", "word: same")
+    project.playbook(json.dumps([play({"debug": {"var": "word"}})]))
+    result = run_with_stale(project, cluster, tmp_path, "group_vars/all/word.yml~", stale="")()
+    assert (result.status, len({host["runner"] for host in result.hosts.values()})) == (0, 3)
+
+
+@pytest.mark.parametrize("word, status", [("old", 0), ("new", 2)])
+def test_a_role_that_a_local_task_rewrites_is_compared_again(project, cluster, word, status):
+    project.inventory(2)
+    project.playbook("- {hosts: all, gather_facts: false, roles: [/tmp/r]}")
+    write = {"copy": {"content": f"word: {word}", "dest": "/tmp/r/vars/made.yml"}}
+    read = {"include_vars": "made.yml"}
+    tasks = [read, {**write, "delegate_to": "localhost", "run_once": True}, read]
+    runners = cluster.runners(2)
+    for name in ("svc1", "svc2"):
+        for path, text in {
+            "tasks/main.yml": json.dumps(tasks),
+            "vars/made.yml": "word: old",
+        }.items():
+            (tmp_of(cluster, name) / "r" / path).parent.mkdir(parents=True)
+            (tmp_of(cluster, name) / "r" / path).write_text(text)
+    result = project.run("-a", "--runners", runners, "--nsets", 2)
+    assert result.status == status
+    assert ("made.yml' is not the same on svc2" in result.stdout) == bool(status)
 
 
 def test_a_stale_file_that_has_stopped_a_run_leaves_the_runner_out(project, cluster, tmp_path):

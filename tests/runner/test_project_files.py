@@ -35,7 +35,7 @@ def digests(tmp_path, monkeypatch):
 
 
 def test_it_has_the_places_where_ansible_searches(digests):
-    assert sorted(map(os.path.relpath, digests())) == sorted(COUNTED)
+    assert sorted(map(os.path.relpath, digests())) == sorted([*COUNTED, "roles/loop"])
 
 
 def test_content_counts_and_time_does_not(digests):
@@ -45,3 +45,14 @@ def test_content_counts_and_time_does_not(digests):
     with open("extra.yml", "w") as file:
         file.write("new")
     assert digests() != before
+
+
+def test_it_counts_to_which_of_its_folders_a_link_leads(digests):
+    found = []
+    for name in ("1.0", "2.0"):
+        os.makedirs(f"templates/{name}")
+    for name in ("1.0", "2.0"):
+        os.symlink(name, "templates/latest")
+        found.append(digests())
+        os.unlink("templates/latest")
+    assert found[0] != found[1]

@@ -314,7 +314,7 @@ class Batch:
                 threading.Thread(target=self.run_or_die, args=[work], daemon=True).start()
             status = 0
             try:
-                self.comparisons.install()
+                self.comparisons.install(self.dispatcher.before_task)
                 if not self.rounds:
                     self.claim_all()
                 status = int(self.playbook_executor.run())

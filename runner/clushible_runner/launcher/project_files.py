@@ -110,13 +110,13 @@ class Tree:
     def __init__(self, paths: list[str]) -> None:
         self.digests: dict[str, str] = {}
         self.stamps: dict[str, str] = {}
-        self.folders: set[str] = set()
+        self.folders: dict[str, str] = {}  # the first path to each
         self.changed = 0.0  # when a file or a folder last did
         for path in paths:
             self.add(path)
 
-    def digest(self, path: str, size: int) -> str:
-        return digest_of_file(path, size)
+    def digest(self, path: str, status: os.stat_result) -> str:
+        return digest_of_file(path, status.st_size)
 
     def names_in(self, folder: str) -> list[str]:
         """An installed collection is large, so its manifest, with its version, stands for it."""
@@ -133,14 +133,18 @@ class Tree:
             elif stat.S_ISREG(status.st_mode) and path not in self.digests:
                 if len(self.digests) >= self.most:
                     raise TooManyFiles
-                self.digests[path] = self.digest(path, status.st_size)
+                self.digests[path] = self.digest(path, status)
                 self.stamps[path] = stamp_of(status)
 
     def add_folder(self, path: str) -> None:
         real = os.path.realpath(path)
         if real in self.folders:
+            if os.path.islink(path) and path != self.folders[real]:
+                self.digests[path] = digest_of(
+                    os.fsencode(os.path.relpath(self.folders[real], path))
+                )
             return
-        self.folders.add(real)
+        self.folders[real] = path
         for name in sorted(self.names_in(path)):
             is_ignored = name in (".git", "__pycache__") or name.endswith(("~", ".swp", ".retry"))
             if not is_ignored and not name.startswith((".nfs", ".#", "#")):

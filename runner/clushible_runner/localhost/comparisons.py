@@ -7,6 +7,7 @@ collection is compared when Ansible first looks for it.
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import glob
 import os
 import pathlib
@@ -20,7 +21,7 @@ from ansible import constants
 
 from ..events.detail import within_project
 from ..executor import threads
-from ..launcher.project_files import OF_CODE, digest_of
+from ..launcher.project_files import OF_CODE, VARIABLE_FOLDERS, digest_of
 from ..project.digests import Listing, code_in, digest_of_whole, is_within, portable
 from ..project.project import Project, imported_collections, is_below
 from ..seam import api
@@ -30,6 +31,8 @@ from .home import Away, Home, revalidate
 
 CODE = re.compile(rf"{OF_CODE.pattern}|.*/ansible_collections/\w+/\w+/(meta|plugins)")
 MOST_TRIES = 4  # what changes more often is being written, and has no right content
+# The task, if the playbook writes local files: what was equal before it may differ now.
+since: contextvars.ContextVar[str] = contextvars.ContextVar("since", default="")
 
 
 def located(path: str) -> str:
@@ -67,8 +70,10 @@ def identities_of(_: Project, looks: list[Look]) -> list[dict[str, Any]]:
 
 def contents_of(_: Project, look: Look) -> dict[str, Any]:
     def content_of(path: str) -> Any:
-        kind = stat.S_IFMT(os.stat(path).st_mode)
-        return digest_of_whole(path) if kind == stat.S_IFREG and look[0] in (FILE, TREE) else kind
+        mode = os.stat(path).st_mode
+        link = look[0] == TREE and os.path.islink(path) and os.readlink(path)
+        is_read = stat.S_ISREG(mode) and look[0] in (FILE, TREE)
+        return link, (mode, digest_of_whole(path)) if is_read else stat.S_IFMT(mode)
 
     return described(look, content_of, set())
 
@@ -89,17 +94,17 @@ class Comparisons:
         self.references = [*takewhile(home.runner.__ne__, filter(None, [surveyor, *home.runners]))]
         self.covered: set[str] = set()  # the places that are in both surveys
         tops = [project.order.project, *project.directories.values(), *constants.DEFAULT_ROLES_PATH]
-        self.tops = project.compared | {os.path.abspath(top) for top in tops}
-        self.tops |= {os.path.realpath(top) for top in tops}
+        self.tops = {os.path.abspath(top) for top in tops} | {os.path.realpath(top) for top in tops}
         sent = project.directory, project.shipped_copy, constants.DEFAULT_LOCAL_TMP
         self.sent = [folder for folder in sent if folder]
-        self.settled: set[Look] = set()
+        self.settled: set[tuple[str, str, str]] = set()
         self.marks = pathlib.Path(project.directory, "compared")  # for all of this runner's batches
 
-    def install(self) -> None:
+    def install(self, before_task: list[Any]) -> None:
         """Also compares what the zygote has read."""
         if not self.references:
             return
+        self.tops |= {path for path in self.project.compared if not is_below(path, self.tops)}
         self.marks.mkdir(exist_ok=True)
         self.with_reference(self.learn_places)
         self.project.looks.check = self.check
@@ -108,6 +113,14 @@ class Comparisons:
         collections.on_collection_load += self.load_collection
         imports = ((FILE, path) for path in code_in(imported_collections()))
         self.require([*self.project.looks.told, *imports])
+        if self.home.is_written:
+            self.covered = {place for place in self.covered if not self.may_be_rewritten(place)}
+            before_task.append(lambda _, task: since.set(api.Task.uuid(task)))
+
+    def may_be_rewritten(self, place: str) -> bool:
+        """By a local task, on the home runner's disk alone."""
+        is_read_once = CODE.fullmatch(place) or os.path.basename(place) in VARIABLE_FOLDERS
+        return not is_read_once and self.project.may_differ(place)
 
     def with_reference(self, work: Callable[[str], None]) -> None:
         """A task may still be handed to a worker afterwards, so it keeps the baton."""
@@ -132,9 +145,9 @@ class Comparisons:
         self.require((FILE, path) for path in code_in([collection_path]))
 
     def check(self, mark: str, path: str) -> None:
-        if (mark, path) not in self.settled:
+        if (key := (since.get(), mark, path)) not in self.settled:
             self.require([(mark, path)])
-            self.settled.add((mark, path))
+            self.settled.add(key)
 
     def is_covered(self, mark: str, path: str) -> bool:
         """By the survey."""
@@ -149,13 +162,15 @@ class Comparisons:
             plain = re.sub(r"\[([*?[])\]", r"\1", path) if mark == PATTERN else path
             if mark == WRITES or self.is_covered(mark, plain) or is_below(plain, self.sent):
                 continue
-            if "/ansible_collections/" in path or is_below(plain, self.tops):
+            forms = plain, os.path.realpath(plain)
+            if "/ansible_collections/" in path or any(is_below(it, self.tops) for it in forms):
                 is_file = mark in (FILE, FOLDER)
                 yield (TREE if CODE.fullmatch(path) else FILE) if is_file else mark, path
 
     def require(self, looks: Iterable[Look]) -> None:
         wanted = sorted(set(self.wanted(looks)))
-        if wanted and not (done := self.marks / digest_of(ascii(wanted).encode())).exists():
+        name = ascii((since.get(), wanted))
+        if wanted and not (done := self.marks / digest_of(name.encode())).exists():
             self.with_reference(lambda runner: self.compare(runner, wanted))
             done.touch()
 

@@ -56,7 +56,7 @@ class Listing(Tree):
 
     most = math.inf
 
-    def digest(self, path: str, size: int) -> str:
+    def digest(self, path: str, status: os.stat_result) -> str:
         return ""
 
     def names_in(self, folder: str) -> list[str]:
@@ -70,10 +70,11 @@ class Place(Listing):
         self.top, self.sampled = top, 0
         super().__init__([top])
 
-    def digest(self, path: str, size: int) -> str:
+    def digest(self, path: str, status: os.stat_result) -> str:
+        """A task may copy its mode too."""
         if is_bulk(self.top, path):
-            return digest_of_file(path, size, SAMPLED_BYTES)
-        return digest_of_whole(path)
+            return f"{status.st_mode} {digest_of_file(path, status.st_size, SAMPLED_BYTES)}"
+        return f"{status.st_mode} {digest_of_whole(path)}"
 
     def add(self, path: str) -> None:
         self.sampled += is_bulk(self.top, path)

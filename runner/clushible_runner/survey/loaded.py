@@ -134,7 +134,7 @@ def note_places(project: Project, findings: Findings, named: set[str]) -> None:
     paths = set(filter(is_compared, paths | code_in(collections)))
     for path in (path for path in paths if not is_within(paths, path)):
         if (digest := digest_of_place(project, path)) != "":
-            project.compared.add(path)
+            findings.compared.add(path)
         if digest is not None:
             findings.loaded[name_of(path)] = digest
             findings.may_differ |= project.may_differ(path)

@@ -115,12 +115,15 @@ def test_errors_name_the_users_file_and_not_the_copy(project):
 
 
 def test_under_nfs_edits_during_the_run_are_reported(project, marks):
-    project.write("group_vars/all.yml", "word: first")
+    names = [f"group_vars/all/{letter}.yml" for letter in "abcdef"]
+    for name in names:
+        project.write(name, "word: first")
     head = commit(project)
     running = project.start("-w", "node1", "-e", "hold=node1")
     running.wait_until(marks.touched, "the first task")
-    project.write("group_vars/all.yml", "word: other")
+    for name in names:
+        project.write(name, "word: other")
     marks.release()
     result = running.wait()
     assert (result.status, result.report["commit"]) == (0, head)
-    assert "edited during the run: group_vars/all.yml" in result.stdout
+    assert f"edited during the run: {', '.join(names[:5])} and 1 more" in result.stdout
