@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from harness.altered import altered_ansible
+from harness.altered import altered_ansible, verdict
 from harness.scripted import Step, one_step, play, script
 from harness.tree import TOP
 
@@ -28,6 +28,7 @@ def test_a_review_names_each_function_whose_code_has_changed(tmp_path):
 def test_a_missing_accelerator_costs_only_speed(project, tmp_path):
     script(project, 2, play(Step(project, "work", run_once=True)))
     project.ansible = altered_ansible(tmp_path / "copy", renamed="_early_needs_tmp_path")
+    assert "unaccelerated" in verdict(project)
     result = project.run("-w", "node[1-2]")
     assert (result.status, result.report["split"]) == (0, "coordinated")
     assert "no accelerators" in result.stderr and "_early_needs_tmp_path" in result.stderr

@@ -1,7 +1,7 @@
 """An Ansible whose code we have not seen gets the mode that its self-test allows."""
 
 import pytest
-from harness.altered import altered_ansible
+from harness.altered import altered_ansible, verdict
 from harness.scripted import Step, play, script
 
 LINEAR = "plugins/strategy/linear.py"
@@ -30,15 +30,6 @@ SILENT_VAULT = (
     "        return self.open(*args, **kwargs)\n\n"
     "    def open(self, ",
 )
-
-
-def verdict(project):
-    """A self-test that runs out of time on a busy machine is not kept, and is tried again."""
-    for _ in range(3):
-        said = project.command("doctor", "--playbook-cmd", project.ansible).stdout
-        if "has not ended in time" not in said:
-            return next(line for line in said.splitlines() if "ansible-core" in line)
-    pytest.skip("this machine is too busy for the self-test")
 
 
 def test_a_harmless_change_keeps_the_full_mode_and_is_tried_once(project, ansible, tmp_path):

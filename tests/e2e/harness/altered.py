@@ -4,6 +4,8 @@ import re
 import shutil
 import subprocess
 
+import pytest
+
 from .tree import ANSIBLES
 
 PRIVATE_NAMES = (
@@ -34,3 +36,12 @@ def altered_ansible(directory, version=None, renamed="", edits=(), original=ANSI
     program.write_text(f"#!{python}\nfrom ansible.cli.playbook import main\nmain()\n")
     program.chmod(0o755)
     return str(program)
+
+
+def verdict(project):
+    """A self-test that runs out of time on a busy machine is not kept, and is tried again."""
+    for _ in range(3):
+        said = project.command("doctor", "--playbook-cmd", project.ansible).stdout
+        if "has not ended in time" not in said:
+            return next(line for line in said.splitlines() if "ansible-core" in line)
+    pytest.skip("this machine is too busy for the self-test")
