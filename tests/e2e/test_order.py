@@ -10,7 +10,8 @@ node1 role=server
 [clients]
 node[2:4]
 [all:vars]
-slow="sleep {{ 1.5 * ['1'].count(inventory_hostname[-1]) }}"
+slow="sleep {{ 1.5 * disk | int }}"
+disk="{{ ['1'].count(inventory_hostname[-1]) }}"
 """
 CASES = {
     "a server": """
@@ -55,6 +56,16 @@ CASES = {
         - get_url:
             url: "file://{{ playbook_dir }}/alias"
             dest: "{{ playbook_dir }}/got.{{ inventory_hostname }}"
+    """,
+    "unchanged hosts read a like host's export": """
+        - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/disks/{{ disk }}/key"}
+        - slurp: {src: "{{ playbook_dir }}/mount/key"}
+    """,
+    "unchanged hosts list a like host's export": """
+        - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
+        - {find: {paths: "{{ playbook_dir }}/all"}, register: keys, failed_when: keys.matched < 4}
     """,
     "a look comes before the change": """
         - {shell: "{{ slow }}; ! sh {{ playbook_dir }}/ask", changed_when: false}
@@ -108,6 +119,10 @@ def lay_out(project, tasks):
     for name in ("node2", "node3", "node4"):
         project.write(f"keys/{name}", "")
     (project / "alias").symlink_to("keys/node1")
+    (project / "all").symlink_to("keys")
+    (project / "mount").symlink_to("disks/1")
+    project.write("disks/0/key", "")
+    (project / "disks/1").mkdir()
     project.write("server.yml", "- {shell: 'sleep 1.5; touch seen', changed_when: false}")
     project.write("client.yml", "- {shell: 'test -e seen', changed_when: false}")
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from typing import Any, Iterable, Mapping
+from fnmatch import fnmatchcase
+from itertools import product, starmap
+from typing import Any, Iterable, Iterator, Mapping
 
 from jinja2 import nodes
 
@@ -13,7 +15,7 @@ from ..events import detail
 from ..project import commands, effects
 from ..project.commands import Files
 from ..project.effects import PATH_ARGUMENTS, Kind
-from ..project.project import Project
+from ..project.project import Project, is_below
 from ..seam import api
 from ..seam.callbacks import short_action
 from .differences import FACTS_OF_ONE_HOST, NAMES, SURELY, Differences
@@ -35,6 +37,15 @@ def stems_of(paths: Iterable[str]) -> set[str]:
 def overlap(used: set[str], written: set[str]) -> bool:
     """Whether one may be the other, or a folder above it."""
     return any(a.startswith(b) or b.startswith(a) for a in used for b in written)
+
+
+def may_be_exported(used: str, written: str) -> bool:
+    """Whether a mount of another host's folder may show it there. That keeps its name."""
+    name = os.path.basename(used)
+    return not is_below(written, [used.rstrip("/*") or used]) and any(
+        fnmatchcase(part, name) or (OWN not in written and fnmatchcase(name, part))
+        for part in written.split("/")
+    )
 
 
 class Footprints:
@@ -111,7 +122,9 @@ class Footprints:
         elif effects.is_known(task):
             is_remote = task.args.get("remote_src") or effects.only_reads(task)
             names = [name for name in PATH_ARGUMENTS if name != "src" or is_remote]
-            files = Files(self.patterns(entry, *names), effects.kind_of(task) is Kind.EFFECT)
+            inside = "/*" if short_action(task) == "find" else ""
+            paths = [path + inside for path in self.patterns(entry, *names)]
+            files = Files(paths, effects.kind_of(task) is Kind.EFFECT)
         else:
             return None
         return files and Files(
@@ -128,18 +141,22 @@ class Footprints:
 
     def watching(self, entries: list[Entry], files: list[Files | None]) -> list[str]:
         """For each task, how it may see other hosts' work, though its own host has not changed."""
-        writers = [
-            (entry, stems_of(used.paths))
-            for entry, used in zip(entries, files)
-            if used and used.are_written and self.is_uneven(entry)
-        ]
+        writers = [(e, used.paths) for e, used in zip(entries, files) if used and used.are_written]
+        uneven = [(entry, stems_of(paths)) for entry, paths in writers if self.is_uneven(entry)]
+
+        def sharers(entry: Entry, paths: list[str]) -> Iterator[Entry]:
+            stems = stems_of(paths)
+            yield from (writer for writer, written in uneven if overlap(stems, written))
+            for writer, written in writers if effects.sees_beyond_node(entry.task) else ():
+                if any(starmap(may_be_exported, product(paths, written))):
+                    yield writer
 
         def reason(entry: Entry, used: Files | None) -> str:
             if used is None:
                 return "any of them may be its server"
-            stems = stems_of(path for path in used.paths if OWN not in path)
-            for writer, written in writers if stems else ():
-                if writer is not entry and overlap(stems, written):
+            paths = [path for path in used.paths if OWN not in path]
+            for writer in sharers(entry, paths) if paths else ():
+                if writer is not entry:
                     return f"it may share a file with {detail.shown_place(writer.task)}"
             return ""
 
