@@ -115,6 +115,8 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
     findings: Findings = in_child(
         lambda: survey(project), lambda: importlib.import_module(".batch.attempt", __package__)
     )
+    from .localhost.comparisons import view_of
+
     project.accelerate = project.accelerate and findings.is_complete
     project.compared = findings.compared
     if tags := findings.unmatched_tags:
@@ -131,6 +133,7 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
             uses_sets=findings.uses_sets,
             loaded=findings.loaded,
             may_differ=findings.may_differ,
+            view=view_of(project),
             has_callbacks=project.order.inquiry["as_ansible"] or replay.has_site_callbacks(),
             roles=[
                 (folder, messages.to_ranges(n for n, name in enumerate(targets) if name in hosts))

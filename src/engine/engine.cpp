@@ -110,12 +110,14 @@ class Engine::Loop {
   }
 
   Ending run(events::RunStarted start, schedule::Job job) {
-    start.tasks = preflight_.survey().value_or(messages::Survey{}).tasks;
+    const auto survey = preflight_.survey().value_or(messages::Survey{});
+    start.tasks = survey.tasks;
     needs_sharing_ = is_shared(job.decision.split);
     start_callbacks(job);
     needs_one_release_ = job.stream != messages::Stream::none || job.decision.meets ||
                          !job.decision.needs_home.empty() || requests_.shares_inventory();
     job.surveyor = preflight_.surveyor();
+    job.view = survey.view;
     job.rejoin = setup_.engine.runner_timeout;
     has_waves_left_ = job.holds_hosts;
     auto all_runners = runners(job.options, wait_for_runners(job));

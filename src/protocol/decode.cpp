@@ -287,6 +287,7 @@ messages::Survey survey_of(const json& value, std::size_t targets) {
   survey.has_callbacks = field(value, "has_callbacks");
   field(value, "loaded").get_to(survey.loaded);
   survey.may_differ = field(value, "may_differ");
+  survey.view = field(value, "view");
   survey.listing = field(value, "listing");
   return survey;
 }

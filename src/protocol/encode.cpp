@@ -112,6 +112,7 @@ std::string encode(std::string_view run, events::AttemptId attempt, const messag
                  {"runner", start.runner},
                  {"home", start.home},
                  {"surveyor", start.surveyor},
+                 {"view", start.view},
                  {"kept", ranges_of(start.kept)},
                  {"wave", start.pass},
                  {"forks", start.forks},

@@ -82,6 +82,7 @@ void Pass::add_bystanders() {
 void Pass::describe_home() {
   common_.home = ledger_.job.options.localhost;
   common_.surveyor = ledger_.job.surveyor;
+  common_.view = ledger_.job.view;
   for (RunnerId runner = 0; runner < ledger_.runners.size(); ++runner) {
     common_.runners.push_back(ledger_.runners[runner].name);
     if (ledger_.runners[runner].name != common_.home) continue;

@@ -10,7 +10,7 @@ import sys
 HOSTS, TASKS = int(sys.argv[1]), int(sys.argv[2])
 OUTCOMES = ["ok"] * 6 + ["skipped"] * 3 + ["changed"]
 NO_TIES = dict(ties=[], reads_inventory=False, handlers=[], roles=[], uses_sets=False)
-NO_TIES.update(loaded={}, may_differ=False)
+NO_TIES.update(loaded={}, may_differ=False, view="")
 NO_TIES["has_callbacks"] = False
 output, lines = sys.stdout.buffer, sys.stdin.buffer
 

@@ -11,6 +11,7 @@ node1 role=server
 node[2:4]
 [all:vars]
 slow="sleep {{ 1.5 * disk | int }}"
+own="{{ playbook_dir }}/own.{{ inventory_hostname }}"
 disk="{{ ['1'].count(inventory_hostname[-1]) }}"
 """
 CASES = {
@@ -67,6 +68,40 @@ CASES = {
         - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
         - {find: {paths: "{{ playbook_dir }}/all"}, register: keys, failed_when: keys.matched < 4}
     """,
+    "unchanged hosts follow a link": """
+        - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
+        - stat: {path: "{{ playbook_dir }}/alias", follow: true}
+          register: key
+          failed_when: not key.stat.exists
+    """,
+    "unchanged hosts search a folder of links": """
+        - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
+        - {shell: "cat {{ playbook_dir }}/links/*", changed_when: false}
+    """,
+    "a link is made on the way": """
+        - {shell: "ln -s alias {{ own }}; {{ slow }}; {{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
+        - slurp: {src: "{{ own }}"}
+    """,
+    "a write through a link": """
+        - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
+        - replace: {name: "{{ playbook_dir }}/alias", regexp: x}
+    """,
+    "a link in computed arguments": """
+        - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
+        - {slurp: , module_defaults: {slurp: {src: "{{ playbook_dir }}/alias"}}}
+    """,
+    "a look through a link comes before the change": """
+        - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
+        - stat: {path: "{{ playbook_dir }}/all/late"}
+          register: late
+          failed_when: late.stat.exists
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/late"}
+    """,
     "a look comes before the change": """
         - {shell: "{{ slow }}; ! sh {{ playbook_dir }}/ask", changed_when: false}
         - copy: {content: "", dest: "{{ playbook_dir }}/keys/node1"}
@@ -81,7 +116,7 @@ CASES = {
     """,
 }
 WAITS = """
-- hosts: all
+- hosts: all  # makes a host wait before and after it
   vars: {home: "/srv/{{ inventory_hostname }}", peers: "{{ groups.all }}", master: node1.cluster}
   tasks:
     - {command: uname -r, changed_when: false}
@@ -108,7 +143,8 @@ WAITS = """
 
 
 def lay_out(project, tasks):
-    project.inventory(INVENTORY)
+    """Only a node with a fork server can say that its files are its own."""
+    project.inventory(INVENTORY, ssh="playbook_dir }}/keys" in tasks or "own" in tasks)
     play = "- hosts: all\n  gather_facts: false\n  tasks: [import_tasks: tasks.yml]\n"
     project.playbook(play + "  handlers: [{name: start, shell: 'sleep 1.5; touch seen'}]")
     project.write("tasks.yml", tasks)
@@ -120,6 +156,8 @@ def lay_out(project, tasks):
         project.write(f"keys/{name}", "")
     (project / "alias").symlink_to("keys/node1")
     (project / "all").symlink_to("keys")
+    (project / "links").mkdir()
+    (project / "links/first").symlink_to("../alias")
     (project / "mount").symlink_to("disks/1")
     project.write("disks/0/key", "")
     (project / "disks/1").mkdir()
@@ -135,9 +173,10 @@ def test_hosts_keep_the_order_of_the_linear_strategy(project, cluster, case):
     assert len(result.report["attempts"]) == 2
 
 
+@pytest.mark.parametrize("case", ["all look at all", "unchanged hosts follow a link"])
 @pytest.mark.parametrize("flags", [["--no-accelerate"], ["--nsets", "4", "-f", "1"]], ids=" ".join)
-def test_the_order_holds_however_the_hosts_are_run(project, cluster, flags):
-    lay_out(project, CASES["all look at all"])
+def test_the_order_holds_however_the_hosts_are_run(project, cluster, flags, case):
+    lay_out(project, CASES[case])
     assert project.run("-a", "--runners", cluster.runners(2), *flags).status == 0
 
 
@@ -152,18 +191,21 @@ def test_a_hung_host_holds_up_no_converged_one(project, cluster):
     lay_out(
         project,
         """
-        - shell: "[ {{ inventory_hostname[-1] }} != 2 ] || until [ -e end*4 ]; do sleep .1; done"
+        - shell: "[ {{ inventory_hostname[-1] }} != 2 ] || until [ -e own*4 ]; do sleep .1; done"
+          args: {chdir: "{{ playbook_dir }}"}
           changed_when: false
-        - file: {path: "{{ playbook_dir }}", state: directory}
-        - {command: "touch end.{{ inventory_hostname }}", changed_when: false}
+        - file: {path: "{{ playbook_dir }}/keys", state: directory}
+        - import_tasks: many.yml
+        - {command: "touch {{ own }}", changed_when: false}
         """,
     )
+    project.write("many.yml", '- stat: {path: "{{ own }}"}\n' * 40)
     flags = ["--runners", cluster.runners(2), "--task-timeout", "60"]
     assert project.run("-a", *flags).states == {"ok": "node[1-4]"}
 
 
 def test_a_handler_makes_nobody_wait_before_it_can_be_notified(project):
-    project.inventory(INVENTORY)
+    project.inventory(INVENTORY, ssh=True)
     (project / "facts").mkdir()
     hung = f"[ $NODE != node2 ] || until [ -e {project / 'end.node4'} ]; do sleep .1; done; echo 0"
     project.write("facts/hung.fact", f"#!/bin/sh\n{hung}", mode=0o755)
@@ -174,7 +216,7 @@ def test_a_handler_makes_nobody_wait_before_it_can_be_notified(project):
           gather_subset: min
           environment: {NODE: "{{ inventory_hostname }}"}
           tasks:
-            - {file: {path: "{{ playbook_dir }}", state: directory}, notify: restart}
+            - {file: {path: "{{ playbook_dir }}/facts", state: directory}, notify: restart}
             - command: "touch {{ playbook_dir }}/end.{{ inventory_hostname }}"
               changed_when: false
           handlers: [{name: restart, service: {name: none, state: restarted}}]

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness.namespaces import after
-from harness.scripted import play
+from harness.scripted import Step, play
 from test_localhost import needs_own_tmp, tmp_of
 
 pytestmark = needs_own_tmp
@@ -314,6 +314,30 @@ def test_a_stale_file_that_has_stopped_a_run_leaves_the_runner_out(project, clus
     first, second = run(), run()
     assert first.status and second.status == 0
     assert "'note' is not the same there" in second.stdout
+
+
+@pytest.mark.parametrize("is_copy", [False, True])
+def test_without_the_home_runner_only_shared_files_count(project, cluster, tmp_path, is_copy):
+    project.inventory(2)
+    (tmp_path / "steps").mkdir()
+    (project / "steps").symlink_to(tmp_path / "steps")
+    work, out = Step(project, "work").hold("node1", "node2"), tmp_path / "out"
+    out.mkdir()
+    read = READERS["a computed name"][2]
+    project.playbook(json.dumps([play(work, read, vars={"out": str(out)})]))
+    project.write("note", "stale")
+    shutil.copytree(project.directory, tmp_path / "copy", symlinks=True)
+    project.write("note", "fresh")
+    if is_copy:
+        cluster.add_server("svc2", settings=after(f"--bind {tmp_path}/copy {project.directory}"))
+    flags = ["--runners", cluster.runners(2), "--nsets", 2, "--retries", 1, "--runner-timeout", 5]
+    run = project.start("-a", *flags)
+    run.wait_until(lambda: len(work.began) == 2, "hosts in the step")
+    cluster["svc1"].kill()
+    work.release()
+    result = run.wait()
+    assert [path.read_text() for path in out.iterdir()] == ([] if is_copy else ["fresh"] * 2)
+    assert bool(result.status) == ("svc1 is lost, so '" in result.stdout) == is_copy
 
 
 @pytest.mark.parametrize("late", ["svc1", "svc2"])

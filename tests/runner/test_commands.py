@@ -13,7 +13,8 @@ from clushible_runner.project.commands import files_of
         ("[ -n * -a -d /a ]", ["/a"], False),
         ("sh -c 'while [ -e /a ]; do cat /b; done'", ["/b"], False),
         ('echo "$HOME" >> /srv/$USER/log', ["/srv/*/log"], True),
-        ("ls -l /a; grep -rl 1 /b", ["/a", "/a/*", "/b", "/b/*"], False),
+        ("ls -l /a; grep -rl 1 /b", ["/a", "/b"], False),
+        ("ls -l; grep -r 1.5 ..", [".", ".."], False),
         ("cat /a | tee /b", ["/a", "/b"], True),
     ],
 )

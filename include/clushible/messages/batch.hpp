@@ -135,6 +135,7 @@ struct Start {
   std::vector<std::string> runners;
   std::string runner, home;
   std::string surveyor;  // whose files the others' must equal: the home runner, unless it was late
+  std::string view;      // from its survey
   std::vector<HostId> kept;  // placement rules keep these from the home runner
   Stream stream = Stream::none;
 };

@@ -105,6 +105,7 @@ struct Survey {
   // An empty one matches any, as for a shared file that has changed since the run began.
   std::map<std::string, std::string> loaded;
   bool may_differ = false;  // some of that is not known to be shared between runners
+  std::string view;         // of the project. Only batches read it.
 };
 
 // "2.14" of Ansible's "2.14.3".

@@ -37,6 +37,7 @@ struct Job {
   Plan plan;                            // what becomes of the other targets
   messages::Stream stream = messages::Stream::none;
   std::string surveyor;  // the runner whose survey counts
+  std::string view;      // from that
 };
 
 // Looks up which placement rule holds for a host, and which runners that rule allows.

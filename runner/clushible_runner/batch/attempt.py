@@ -89,9 +89,10 @@ class Batch:
         self.progress = Progress(project, hosts.admit)
         self.targets = None
         if project.accelerate:
-            self.targets = Targets(dispatcher, project.settings, self.remark)
+            files = findings.files if order.split == "exact" else {}
+            self.targets = Targets(dispatcher, project.settings, files, self.remark)
         self.home = Home(project, order, findings.writes_locally, findings.names_localhost)
-        self.comparisons = Comparisons(self.home, order.surveyor)
+        self.comparisons = Comparisons(self.home, order)
         self.last_plays = last_plays(project, findings)
         self.cleanup = cleanup = Cleanup(tqm, dispatcher)
         self.owed = OwedHandlers(dispatcher, self.reporter, cleanup)
@@ -117,6 +118,7 @@ class Batch:
                 meetings,
                 self.grants,
                 cleanup,
+                self.targets.sharing if self.targets else None,
             )
             self.rounds = Rounds(parts, self.progress, order)
         self.recorder = None

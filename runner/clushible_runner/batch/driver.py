@@ -18,9 +18,10 @@ from ..executor.dispatch import Dispatcher
 from ..project.effects import INCLUDES
 from ..project.project import Project
 from ..seam import api, results
-from ..seam.callbacks import meta_of, short_action
+from ..seam.callbacks import meta_of, place_of, short_action
 from ..survey.hazards import Findings
 from ..survey.playbook import meetings_among
+from ..targets.sharing import Sharing
 from ..wire.link import Link
 from ..wire.messages import Grant, Reached, TaskFinished
 from .callback import BatchReporter
@@ -45,6 +46,7 @@ class Parts:
     meetings: Meetings
     grants: collections.deque[Grant]
     cleanup: Cleanup
+    sharing: Sharing | None
 
 
 class Driver:
@@ -61,6 +63,8 @@ class Driver:
         self.mark: Sequence[int] = ()  # the last that the machine was given
         self.known: dict[str, Task] = {}
         self.peeked: dict[int, tuple[Any, Any]] = {}  # the iterator's state and task
+        self.places: dict[str, str] = {}  # of the known tasks that use files
+        self.last: dict[int, str] = {}  # the id of the task that each host has come to
         self.hosts_left: list[Any] = []  # what the strategy takes the play's hosts to be
 
         # What the strategy is running to its end, and what that has given.
@@ -121,6 +125,8 @@ class Driver:
             bool(task.implicit),
             0 if is_idle else int(self.findings.traits_of(task, self.play_number)),
         )
+        if self.findings.files.get(place := place_of(task)):
+            self.places[described.id] = place
         return described
 
     def recall(self, task: Any) -> Task:
@@ -164,6 +170,11 @@ class Driver:
             and not any(handler.is_host_notified(host) for handler in self.iterator.handlers)
         )
 
+    def may_share(self, host: str, task: str) -> bool:
+        """Whether the task with that id may use a file that other hosts use too."""
+        place, sharing = self.places.get(task), self.parts.sharing
+        return bool(place and not (sharing and sharing.is_private(host, place)))
+
     def peek(self, hosts: Sequence[int]) -> dict[int, Next | None]:
         busy = api.Strategy.blocked_hosts(self.strategy)
         unreachable = api.TaskQueue.unreachable_hosts(self.tqm)
@@ -180,13 +191,19 @@ class Driver:
             if task is not None:
                 known = self.recall(task)
                 found[number] = Next(
-                    known, self.is_needless(host, state, known), changed.get(name, 0)
+                    known,
+                    self.is_needless(host, state, known),
+                    changed.get(name, 0),
+                    self.may_share(name, known.id),
+                    self.may_share(name, self.last.get(number, "")),
                 )
         return found
 
     def advance(self, hosts: Sequence[int]) -> None:
         for host in hosts:
-            self.iterator.set_state_for_host(self.hosts.names[host], self.peeked[host][0])
+            state, task = self.peeked[host]
+            self.iterator.set_state_for_host(self.hosts.names[host], state)
+            self.last[host] = api.Task.uuid(task)
 
     def finish(self, host: int) -> None:
         """Uses the peeked state: the stored one hides the failure of a host in an `always`."""

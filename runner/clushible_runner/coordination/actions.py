@@ -52,6 +52,8 @@ class Next(NamedTuple):
     task: Task
     is_needless: bool = False  # a flush that Ansible added, with no handler to run
     changes: int = 0  # the host's count of changed tasks
+    may_share: bool = False  # its files with other hosts
+    may_have_shared: bool = False  # the same of the task before, which the node may know by now
 
 
 class Intent(NamedTuple):

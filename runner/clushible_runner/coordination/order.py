@@ -1,8 +1,9 @@
 """When a host must wait for all the others, so that nobody can tell that hosts overtake each other.
 
-A host waits before and after a task that singles hosts out. It also waits before a task that can
-see beyond its node, if it has changed or a task has named other hosts since it last waited; and
-then again after that task, so that it undoes nothing that the others still look at.
+A host waits before and after a task that singles hosts out, or whose files it may share. It also
+waits before a task that can see beyond its node, if it has changed or a task has named other hosts
+since it last waited; and then again after that task, so that it undoes nothing that the others
+still look at.
 """
 
 from __future__ import annotations

@@ -15,7 +15,7 @@ from typing import NamedTuple, Sequence
 from .actions import Advance, Finish, Hosts, Next, Peek, Ran, Refuse, Run, Script, Start, Task
 from .actions import Tell, Wait
 from .claims import Claims
-from .order import HostOrder
+from .order import REACHES, HostOrder
 from .positions import FIRST, LAST, Key, Positions, merged, rank_of
 from .step import SharedStep
 
@@ -138,6 +138,8 @@ class Round:
         order.note(upcoming.changes)
         order.is_stirred |= upcoming.task.is_handler
         since = max(self.last[host], self.met)
+        order.owes |= upcoming.may_share and bool(upcoming.task.traits & REACHES)
+        order.owes |= upcoming.may_have_shared
         order.owes |= self.positions.singles_between(since, key)
         is_open = key <= self.mark or key in self.positions.shared
         return not is_open and order.must_wait(upcoming.task.traits)

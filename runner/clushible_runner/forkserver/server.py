@@ -11,7 +11,7 @@ import re
 import signal
 import sys
 
-from . import child, helpers, lock, processes, resident
+from . import child, helpers, lock, processes, resident, sharing
 from .channel import Channel, Gone, frame, readable, write_all
 from .freshness import Freshness
 from .modules import Modules
@@ -217,6 +217,10 @@ class Server(object):
             lambda: child.execute(text, self.login), header["terminal"], self.channel
         )
         return {"status": status, "size": len(output)}, output + errors
+
+    def private(self, header, _):
+        # type: (Header, bytes) -> Tuple[Header, bytes]
+        return {"answers": list(sharing.private_among(header["tasks"]))}, b""
 
     def put(self, header, _):
         # type: (Header, bytes) -> None

@@ -1,7 +1,8 @@
 """Stops the run before a runner uses a file that is not the same there as on the surveyor.
 
 The survey has compared the usual places. Any other file of the project, of a role or of a
-collection is compared when Ansible first looks for it.
+collection is compared when Ansible first looks for it. Once the surveyor is lost, only files on a
+file system that it shared are used.
 """
 
 from __future__ import annotations
@@ -9,12 +10,12 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import glob
+import json
 import os
 import pathlib
 import re
 import stat
 import sys
-from itertools import takewhile
 from typing import Any, Callable, Iterable, Iterator
 
 from ansible import constants
@@ -26,6 +27,7 @@ from ..project.digests import Listing, code_in, digest_of_whole, is_within, port
 from ..project.project import Project, imported_collections, is_below
 from ..seam import api
 from ..wire.looks import FILE, FOLDER, NAMES, PATTERN, TREE, WRITES, Look
+from ..wire.messages import Start
 from .files import PIECE, identity_of
 from .home import Away, Home, revalidate
 
@@ -78,8 +80,17 @@ def contents_of(_: Project, look: Look) -> dict[str, Any]:
     return described(look, content_of, set())
 
 
-def places_of(project: Project) -> set[str]:
-    return set(map(portable, project.compared))
+def origin_of(project: Project) -> str:
+    """Equal on two runners only if they have one and the same project."""
+    if project.shipped_copy:
+        return ""
+    playbooks = filter(os.path.isfile, filter(project.holds, project.arguments["playbooks"]))
+    return ascii([os.stat(project.order.project).st_ino, *map(identity_of, playbooks)])
+
+
+def view_of(project: Project) -> str:
+    """What batches must know of the surveyor, even if it is lost."""
+    return json.dumps([origin_of(project), sorted(map(portable, project.compared))])
 
 
 def unlike(ours: dict[str, Any], theirs: dict[str, Any]) -> set[str]:
@@ -87,12 +98,13 @@ def unlike(ours: dict[str, Any], theirs: dict[str, Any]) -> set[str]:
 
 
 class Comparisons:
-    def __init__(self, home: Home, surveyor: str) -> None:
+    def __init__(self, home: Home, order: Start) -> None:
         self.home, self.project = home, home.project
         project = home.project
-        # The first that answers counts.
-        self.references = [*takewhile(home.runner.__ne__, filter(None, [surveyor, *home.runners]))]
-        self.covered: set[str] = set()  # the places that are in both surveys
+        self.surveyor = order.surveyor if order.view else home.runner  # the basic mode has no view
+        self.origin, places = json.loads(order.view) if order.view else ("", [])
+        surveyed = set(places)
+        self.covered = {path for path in project.compared if portable(path) in surveyed}
         tops = [project.order.project, *project.directories.values(), *constants.DEFAULT_ROLES_PATH]
         self.tops = {os.path.abspath(top) for top in tops} | {os.path.realpath(top) for top in tops}
         sent = project.directory, project.shipped_copy, constants.DEFAULT_LOCAL_TMP
@@ -102,11 +114,10 @@ class Comparisons:
 
     def install(self, before_task: list[Any]) -> None:
         """Also compares what the zygote has read."""
-        if not self.references:
+        if self.surveyor == self.home.runner:
             return
         self.tops |= {path for path in self.project.compared if not is_below(path, self.tops)}
         self.marks.mkdir(exist_ok=True)
-        self.with_reference(self.learn_places)
         self.project.looks.check = self.check
         api.RoleDefinition.load_role_path.wrap(self.find_role)
         collections = api.collection_loader.AnsibleCollectionConfig.value
@@ -121,20 +132,6 @@ class Comparisons:
         """By a local task, on the home runner's disk alone."""
         is_read_once = CODE.fullmatch(place) or os.path.basename(place) in VARIABLE_FOLDERS
         return not is_read_once and self.project.may_differ(place)
-
-    def with_reference(self, work: Callable[[str], None]) -> None:
-        """A task may still be handed to a worker afterwards, so it keeps the baton."""
-        for runner in self.references:
-            if not (away := self.marks / digest_of(runner.encode())).exists():
-                try:
-                    with threads.setting(threads.current, None):
-                        return work(runner)
-                except Away:
-                    away.touch()
-
-    def learn_places(self, runner: str) -> None:
-        theirs = self.home.call_on(runner, places_of)
-        self.covered = {path for path in self.project.compared if portable(path) in theirs}
 
     def find_role(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         name, path = original(*args, **kwargs)
@@ -168,18 +165,42 @@ class Comparisons:
                 yield (TREE if CODE.fullmatch(path) else FILE) if is_file else mark, path
 
     def require(self, looks: Iterable[Look]) -> None:
-        wanted = sorted(set(self.wanted(looks)))
-        name = ascii((since.get(), wanted))
-        if wanted and not (done := self.marks / digest_of(name.encode())).exists():
-            self.with_reference(lambda runner: self.compare(runner, wanted))
-            done.touch()
+        if not (wanted := sorted(set(self.wanted(looks)))):
+            return
+        done, lost = (
+            self.marks / digest_of(ascii((since.get(), wanted)).encode()),
+            self.marks / "lost",
+        )
+        if done.exists():
+            return
+        try:
+            # A task may still be handed to a worker afterwards, so it keeps the baton.
+            with threads.setting(threads.current, None):
+                (self.require_shared if lost.exists() else self.compare)(wanted)
+        except Away:
+            lost.touch()
+            self.require_shared(wanted)
+        done.touch()
 
-    def compare(self, runner: str, looks: list[Look]) -> None:
-        both = self.home.runner, runner
+    def require_shared(self, looks: list[Look]) -> None:
+        project = self.project
+        is_same = origin_of(project) == self.origin
+        for look, found in zip(looks, identities_of(project, looks)):
+            unsure = [p for p in map(located, found) if not is_same or project.may_differ(p)]
+            unsure += [look[1]] if not is_same and project.holds(look[1]) else []
+            if unsure:
+                self.home.stop(
+                    f"{self.surveyor} is lost, so '{within_project(unsure[0])}' on "
+                    f"{self.home.runner} cannot be compared with it, and they share no file "
+                    "system there; run again, with --localhost if that runner stays away"
+                )
+
+    def compare(self, looks: list[Look]) -> None:
+        both = self.home.runner, self.surveyor
         for look, *pair in zip(looks, *(self.home.call_on(r, identities_of, looks) for r in both)):
             if paths := self.differences(both, look, pair):
                 self.home.stop(
-                    f"'{within_project(min(paths))}' is not the same on {both[0]} as on {runner}; "
+                    f"'{within_project(min(paths))}' is not the same on {both[0]} as on {both[1]}; "
                     "mend the mount or the copy, or leave that runner out"
                 )
 

@@ -15,8 +15,8 @@ WRITERS = set("chmod chown cp ln mkdir mv rm rmdir tee touch".split())
 SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
 REDIRECTION = re.compile(r"\d*(?:(>)+|<)\s*(&\d|[^\s;&|()<>]+)")
 TESTED_FILE = re.compile(r" -[^nzao ] +(\S+)")
-RECURSIVE = re.compile(r" -(\w*[rRa]|-recursive)")
-OPERAND = re.compile(r"(?!-|[\d.]+$).*[\w*/.~\0]")
+OWN = "\0"  # in a pattern: the host's name
+OPERAND = re.compile(rf"(?!-|\d[\d.]*$).*[\w*/.~{OWN}]")
 
 
 class Files(NamedTuple):
@@ -42,9 +42,7 @@ def files_of(line: str) -> Files | None:
         if program in ("[", "[[", "test"):
             paths += () if polls else TESTED_FILE.findall(command)
         elif program in READERS | WRITERS:
-            operands = [*filter(OPERAND.match, words[1:])]
-            is_listing = program == "ls" or RECURSIVE.search(command)
-            paths += [*operands, *(f"{path}/*" for path in operands if is_listing)]
+            paths += [*filter(OPERAND.match, words[1:])] or ["."] * (program == "ls")
             are_written |= program in WRITERS
         elif program not in WITHOUT_FILES:
             return None

@@ -90,6 +90,12 @@ SINGLES_OUT = Cause(
     "waits", "a task that singles hosts out", "makes all hosts wait before and after it", "order"
 )
 MAY_WATCH = dataclasses.replace(SINGLES_OUT, what="a task that may watch other hosts")
+SHARED_FILES = Cause(
+    "waits",
+    "a task with a file behind a link, a network mount or an export",
+    "makes a host wait before and after it",
+    "order",
+)
 SEES_NAMED = Cause(
     "waits", "a task that can see other hosts", "waits until all have come as far", "order"
 )

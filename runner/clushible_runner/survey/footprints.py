@@ -5,27 +5,26 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from fnmatch import fnmatchcase
-from itertools import product, starmap
-from typing import Any, Iterable, Iterator, Mapping
+from typing import AbstractSet, Any, Iterable, Mapping
 
 from jinja2 import nodes
 
 from ..events import detail
 from ..project import commands, effects
-from ..project.commands import Files
+from ..project.commands import OWN, Files
 from ..project.effects import PATH_ARGUMENTS, Kind
-from ..project.project import Project, is_below
+from ..project.project import Project
 from ..seam import api
 from ..seam.callbacks import short_action
+from . import includes
 from .differences import FACTS_OF_ONE_HOST, NAMES, SURELY, Differences
-from .expressions import ANYTHING, READ, text_in
+from .expressions import ANYTHING, DIRECTORIES, READ, text_in
 from .paths import pattern_of, value_of
 from .sources import fact_in
 from .walk import Entry
 
-OWN = "\0"  # in a pattern: what tells this host from all others
 PATH_TESTS = {"exists", "link_exists", "directory", "is_dir", "is_file"}
+TAKE_NAME = (effects.WRITES_FILES - {"known_hosts"}) | {"stat", "find"}  # for their path
 MOST_NESTING = 8
 
 
@@ -39,13 +38,30 @@ def overlap(used: set[str], written: set[str]) -> bool:
     return any(a.startswith(b) or b.startswith(a) for a in used for b in written)
 
 
-def may_be_exported(used: str, written: str) -> bool:
-    """Whether a mount of another host's folder may show it there. That keeps its name."""
-    name = os.path.basename(used)
-    return not is_below(written, [used.rstrip("/*") or used]) and any(
-        fnmatchcase(part, name) or (OWN not in written and fnmatchcase(name, part))
-        for part in written.split("/")
+def looked_up(words: AbstractSet[str]) -> list[str]:
+    """The files on localhost that a task with these words reads."""
+    paths = [word[len(READ) :] for word in words if word.startswith(READ)]
+    return paths if PATH_TESTS.isdisjoint(words) else [*paths, ANYTHING]
+
+
+def has_hidden_paths(task: Any) -> bool:
+    """In `module_defaults`, or in arguments that are computed as a whole."""
+    if effects.kind_of(task) is Kind.LOCAL:
+        return False
+    is_free_form = short_action(task) in effects.COMMANDS
+    whole = {"_variable_params"} | (set() if is_free_form else {"_raw_params"})
+    defaults = (it for given in task.module_defaults or () for it in given.values())
+    return bool(whole & task.args.keys()) or any(
+        isinstance(it, str) or it.keys() & PATH_ARGUMENTS for it in defaults if it
     )
+
+
+def extent_of(task: Any, files: Files) -> set[str]:
+    """Patterns for all that it may reach through these. A command's may be cut off at a space."""
+    action, arguments = short_action(task), task.args
+    descends = arguments.get("recurse") or arguments.get("state") == "absent"
+    below = "" if action in ("stat", "file") and not descends else "/*"
+    return {path + ("*" if action in effects.COMMANDS else below) for path in files.paths}
 
 
 class Footprints:
@@ -76,7 +92,7 @@ class Footprints:
             name = f"ansible_facts.{getattr(node, 'attr', '') or text_in(getattr(node, 'arg', 0))}"
         owners = self.reach.owners.get(name, set()) & self.differences.dividers_of(entry)
         if name in NAMES or FACTS_OF_ONE_HOST.fullmatch(fact_in(name, self.reach)):
-            return OWN
+            return OWN if name == "inventory_hostname" else ANYTHING + OWN
         if value is None and name and not (owners or self.reach.is_set_by_tasks(name)):
             value = self.definition_of(name, entry)
         return self.expand(value, entry, item, depth + 1)
@@ -85,6 +101,8 @@ class Footprints:
         if depth > MOST_NESTING:
             return ANYTHING
         pattern = pattern_of(value, lambda node: self.fill(node, entry, item, depth))
+        for folder in filter(pattern.__contains__, DIRECTORIES.values()):
+            pattern = pattern.replace(folder, includes.placed(folder, entry.task, self.project))
         return re.sub(r"\[([*?[])\]", r"\1", pattern)  # a shell or a module may expand these
 
     def patterns(self, entry: Entry, *names: str) -> list[str]:
@@ -112,24 +130,20 @@ class Footprints:
 
     def of(self, entry: Entry) -> Files | None:
         """None if it may do or see anything."""
-        task, words = entry.task, entry.trace.keys() - self.of_login
-        if not effects.SEEING_LOOKUPS.isdisjoint(words):
+        task, action = entry.task, short_action(entry.task)
+        if not effects.SEEING_LOOKUPS.isdisjoint(entry.trace.keys() - self.of_login):
             return None
-        looked_up = [word[len(READ) :] for word in words if word.startswith(READ)]
-        looked_up += [] if PATH_TESTS.isdisjoint(words) else [ANYTHING]
-        if short_action(task) in effects.COMMANDS:
+        if action in effects.COMMANDS:
             files = self.of_command(entry)
         elif effects.is_known(task):
-            is_remote = task.args.get("remote_src") or effects.only_reads(task)
+            is_remote = task.args.get("remote_src") or effects.only_reads(task) or action == "file"
             names = [name for name in PATH_ARGUMENTS if name != "src" or is_remote]
-            inside = "/*" if short_action(task) == "find" else ""
-            paths = [path + inside for path in self.patterns(entry, *names)]
-            files = Files(paths, effects.kind_of(task) is Kind.EFFECT)
+            names += ["name", "destfile"] if action in TAKE_NAME else []
+            files = Files(self.patterns(entry, *names), effects.kind_of(task) is Kind.EFFECT)
         else:
             return None
-        return files and Files(
-            [os.path.normpath(path) for path in files.paths] + looked_up, files.are_written
-        )
+        hidden = [ANYTHING] if has_hidden_paths(task) else []
+        return files and Files([*map(os.path.normpath, files.paths), *hidden], files.are_written)
 
     def is_uneven(self, entry: Entry) -> bool:
         """Whether a host that reports no change may still depend on what another writes there.
@@ -144,19 +158,14 @@ class Footprints:
         writers = [(e, used.paths) for e, used in zip(entries, files) if used and used.are_written]
         uneven = [(entry, stems_of(paths)) for entry, paths in writers if self.is_uneven(entry)]
 
-        def sharers(entry: Entry, paths: list[str]) -> Iterator[Entry]:
-            stems = stems_of(paths)
-            yield from (writer for writer, written in uneven if overlap(stems, written))
-            for writer, written in writers if effects.sees_beyond_node(entry.task) else ():
-                if any(starmap(may_be_exported, product(paths, written))):
-                    yield writer
-
         def reason(entry: Entry, used: Files | None) -> str:
             if used is None:
                 return "any of them may be its server"
-            paths = [path for path in used.paths if OWN not in path]
-            for writer in sharers(entry, paths) if paths else ():
-                if writer is not entry:
+            local = looked_up(entry.trace.keys() - self.of_login)
+            local = [includes.placed(path, entry.task, self.project) for path in local]
+            stems = stems_of(path for path in [*used.paths, *local] if OWN not in path)
+            for writer, written in uneven:
+                if writer is not entry and overlap(stems, written):
                     return f"it may share a file with {detail.shown_place(writer.task)}"
             return ""
 

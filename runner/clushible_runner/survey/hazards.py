@@ -78,6 +78,7 @@ class Findings:
         self.handlers: set[tuple[str, str]] = set()  # each one's name and play
         self.roles: dict[str, set[str]] = {}  # the hosts that may run each, by its folder
         self.traits: dict[str, Traits] = {}  # of tasks, as far as their order matters
+        self.files: dict[str, set[str]] = {}  # of tasks, where it matters whether hosts share them
         self.plays_with_singling_handlers: set[int] = set()
         self.uses_sets = False
         self.loaded: dict[str, str] = {}  # digests, by what a message calls each

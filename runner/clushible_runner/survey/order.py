@@ -17,8 +17,8 @@ from ..seam.callbacks import meta_of, place_of, short_action
 from . import causes
 from .causes import Hazard
 from .differences import MAYBE, SURELY, Differences, arguments_of
-from .expressions import FILE, READ, texts_in
-from .footprints import PATH_TESTS, Footprints
+from .expressions import FILE, texts_in
+from .footprints import Footprints, extent_of, looked_up
 from .hazards import Findings, search_path_of
 from .paths import templates_like
 from .reach import PLAY_HOSTS
@@ -59,7 +59,8 @@ class Order:
         is_local = effects.runs_locally(task, entry.is_on_localhost)
         kind, found = effects.kind_of(task), differences.in_condition(entry)
         differences.note(entry, is_within_choice or found.degree == SURELY)
-        sees = effects.sees_beyond_node(task) or is_local or files is None or looks_up(entry)
+        sees = effects.sees_beyond_node(task) or is_local or files is None
+        sees |= bool(looked_up(entry.trace.keys()))
         traits = Traits.REACHES if kind is not Kind.LOCAL or sees else Traits.NONE
         traits |= Traits.SEES if sees else Traits.NONE
         # Such a command starts nothing, and `Footprints.watching` follows its files.
@@ -85,7 +86,8 @@ class Order:
         entries = [e for e in entries if not (e.task.implicit or meta_of(e.task))]
         files = list(map(self.footprints.of, entries))
         watching = self.footprints.watching(entries, files)
-        acting = {p for e in entries if acts(e) for p in e.within}  # includes
+        actors, may_share = [*filter(acts, entries)], False
+        acting = {p for e in actors for p in e.within}  # includes
         watchful = {p for e, how in zip(entries, watching) if how for p in e.within}
         chosen: set[str] = set()
         for entry, used, how in zip(entries, files, watching):
@@ -110,6 +112,10 @@ class Order:
             naming = self.naming(entry)
             traits |= Traits.NAMES | Traits.STIRS if naming else Traits.NONE
             findings.traits[place] = traits | findings.traits[place]
+            findings.files.setdefault(place, set())
+            if used and Traits.SINGLES not in traits and any(it is not entry for it in actors[:2]):
+                findings.files[place] |= extent_of(task, used)
+                may_share |= bool(findings.files[place])
             if (why and task.notify) or ((why or how) and entry.is_handler):
                 findings.plays_with_singling_handlers.add(number)
 
@@ -126,10 +132,8 @@ class Order:
             elif Traits.SEES in traits and may_have_changed:
                 yield Hazard(causes.SEES_CHANGED, place)
             may_have_changed |= acts(entry)
-
-
-def looks_up(entry: Entry) -> bool:
-    return any(word in PATH_TESTS or word.startswith(READ) for word in entry.trace)
+        if may_share:
+            yield Hazard(causes.SHARED_FILES, place_of(entries[0].play))
 
 
 def acts(entry: Entry) -> bool:

@@ -74,6 +74,7 @@ def judge(findings: Findings, order: Order, number: int, walk: Walk) -> None:
     if strategy.rpartition(".")[2] in LINEAR and any(len(e.hosts) > 1 for e in walk.entries):
         for hazard in order.find(number, walk.entries):
             waits[hazard.where].append(hazard)
+        findings.hazards += waits.pop(place_of(walk.play), [])
     for entry in walk.entries:
         place = place_of(entry.task)
         hazards = findings.of(entry.task, entry.trace)

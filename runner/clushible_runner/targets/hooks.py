@@ -27,6 +27,7 @@ from .nodes import Nodes
 from .payload import Files, Payload
 from .pool import Target
 from .session import Broken
+from .sharing import Sharing
 from .transfer import Download, is_plain_path, pieces_of
 
 SH = os.path.join(api.HOME, "plugins/shell/sh.py")
@@ -36,6 +37,7 @@ UNCOMPRESSED = {"module_compression": "ZIP_STORED"}
 STAND_IN = b"clushible"
 
 host: contextvars.ContextVar[str] = contextvars.ContextVar("host", default="")
+place: contextvars.ContextVar[str] = contextvars.ContextVar("place", default="")  # of its task
 current_call: contextvars.ContextVar[ModuleCall | None] = contextvars.ContextVar(
     "call", default=None
 )
@@ -71,8 +73,9 @@ def reporting_loss(connection: Any) -> Iterator[None]:
 
 
 class Hooks:
-    def __init__(self, nodes: Nodes, explain: Callable[[str, str], None]) -> None:
+    def __init__(self, nodes: Nodes, sharing: Sharing, explain: Callable[[str, str], None]) -> None:
         self.nodes = nodes
+        self.sharing = sharing
         self.pool = nodes.pool
         self.explain = explain  # gets a host and why it goes the stock way
         self.payloads: dict[tuple[str, str], tuple[modules.Wrapped, Payload] | None] = {}
@@ -102,6 +105,8 @@ class Hooks:
     def run_task(self, original: Any, executor: Any) -> Any:
         result = original(executor)
         self.nodes.dismiss_guests(host.get())
+        if (thread := threads.current.get()) and thread.is_committed:
+            self.sharing.look_ahead(host.get(), place.get())
         return result
 
     def run_action(self, original: Any, action: Any, tmp: Any = None, task_vars: Any = None) -> Any:

@@ -90,6 +90,8 @@ class Nodes:
         target.session.ask(request, hear=hear)
 
     def heed(self, host: str, target: Target, reply: Reply) -> None:
+        if reply.header.get("may_have_changed"):
+            target.private = {}
         if reply.header.get("needs_login"):
             masters.spare(self.directory, host, target.session)
 

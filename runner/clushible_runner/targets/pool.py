@@ -27,6 +27,11 @@ class Target:
     doubted_at: int = 0  # the session's answers when a task last ran that could reboot it unseen
     direct: set[Any] = dataclasses.field(default_factory=set)  # become settings that need no helper
     wrappers: set[str] = dataclasses.field(default_factory=set)  # interpreters that are no Python
+    private: dict[str, bool] = dataclasses.field(default_factory=dict)  # as in sharing.py
+
+    def doubt(self) -> None:
+        self.changes += 1
+        self.private = {}
 
 
 class Pool:
@@ -81,7 +86,8 @@ class Pool:
         """A delegate is shared by many hosts, and sshd allows few sessions on one connection."""
         with self.lock:
             for target in list(self.targets.get(host, ())):
-                target.changes += may_have_changed
+                if may_have_changed:
+                    target.doubt()
                 target.session.last_used = time.monotonic()
                 if target.is_delegate:
                     self.drop(host, target)
@@ -90,7 +96,7 @@ class Pool:
         """After work on other hosts, which may be where the nodes look up groups or sudo rules."""
         with self.lock:
             for _, target in self.all():
-                target.changes += 1
+                target.doubt()
 
     def doubt_boot(self, host: str) -> None:
         with self.lock:

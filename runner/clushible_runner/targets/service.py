@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Any, Callable, Collection, Mapping
 
 from ansible import context
 
 from ..executor.dispatch import Dispatcher
 from ..seam import api, results
-from ..seam.callbacks import meta_of, short_action
+from ..seam.callbacks import meta_of, place_of, short_action
 from ..wire.settings import Settings
 from . import boots, hooks
 from .nodes import Nodes
 from .pool import Pool
 from .room import Room, most_sessions
+from .sharing import Sharing
 
 
 class Targets:
     def __init__(
-        self, dispatcher: Dispatcher, settings: Settings, remark: Callable[[str], None]
+        self,
+        dispatcher: Dispatcher,
+        settings: Settings,
+        files: Mapping[str, Collection[str]],
+        remark: Callable[[str], None],
     ) -> None:
         self.executor = dispatcher.executor
         self.directory = settings.directory
@@ -28,7 +33,8 @@ class Targets:
         self.is_playbook = not settings.order.inquiry["module"]
         locks = not context.CLIARGS["check"]  # a check takes none, here as on the controller
         self.nodes = Nodes(self.pool, settings, locks, self.is_playbook, remark)
-        self.hooks = hooks.Hooks(self.nodes, self.explain)
+        self.sharing = Sharing(self.pool, files)
+        self.hooks = hooks.Hooks(self.nodes, self.sharing, self.explain)
         self.remark = remark
         self.reboots = boots.Reboots()
         self.after_reboot: list[Callable[[str], None]] = []
@@ -54,6 +60,7 @@ class Targets:
 
     def before_task(self, host: Any, task: Any) -> None:
         hooks.host.set(host.name)
+        hooks.place.set(place_of(task))
         if task.delegate_to:
             self.delegating.add(host.name)
         if task.run_once:

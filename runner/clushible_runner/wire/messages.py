@@ -226,6 +226,7 @@ class Survey(Message, kind="survey", keyed=True):
     has_callbacks: bool = False
     loaded: dict[str, str] = field(default_factory=dict)
     may_differ: bool = False
+    view: str = ""  # as in localhost/comparisons.py
 
 
 @dataclass(eq=False, repr=False)
@@ -277,6 +278,7 @@ class Start(Message, kind="batch", keyed=True, heard=True):
     runner: str = ""
     home: str = ""
     surveyor: str = ""
+    view: str = ""  # from its survey
     kept: Ranges = field(default_factory=list)  # by placement rules, from the home runner
     stream: str = ""  # to the site's callbacks: "live" or "held"
 

@@ -75,6 +75,7 @@ TEST_CASE("the controller says what the transcript has") {
                              "r2",
                              "r1",
                              "r1",
+                             "v",
                              {1}}),
       encode(
           "id", 0,
