@@ -95,6 +95,11 @@ CASES = {
         - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
         - {slurp: , module_defaults: {slurp: {src: "{{ playbook_dir }}/alias"}}}
     """,
+    "a lookup through a link": """
+        - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
+        - copy: {content: "", dest: "{{ playbook_dir }}/keys/{{ inventory_hostname }}"}
+        - debug: {msg: "{{ lookup('file', 'alias') }}"}
+    """,
     "a look through a link comes before the change": """
         - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
         - stat: {path: "{{ playbook_dir }}/all/late"}

@@ -1,6 +1,8 @@
 """Runs, locks and history with everything on NFS: `sudo .ci/full nfs`."""
 
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from harness.scripted import Step, nodes, one_step, play, script
@@ -112,3 +114,14 @@ def test_a_file_that_one_runner_makes_is_seen_by_one_that_found_it_missing(mount
     assert result.states == {"changed": "node[1-2]"}
     assert len({host["runner"] for host in result.hosts.values()}) == 2
     assert [path.read_text() for path in site.project.directory.glob("key.*")] == ["secret"] * 2
+
+
+@VERSIONS
+def test_a_node_knows_its_mounts_and_exports(mount, version, tmp_path):
+    site = mount(version)
+    ask = "import sys; from clushible_runner.forkserver.sharing import private_among as ask\n"
+    ask += "print(*ask([[path] for path in sys.argv[1:]]))"
+    paths = [tmp_path / "own", "/mnt/1/project", site.served / "project", "/mnt/*"]
+    runner = Path(__file__).resolve().parents[2] / "runner"
+    said = subprocess.check_output([sys.executable, "-Bc", ask, *paths], cwd=runner, text=True)
+    assert said.split() == ["True", "False", "False", "False"]

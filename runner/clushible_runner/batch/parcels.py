@@ -55,9 +55,10 @@ class Parcels:
             return parcel
         attempt, number, size = json.loads(parcel[len(MARK) :])
         if size > LIMIT:
-            self.stop(
+            abort(
+                self.directory,
                 f"{place}: its values take {size >> 20} MB between batches, and the limit is "
-                f"{LIMIT >> 20} MB; pass them in a file, or use --split none"
+                f"{LIMIT >> 20} MB; pass them in a file, or use --split none",
             )
         pieces = []
         for offset in range(0, size, PIECE):
@@ -67,9 +68,6 @@ class Parcels:
                 continue
             answers = request(self.directory, Request("pull", f"piece/{attempt}", question))
             if not answers:
-                self.stop(f"{place}: its values were lost with the batch that had them")
+                abort(self.directory, f"{place}: its values were lost with the batch that had them")
             pieces += answers
         return "".join(pieces)
-
-    def stop(self, reason: str) -> None:
-        abort(self.directory, reason)

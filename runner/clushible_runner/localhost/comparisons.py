@@ -167,12 +167,9 @@ class Comparisons:
     def require(self, looks: Iterable[Look]) -> None:
         if not (wanted := sorted(set(self.wanted(looks)))):
             return
-        done, lost = (
-            self.marks / digest_of(ascii((since.get(), wanted)).encode()),
-            self.marks / "lost",
-        )
-        if done.exists():
+        if (done := self.marks / digest_of(ascii((since.get(), wanted)).encode())).exists():
             return
+        lost = self.marks / "lost"
         try:
             # A task may still be handed to a worker afterwards, so it keeps the baton.
             with threads.setting(threads.current, None):

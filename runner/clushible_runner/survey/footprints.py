@@ -142,8 +142,9 @@ class Footprints:
             files = Files(self.patterns(entry, *names), effects.kind_of(task) is Kind.EFFECT)
         else:
             return None
-        hidden = [ANYTHING] if has_hidden_paths(task) else []
-        return files and Files([*map(os.path.normpath, files.paths), *hidden], files.are_written)
+        if files and has_hidden_paths(task):
+            files.paths.append(ANYTHING)
+        return files and Files([os.path.normpath(path) for path in files.paths], files.are_written)
 
     def is_uneven(self, entry: Entry) -> bool:
         """Whether a host that reports no change may still depend on what another writes there.
@@ -163,6 +164,7 @@ class Footprints:
                 return "any of them may be its server"
             local = looked_up(entry.trace.keys() - self.of_login)
             local = [includes.placed(path, entry.task, self.project) for path in local]
+            local += [os.path.realpath(path) for path in local]
             stems = stems_of(path for path in [*used.paths, *local] if OWN not in path)
             for writer, written in uneven:
                 if writer is not entry and overlap(stems, written):

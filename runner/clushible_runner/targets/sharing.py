@@ -25,7 +25,7 @@ class Sharing:
             self.places += [place] if files[place] else []
 
     def target_of(self, host: str) -> Target | None:
-        targets = self.pool.targets.get(host, ())
+        targets = self.pool.targets.get(host, [])
         return targets[0] if len(targets) == 1 and not targets[0].is_delegate else None
 
     def is_private(self, host: str, place: str) -> bool:
