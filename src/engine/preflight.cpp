@@ -169,9 +169,17 @@ void Preflight::require_same_files(RunnerId runner) {
     return matches_any(member.loaded, entry.first) || matches_any(survey_->loaded, entry.first);
   });
   if (odd.empty()) return;
+  const auto is_living_home = [&](const PooledRunner& other) {
+    return other.name == setup_.home && other.session;
+  };
   if (pool_.is_home(runner) && !member.has_joined) {
     refusal_ = fmt::format("the home runner {} has answered late, and {} is not the same on {}",
                            member.name, odd.front().first, surveyor_);
+  } else if (surveyor_ != setup_.home && std::ranges::none_of(pool_.members(), is_living_home)) {
+    refusal_ = fmt::format(
+        "the home runner {} is away, and {} is not the same on {} as on {}; name the one that is "
+        "right with --localhost",
+        setup_.home, odd.front().first, member.name, surveyor_);
   }
   pool_.drop(runner, {fmt::format("it is left out, since {} is not the same there as on {}",
                                   odd.front().first, surveyor_),

@@ -182,6 +182,16 @@ def test_a_runner_with_a_stale_mount_is_left_out(project, cluster, tmp_path, pat
     assert "batches on svc[1-2];" in result.stdout
 
 
+def test_runners_that_differ_are_refused_while_the_home_runner_is_away(project, cluster, tmp_path):
+    project.playbook(json.dumps([play({"debug": {"var": "word"}})]))
+    run = run_with_stale(project, cluster, tmp_path, "group_vars/all.yml")
+    cluster.runners(3)
+    cluster.down("svc1")
+    result = run()
+    assert result.status and not result.in_state("ok")
+    assert "svc1 is away, and 'group_vars' is not the same on svc" in result.stdout + result.stderr
+
+
 OUT = "{{ out }}/{{ inventory_hostname }}"
 # Each has the file, how it differs, and a task that the survey's digests do not protect.
 READERS = {

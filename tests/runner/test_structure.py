@@ -24,7 +24,7 @@ DOCUMENTED = {
     "ansible.plugins.loader",
 }
 # Keys of module arguments and results, and private parts of the standard library.
-NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_params|_header|_exit|_+")
+NOT_API = re.compile(r"__\w+__|_ansible\w*|_raw_params|_variable_params|_params|_header|_exit|_+")
 STANDARD_LIBRARY = {"_getframe", "_run_exitfuncs", "_shutdown", "_zip_directory_cache"}
 LAYERS = """
     redaction file_lock cache

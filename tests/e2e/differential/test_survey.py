@@ -65,6 +65,8 @@ def test_lint_groups_equal_causes(project):
         "site.yml:8: a local task is left to the home runner",
         "site.yml:9: a file outside the project is left to the home runner",
         "site.yml:8: a local file that site.yml:9 may read is handed to all batches",
+        "site.yml:1: a task with a file behind a link, a network mount or an export makes a host "
+        "wait before and after it",
         "site.yml:3: run_once runs once, when all batches have arrived",
         "  also at site.yml:4 and 3 more",
         "mode: coordinated (batches meet at these places)",
