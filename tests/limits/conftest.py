@@ -6,4 +6,4 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from e2e.conftest import binary, cluster, project  # noqa: E402, F401
+from e2e.conftest import binary, cluster, project, verdicts  # noqa: E402, F401
