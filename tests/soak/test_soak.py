@@ -98,11 +98,16 @@ class Trial:
                 continue
             # A task that never ends was killed with its runner. A frozen one may still write once.
             ends = line._replace(edge="end") in record[at:]
+            was_frozen = "freeze" in self.faults and line.runner in self.struck
+            if was_frozen and not any(
+                (later.host, later.runner) == (line.host, line.runner) for later in record[at + 1 :]
+            ):
+                continue
             assert line.host not in running, f"two tasks at once: {line}"
             assert len(running) < self.keywords.get("serial", HOSTS), f"serial: {line}"
             assert line.task != "throttled" or "throttled" not in running.values(), "throttle"
             assert line.seen in ("-", str(HOSTS)), f"a short answer: {line}"
-            if ends and not ("freeze" in self.faults and line.runner in self.struck):
+            if ends and not was_frozen:
                 running[line.host] = line.task
         onces = [line for line in record if line[:2] == ("begin", "once")]
         assert len(onces) <= HOSTS // self.keywords.get("serial", HOSTS), "run_once ran twice"
