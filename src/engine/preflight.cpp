@@ -73,6 +73,7 @@ void Preflight::choose_survey() {
     return;
   }
   if (pool_.awaits_home(&SessionState::ready, surveyed_at_, best_->may_differ)) return;
+  if (pool_.awaits_peers(surveyed_at_)) return;
   survey_ = std::exchange(best_, {});
   for (const RunnerFailure& failure : std::exchange(failures_, {})) {
     client_.event({surveyed_at_, events::RunnerLost{failure.runner, failure.reason}});

@@ -42,6 +42,16 @@ bool RunnerPool::awaits_home(bool SessionState::*stage, base::Millis since, bool
   return now() < since + (!may_differ ? home_grace : home->probe ? timeout() : silent_home_timeout);
 }
 
+bool RunnerPool::awaits_peers(base::Millis since) const {
+  const auto home = std::ranges::find(members_, setup_.home, &PooledRunner::name);
+  if (home == members_.end() || home->ready) return false;
+  if (home->session && home->tries == 0) return false;
+  return std::ranges::any_of(members_, [&](const PooledRunner& member) {
+    return member.session && member.tries == 0 && !member.ready &&
+           now() < since + (member.probe ? timeout() : silent_home_timeout);
+  });
+}
+
 void RunnerPool::open(RunnerId runner) {
   PooledRunner& member = members_[runner];
   member.retry_at.reset();

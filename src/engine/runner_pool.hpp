@@ -66,6 +66,8 @@ class RunnerPool {
   // Whether the home runner may soon come to that stage, for which others have waited `since`.
   // They wait only a moment, unless they know that their own files may differ from its.
   bool awaits_home(bool SessionState::*stage, base::Millis since, bool may_differ) const;
+  // Whether the home runner is away, and others may soon be ready. All must agree first.
+  bool awaits_peers(base::Millis since) const;
   base::Millis timeout() const { return setup_.engine.runner_timeout; }
 
   void send(RunnerId runner, connection::Bytes line);

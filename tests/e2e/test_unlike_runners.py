@@ -165,7 +165,7 @@ def run_with_stale(project, cluster, tmp_path, path, margin=0, stale="word: stal
     project.write(path, padded.format("word: fresh"))
     cluster.add_server("svc3", settings=after(f"--bind {tmp_path}/stale {project.directory}"))
     # Without --nsets, the run might end before a slow runner has answered.
-    return lambda: project.run("-a", "--runners", cluster.runners(3), "--nsets", 3)
+    return lambda *flags: project.run("-a", "--runners", cluster.runners(3), "--nsets", 3, *flags)
 
 
 @pytest.mark.parametrize("path", ["vars.yml", "group_vars/all.yml", "files/f", "page.j2"])
@@ -187,7 +187,10 @@ def test_runners_that_differ_are_refused_while_the_home_runner_is_away(project, 
     run = run_with_stale(project, cluster, tmp_path, "group_vars/all.yml")
     cluster.runners(3)
     cluster.down("svc1")
-    result = run()
+    slow = tmp_path / "slow"
+    slow.write_text('#!/bin/sh\n[ $(hostname) != svc2 ] || sleep 5\nexec ansible-playbook "$@"\n')
+    slow.chmod(0o755)
+    result = run("--playbook-cmd", slow)
     assert result.status and not result.in_state("ok")
     assert "svc1 is away, and 'group_vars' is not the same on svc" in result.stdout + result.stderr
 
