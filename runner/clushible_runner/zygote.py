@@ -132,7 +132,6 @@ def survey_and_warm(project: Project, link: Link, targets: list[str]) -> Finding
             handlers=sorted(findings.handlers),
             uses_sets=findings.uses_sets,
             loaded=findings.loaded,
-            may_differ=findings.may_differ,
             view=view_of(project),
             has_callbacks=project.order.inquiry["as_ansible"] or replay.has_site_callbacks(),
             roles=[
@@ -265,9 +264,7 @@ def install(directory: str, mode: str, reason: str) -> None:
         tuning.configure(project)
         project.parse()
         taps.open_vaults(project.loader, settings.order.inquiry["vaults"])
-        link.send(
-            messages.Parsed(warnings_so_far(), any(map(project.may_differ, project.sources())))
-        )
+        link.send(messages.Parsed(warnings_so_far()))
         stop_hearing()
         serve(project, link, printed)
 

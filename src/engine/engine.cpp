@@ -49,12 +49,12 @@ class Engine::Loop {
     const base::Millis began = pool_.now();
     prepare([&] {
       const base::Millis waited = pool_.now() - began;
-      return choose_project(waited > first_runner_timeout) ||
+      return choose_project(!pool_.home() && waited > first_runner_timeout) ||
              waited > first_runner_timeout + setup_.engine.runner_timeout;
     });
     if (!project_) {
       throw base::Error(
-          "no runner has listed the project's files in time; look for a hung mount, or raise "
+          "the project's files were not listed in time; look for a hung mount, or raise "
           "--runner-timeout");
     }
     if (project_->version.empty()) {
@@ -86,10 +86,9 @@ class Engine::Loop {
     return preflight_.survey().value();
   }
 
-  std::string await_home(const std::string& name) {
+  std::string follow_home(const std::string& name) {
     const auto found = std::ranges::find(pool_.members(), name, &PooledRunner::name);
     if (found == pool_.members().end()) return "it is not among the runners of this run";
-    prepare([&] { return !found->session || found->ready; });
     if (!found->ready) return found->last_loss;
     preflight_.follow(found->ansible);
     return {};
@@ -189,8 +188,13 @@ class Engine::Loop {
   }
 
   // Runners can differ in files outside the project. To keep the project's version stable between
-  // runs, the first live runner's listing is used; with `takes_any`, whichever has arrived.
+  // runs, the home runner's listing is used, or else the first live runner's; with `takes_any`,
+  // whichever has arrived.
   bool choose_project(bool takes_any) {
+    if (const PooledRunner* home = pool_.home(); home != nullptr && !project_) {
+      if (home->parsed) project_ = home->project;
+      if (!takes_any) return project_.has_value();
+    }
     for (const PooledRunner& member : pool_.members()) {
       if (project_) break;
       if (member.parsed) project_ = member.project;
@@ -383,8 +387,8 @@ const messages::Survey& Engine::survey(const std::vector<std::string>& targets) 
   return loop_->survey(targets);
 }
 
-std::string Engine::await_home(const std::string& name) {
-  return loop_->await_home(name);
+std::string Engine::follow_home(const std::string& name) {
+  return loop_->follow_home(name);
 }
 
 std::vector<schedule::Runner> Engine::runners(const schedule::Options& options, base::Millis wait) {

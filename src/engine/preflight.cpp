@@ -22,16 +22,12 @@ bool matches_any(const std::map<std::string, std::string>& digests, const std::s
 }  // namespace
 
 void Preflight::ask_for_inventory() {
-  if (describer_) return;
-  for (RunnerId runner = 0; runner < pool_.members().size(); ++runner) {
-    const PooledRunner& member = pool_[runner];
-    const bool yields =
-        member.inventory_may_differ && pool_.awaits_home(&SessionState::parsed, parsed_at_, true);
-    if (member.session && member.parsed && !yields && (!describer_ || pool_.is_home(runner))) {
+  for (RunnerId runner = 0; runner < pool_.members().size() && !describer_; ++runner) {
+    if (pool_[runner].parsed && (pool_.is_home(runner) || !pool_.home())) {
       describer_ = runner;
+      pool_.send(runner, protocol::encode_describe(setup_.runner.limit));
     }
   }
-  if (describer_) pool_.send(*describer_, protocol::encode_describe(setup_.runner.limit));
 }
 
 void Preflight::pass_on(const std::vector<std::string>& warnings) {
@@ -63,17 +59,13 @@ void Preflight::take_survey(RunnerId runner, messages::Survey survey) {
 }
 
 void Preflight::choose_survey() {
-  const auto may_do_better = [](const PooledRunner& member) {
-    return member.session && member.probe && !member.ready;
+  if (survey_ || !best_) return;
+  const auto is_to_come = [](const PooledRunner& member) {
+    return member.session && !member.ready;
   };
-  if (survey_ || !best_ ||
-      (best_->ansible.mode == messages::RunnerMode::basic &&
-       pool_.now() < surveyed_at_ + setup_.engine.runner_timeout &&
-       std::ranges::any_of(pool_.members(), may_do_better))) {
-    return;
-  }
-  if (pool_.awaits_home(&SessionState::ready, surveyed_at_, best_->may_differ)) return;
-  if (pool_.awaits_peers(surveyed_at_)) return;
+  const bool is_final =
+      surveyor_ == setup_.home && best_->ansible.mode != messages::RunnerMode::basic;
+  if (!is_final && std::ranges::any_of(pool_.members(), is_to_come)) return;
   survey_ = std::exchange(best_, {});
   for (const RunnerFailure& failure : std::exchange(failures_, {})) {
     client_.event({surveyed_at_, events::RunnerLost{failure.runner, failure.reason}});
@@ -92,7 +84,6 @@ void Preflight::handle(RunnerId runner, protocol::Message&& message) {
                  [&](messages::Ansible& ansible) { take_ansible(member, std::move(ansible)); },
                  [&](protocol::Parsed& parsed) {
                    member.parsed = true;
-                   member.inventory_may_differ |= parsed.may_differ;
                    if (!warner_) std::tie(warner_, parsed_at_) = std::pair(runner, pool_.now());
                    if (warner_ == runner) pass_on(parsed.warnings);
                    ask_for_inventory();
@@ -114,21 +105,19 @@ void Preflight::lose(RunnerId runner, const Loss& loss) {
     client_.event({pool_.now(), events::RunnerLost{member.name, loss.reason}});
   }
   if (warner_ == runner && !survey_) warner_.reset();
-  if (describer_ == runner && !inventory_) {
-    describer_.reset();
-    ask_for_inventory();
-  }
+  if (describer_ == runner && !inventory_) describer_.reset();
 }
 
 void Preflight::tick() {
   ask_for_inventory();
   choose_survey();
-  if (!survey_) return;
-  const base::Millis limit =
-      setup_.engine.runner_timeout + slowest_factor * (surveyed_at_ - began_);
+  const bool is_surveyed = best_ || survey_;
+  if (!warner_ && !is_surveyed) return;
+  const base::Millis limit = setup_.engine.runner_timeout +
+                             slowest_factor * ((is_surveyed ? surveyed_at_ : parsed_at_) - began_);
   for (RunnerId runner = 0; runner < pool_.members().size(); ++runner) {
     const PooledRunner& member = pool_[runner];
-    if (!member.ready && pool_.now() > member.opened + limit) {
+    if (!(is_surveyed ? member.ready : member.parsed) && pool_.now() > member.opened + limit) {
       pool_.drop(runner, {fmt::format("its Ansible has not read the project after {}",
                                       base::format_duration(limit))});
     }
@@ -170,16 +159,10 @@ void Preflight::require_same_files(RunnerId runner) {
     return matches_any(member.loaded, entry.first) || matches_any(survey_->loaded, entry.first);
   });
   if (odd.empty()) return;
-  const auto is_living_home = [&](const PooledRunner& other) {
-    return other.name == setup_.home && other.session;
-  };
-  if (pool_.is_home(runner) && !member.has_joined) {
-    refusal_ = fmt::format("the home runner {} has answered late, and {} is not the same on {}",
-                           member.name, odd.front().first, surveyor_);
-  } else if (surveyor_ != setup_.home && std::ranges::none_of(pool_.members(), is_living_home)) {
+  if (surveyor_ != setup_.home) {
     refusal_ = fmt::format(
-        "the home runner {} is away, and {} is not the same on {} as on {}; name the one that is "
-        "right with --localhost",
+        "without the home runner {}, it is not known which is right: {} is not the same on {} as "
+        "on {}; name one with --localhost",
         setup_.home, odd.front().first, member.name, surveyor_);
   }
   pool_.drop(runner, {fmt::format("it is left out, since {} is not the same there as on {}",

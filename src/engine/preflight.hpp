@@ -1,6 +1,6 @@
 // Collects the inventory and the survey before a run, and the errors of runners that fail
-// meanwhile. The first answer is used, so no slow runner is waited for, unless that answer comes
-// from a runner in the basic mode, or rests on files that the home runner may have otherwise.
+// meanwhile. The home runner's answers count, and no other runner is waited for. If it is lost or
+// in the basic mode, all others are, so that they are compared before any of them gets a host.
 #pragma once
 
 #include <optional>

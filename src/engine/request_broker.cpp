@@ -101,7 +101,7 @@ void RequestBroker::choose_reader() {
   if (!first_asked_at_) first_asked_at_ = pool_.now();
   if (home != askers.end()) {
     std::swap(*home, askers.back());
-  } else if (readers_.empty() && pool_.awaits_home(&SessionState::parsed, *first_asked_at_, true)) {
+  } else if (readers_.empty() && pool_.home() && pool_.now() < *first_asked_at_ + pool_.timeout()) {
     return;
   }
   if (!readers_.empty()) {

@@ -11,7 +11,6 @@ using namespace std::chrono_literals;
 
 // For a batch to notice that its lease has run out, and to end its workers.
 constexpr base::Millis lease_margin = 1s;
-constexpr base::Millis home_grace = 1s, silent_home_timeout = 5s;
 constexpr base::Millis shutdown_timeout = 3s;
 constexpr base::Millis shutdown_poll_interval = 100ms;
 
@@ -36,20 +35,9 @@ bool RunnerPool::any_alive() const {
   return std::ranges::any_of(members_, [](const PooledRunner& member) { return !!member.session; });
 }
 
-bool RunnerPool::awaits_home(bool SessionState::*stage, base::Millis since, bool may_differ) const {
-  const auto home = std::ranges::find(members_, setup_.home, &PooledRunner::name);
-  if (home == members_.end() || !home->session || home->tries > 0 || (*home).*stage) return false;
-  return now() < since + (!may_differ ? home_grace : home->probe ? timeout() : silent_home_timeout);
-}
-
-bool RunnerPool::awaits_peers(base::Millis since) const {
-  const auto home = std::ranges::find(members_, setup_.home, &PooledRunner::name);
-  if (home == members_.end() || home->ready) return false;
-  if (home->session && home->tries == 0) return false;
-  return std::ranges::any_of(members_, [&](const PooledRunner& member) {
-    return member.session && member.tries == 0 && !member.ready &&
-           now() < since + (member.probe ? timeout() : silent_home_timeout);
-  });
+const PooledRunner* RunnerPool::home() const {
+  const auto found = std::ranges::find(members_, setup_.home, &PooledRunner::name);
+  return found != members_.end() && found->session ? &*found : nullptr;
 }
 
 void RunnerPool::open(RunnerId runner) {

@@ -33,7 +33,6 @@ struct SessionState {
   protocol::Refusal refusal;
   std::map<std::string, std::string> loaded;  // as in its survey
   bool parsed = false, ready = false, has_exited = false;
-  bool inventory_may_differ = false;
   FloodDetector flood;
   base::Millis opened{0}, last_heard{0};
   std::optional<Loss> loss;  // found, but not yet acted on
@@ -63,11 +62,7 @@ class RunnerPool {
   PooledRunner& operator[](RunnerId runner) { return members_[runner]; }
   bool any_alive() const;
   bool is_home(RunnerId runner) const { return members_[runner].name == setup_.home; }
-  // Whether the home runner may soon come to that stage, for which others have waited `since`.
-  // They wait only a moment, unless they know that their own files may differ from its.
-  bool awaits_home(bool SessionState::*stage, base::Millis since, bool may_differ) const;
-  // Whether the home runner is away, and others may soon be ready. All must agree first.
-  bool awaits_peers(base::Millis since) const;
+  const PooledRunner* home() const;  // null if it is lost, or no runner of this run
   base::Millis timeout() const { return setup_.engine.runner_timeout; }
 
   void send(RunnerId runner, connection::Bytes line);

@@ -286,7 +286,6 @@ messages::Survey survey_of(const json& value, std::size_t targets) {
   survey.uses_sets = field(value, "uses_sets");
   survey.has_callbacks = field(value, "has_callbacks");
   field(value, "loaded").get_to(survey.loaded);
-  survey.may_differ = field(value, "may_differ");
   survey.view = field(value, "view");
   survey.listing = field(value, "listing");
   return survey;
@@ -342,7 +341,7 @@ Message from_launcher(std::string_view kind, const json& value, std::size_t targ
         field(value, "reason"), field(value, "hashing")};
   }
   if (kind == "parsed") {
-    return Parsed{field(value, "warnings"), field(value, "may_differ")};
+    return Parsed{field(value, "warnings")};
   }
   if (kind == "snapshot") {
     return Snapshot{value};

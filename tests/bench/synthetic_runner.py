@@ -10,7 +10,7 @@ import sys
 HOSTS, TASKS = int(sys.argv[1]), int(sys.argv[2])
 OUTCOMES = ["ok"] * 6 + ["skipped"] * 3 + ["changed"]
 NO_TIES = dict(ties=[], reads_inventory=False, handlers=[], roles=[], uses_sets=False)
-NO_TIES.update(loaded={}, may_differ=False, view="")
+NO_TIES.update(loaded={}, view="")
 NO_TIES["has_callbacks"] = False
 output, lines = sys.stdout.buffer, sys.stdin.buffer
 
@@ -43,7 +43,7 @@ def main():
         dict(cores=4, memory=64 << 30, descriptors=4096, speed=1, processes=1 << 20),
     )
     say("z", "ansible", dict(version="2.14.0", mode="full", reason="", hashing="1"))
-    say("z", "parsed", {"warnings": [], "may_differ": False})
+    say("z", "parsed", {"warnings": []})
     output.flush()
     scripts = {}
     for line in lines:

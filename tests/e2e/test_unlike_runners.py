@@ -96,23 +96,6 @@ def test_vaulted_values_of_a_vars_plugin_are_compared(project, cluster, ansible)
     assert "the result of vars plugins is not the same there" in result.stdout
 
 
-def test_a_late_home_runner_with_other_settings_stops_the_run(project, cluster):
-    project.inventory(1)
-    project.playbook("- {hosts: all, gather_facts: false, tasks: [shell: touch began; sleep 100]}")
-    late = """
-        #!/bin/sh
-        if [ $(hostname) = svc1 ]; then
-          export ANSIBLE_HASH_BEHAVIOUR=merge
-          timeout 100 sh -c 'until [ -e began ]; do sleep 0.1; done'
-        fi
-        exec ansible-playbook "$@"
-        """
-    program = project.write("late", late, mode=0o755)
-    result = project.run("-a", "--runners", cluster.runners(2), "--playbook-cmd", program)
-    assert result.status
-    assert "svc1 has answered late, and the variable ANSIBLE_HASH_BEHAVIOUR" in result.stdout
-
-
 def test_the_home_runner_reads_a_dynamic_inventory(project, cluster):
     project.inventory(4)
     script = """#!/bin/sh\necho '{"all": {"vars": {"word": "'$(hostname)'"}}}'"""
@@ -182,17 +165,52 @@ def test_a_runner_with_a_stale_mount_is_left_out(project, cluster, tmp_path, pat
     assert "batches on svc[1-2];" in result.stdout
 
 
+def delay_login(cluster, tmp_path, name):
+    login = tmp_path / "login"
+    login.write_text('#!/bin/sh\nsleep 10\neval "$SSH_ORIGINAL_COMMAND"')
+    login.chmod(0o755)
+    cluster.add_server(name, settings=[f"ForceCommand {login}"])
+
+
+@pytest.mark.parametrize("path", ["group_vars/all.yml", "more.yml"])
+def test_a_late_home_runner_is_waited_for(project, cluster, tmp_path, path):
+    """Its variables count, and so do the targets of its inventory."""
+    project.inventory(2)
+    project.write("more.yml", "new: {hosts: {node1: }}")
+    project.write("group_vars/all.yml", "word: fresh")
+    project.playbook(json.dumps([play({"assert": {"that": "word == 'fresh'"}})]))
+    stale = shutil.copytree(project.directory, tmp_path / "stale")
+    (stale / path).write_text("new: {hosts: {node2: }}" if path == "more.yml" else "word: stale")
+    cluster.add_server("svc2", settings=after(f"--bind {stale} {project.directory}"))
+    delay_login(cluster, tmp_path, "svc1")
+    flags = ["-i", "inventory.ini", "-i", "more.yml", "--runners", cluster.runners(2)]
+    result = project.run("-w", "@inventory:new", *flags)
+    assert (result.status, result.states) == (0, {"ok": "node1"})
+    assert result.hosts["node1"]["runner"] == "svc1"
+
+
+@pytest.mark.parametrize("stage", ["login", "ansible"])
+def test_a_home_runner_that_hangs_at_the_start_is_lost(project, cluster, stage):
+    project.inventory(1)
+    project.playbook(json.dumps([play({"debug": None})]))
+    hang = '#!/bin/sh\n[ $(hostname) != svc1 ] || exec sleep 170\nexec ansible-playbook "$@"\n'
+    flags = ["--runners", cluster.runners(2), "--runner-timeout", 5]
+    if stage == "login":
+        cluster["svc1"].freeze()
+    result = project.run("-a", *flags, "--playbook-cmd", project.write("hang", hang, mode=0o755))
+    assert (result.status, result.hosts["node1"]["runner"]) == (0, "svc2")
+    assert ("silent for" if stage == "login" else "has not read the project") in result.stderr
+
+
 def test_runners_that_differ_are_refused_while_the_home_runner_is_away(project, cluster, tmp_path):
     project.playbook(json.dumps([play({"debug": {"var": "word"}})]))
     run = run_with_stale(project, cluster, tmp_path, "group_vars/all.yml")
+    delay_login(cluster, tmp_path, "svc2")
     cluster.runners(3)
     cluster.down("svc1")
-    slow = tmp_path / "slow"
-    slow.write_text('#!/bin/sh\n[ $(hostname) != svc2 ] || sleep 5\nexec ansible-playbook "$@"\n')
-    slow.chmod(0o755)
-    result = run("--playbook-cmd", slow)
+    result = run()
     assert result.status and not result.in_state("ok")
-    assert "svc1 is away, and 'group_vars' is not the same on svc" in result.stdout + result.stderr
+    assert "which is right: 'group_vars' is not the same on svc" in result.stdout + result.stderr
 
 
 OUT = "{{ out }}/{{ inventory_hostname }}"
@@ -353,8 +371,7 @@ def test_without_the_home_runner_only_shared_files_count(project, cluster, tmp_p
     assert bool(result.status) == ("svc1 is lost, so '" in result.stdout) == is_copy
 
 
-@pytest.mark.parametrize("late", ["svc1", "svc2"])
-def test_what_a_run_has_written_makes_no_late_runner_odd(project, cluster, late):
+def test_what_a_run_has_written_makes_no_late_runner_odd(project, cluster):
     project.inventory(1)
     project.write("files/old", "")
     both = "until [ $(grep -c runner_[jl] events) = 2 ]; do sleep 0.1; done"
@@ -362,7 +379,7 @@ def test_what_a_run_has_written_makes_no_late_runner_odd(project, cluster, late)
     project.playbook(json.dumps([play(task)]))
     wait = f"timeout 100 sh -c 'until [ -e {project / 'files/new'} ]; do sleep 0.1; done'"
     login = project.write("login", f'#!/bin/sh\n{wait}\neval "$SSH_ORIGINAL_COMMAND"', mode=0o755)
-    cluster.add_server(late, settings=[f"ForceCommand {login}"])
+    cluster.add_server("svc2", settings=[f"ForceCommand {login}"])
     result = project.run("-a", "--runners", cluster.runners(2), "--events", "events")
     assert (result.status, result.states) == (0, {"changed": "node1"})
     assert (project / "events").read_text().count("runner_joined") == 2

@@ -60,7 +60,7 @@ class Engine {
   // Waits briefly for the runners to clean up.
   ~Engine();
 
-  // As the first runner to parse the playbook has read it; or the home runner, if they may differ.
+  // As the home runner has read it; if that is lost, as the first to parse the playbook has.
   const messages::Inventory& inventory();
   // Waits for the listing of the project's files; call it after `inventory`. `run` emits the
   // listing as an event without waiting for it.
@@ -73,8 +73,8 @@ class Engine {
   // Once, after `inventory`.
   const messages::Survey& survey(const std::vector<std::string>& targets);
 
-  // After the survey. Empty once that runner is ready; else why it cannot be used.
-  std::string await_home(const std::string& name);
+  // After the survey. Makes the others match that runner's Ansible, or says why it cannot be used.
+  std::string follow_home(const std::string& name);
 
   // Every runner, with the capacity of those that can be used. Those that have not answered after
   // `wait` have none, and join a run when they do.

@@ -104,7 +104,6 @@ struct Survey {
   // Digests of what Ansible loads, in the project and outside it, by what a message calls each.
   // An empty one matches any, as for a shared file that has changed since the run began.
   std::map<std::string, std::string> loaded;
-  bool may_differ = false;  // some of that is not known to be shared between runners
   std::string view;         // of the project. Only batches read it.
 };
 

@@ -38,7 +38,6 @@ struct Heartbeat {
 // The runner's Ansible has read the inventory and the playbook.
 struct Parsed {
   std::vector<std::string> warnings;
-  bool may_differ = false;  // its inventory, from that of other runners
 };
 
 // A dynamic inventory, for the other runners.

@@ -83,7 +83,6 @@ class Findings:
         self.uses_sets = False
         self.loaded: dict[str, str] = {}  # digests, by what a message calls each
         self.compared: set[str] = set()  # the paths that those cover
-        self.may_differ = False  # some of that is not known to be shared
         self.unmatched_tags: list[str] = []
         self.tasks = 0.0  # about how many a target has
 

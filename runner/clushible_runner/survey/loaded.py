@@ -113,7 +113,6 @@ def note_settings(project: Project, findings: Findings, entries: list[Entry]) ->
         values["the time zone"] = [time.timezone, time.altzone]
     if not has_only_stock_vars():
         values["the result of vars plugins"] = [*from_vars_plugins(project)]
-        findings.may_differ = True
     findings.loaded.update({what: digest_of_value(project, it) for what, it in values.items()})
 
 
@@ -137,7 +136,6 @@ def note_places(project: Project, findings: Findings, named: set[str]) -> None:
             findings.compared.add(path)
         if digest is not None:
             findings.loaded[name_of(path)] = digest
-            findings.may_differ |= project.may_differ(path)
 
 
 def note(project: Project, findings: Findings, entries: list[Entry]) -> None:
@@ -150,5 +148,5 @@ def note(project: Project, findings: Findings, entries: list[Entry]) -> None:
         named |= files | {path for path in imports.read if not path.startswith(("/dev/", "/proc/"))}
         for path in imports.starts_programs:  # no two runners are known to be alike
             what = f"what '{os.path.basename(path)}' starts on import"
-            findings.loaded[what], findings.may_differ = secrets.token_hex(8), True
+            findings.loaded[what] = secrets.token_hex(8)
     note_places(project, findings, named)

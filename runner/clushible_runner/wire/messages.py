@@ -186,7 +186,6 @@ class Version(Message, kind="ansible", keyed=True):
 @dataclass(eq=False, repr=False)
 class Parsed(Message, kind="parsed", keyed=True):
     warnings: list[str]
-    may_differ: bool = False  # its inventory, from that of other runners
 
 
 @dataclass(eq=False, repr=False)
@@ -225,7 +224,6 @@ class Survey(Message, kind="survey", keyed=True):
     uses_sets: bool = False
     has_callbacks: bool = False
     loaded: dict[str, str] = field(default_factory=dict)
-    may_differ: bool = False
     view: str = ""  # as in localhost/comparisons.py
 
 
