@@ -10,7 +10,7 @@ demo=("${build[@]}" ansible-core openssh-client openssh-server python3-psutil)
 test=("${demo[@]}" doctest-dev python3-pytest python3-pytest-xdist python3-jsonschema git procps
   clustershell genders mandoc zsh ansible-mitogen ansible ansible-lint tzdata python3-ansible-runner rsync)
 test+=(chromium chromium-driver python3-selenium python3-junitparser tmux sudo opendoas sshpass)
-test+=(systemd libpam-systemd dbus dnf rpm createrepo-c python3-apt acl)
+test+=(systemd libpam-systemd dbus dnf rpm createrepo-c python3-apt acl sshfs)
 bench=("${test[@]}" cron)
 lint=(clang-format clang-tidy-16 black flake8 mypy shellcheck)
 package=("${build[@]}" dpkg-dev file rpm)

@@ -1,8 +1,13 @@
 """By default no host overtakes another where a playbook could notice it, and elsewhere it may."""
 
+import contextlib
 import json
+import os
+import subprocess
 
 import pytest
+from harness.namespaces import can_unshare
+from harness.waiting import wait_until
 
 INVENTORY = """
 [server]
@@ -183,6 +188,71 @@ def test_hosts_keep_the_order_of_the_linear_strategy(project, cluster, case):
 def test_the_order_holds_however_the_hosts_are_run(project, cluster, flags, case):
     lay_out(project, CASES[case])
     assert project.run("-a", "--runners", cluster.runners(2), *flags).status == 0
+
+
+needs_mounts = pytest.mark.skipif(os.geteuid() or not can_unshare(), reason="it needs to mount")
+# node1 is slow, and has node2's `disk` as `mount`. It must not yet see what node2 writes there.
+LOOK_THEN_WRITE = """
+    - {shell: "{{ slow }}; {{ slow }}", changed_when: false}
+    - {stat: {path: "{{ playbook_dir }}/mount/late"}, register: it, failed_when: it.stat.exists}
+    - copy: {content: "", dest: "{{ playbook_dir }}/disk/late"}
+    """
+
+
+def lay_out_mount(project, cluster, mount, hosts="node[1:2]"):
+    """Runs `mount` in a namespace of node1's own, which has another `disk`."""
+    project.inventory(INVENTORY.replace("node1 role=server", hosts).replace("node[2:4]", ""), True)
+    project.playbook("- {hosts: all, gather_facts: false, tasks: [import_tasks: tasks.yml]}")
+    project.write("tasks.yml", LOOK_THEN_WRITE)
+    for folder in ("disk", "mount", "root"):
+        (project / folder).mkdir()
+    server = cluster.add_server("node1")
+    server.kill()
+    script = f'cd {project.directory} && {mount} && mount -t tmpfs tmpfs disk && exec "$@"'
+    server.prefix = ["unshare", "--mount", "sh", "-c", script, "sh"]
+    server.start()
+
+
+@contextlib.contextmanager
+def container_with(project, folder):
+    """A process with another root, in which that folder is mounted."""
+    script = f"""
+        cd {project / 'root'}; mount -t tmpfs tmpfs .; cd "$PWD"; mkdir usr data; cp -P /lib* . 2>&-
+        mount --bind /usr usr; mount --bind {folder} data; touch data/.up; exec chroot . sleep 170
+        """
+    with subprocess.Popen(["unshare", "--mount", "sh", "-c", script]) as process:
+        try:
+            wait_until((folder / ".up").exists, "the container")
+            yield
+        finally:
+            process.kill()
+
+
+@needs_mounts
+def test_a_node_keeps_its_turn_at_a_folder_that_its_guest_has(project, cluster):
+    lay_out_mount(project, cluster, "mount --bind disk mount")
+    with container_with(project, project / "disk"):
+        assert project.run("-a").states == {"changed": "node[1-2]"}
+
+
+@needs_mounts
+@pytest.mark.parametrize("way", ["ansible_connection=ssh", "clushible_fork_server=false"])
+def test_all_wait_at_files_if_some_hosts_are_reached_another_way(project, cluster, way):
+    lay_out_mount(project, cluster, "mount --bind disk mount", f"node1 {way}\nnode2")
+    assert project.run("-a").states == {"changed": "node[1-2]"}
+
+
+@needs_mounts
+@pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="it needs FUSE")
+def test_sshfs_stops_the_run_unless_hosts_are_in_lockstep(project, cluster):
+    lay_out_mount(
+        project, cluster, f"PATH={cluster.path} sshfs -o dir_cache=no node2:$PWD/disk mount"
+    )
+    stopped = project.run("-a")
+    assert stopped.status and "node1" not in stopped.in_state("failed")
+    assert f"may use '{project / 'mount'}/'" in stopped.stdout + stopped.stderr
+    (project / "disk/late").unlink(missing_ok=True)
+    assert project.run("-a", "--split", "lockstep").states == {"changed": "node[1-2]"}
 
 
 def test_split_free_lets_hosts_overtake(project):

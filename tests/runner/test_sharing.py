@@ -1,9 +1,9 @@
-"""A node has files to itself unless a link, a mount or an export leads to them."""
+"""A node has files to itself unless a link, a mount, an export or a guest leads to them."""
 
 import os
 
 import pytest
-from clushible_runner.forkserver import processes, sharing
+from clushible_runner.forkserver import mounts, processes, sharing
 
 TABLES = {
     "/proc/self/mountinfo": """\
@@ -13,13 +13,19 @@ TABLES = {
 4 1 8:1 /srv TOP/bound rw - xfs /dev/sda2 rw
 5 1 0:4 / TOP/auto rw - autofs auto.home rw
 """,
+    "/proc/1/stat": "1 (a) b) S 0 1 1 0 -1 256 0",
+    "/proc/1/mountinfo": """\
+7 6 0:9 / / rw - overlay overlay rw
+8 7 8:1 /@TOP/lent /data rw - btrfs /dev/sda1 rw
+9 7 8:1 /other /other rw - btrfs /dev/sda1 rw
+""",
     "/var/lib/nfs/etab": "TOP/nfs\t10.0.0.0/8(rw,sync)\n",
     "/etc/samba/smb.conf": "[a]\n  Path = TOP/smb/ \n; path = TOP/plain\n",
     "/etc/ganesha/ganesha.conf": 'EXPORT {\n  Path = "TOP/ganesha";\n}\n',
 }
 PRIVATE = "plain plain/file plain/file/* plain/* absent/a/* memory/a links net nfs2 many links/a*"
 SHARED = "links/soft links/soft/a links/* links/s* lin* hard bound/a auto/a nfs nfs/a net/* smb/a"
-SHARED += " ganesha many/* plain/../nfs/a links/$NAME"
+SHARED += " ganesha many/* plain/../nfs/a links/$NAME lent lent/a le*"
 
 
 @pytest.fixture
@@ -30,8 +36,12 @@ def top(tmp_path, monkeypatch):
         (tmp_path / name).touch()
     (tmp_path / "links/soft").symlink_to("nowhere")
     os.link(tmp_path / "twin", tmp_path / "hard")
-    tables = {path: text.replace("TOP", str(tmp_path)).encode() for path, text in TABLES.items()}
-    monkeypatch.setattr(processes, "read", tables.get)
+    monkeypatch.setattr(mounts, "seen", {})
+
+    def read(path, size=None):
+        return TABLES.get(path, "").replace("TOP", str(tmp_path)).encode()[:size]
+
+    monkeypatch.setattr(processes, "read", read)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
@@ -45,3 +55,33 @@ def test_a_path(top, path):
 @pytest.mark.parametrize("pattern", ["*/a", "~/a", "$HOME/a", "/*", ".*", "a\0", "\udc80"])
 def test_what_cannot_be_told_is_not_private(top, pattern):
     assert list(sharing.private_among([[pattern]])) == [False]
+
+
+@pytest.mark.parametrize(
+    "name, flags, is_private",
+    [("qemu-system-x86", 0, False), ("qemu-ga", 0, True), ("kvm", mounts.KERNEL_THREAD, True)],
+)
+def test_a_hypervisor_has_no_private_files(top, monkeypatch, name, flags, is_private):
+    monkeypatch.setitem(TABLES, "/proc/1/stat", f"1 ({name}) S 0 1 1 0 -1 {flags} 0")
+    assert list(sharing.private_among([["plain"]])) == [is_private]
+
+
+def test_a_service_with_mounts_of_its_own_is_no_guest(top, monkeypatch):
+    table = TABLES["/proc/1/mountinfo"].replace("0:9 / /", "8:1 /@ /")
+    monkeypatch.setitem(TABLES, "/proc/1/mountinfo", table)
+    assert list(sharing.private_among([["lent"]])) == [True]
+
+
+@pytest.mark.parametrize(
+    "rest, found",
+    [
+        ("fuse.sshfs a:/b rw,user_id=0", b"/m/"),
+        ("fuse https://a/b rw,user_id=0", b"/m/"),
+        ("fuse.sshfs a:/b rw,user_id=54321", b""),
+        ("fuse.glusterfs a:/b rw,user_id=0", b""),
+        ("nfs4 a:/b rw", b""),
+    ],
+)
+def test_a_mount_without_an_export(top, monkeypatch, rest, found):
+    monkeypatch.setitem(TABLES, "/proc/self/mountinfo", f"1 0 0:1 / /m rw - {rest}")
+    assert mounts.without_export() == found

@@ -173,7 +173,15 @@ class Driver:
     def may_share(self, host: str, task: str) -> bool:
         """Whether the task with that id may use a file that other hosts use too."""
         place, sharing = self.places.get(task), self.parts.sharing
-        return bool(place and not (sharing and sharing.is_private(host, place)))
+        if not place or (sharing and sharing.is_private(host, place)):
+            return False
+        if sharing and len(self.hosts.round) > 1 and (mount := sharing.without_export(host)):
+            raise AnsibleError(
+                f"{detail.within_project(place)}: on {host} this task may use '{mount}', whose "
+                "server cannot know that it shares those files, and may get ahead; use --split "
+                "lockstep"
+            )
+        return True
 
     def peek(self, hosts: Sequence[int]) -> dict[int, Next | None]:
         busy = api.Strategy.blocked_hosts(self.strategy)
@@ -188,6 +196,7 @@ class Driver:
             if name not in unreachable:
                 state, task = self.iterator.get_next_task_for_host(host, peek=True)
             self.peeked[number], found[number] = (state, task), None
+            may_have_shared = self.may_share(name, self.last.get(number, ""))
             if task is not None:
                 known = self.recall(task)
                 found[number] = Next(
@@ -195,7 +204,7 @@ class Driver:
                     self.is_needless(host, state, known),
                     changed.get(name, 0),
                     self.may_share(name, known.id),
-                    self.may_share(name, self.last.get(number, "")),
+                    may_have_shared,
                 )
         return found
 

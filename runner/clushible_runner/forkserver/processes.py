@@ -18,11 +18,11 @@ SETTLING_PAUSE_SECONDS = 0.01
 MOST_SETTLING_PAUSES = 200
 
 
-def read(path):
-    # type: (str) -> bytes
+def read(path, size=-1):
+    # type: (str, int) -> bytes
     try:
-        with open(path, "rb") as file:
-            return file.read()
+        with open(path, "rb", 0) as file:
+            return file.read(size)
     except (IOError, OSError):
         return b""
 

@@ -11,7 +11,7 @@ import re
 import signal
 import sys
 
-from . import child, helpers, lock, processes, resident, sharing
+from . import child, helpers, lock, mounts, processes, resident, sharing
 from .channel import Channel, Gone, frame, readable, write_all
 from .freshness import Freshness
 from .modules import Modules
@@ -220,7 +220,7 @@ class Server(object):
 
     def private(self, header, _):
         # type: (Header, bytes) -> Tuple[Header, bytes]
-        return {"answers": list(sharing.private_among(header["tasks"]))}, b""
+        return {"answers": list(sharing.private_among(header["tasks"]))}, mounts.without_export()
 
     def put(self, header, _):
         # type: (Header, bytes) -> None

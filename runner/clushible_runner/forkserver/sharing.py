@@ -7,40 +7,13 @@ import errno
 import os
 import re
 import stat
-import struct
 
-from . import processes
+from . import mounts
 
 if False:
     from typing import Iterator, List
 
-LOCAL_KINDS = set(
-    b"btrfs cgroup cgroup2 devpts devtmpfs efivarfs erofs ext2 ext3 ext4 f2fs overlay proc ramfs "
-    b"rootfs securityfs selinuxfs squashfs sysfs tmpfs vfat xfs zfs".split()
-)
-LISTS_OF_EXPORTS = ("/var/lib/nfs/etab", "/etc/ganesha/ganesha.conf", "/etc/samba/smb.conf")
-EXPORT = re.compile(b'(?im)^(/\\S*)|^\\s*path\\s*=\\s*"?(/[^"%;\\n]*)')
-OCTAL = re.compile(b"\\\\([0-3][0-7][0-7])")
 MOST_ENTRIES = 200  # of a folder and all below it
-
-
-def unescaped(path):
-    # type: (bytes) -> bytes
-    return OCTAL.sub(lambda code: struct.pack("B", int(code.group(1), 8)), path)
-
-
-def shared_folders():
-    # type: () -> List[bytes]
-    """Network mounts, bind mounts and exports. Each ends with a slash."""
-    found = []
-    for line in processes.read("/proc/self/mountinfo").splitlines():
-        fields = line.split()
-        source, folder, kind = fields[3], fields[4], fields[fields.index(b"-") + 1]
-        if kind not in LOCAL_KINDS or b"/" not in (source, folder):
-            found.append(folder)
-    for path in LISTS_OF_EXPORTS:
-        found += map(b"".join, EXPORT.findall(processes.read(path)))
-    return [unescaped(folder).rstrip(b"/ \r") + b"/" for folder in found]
 
 
 def is_link(path):
@@ -90,7 +63,7 @@ def is_private(pattern, shared):
 def private_among(tasks):
     # type: (List[List[str]]) -> Iterator[bool]
     """For the patterns of each task."""
-    shared = shared_folders()
+    shared = mounts.shared_folders() if tasks else []
     for patterns in tasks:
         try:
             yield all(is_private(pattern.encode("utf-8"), shared) for pattern in patterns)

@@ -51,6 +51,11 @@ class Order:
         is_named = self.reach.hosts_in(" ".join(texts_in(arguments_of(task))))
         return "delegate_to" if task.delegate_to else "its arguments" if is_named else ""
 
+    def is_reached_in_several_ways(self, entry: Entry) -> bool:
+        """A host without a fork server, such as a chroot, may lie on another node's own disk."""
+        words = ("ansible_connection", "clushible_fork_server")
+        return any(self.differences.degree_of(word, entry, False) == SURELY for word in words)
+
     def traits_of(
         self, entry: Entry, files: Files | None, is_within_choice: bool
     ) -> tuple[Traits, str]:
@@ -90,6 +95,7 @@ class Order:
         acting = {p for e in actors for p in e.within}  # includes
         watchful = {p for e, how in zip(entries, watching) if how for p in e.within}
         chosen: set[str] = set()
+        is_mixed = any(self.is_reached_in_several_ways(entry) for entry in entries[:1])
         for entry, used, how in zip(entries, files, watching):
             task, place = entry.task, place_of(entry.task)
             traits, why = self.traits_of(entry, used, not chosen.isdisjoint(entry.within))
@@ -114,7 +120,7 @@ class Order:
             findings.traits[place] = traits | findings.traits[place]
             findings.files.setdefault(place, set())
             if used and Traits.SINGLES not in traits and any(it is not entry for it in actors[:2]):
-                findings.files[place] |= extent_of(task, used)
+                findings.files[place] |= {"*"} if is_mixed else extent_of(task, used)
                 may_share |= bool(findings.files[place])
             if (why and task.notify) or ((why or how) and entry.is_handler):
                 findings.plays_with_singling_handlers.add(number)

@@ -14,7 +14,7 @@ from .bytecode import MAGIC, Compiler, Source
 # In the order of import.
 FILES = (
     "channel processes view freshness child lock payloads waits modules trial resident apt_answer "
-    "dnf_answer shortcuts helpers sharing server"
+    "dnf_answer shortcuts helpers mounts sharing server"
 ).split()
 GREETING = b"\nclushible fork server\n"
 READY = "clushible-helper-is-ready"

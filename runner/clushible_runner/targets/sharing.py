@@ -32,16 +32,25 @@ class Sharing:
         target = self.target_of(host)
         return bool(target and target.private.get(place))
 
+    def without_export(self, host: str) -> str:
+        target = self.target_of(host)
+        return target.without_export if target else ""
+
     def look_ahead(self, host: str, place: str) -> None:
         """At the end of the task at that place."""
         first, target = self.pages.get(place, 0) * PAGE, self.target_of(host)
         places = self.places[first : first + 2 * PAGE]
-        if not (target and places) or target.private.keys() >= {places[0], places[-1]}:
+        if not (target and places):
             return
+        if target.private.keys() >= {places[0], places[-1]}:
+            if target.private.get(place, True):
+                return
+            places = []  # only whether the task has set off an automount
         tasks = [[path.replace(OWN, host) for path in self.files[place]] for place in places]
         changes = target.changes
         with contextlib.suppress(Broken):
             reply = target.session.ask({"op": "private", "tasks": tasks}, patience=TIDYING_SECONDS)
             answers = reply.header.get("answers")
-            if isinstance(answers, list) and target.changes == changes:
+            target.without_export = reply.body.decode(errors="replace")
+            if places and isinstance(answers, list) and target.changes == changes:
                 target.private = dict(zip(places, answers))
