@@ -66,6 +66,11 @@ def test_a_hypervisor_has_no_private_files(top, monkeypatch, name, flags, is_pri
     assert list(sharing.private_among([["plain"]])) == [is_private]
 
 
+def test_a_login_that_sees_only_its_own_processes_cannot_tell(top, monkeypatch):
+    monkeypatch.setattr(os, "listdir", lambda _: ["self", "77"])
+    assert list(sharing.private_among([["plain"]])) == [False]
+
+
 def test_a_service_with_mounts_of_its_own_is_no_guest(top, monkeypatch):
     table = TABLES["/proc/1/mountinfo"].replace("0:9 / /", "8:1 /@ /")
     monkeypatch.setitem(TABLES, "/proc/1/mountinfo", table)

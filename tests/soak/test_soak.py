@@ -39,7 +39,7 @@ class Trial:
         self.flags = dice.choice([[], ["--retries", 1]])
         self.faults = [dice.choice(["kill", "freeze", "cut", "cut", "interrupt"])]
         self.faults += dice.choice([[], [], ["kill"]])
-        self.struck = set()
+        self.struck, self.frozen = set(), set()
 
     def task(self, name, **keywords):
         seen = "{{ ansible_play_hosts | length }}" if name == "reads" else "-"
@@ -60,6 +60,8 @@ class Trial:
             server.restart()
         elif fault == "freeze":
             server.freeze()
+            begun = {int(line.pid) for line in self.record()}
+            self.frozen = {process.pid for process in server.processes()} - begun
             time.sleep(self.dice.choice([1, LEASE + 3]))
             server.thaw()
         else:
@@ -98,16 +100,13 @@ class Trial:
                 continue
             # A task that never ends was killed with its runner. A frozen one may still write once.
             ends = line._replace(edge="end") in record[at:]
-            was_frozen = "freeze" in self.faults and line.runner in self.struck
-            if was_frozen and not any(
-                (later.host, later.runner) == (line.host, line.runner) for later in record[at + 1 :]
-            ):
+            if int(line.pid) in self.frozen:  # it started in time, and wrote only as it thawed
                 continue
             assert line.host not in running, f"two tasks at once: {line}"
             assert len(running) < self.keywords.get("serial", HOSTS), f"serial: {line}"
             assert line.task != "throttled" or "throttled" not in running.values(), "throttle"
             assert line.seen in ("-", str(HOSTS)), f"a short answer: {line}"
-            if ends and not was_frozen:
+            if ends and not ("freeze" in self.faults and line.runner in self.struck):
                 running[line.host] = line.task
         onces = [line for line in record if line[:2] == ("begin", "once")]
         assert len(onces) <= HOSTS // self.keywords.get("serial", HOSTS), "run_once ran twice"

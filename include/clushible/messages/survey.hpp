@@ -104,7 +104,7 @@ struct Survey {
   // Digests of what Ansible loads, in the project and outside it, by what a message calls each.
   // An empty one matches any, as for a shared file that has changed since the run began.
   std::map<std::string, std::string> loaded;
-  std::string view;         // of the project. Only batches read it.
+  std::string view;  // of the project. Only batches read it.
 };
 
 // "2.14" of Ansible's "2.14.3".

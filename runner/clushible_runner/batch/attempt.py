@@ -30,7 +30,6 @@ from ..seam.steps import around
 from ..survey.hazards import Findings
 from ..targets.service import Targets
 from ..wire import messages
-from ..wire.lease import Lease
 from ..wire.link import Link
 from ..wire.messages import from_ranges, to_ranges
 from .bystanders import Bystanders
@@ -38,6 +37,7 @@ from .callback import BatchReporter
 from .cleanup import Cleanup
 from .driver import Parts
 from .effects import Effects
+from .fence import Fence
 from .hosts import Hosts
 from .hostvars import RemoteVariables
 from .meetings import Meetings
@@ -57,7 +57,7 @@ class Batch:
     ) -> None:
         self.project = project
         self.link = link
-        self.lease = Lease(project.directory)
+        self.fence = Fence(project.directory)
         self.hosts = hosts = Hosts(project)
         self.limit = hosts.names_of(from_ranges(order.limit))
         self.grants: collections.deque[messages.Grant] = collections.deque()
@@ -90,7 +90,9 @@ class Batch:
         self.targets = None
         if project.accelerate:
             files = findings.files if order.split == "exact" else {}
-            self.targets = Targets(dispatcher, project.settings, files, self.remark)
+            self.targets = Targets(
+                dispatcher, project.settings, files, self.remark, self.fence.check
+            )
         self.home = Home(project, order, findings.writes_locally, findings.names_localhost)
         self.comparisons = Comparisons(self.home, order)
         self.last_plays = last_plays(project, findings)
@@ -132,11 +134,12 @@ class Batch:
         dispatcher.install()
         aborts.install()
         dispatcher.before_wait.append(self.link.flush)
-        dispatcher.before_fork += [self.link.flush, self.check_lease]
+        dispatcher.before_fork += [self.link.flush, self.fence.check]
         dispatcher.before_task.append(self.before_task)
         dispatcher.after_task.append(self.after_task)
         forget_variables = tuning.tune_batch(self.project, dispatcher)
         api.Strategy.execute_meta.wrap(self.meta)
+        self.fence.install()
         self.cleanup.install()
         self.owed.install()
         self.reporter.after_timeout.append(self.cleanup.take_timeout)
@@ -194,7 +197,7 @@ class Batch:
         return done
 
     def before_task(self, host: Any, task: Any) -> None:
-        self.check_lease()
+        self.fence.check()
         if short_action(task) == "pause":
             self.project.prompts.prepare_pause(host, task)
 
@@ -207,10 +210,6 @@ class Batch:
 
     def remark(self, text: str) -> None:
         self.link.send(messages.Remark(text_of(text, 300)))
-
-    def check_lease(self) -> None:
-        if self.lease.overdue() > 0:
-            processes.die()
 
     def crash(self) -> None:
         error = text_of(traceback.format_exc(limit=-3).strip(), 2000)
@@ -253,7 +252,7 @@ class Batch:
 
     def watch(self) -> None:
         while True:
-            self.check_lease()
+            self.fence.check()
             if self.project.order.task_timeout > 0:
                 self.dispatcher.executor.cancel_overdue(self.project.order.task_timeout)
             self.cleanup.cancel_overdue()

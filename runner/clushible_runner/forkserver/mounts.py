@@ -65,7 +65,8 @@ def lent_to_guests(own):
     for pid in set(seen) - pids:
         del seen[pid]
     seen.update((pid, look_at(pid)) for pid in pids - set(seen))
-    if any(is_hypervisor for is_hypervisor, _ in seen.values()):
+    is_hidden = "1" not in pids  # by hidepid
+    if is_hidden or any(is_hypervisor for is_hypervisor, _ in seen.values()):
         yield b"/"
     oldest = dict((seen[pid][1], pid) for pid in sorted(pids, key=int, reverse=True))
     for theirs in (mounts_of(pid) for table, pid in oldest.items() if table):

@@ -54,9 +54,12 @@ class Server(object):
         # type: () -> None
         try:
             while True:
-                self.await_request()
+                silence = self.await_request()
                 header, body = self.channel.receive()
                 try:
+                    # It may have been held up past its runner's lease. If not, it comes again.
+                    if header["op"] == "module" and self.login and silence > self.lease / 2.0:
+                        raise Declined({"lacks": "lease"})
                     if header["op"] not in ("ping", "input", "give up"):  # those came too late
                         self.answer(header, body)
                 except Declined as declined:
@@ -67,7 +70,8 @@ class Server(object):
                 helper.close()
 
     def await_request(self):
-        # type: () -> None
+        # type: () -> float
+        """Gives the seconds that it took."""
         since = os.times()[4]  # not the clock, which a task may set
         if self.shortcuts.resident and not self.channel.wait([], resident.IDLE_SECONDS):
             self.shortcuts.dismiss()
@@ -75,6 +79,7 @@ class Server(object):
             limit = self.lease if self.channel.is_wanted else IDLE_SECONDS - 1
             if os.times()[4] - since >= limit and not self.is_held:
                 raise Gone()
+        return os.times()[4] - since
 
     def answer(self, header, body):
         # type: (Header, bytes) -> None

@@ -28,11 +28,12 @@ ORDER = (
     "batch.cleanup",
     "batch.attempt",
     "targets",  # takes work to the fork server
-    "accelerators.hostvars",  # from here on, steps change the speed alone
+    "accelerators.hostvars",  # from here on, steps change no result
     "accelerators.facts",
     "accelerators",
     "executor.threaded",
     "executor",
+    "batch.fence",  # checks the lease, after all that may wait
     "seam",
     "project",  # the inventory, and the answers to prompts
 )

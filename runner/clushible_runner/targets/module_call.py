@@ -145,6 +145,7 @@ class ModuleCall:
             }
 
             def ask(header: dict[str, Any], body: bytes = arguments) -> Reply:
+                self.nodes.check_lease()
                 return target.session.ask(header, body)
 
             reply = ask(request)

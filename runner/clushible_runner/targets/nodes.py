@@ -33,11 +33,13 @@ class Nodes:
         locks: bool,
         makes_masters: bool,
         remark: Callable[[str], None],
+        check_lease: Callable[[], None],
     ) -> None:
         self.pool = pool
         self.directory = settings.directory
         self.compiler = Compiler(os.path.join(api.HOME, ".."), self.directory)
         self.lease = settings.order.lease
+        self.check_lease = check_lease
         self.locks = locks
         self.only_read: set[str] = set()  # hosts that need no lock
         self.remark = remark

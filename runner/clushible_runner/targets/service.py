@@ -24,6 +24,7 @@ class Targets:
         settings: Settings,
         files: Mapping[str, Collection[str]],
         remark: Callable[[str], None],
+        check_lease: Callable[[], None],
     ) -> None:
         self.executor = dispatcher.executor
         self.directory = settings.directory
@@ -32,7 +33,7 @@ class Targets:
         # One module needs just one login, and is no part of the state of hosts.
         self.is_playbook = not settings.order.inquiry["module"]
         locks = not context.CLIARGS["check"]  # a check takes none, here as on the controller
-        self.nodes = Nodes(self.pool, settings, locks, self.is_playbook, remark)
+        self.nodes = Nodes(self.pool, settings, locks, self.is_playbook, remark, check_lease)
         self.sharing = Sharing(self.pool, files)
         self.hooks = hooks.Hooks(self.nodes, self.sharing, self.explain)
         self.remark = remark

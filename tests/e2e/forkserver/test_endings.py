@@ -4,7 +4,9 @@ import json
 import os
 import re
 import signal
+import time
 
+import psutil
 import pytest
 from harness import wait_until
 from harness.scripted import play
@@ -63,6 +65,62 @@ def test_a_node_that_dies_in_a_module_is_unreachable_and_it_is_not_run_again(pro
 def connections(server):
     """Its sshd's own processes. While they are stopped, the network seems to be away."""
     return [process for process in server.processes() if process.name().startswith("sshd")]
+
+
+# Holds up a task that has begun, just before its command.
+HOLD_UP = """
+import os, time
+
+def hold_up(top):
+    with open(f"{top}/held", "w") as file:
+        print(os.getpid(), file=file)
+    while not os.path.exists(f"{top}/go"):
+        time.sleep(0.01)
+    return top
+
+class FilterModule:
+    def filters(self):
+        return {"hold_up": hold_up}
+"""
+
+
+def start_held_up(project, cluster, action):
+    """Returns the run, and the process in which the second task waits for the file `go`."""
+    project.inventory(1, ssh=action == "shell")
+    project.write("filter_plugins/hold_up.py", HOLD_UP)
+    tasks = {action: "true"}, {action: "echo >> {{ playbook_dir | hold_up }}/began"}
+    project.playbook(json.dumps([play(*tasks)]))
+    run = project.start("-w", "node1", "--runners", cluster.runners(1), "--runner-timeout", 5)
+    held = project / "held"
+    run.wait_until(lambda: held.exists() and held.read_text(), "the second task")
+    return run, psutil.Process(int(held.read_text()))
+
+
+def test_a_worker_that_thaws_after_the_lease_starts_no_command(project, cluster):
+    run, worker = start_held_up(project, cluster, "raw")
+    cluster["svc1"].freeze()
+    assert run.wait().states == {"lost": "node1"}
+    project.write("go", "")
+    worker.resume()
+    wait_until(lambda: worker.status() == psutil.STATUS_ZOMBIE, "the worker's end")
+    assert not (project / "began").exists()
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_module_that_was_held_up_on_its_way_needs_the_lease(project, cluster, is_lost):
+    run, _ = start_held_up(project, cluster, "shell")
+    for process in (stopped := connections(cluster["nodes"])):
+        process.suspend()
+    project.write("go", "")
+    time.sleep(4)  # more than half the lease
+    if is_lost:
+        cluster["svc1"].freeze()
+        run.wait()
+    for process in stopped:
+        process.resume()
+    assert run.wait().states == {"lost" if is_lost else "changed": "node1"}
+    time.sleep(2 * is_lost)
+    assert [path.read_text() for path in project.directory.glob("began")] == ["\n"] * (not is_lost)
 
 
 def test_a_command_outlasts_a_silence_longer_than_any_timeout(project, cluster):
