@@ -253,6 +253,14 @@ def test_sshfs_stops_the_run_unless_hosts_are_in_lockstep(project, cluster):
     assert f"may use '{project / 'mount'}/'" in stopped.stdout + stopped.stderr
     (project / "disk/late").unlink(missing_ok=True)
     assert project.run("-a", "--split", "lockstep").states == {"changed": "node[1-2]"}
+    elsewhere = """
+        - ping:
+        - {command: "true", delegate_to: localhost}
+        - copy: {content: "", dest: "{{ own }}"}
+        - stat: {path: /etc/os-release}
+        """
+    project.write("tasks.yml", elsewhere)
+    assert project.run("-a").status == 0
 
 
 def test_split_free_lets_hosts_overtake(project):

@@ -17,7 +17,7 @@ TABLES = {
     "/proc/1/mountinfo": """\
 7 6 0:9 / / rw - overlay overlay rw
 8 7 8:1 /@TOP/lent /data rw - btrfs /dev/sda1 rw
-9 7 8:1 /other /other rw - btrfs /dev/sda1 rw
+9 7 8:1 /other /a\rb rw - btrfs /dev/sda1 rw
 """,
     "/var/lib/nfs/etab": "TOP/nfs\t10.0.0.0/8(rw,sync)\n",
     "/etc/samba/smb.conf": "[a]\n  Path = TOP/smb/ \n; path = TOP/plain\n",
@@ -54,7 +54,7 @@ def test_a_path(top, path):
 
 @pytest.mark.parametrize("pattern", ["*/a", "~/a", "$HOME/a", "/*", ".*", "a\0", "\udc80"])
 def test_what_cannot_be_told_is_not_private(top, pattern):
-    assert list(sharing.private_among([[pattern]])) == [False]
+    assert sharing.private_among([[pattern]]) == [False]
 
 
 @pytest.mark.parametrize(
@@ -63,30 +63,42 @@ def test_what_cannot_be_told_is_not_private(top, pattern):
 )
 def test_a_hypervisor_has_no_private_files(top, monkeypatch, name, flags, is_private):
     monkeypatch.setitem(TABLES, "/proc/1/stat", f"1 ({name}) S 0 1 1 0 -1 {flags} 0")
-    assert list(sharing.private_among([["plain"]])) == [is_private]
+    assert sharing.private_among([["plain"]]) == [is_private]
 
 
 def test_a_login_that_sees_only_its_own_processes_cannot_tell(top, monkeypatch):
     monkeypatch.setattr(os, "listdir", lambda _: ["self", "77"])
-    assert list(sharing.private_among([["plain"]])) == [False]
+    assert sharing.private_among([["plain"]]) == [False]
 
 
 def test_a_service_with_mounts_of_its_own_is_no_guest(top, monkeypatch):
     table = TABLES["/proc/1/mountinfo"].replace("0:9 / /", "8:1 /@ /")
     monkeypatch.setitem(TABLES, "/proc/1/mountinfo", table)
-    assert list(sharing.private_among([["lent"]])) == [True]
+    assert sharing.private_among([["lent"]]) == [True]
 
 
 @pytest.mark.parametrize(
     "rest, found",
     [
-        ("fuse.sshfs a:/b rw,user_id=0", b"/m/"),
-        ("fuse https://a/b rw,user_id=0", b"/m/"),
-        ("fuse.sshfs a:/b rw,user_id=54321", b""),
-        ("fuse.glusterfs a:/b rw,user_id=0", b""),
-        ("nfs4 a:/b rw", b""),
+        ("fuse.sshfs a:/b rw,user_id=0", [b"/m/"]),
+        ("fuse https://a/b rw,user_id=0", [b"/m/"]),
+        ("fuse.sshfs a:/b rw,user_id=54321", []),
+        ("fuse.glusterfs a:/b rw,user_id=0", []),
+        ("nfs4 a:/b rw", []),
     ],
 )
 def test_a_mount_without_an_export(top, monkeypatch, rest, found):
-    monkeypatch.setitem(TABLES, "/proc/self/mountinfo", f"1 0 0:1 / /m rw - {rest}")
+    monkeypatch.setitem(TABLES, "/proc/self/mountinfo", f"1 0 0:1 / /m rw - {rest}\n")
     assert mounts.without_export() == found
+
+
+@pytest.mark.parametrize(
+    "pattern, may_use",
+    [(path, True) for path in "far far/a f* links/far/a links/* many/* * ~/a".split()]
+    + [(path, False) for path in "far2 plain/* links links/soft nfs/a".split()],
+)
+def test_which_tasks_may_use_a_mount_without_an_export(top, monkeypatch, pattern, may_use):
+    (top / "links/far").symlink_to("../far")
+    table = "1 0 0:1 / TOP/far rw - fuse.sshfs a:/b rw,user_id=0\n"
+    monkeypatch.setitem(TABLES, "/proc/self/mountinfo", table)
+    assert sharing.without_export_among([[pattern]]) == [f"{top}/far/" * may_use]

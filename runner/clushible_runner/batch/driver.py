@@ -175,7 +175,7 @@ class Driver:
         place, sharing = self.places.get(task), self.parts.sharing
         if not place or (sharing and sharing.is_private(host, place)):
             return False
-        if sharing and len(self.hosts.round) > 1 and (mount := sharing.without_export(host)):
+        if sharing and len(self.hosts.round) > 1 and (mount := sharing.without_export(host, place)):
             raise AnsibleError(
                 f"{detail.within_project(place)}: on {host} this task may use '{mount}', whose "
                 "server cannot know that it shares those files, and may get ahead; use --split "

@@ -32,13 +32,13 @@ seen = {}  # type: Dict[str, Tuple[bool, bytes]]
 def as_folder(path):
     # type: (bytes) -> bytes
     path = OCTAL.sub(lambda code: struct.pack("B", int(code.group(1), 8)), path)
-    return path.rstrip(b"/ \r") + b"/"
+    return path.rstrip(b"/") + b"/"
 
 
 def mounts_of(pid):
     # type: (str) -> List[Mount]
     found = []
-    for line in processes.read("/proc/%s/mountinfo" % pid).splitlines():
+    for line in processes.read("/proc/%s/mountinfo" % pid).split(b"\n")[:-1]:
         ours, theirs = (part.split(b" ") for part in line.split(b" - ", 1))
         found.append(Mount(ours[2], as_folder(ours[3]), as_folder(ours[4]), *theirs[:3]))
     return found
@@ -87,16 +87,16 @@ def shared_folders():
         if mount.kind not in LOCAL_KINDS or b"/" not in (mount.root, mount.folder):
             found.add(mount.folder)
     for path in LISTS_OF_EXPORTS:
-        found.update(as_folder(b"".join(it)) for it in EXPORT.findall(processes.read(path)))
+        exports = map(b"".join, EXPORT.findall(processes.read(path)))
+        found.update(as_folder(export.rstrip()) for export in exports)
     return list(found)
 
 
 def without_export():
-    # type: () -> bytes
-    """A mount whose server cannot know that it shares the folder. Other users' do not count."""
+    # type: () -> List[bytes]
+    """Mounts whose servers cannot know that they share a folder. Other users' do not count."""
     owners = set(("user_id=%d" % user).encode("ascii") for user in (0, os.getuid()))
-    for mount in mounts_of("self"):
-        is_ours = owners.intersection(mount.options.split(b","))
-        if is_ours and WITHOUT_EXPORT.match(mount.kind + b" " + mount.source):
-            return bytes(mount.folder)
-    return b""
+    ours = (mount for mount in mounts_of("self") if owners.intersection(mount.options.split(b",")))
+    return [
+        mount.folder for mount in ours if WITHOUT_EXPORT.match(mount.kind + b" " + mount.source)
+    ]

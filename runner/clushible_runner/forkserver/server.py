@@ -11,7 +11,7 @@ import re
 import signal
 import sys
 
-from . import child, helpers, lock, mounts, processes, resident, sharing
+from . import child, helpers, lock, processes, resident, sharing
 from .channel import Channel, Gone, frame, readable, write_all
 from .freshness import Freshness
 from .modules import Modules
@@ -225,7 +225,8 @@ class Server(object):
 
     def private(self, header, _):
         # type: (Header, bytes) -> Tuple[Header, bytes]
-        return {"answers": list(sharing.private_among(header["tasks"]))}, mounts.without_export()
+        tasks = header["tasks"]
+        return {"answers": [sharing.private_among(tasks), sharing.without_export_among(tasks)]}, b""
 
     def put(self, header, _):
         # type: (Header, bytes) -> None

@@ -1,9 +1,7 @@
-"""Whether the node has files to itself, so that no other host can write or read them.
-
-It follows no link and enters no network mount, which might hang.
-"""
+"""Whether the node has files to itself, so that no other host can write or read them."""
 
 import errno
+import itertools
 import os
 import re
 import stat
@@ -11,7 +9,7 @@ import stat
 from . import mounts
 
 if False:
-    from typing import Iterator, List
+    from typing import Any, Iterator, List, Tuple
 
 MOST_ENTRIES = 200  # of a folder and all below it
 
@@ -44,15 +42,27 @@ def entries_from(start):
             yield below
 
 
-def is_private(pattern, shared):
-    # type: (bytes, List[bytes]) -> bool
-    """A wildcard may stand for any text, with slashes too."""
+def start_of(pattern):
+    # type: (bytes) -> Tuple[bytes, bool]
+    """Empty if unknown; and whether a wildcard follows. That may stand for slashes too."""
     start = re.split(b"[*?[{$]", pattern)[0]
     if start[:1] in (b"", b"~"):
-        return False
-    is_open = start != pattern
-    start = os.path.abspath(start).rstrip(b"/") + (b"/" if start.endswith(b"/") else b"")
-    if any((start + b"/").startswith(it) or (is_open and it.startswith(start)) for it in shared):
+        return b"", True
+    slash = b"/" if start.endswith(b"/") else b""
+    return os.path.abspath(start).rstrip(b"/") + slash, start != pattern
+
+
+def overlaps(start, is_open, folders):
+    # type: (bytes, bool, List[bytes]) -> bool
+    return any(
+        (start + b"/").startswith(it) or (is_open and it.startswith(start)) for it in folders
+    )
+
+
+def is_private(pattern, shared):
+    # type: (bytes, List[bytes]) -> bool
+    start, is_open = start_of(pattern)
+    if not start or overlaps(start, is_open, shared):
         return False
     if any(map(is_link, steps_to(start.rstrip(b"/")))):
         return False
@@ -60,12 +70,39 @@ def is_private(pattern, shared):
     return not any(count == MOST_ENTRIES or is_link(path) for count, path in entries)
 
 
+def avoids(pattern, folder):
+    # type: (bytes, bytes) -> bool
+    start, is_open = start_of(pattern)
+    if overlaps(start, is_open, [folder]):
+        return False
+    paths = itertools.chain([start], entries_from(start) if is_open else ())
+    return not any(
+        count > MOST_ENTRIES or overlaps(os.path.realpath(path), False, [folder])
+        for count, path in enumerate(paths)
+    )
+
+
+def holds_for_all(test, patterns, given):
+    # type: (Any, List[str], Any) -> bool
+    try:
+        return all(test(pattern.encode("utf-8"), given) for pattern in patterns)
+    except (OSError, TypeError, ValueError):
+        return False
+
+
 def private_among(tasks):
-    # type: (List[List[str]]) -> Iterator[bool]
-    """For the patterns of each task."""
-    shared = mounts.shared_folders() if tasks else []
-    for patterns in tasks:
-        try:
-            yield all(is_private(pattern.encode("utf-8"), shared) for pattern in patterns)
-        except (OSError, TypeError, ValueError):
-            yield False
+    # type: (List[List[str]]) -> List[bool]
+    """For the patterns of each task. It follows no link and enters no mount, which might hang."""
+    shared = mounts.shared_folders()
+    return [holds_for_all(is_private, patterns, shared) for patterns in tasks]
+
+
+def without_export_among(tasks):
+    # type: (List[List[str]]) -> List[str]
+    """For each task, a mount without an export that it may use; or nothing."""
+    folders = mounts.without_export()
+    found = (
+        next((it for it in folders if not holds_for_all(avoids, patterns, it)), b"")
+        for patterns in tasks
+    )
+    return [folder.decode("utf-8", "replace") for folder in found]

@@ -120,8 +120,12 @@ class Order:
             findings.traits[place] = traits | findings.traits[place]
             findings.files.setdefault(place, set())
             if used and Traits.SINGLES not in traits and any(it is not entry for it in actors[:2]):
-                findings.files[place] |= {"*"} if is_mixed else extent_of(task, used)
-                may_share |= bool(findings.files[place])
+                extent = extent_of(task, used)
+                may_share |= bool(extent)
+                if extent and is_mixed:
+                    findings.traits[place] |= Traits.SINGLES
+                else:
+                    findings.files[place] |= extent
             if (why and task.notify) or ((why or how) and entry.is_handler):
                 findings.plays_with_singling_handlers.add(number)
 

@@ -214,6 +214,7 @@ class Hooks:
             with self.nodes.held(host.get(), target):
                 return as_given()
         request = {"op": "command", "terminal": terminal_of(connection, is_pipelined=True)}
+        self.nodes.check_lease()
         with reporting_loss(connection):
             return outputs_of(target.session.ask(request, os.fsencode(cmd)))
 
@@ -224,6 +225,7 @@ class Hooks:
             with open(in_path, "rb") as file, reporting_loss(connection):
                 mode = os.fstat(file.fileno()).st_mode & 0o777
                 request = {"op": "put", "path": out_path, "mode": mode}
+                self.nodes.check_lease()
                 if target.session.ask(request, more=pieces_of(file)).header["op"] == "done":
                     return 0, b"", b""
         return original(connection, in_path, out_path)

@@ -32,9 +32,10 @@ class Sharing:
         target = self.target_of(host)
         return bool(target and target.private.get(place))
 
-    def without_export(self, host: str) -> str:
+    def without_export(self, host: str, place: str) -> str:
+        """A mount that the task may use, and whose server does not know that it must wait."""
         target = self.target_of(host)
-        return target.without_export if target else ""
+        return str(target.without_export.get(place, "")) if target else ""
 
     def look_ahead(self, host: str, place: str) -> None:
         """At the end of the task at that place."""
@@ -42,15 +43,16 @@ class Sharing:
         places = self.places[first : first + 2 * PAGE]
         if not (target and places):
             return
+        known = {}
         if target.private.keys() >= {places[0], places[-1]}:
             if target.private.get(place, True):
                 return
-            places = []  # only whether the task has set off an automount
+            known, places = target.private, [place]  # it may have set off an automount
         tasks = [[path.replace(OWN, host) for path in self.files[place]] for place in places]
         changes = target.changes
-        with contextlib.suppress(Broken):
+        with contextlib.suppress(Broken, KeyError, TypeError, ValueError):
             reply = target.session.ask({"op": "private", "tasks": tasks}, patience=TIDYING_SECONDS)
-            answers = reply.header.get("answers")
-            target.without_export = reply.body.decode(errors="replace")
-            if places and isinstance(answers, list) and target.changes == changes:
-                target.private = dict(zip(places, answers))
+            private, mounts = reply.header["answers"]
+            target.without_export.update(zip(places, mounts))
+            if target.changes == changes:
+                target.private = {**known, **dict(zip(places, private))}
