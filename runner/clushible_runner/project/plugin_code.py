@@ -41,7 +41,7 @@ LIBRARIES = ("<frozen", f"{sys.prefix}/lib", f"{sys.base_prefix}/lib", api.HOME,
 HELPERS = (
     *(api.HOME + name for name in "module_utils/ parsing/ config/ plugins/__init__".split()),
     *(f"{api.HOME}utils/{name}" for name in ("path", "hashing", "py3compat")),
-    *(f"{OURS}/{name}" for name in ("seam/steps", "wire/looks", "executor/threads")),
+    *(f"{OURS}/{name}" for name in "seam/steps wire/looks executor/threads batch/fence".split()),
     *(f"{OURS}/accelerators/{name}" for name in ("options", "searches")),
     *(f"{OURS}/localhost/{name}" for name in "watch hooks environment".split()),
 )
