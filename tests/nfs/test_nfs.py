@@ -119,8 +119,8 @@ def test_a_file_that_one_runner_makes_is_seen_by_one_that_found_it_missing(mount
 @VERSIONS
 def test_a_node_knows_its_mounts_and_exports(mount, version, tmp_path):
     site = mount(version)
-    ask = "import sys; from clushible_runner.forkserver import sharing\n"
-    ask += "sharing.LOCAL_KINDS.add(b'hostfs')\n"  # this kernel's root stands in for a disk
+    ask = "import sys; from clushible_runner.forkserver import mounts, sharing\n"
+    ask += "mounts.LOCAL_KINDS.add(b'hostfs')\n"  # this kernel's root stands in for a disk
     ask += "print(*sharing.private_among([[path] for path in sys.argv[1:]]))"
     paths = [tmp_path / "own", "/mnt/1/project", site.served / "project", "/mnt/*"]
     runner = Path(__file__).resolve().parents[2] / "runner"
