@@ -27,6 +27,8 @@ SHORTCUTS.update({"ansible.modules.setup": "fork", "ansible.modules.service_fact
 # What the real `apt` may change without saying so.
 LOOK_AT_APT = b"cksum /var/lib/dpkg/status /var/lib/apt/extended_states; ls -li /var/lib/apt/lists"
 UNREAD = re.compile("/stat/(mimetype|charset|version|attr)")  # by `copy`
+# systemd prints these sets of units in an order that changes each time that it loads the unit.
+UNIT_SETS = re.compile("/status/(After|Before|Conflicts|Requires|Wants|RequiredBy|WantedBy|Names)")
 MOST_PAIRS = 4
 
 
@@ -48,6 +50,8 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, repr(sorted(items) if path else list(items))
         for key, item in items.items():
             yield from leaves(item, f"{path}/{key}")
+    elif UNIT_SETS.fullmatch(path):
+        yield path, repr(sorted(str(value).split()))
     else:
         yield path, repr(value)
 
