@@ -86,9 +86,9 @@ class Engine::Loop {
     return preflight_.survey().value();
   }
 
-  std::string follow_home(const std::string& name) {
-    const auto found = std::ranges::find(pool_.members(), name, &PooledRunner::name);
-    if (found == pool_.members().end()) return "it is not among the runners of this run";
+  std::string follow_home() {
+    const PooledRunner* found = pool_.configured_home();
+    if (found == nullptr) return "it is not among the runners of this run";
     if (!found->ready) return found->last_loss;
     preflight_.follow(found->ansible);
     return {};
@@ -387,8 +387,8 @@ const messages::Survey& Engine::survey(const std::vector<std::string>& targets) 
   return loop_->survey(targets);
 }
 
-std::string Engine::follow_home(const std::string& name) {
-  return loop_->follow_home(name);
+std::string Engine::follow_home() {
+  return loop_->follow_home();
 }
 
 std::vector<schedule::Runner> Engine::runners(const schedule::Options& options, base::Millis wait) {

@@ -35,9 +35,14 @@ bool RunnerPool::any_alive() const {
   return std::ranges::any_of(members_, [](const PooledRunner& member) { return !!member.session; });
 }
 
-const PooledRunner* RunnerPool::home() const {
+const PooledRunner* RunnerPool::configured_home() const {
   const auto found = std::ranges::find(members_, setup_.home, &PooledRunner::name);
-  return found != members_.end() && found->session ? &*found : nullptr;
+  return found != members_.end() ? &*found : nullptr;
+}
+
+const PooledRunner* RunnerPool::home() const {
+  const PooledRunner* found = configured_home();
+  return found != nullptr && found->session ? found : nullptr;
 }
 
 void RunnerPool::open(RunnerId runner) {

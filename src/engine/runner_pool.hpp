@@ -62,7 +62,8 @@ class RunnerPool {
   PooledRunner& operator[](RunnerId runner) { return members_[runner]; }
   bool any_alive() const;
   bool is_home(RunnerId runner) const { return members_[runner].name == setup_.home; }
-  const PooledRunner* home() const;  // null if it is lost, or no runner of this run
+  const PooledRunner* configured_home() const;  // null if it is no runner of this run
+  const PooledRunner* home() const;             // null too if it is lost
   base::Millis timeout() const { return setup_.engine.runner_timeout; }
 
   void send(RunnerId runner, connection::Bytes line);

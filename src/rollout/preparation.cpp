@@ -113,7 +113,7 @@ void Preparation::decide(schedule::Job& job) {
     need = "a playbook that the basic mode cannot read";
   }
   if (need.empty()) return;
-  if (const std::string why = engine_->follow_home(home_.name()); !why.empty()) {
+  if (const std::string why = engine_->follow_home(); !why.empty()) {
     job.decision.refusal = home_.refusal(need, why);
   }
 }

@@ -73,8 +73,8 @@ class Engine {
   // Once, after `inventory`.
   const messages::Survey& survey(const std::vector<std::string>& targets);
 
-  // After the survey. Makes the others match that runner's Ansible, or says why it cannot be used.
-  std::string follow_home(const std::string& name);
+  // After the survey. Makes the others match the home runner's Ansible, or says why it is away.
+  std::string follow_home();
 
   // Every runner, with the capacity of those that can be used. Those that have not answered after
   // `wait` have none, and join a run when they do.
