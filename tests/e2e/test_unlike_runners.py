@@ -96,6 +96,20 @@ def test_vaulted_values_of_a_vars_plugin_are_compared(project, cluster, ansible)
     assert "the result of vars plugins is not the same there" in result.stdout
 
 
+def test_a_runner_with_other_settings_in_its_environment_is_left_out(project, cluster):
+    project.inventory(2)
+    project.playbook(json.dumps([play({"debug": None})]))
+    odd = """
+        #!/bin/sh
+        [ $(hostname) = svc1 ] || export ANSIBLE_HASH_BEHAVIOUR=merge
+        exec ansible-playbook "$@"
+        """
+    flags = ["--runners", cluster.runners(2), "--nsets", 2]
+    result = project.run("-a", *flags, "--playbook-cmd", project.write("odd", odd, mode=0o755))
+    assert {host["runner"] for host in result.hosts.values()} == {"svc1"}
+    assert "the variable ANSIBLE_HASH_BEHAVIOUR is not the same there" in result.stdout
+
+
 def test_the_home_runner_reads_a_dynamic_inventory(project, cluster):
     project.inventory(4)
     script = """#!/bin/sh\necho '{"all": {"vars": {"word": "'$(hostname)'"}}}'"""
