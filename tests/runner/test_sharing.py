@@ -37,6 +37,7 @@ def top(tmp_path, monkeypatch):
     (tmp_path / "links/soft").symlink_to("nowhere")
     os.link(tmp_path / "twin", tmp_path / "hard")
     monkeypatch.setattr(mounts, "seen", {})
+    monkeypatch.setattr(mounts, "root_folder_of", lambda _: None)
 
     def read(path, size=None):
         return TABLES.get(path, "").replace("TOP", str(tmp_path)).encode()[:size]
@@ -77,28 +78,40 @@ def test_a_service_with_mounts_of_its_own_is_no_guest(top, monkeypatch):
     assert sharing.private_among([["lent"]]) == [True]
 
 
+@pytest.mark.parametrize("is_seen", [True, False])
+def test_a_chroot_shares_its_root_or_may_share_anything(top, monkeypatch, is_seen):
+    monkeypatch.setitem(TABLES, "/proc/1/mountinfo", "7 1 0:9 / /proc rw - proc proc rw\n")
+    roots = {"1": f"{top}/image/".encode()} if is_seen else {}
+    monkeypatch.setattr(mounts, "root_folder_of", roots.get)
+    assert sharing.private_among([["image/etc"], ["plain"]]) == [False, is_seen]
+
+
 @pytest.mark.parametrize(
-    "rest, found",
+    "rest, counts",
     [
-        ("fuse.sshfs a:/b rw,user_id=0", [b"/m/"]),
-        ("fuse https://a/b rw,user_id=0", [b"/m/"]),
-        ("fuse.sshfs a:/b rw,user_id=54321", []),
-        ("fuse.glusterfs a:/b rw,user_id=0", []),
-        ("nfs4 a:/b rw", []),
+        ("fuse.sshfs a:/b rw,user_id=7", True),
+        ("fuse https://a/b rw,user_id=7", True),
+        ("fuse.rclone a:b rw,user_id=7", True),
+        ("fuse curlftpfs#ftp://a/b rw,user_id=7", True),
+        ("fuse.sshfs a:/b rw,user_id=77", False),
+        ("fuse.sshfs a:/b rw,user_id=77,allow_other", True),
+        ("fuse.glusterfs a:/b rw,user_id=7", False),
+        ("nfs4 a:/b rw", False),
     ],
 )
-def test_a_mount_without_an_export(top, monkeypatch, rest, found):
-    monkeypatch.setitem(TABLES, "/proc/self/mountinfo", f"1 0 0:1 / /m rw - {rest}\n")
-    assert mounts.without_export() == found
+def test_a_mount_without_an_export_counts_if_the_user_can_enter_it(rest, counts):
+    table = mounts.mounts_in(f"Welcome!\r\n1 0 0:1 / /m rw - {rest}\r\n".encode())
+    assert mounts.without_export(table, 7) == [b"/m/"] * counts
 
 
 @pytest.mark.parametrize(
     "pattern, may_use",
-    [(path, True) for path in "far far/a f* links/far/a links/* many/* * ~/a".split()]
-    + [(path, False) for path in "far2 plain/* links links/soft nfs/a".split()],
+    [(path, True) for path in "far far/a f* links/far/a links/* many/* * ~/far/a".split()]
+    + [(path, False) for path in "far2 plain/* links links/soft nfs/a ~/a".split()],
 )
 def test_which_tasks_may_use_a_mount_without_an_export(top, monkeypatch, pattern, may_use):
     (top / "links/far").symlink_to("../far")
-    table = "1 0 0:1 / TOP/far rw - fuse.sshfs a:/b rw,user_id=0\n"
+    table = "1 0 0:1 / TOP/far rw - fuse.sshfs a:/b rw,allow_other\n"
+    monkeypatch.setenv("HOME", str(top))
     monkeypatch.setitem(TABLES, "/proc/self/mountinfo", table)
-    assert sharing.without_export_among([[pattern]]) == [f"{top}/far/" * may_use]
+    assert sharing.mount_without_export([pattern]) == f"{top}/far/" * may_use

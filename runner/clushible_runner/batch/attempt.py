@@ -91,7 +91,7 @@ class Batch:
         if project.accelerate:
             files = findings.files if order.split == "exact" else {}
             self.targets = Targets(
-                dispatcher, project.settings, files, self.remark, self.fence.check
+                dispatcher, project.settings, files, hosts.is_alone, self.remark, self.fence.check
             )
         self.home = Home(project, order, findings.writes_locally, findings.names_localhost)
         self.comparisons = Comparisons(self.home, order)

@@ -173,15 +173,7 @@ class Driver:
     def may_share(self, host: str, task: str) -> bool:
         """Whether the task with that id may use a file that other hosts use too."""
         place, sharing = self.places.get(task), self.parts.sharing
-        if not place or (sharing and sharing.is_private(host, place)):
-            return False
-        if sharing and len(self.hosts.round) > 1 and (mount := sharing.without_export(host, place)):
-            raise AnsibleError(
-                f"{detail.within_project(place)}: on {host} this task may use '{mount}', whose "
-                "server cannot know that it shares those files, and may get ahead; use --split "
-                "lockstep"
-            )
-        return True
+        return bool(place and not (sharing and sharing.is_private(host, place)))
 
     def peek(self, hosts: Sequence[int]) -> dict[int, Next | None]:
         busy = api.Strategy.blocked_hosts(self.strategy)

@@ -44,5 +44,8 @@ class Hosts:
     def ids_of(self, names: Iterable[str]) -> list[int]:
         return [self.ids[name] for name in names if name in self.ids]
 
+    def is_alone(self) -> bool:
+        return len(self.round) < 2
+
     def is_elsewhere(self, name: str) -> bool:
         return name in self.taken and name not in self.own

@@ -11,7 +11,7 @@ import re
 import signal
 import sys
 
-from . import child, helpers, lock, processes, resident, sharing
+from . import child, helpers, lock, mounts, processes, resident, sharing
 from .channel import Channel, Gone, frame, readable, write_all
 from .freshness import Freshness
 from .modules import Modules
@@ -109,6 +109,7 @@ class Server(object):
     def doubt(self):
         # type: () -> None
         self.is_untouched, self.probed = False, set()
+        mounts.seen.clear()
 
     def count_changes(self, count):
         # type: (int) -> None
@@ -211,7 +212,9 @@ class Server(object):
         importer = self.modules.importer
         if header["payload"] not in importer.payloads:
             raise Declined({"lacks": "payload", "has": list(importer.known), "magic": magic()})
+        check_mounts(header["files"])
         status, output, errors, shortcut = self.shortcuts.run(header, arguments)
+        check_mounts(header["files"])  # it may have set off an automount
         reply = {"status": status, "size": len(output), "shortcut": shortcut}
         says_so = not shortcut and (status or CHANGED_OR_FAILED.search(output + errors))
         return dict(reply, may_have_changed=bool(says_so) and not header["checks"]), output + errors
@@ -225,8 +228,7 @@ class Server(object):
 
     def private(self, header, _):
         # type: (Header, bytes) -> Tuple[Header, bytes]
-        tasks = header["tasks"]
-        return {"answers": [sharing.private_among(tasks), sharing.without_export_among(tasks)]}, b""
+        return {"answers": sharing.private_among(header["tasks"])}, b""
 
     def put(self, header, _):
         # type: (Header, bytes) -> None
@@ -257,6 +259,13 @@ class Server(object):
                     self.channel.send("output", piece)
         except (IOError, OSError) as error:
             raise Declined({"reason": str(error)})
+
+
+def check_mounts(patterns):
+    # type: (Any) -> None
+    mount = patterns and sharing.mount_without_export(patterns)
+    if mount:
+        raise Declined({"mount": mount})
 
 
 def is_this_python(interpreter):

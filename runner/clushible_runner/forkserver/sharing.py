@@ -72,7 +72,7 @@ def is_private(pattern, shared):
 
 def avoids(pattern, folder):
     # type: (bytes, bytes) -> bool
-    start, is_open = start_of(pattern)
+    start, is_open = start_of(os.path.expanduser(pattern))
     if overlaps(start, is_open, [folder]):
         return False
     paths = itertools.chain([start], entries_from(start) if is_open else ())
@@ -97,12 +97,10 @@ def private_among(tasks):
     return [holds_for_all(is_private, patterns, shared) for patterns in tasks]
 
 
-def without_export_among(tasks):
-    # type: (List[List[str]]) -> List[str]
-    """For each task, a mount without an export that it may use; or nothing."""
-    folders = mounts.without_export()
-    found = (
-        next((it for it in folders if not holds_for_all(avoids, patterns, it)), b"")
-        for patterns in tasks
-    )
-    return [folder.decode("utf-8", "replace") for folder in found]
+def mount_without_export(patterns):
+    # type: (List[str]) -> str
+    """One that this process may reach by these paths; or nothing."""
+    for folder in mounts.without_export(mounts.mounts_of("self"), os.getuid()):
+        if not holds_for_all(avoids, patterns, folder):
+            return folder.decode("utf-8", "replace")
+    return ""

@@ -53,7 +53,7 @@ class Order:
 
     def is_reached_in_several_ways(self, entry: Entry) -> bool:
         """A host without a fork server, such as a chroot, may lie on another node's own disk."""
-        words = ("ansible_connection", "clushible_fork_server")
+        words = ("ansible_connection", "ansible_shell_type", "clushible_fork_server")
         return any(self.differences.degree_of(word, entry, False) == SURELY for word in words)
 
     def traits_of(

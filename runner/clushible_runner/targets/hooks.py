@@ -22,7 +22,7 @@ from ..seam import api, modules, tasks
 from ..seam.callbacks import short_action
 from . import login
 from .login import Unfit, Unserved
-from .module_call import ModuleCall, Prepared, outputs_of, terminal_of
+from .module_call import ModuleCall, Prepared, ReachesMount, outputs_of, terminal_of
 from .nodes import Nodes
 from .payload import Files, Payload
 from .pool import Target
@@ -111,24 +111,32 @@ class Hooks:
 
     def run_action(self, original: Any, action: Any, tmp: Any = None, task_vars: Any = None) -> Any:
         current_action.set((action, task_vars or {}))
+        is_raw = short_action(api.Action.task(action)) == "raw"
+        if is_raw and self.is_wanted(task_vars or {}) and is_servable(action):
+            self.sharing.check_by_login(action, host.get(), place.get())
         return original(action, tmp, task_vars)
 
     # Modules
 
     def execute_module(self, original: Any, action: Any, *args: Any, **kwargs: Any) -> Any:
         given = modules.arguments_of(api.Action.execute_module, args, kwargs)
-        is_wanted = self.is_wanted(given.get("task_vars") or {}) and host.get() not in self.unserved
-        if is_wanted and is_servable(action) and not given.get("wrap_async"):
-            call = ModuleCall(self.nodes, host.get(), action)
+        is_wanted = self.is_wanted(given.get("task_vars") or {}) and is_servable(action)
+        if is_wanted and host.get() not in self.unserved and not given.get("wrap_async"):
+            files = self.sharing.doubtful_files(action, host.get(), place.get())
+            call = ModuleCall(self.nodes, host.get(), action, files)
             try:
                 with threads.setting(current_call, call), reporting_loss(call.connection):
                     return original(action, *args, **kwargs)
+            except ReachesMount as found:
+                self.sharing.stop(host.get(), place.get(), str(found))
             except Unserved as why:
                 self.explain(call.host, str(why))
                 if not isinstance(why, Unfit):
                     self.unserved.add(call.host)
         threads.prefer_worker()
         with threads.setting(current_call, None):
+            if is_wanted:
+                self.sharing.check_by_login(action, host.get(), place.get())
             return original(action, *args, **kwargs)
 
     def is_pipelining_enabled(self, original: Any, action: Any, style: str, *args: Any) -> Any:
@@ -214,7 +222,6 @@ class Hooks:
             with self.nodes.held(host.get(), target):
                 return as_given()
         request = {"op": "command", "terminal": terminal_of(connection, is_pipelined=True)}
-        self.nodes.check_lease()
         with reporting_loss(connection):
             return outputs_of(target.session.ask(request, os.fsencode(cmd)))
 
@@ -225,7 +232,6 @@ class Hooks:
             with open(in_path, "rb") as file, reporting_loss(connection):
                 mode = os.fstat(file.fileno()).st_mode & 0o777
                 request = {"op": "put", "path": out_path, "mode": mode}
-                self.nodes.check_lease()
                 if target.session.ask(request, more=pieces_of(file)).header["op"] == "done":
                     return 0, b"", b""
         return original(connection, in_path, out_path)

@@ -85,6 +85,7 @@ def log_in(
     server: bytes,
     makes_master: bool,
     watch: Callable[[Session], None],
+    check_lease: Callable[[], None],
 ) -> None:
     """`watch` gets the session as soon as it can be hung up."""
     connection = api.Action.connection(action)
@@ -105,7 +106,7 @@ def log_in(
         action, program.first_command(interpreter, len(server)), becomes=False
     )
     try:
-        session = Session(ssh, command, server)
+        session = Session(ssh, command, server, check_lease)
     except OSError as error:
         raise Unserved(f"cannot start ssh: {error.strerror}") from None
     watch(session)

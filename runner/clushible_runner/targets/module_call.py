@@ -29,6 +29,10 @@ MOST_TRIES = 16
 COPY = os.path.join(api.HOME, "plugins/action/copy.py")
 
 
+class ReachesMount(Exception):
+    """The task may use this mount, whose server cannot know that it shares a folder."""
+
+
 @dataclasses.dataclass
 class Prepared:
     """What stands in for Ansible's wrapper of a module."""
@@ -59,10 +63,11 @@ def outputs_of(reply: Reply) -> tuple[int, bytes, bytes]:
 
 
 class ModuleCall:
-    def __init__(self, nodes: Nodes, host: str, action: Any) -> None:
+    def __init__(self, nodes: Nodes, host: str, action: Any, files: list[str]) -> None:
         self.nodes = nodes
         self.host = host
         self.action = action
+        self.files = files  # patterns, which the node compares with its mounts
         self.connection = api.Action.connection(action)
         self.is_pipelined = api.Action.is_pipelining_enabled(action, "new")
         self.terminal = terminal_of(self.connection, self.is_pipelined)
@@ -134,6 +139,7 @@ class ModuleCall:
                 "changes": target.changes,
                 "checks": prepared.checks,
                 "directory": self.directory,
+                "files": self.files,
                 "payload": payload.digest,
                 "name": payload.name,
                 "details": prepared.details,
@@ -143,17 +149,15 @@ class ModuleCall:
                 "release": api.RELEASE,
                 "is_for_copy": tasks.file_of(self.action) == COPY,
             }
-
-            def ask(header: dict[str, Any], body: bytes = arguments) -> Reply:
-                self.nodes.check_lease()
-                return target.session.ask(header, body)
-
-            reply = ask(request)
+            reply = target.session.ask(request, arguments)
             if reply.header["op"] == "done":
                 if shortcuts.COMPARING and request["shortcut"]:
-                    reply = shortcuts.compare(ask, request, reply, payload.code_digest)
+                    digest = payload.code_digest
+                    reply = shortcuts.compare(target.session, request, arguments, reply, digest)
                 self.nodes.heed(self.host, target, reply)
                 return outputs_of(reply)
+            if mount := reply.header.get("mount"):
+                raise ReachesMount(mount)
             lacks = reply.header.get("lacks")
             if lacks == "helper":
                 self.start_helper(target, key, python)

@@ -64,7 +64,8 @@ class Nodes:
             made.append(Target(session, way, interpreter, is_delegate))
             self.pool.add(host, made[0])
 
-        login.log_in(action, interpreter, program(self.compiler), self.makes_masters, watch)
+        server = program(self.compiler)
+        login.log_in(action, interpreter, server, self.makes_masters, watch, self.check_lease)
         self.lock(host, made[0], "")
         return made[0]
 

@@ -28,7 +28,6 @@ class Target:
     direct: set[Any] = dataclasses.field(default_factory=set)  # become settings that need no helper
     wrappers: set[str] = dataclasses.field(default_factory=set)  # interpreters that are no Python
     private: dict[str, bool] = dataclasses.field(default_factory=dict)  # as in sharing.py
-    without_export: dict[str, str] = dataclasses.field(default_factory=dict)  # a mount, likewise
 
     def doubt(self) -> None:
         self.changes += 1

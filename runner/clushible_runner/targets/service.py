@@ -23,6 +23,7 @@ class Targets:
         dispatcher: Dispatcher,
         settings: Settings,
         files: Mapping[str, Collection[str]],
+        is_alone: Callable[[], bool],
         remark: Callable[[str], None],
         check_lease: Callable[[], None],
     ) -> None:
@@ -34,7 +35,7 @@ class Targets:
         self.is_playbook = not settings.order.inquiry["module"]
         locks = not context.CLIARGS["check"]  # a check takes none, here as on the controller
         self.nodes = Nodes(self.pool, settings, locks, self.is_playbook, remark, check_lease)
-        self.sharing = Sharing(self.pool, files)
+        self.sharing = Sharing(self.pool, files, is_alone)
         self.hooks = hooks.Hooks(self.nodes, self.sharing, self.explain)
         self.remark = remark
         self.reboots = boots.Reboots()

@@ -43,10 +43,13 @@ class Reply(NamedTuple):
 class Session:
     """A worker that is forked later can use it too, since the node keeps all of its state."""
 
-    def __init__(self, ssh: list[bytes], command: str, program: bytes) -> None:
+    def __init__(
+        self, ssh: list[bytes], command: str, program: bytes, check_lease: Callable[[], None]
+    ) -> None:
         """`ssh` ends with the node's name. `command` reads the program."""
         self.program = program
         self.ssh = ssh
+        self.check_lease = check_lease
         self.patience = math.inf  # how long the node may be silent in the current request
         self.socket, theirs = socket.socketpair()
         self.errors = tempfile.TemporaryFile()
@@ -146,6 +149,7 @@ class Session:
         """The final reply. `more` are further frames to send, and `hear` gets the other replies."""
         self.patience = patience
         with self.closed_on_error(), waiting():
+            self.check_lease()
             self.send(frame(header, body))
             for data in more:
                 self.send(data)

@@ -11,10 +11,10 @@ import json
 import os
 import pathlib
 import re
-from typing import Any, Callable, Iterator
+from typing import Any, Iterator
 
 from .payload import Payload
-from .session import Reply
+from .session import Reply, Session
 
 # Names a file, to which each comparison adds a line.
 COMPARING = os.environ.get("ANSIBLE_CLUSHIBLE_TEST_COMPARE", "")
@@ -74,19 +74,21 @@ def result_of(reply: Reply) -> Any:
         return None
 
 
-def compare(ask: Callable[..., Reply], request: dict[str, Any], ours: Reply, digest: str) -> Reply:
+def compare(
+    session: Session, request: dict[str, Any], body: bytes, ours: Reply, digest: str
+) -> Reply:
     """The reply, or a failure if the real module gives or does anything else."""
     way, look = ours.header.get("shortcut"), {"op": "command", "terminal": None}
     found: list[str] = []
     pairs: list[tuple[Any, Any]] = []
     while way and len(pairs) < MOST_PAIRS and (found or not pairs):
-        again = ask(request) if pairs else ours
-        before = ask(look, LOOK_AT_APT).body if way == "answer" else b""
-        real = result_of(ask({**request, "shortcut": "", "compares": True}))
+        again = session.ask(request, body) if pairs else ours
+        before = session.ask(look, LOOK_AT_APT).body if way == "answer" else b""
+        real = result_of(session.ask({**request, "shortcut": "", "compares": True}, body))
         pairs.append((result_of(again), real))
         found = [p for p in differences(pairs) if not (request["is_for_copy"] and UNREAD.match(p))]
         has_changed = not real or real.get("changed") != pairs[0][0].get("changed")
-        if has_changed or (before and before != ask(look, LOOK_AT_APT).body):
+        if has_changed or (before and before != session.ask(look, LOOK_AT_APT).body):
             found = ["what it does"]
             break
     with open(COMPARING, "a") as log:
