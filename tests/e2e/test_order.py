@@ -4,9 +4,11 @@ import contextlib
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 from harness.namespaces import can_unshare
+from harness.scripted import play
 from harness.waiting import wait_until
 
 INVENTORY = """
@@ -155,8 +157,8 @@ WAITS = """
 def lay_out(project, tasks):
     """Only a node with a fork server can say that its files are its own."""
     project.inventory(INVENTORY, ssh="playbook_dir }}/keys" in tasks or "own" in tasks)
-    play = "- hosts: all\n  gather_facts: false\n  tasks: [import_tasks: tasks.yml]\n"
-    project.playbook(play + "  handlers: [{name: start, shell: 'sleep 1.5; touch seen'}]")
+    head = "- hosts: all\n  gather_facts: false\n  tasks: [import_tasks: tasks.yml]\n"
+    project.playbook(head + "  handlers: [{name: start, shell: 'sleep 1.5; touch seen'}]")
     project.write("tasks.yml", tasks)
     project.write("enrol", "echo >> seen")
     project.write("count", "test $(wc -l < seen) = 4")
@@ -214,43 +216,66 @@ def lay_out_mount(project, cluster, mount, hosts="node[1:2]"):
 
 
 @contextlib.contextmanager
+def guest(command, sign):
+    with subprocess.Popen(command) as process:
+        try:
+            wait_until(sign.exists, "the guest")
+            yield
+        finally:
+            process.kill()
+
+
 def container_with(project, folder):
     """A process with another root, in which that folder is mounted."""
     script = f"""
         cd {project / 'root'}; mount -t tmpfs tmpfs .; cd "$PWD"; mkdir usr data; cp -P /lib* . 2>&-
         mount --bind /usr usr; mount --bind {folder} data; touch data/.up; exec chroot . sleep 170
         """
-    with subprocess.Popen(["unshare", "--mount", "sh", "-c", script]) as process:
-        try:
-            wait_until((folder / ".up").exists, "the container")
-            yield
-        finally:
-            process.kill()
+    return guest(["unshare", "--mount", "sh", "-c", script], folder / ".up")
+
+
+def chroot_in(_, folder):
+    script = f"import os, time; os.chroot({str(folder)!r}); os.mkdir('/.up'); time.sleep(170)"
+    return guest([sys.executable, "-c", script], folder / ".up")
 
 
 @needs_mounts
-def test_a_node_keeps_its_turn_at_a_folder_that_its_guest_has(project, cluster):
+@pytest.mark.parametrize("start", [container_with, chroot_in])
+def test_a_node_keeps_its_turn_at_a_folder_that_its_guest_has(project, cluster, start):
     lay_out_mount(project, cluster, "mount --bind disk mount")
-    with container_with(project, project / "disk"):
+    with start(project, project / "disk"):
         assert project.run("-a").states == {"changed": "node[1-2]"}
 
 
 @needs_mounts
-@pytest.mark.parametrize("way", ["ansible_connection=ssh", "clushible_fork_server=false"])
+@pytest.mark.parametrize(
+    "way", ["ansible_connection=ssh", "ansible_shell_type=sh", "clushible_fork_server=false"]
+)
 def test_all_wait_at_files_if_some_hosts_are_reached_another_way(project, cluster, way):
     lay_out_mount(project, cluster, "mount --bind disk mount", f"node1 {way}\nnode2")
     assert project.run("-a").states == {"changed": "node[1-2]"}
 
 
-@needs_mounts
-@pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="it needs FUSE")
-def test_sshfs_stops_the_run_unless_hosts_are_in_lockstep(project, cluster):
-    lay_out_mount(
-        project, cluster, f"PATH={cluster.path} sshfs -o dir_cache=no node2:$PWD/disk mount"
-    )
-    stopped = project.run("-a")
-    assert stopped.status and "node1" not in stopped.in_state("failed")
+needs_fuse = pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="it needs FUSE")
+
+
+def lay_out_sshfs(project, cluster, hosts="node[1:2]"):
+    mount = f"PATH={cluster.path} sshfs -o dir_cache=no node2:$PWD/disk mount"
+    lay_out_mount(project, cluster, mount, hosts)
+
+
+def assert_stops_at_mount(project, *flags):
+    stopped = project.run("-a", *flags)
+    assert stopped.status and "node1" not in stopped.in_state("ok") + stopped.in_state("changed")
     assert f"may use '{project / 'mount'}/'" in stopped.stdout + stopped.stderr
+    return stopped
+
+
+@needs_mounts
+@needs_fuse
+def test_sshfs_stops_the_run_unless_hosts_are_in_lockstep(project, cluster):
+    lay_out_sshfs(project, cluster)
+    assert "failed_when_result" not in assert_stops_at_mount(project).stdout
     (project / "disk/late").unlink(missing_ok=True)
     assert project.run("-a", "--split", "lockstep").states == {"changed": "node[1-2]"}
     elsewhere = """
@@ -261,6 +286,43 @@ def test_sshfs_stops_the_run_unless_hosts_are_in_lockstep(project, cluster):
         """
     project.write("tasks.yml", elsewhere)
     assert project.run("-a").status == 0
+
+
+@needs_mounts
+@needs_fuse
+def test_sshfs_is_found_on_a_node_whose_fork_server_does_not_start(project, cluster):
+    picky = f'#!/bin/sh\n[ "$1" != -c ] && exec {sys.executable} "$@"'
+    python = project.write("python", picky, mode=0o755)
+    lay_out_sshfs(project, cluster, f"node1 ansible_python_interpreter={python}\nnode2")
+    assert "node1: no fork server" in assert_stops_at_mount(project, "-v").stderr
+    (project / "disk/late").unlink(missing_ok=True)
+    assert project.run("-a", "--split", "lockstep").states == {"changed": "node[1-2]"}
+
+
+@needs_mounts
+@needs_fuse
+@pytest.mark.parametrize("look", ["raw: test ! -e PATH", "stat: {path: PATH}, timeout: 99"])
+def test_sshfs_is_found_however_the_task_is_run(project, cluster, look):
+    lay_out_sshfs(project, cluster)
+    look = look.replace("PATH", str(project / "mount/late"))
+    write = LOOK_THEN_WRITE.splitlines()[-2].strip()
+    project.write("tasks.yml", f"- {{{look}, changed_when: false, ignore_errors: true}}\n{write}")
+    assert_stops_at_mount(project)
+
+
+@needs_mounts
+@needs_fuse
+def test_another_users_sshfs_counts_only_for_a_task_that_becomes_that_user(project, cluster):
+    # The kernel's entry alone, since that user has no key. No task here enters it.
+    options = "fd=3,rootmode=40000,user_id=$(id -u nobody),group_id=0"
+    lay_out_mount(project, cluster, f"mount -it fuse.sshfs -o {options} node2: mount 3<>/dev/fuse")
+    tasks = """
+        - {stat: {path: "{{ '/etc' | lower }}"}, become: "{{ becomes }}", become_user: nobody}
+        - copy: {content: "", dest: "{{ playbook_dir }}/disk/late"}
+        """
+    project.write("tasks.yml", tasks)
+    assert project.run("-a", "-e", "becomes=no").states == {"changed": "node[1-2]"}
+    assert_stops_at_mount(project, "-e", "becomes=yes", "-e", "ansible_pipelining=yes")
 
 
 def test_split_free_lets_hosts_overtake(project):
@@ -376,3 +438,34 @@ def test_too_few_canaries_for_the_servers_are_refused_with_their_number(project)
     project.playbook(f"- {{hosts: all, gather_facts: false, tasks: {tasks}}}")
     refused = project.run("-a", "--canary", "1")
     assert refused.status == 1 and "--canary 2" in refused.stderr.replace("=", " ")
+
+
+ON_DISKS = {"command": "export", "when": "'disks' in group_names"}
+USE = {"command": "mount {{ groups.disks | join(':') }}"}
+
+
+def write_of(content):
+    return [{"copy": {"content": content, "dest": "/etc/a"}}, {"command": "restart"}]
+
+
+@pytest.mark.parametrize(
+    "plays, is_needed",
+    [
+        ([("all", [ON_DISKS, USE])], True),
+        ([("disks", [{"command": "export"}]), ("compute", [USE])], True),
+        ([("all", [ON_DISKS, *write_of("{{ groups['disks'] }}")])], True),
+        ([("all", [ON_DISKS, *write_of("{{ stores }}")])], True),
+        ([("all", [USE, ON_DISKS])], False),
+        ([("all", [ON_DISKS, {"command": "restart"}])], False),
+        ([("all", [ON_DISKS, {**ON_DISKS, **USE}, {"command": "restart"}])], False),
+        ([("all", [ON_DISKS, *write_of("{{ groups.disks + groups.compute }}")])], False),
+        ([("all", [ON_DISKS, *write_of("{{ inventory_hostname in groups.disks }}")])], False),
+    ],
+)
+def test_a_larger_group_goes_first_only_if_others_name_it(project, plays, is_needed):
+    project.inventory(
+        "[compute]\nnode[1:7]\n[disks]\nio[1:5]\n[all:vars]\nstores=io1,io2,io3,io4,io5"
+    )
+    project.playbook(json.dumps([play(*tasks, hosts=hosts) for hosts, tasks in plays]))
+    result = project.run("-w", "node1", "--within", "node[1-7],io[1-5]", "--partition-only")
+    assert (result.status, "io[1-5]" in result.stderr) == (int(is_needed), is_needed)

@@ -1,9 +1,9 @@
-"""The few hosts that the playbook prepares before others use them, for a run on a part."""
+"""The hosts that the playbook prepares before others use them, for a run on a part."""
 
 from __future__ import annotations
 
 import re
-from typing import Callable, Iterable, Iterator
+from typing import Callable, Iterable, Iterator, Sized
 
 from ..project.effects import Kind, kind_of, sees_beyond_node
 from ..project.project import Project
@@ -13,8 +13,14 @@ from .reach import Reach
 from .reading import Tie
 from .walk import Entry
 
-FEW = 3  # a server and its standbys; more are a kind of node, and could not go before a canary
+FEW = 3  # a server and its standbys; more may be a kind of node, such as those with GPUs
 QUOTED_OR_MEMBER = re.compile(r"""(?<=[.'"])[\w-]+""")
+# Not in the test of whether a host belongs to the group.
+LISTED_GROUP = re.compile(r"(?<!hostname in )(?<!hostname not in )\bgroups\W+(?:get\W+)?([\w-]+)")
+
+
+def few_of(sets: Iterable[set[str]]) -> set[str]:
+    return set().union(*(hosts for hosts in sets if len(hosts) <= FEW))
 
 
 class Servers:
@@ -22,48 +28,67 @@ class Servers:
         self.project = project
         self.reach = reach
         targets = set(project.targets)
-        members = (
-            (name, targets.intersection(host.name for host in group.get_hosts()))
+        self.groups = {
+            name: targets.intersection(host.name for host in group.get_hosts())
             for name, group in project.inventory.groups.items()
-        )
-        self.groups = {name: hosts for name, hosts in members if len(hosts) <= FEW}
+        }
 
-    def named(self, texts: Iterable[str], words: set[str]) -> set[str]:
-        """By name, address or group, in texts that lead to those words."""
-        text, reach = "\n".join(texts), self.reach
-        found = [reach.hosts_in(text), *(reach.naming.get(word, set()) for word in words)]
-        if words & {"groups", "group_names"}:
-            found += [self.groups.get(word, set()) for word in QUOTED_OR_MEMBER.findall(text)]
-        return set().union(*(hosts for hosts in found if len(hosts) <= FEW))
+    def is_minority(self, hosts: Sized) -> bool:
+        return 2 * len(hosts) < len(self.project.targets)
 
-    def chosen(self, entry: Entry) -> set[str]:
-        """Those that a task's condition tells from the many others of its play."""
+    def by_name(self, text: str, words: set[str]) -> list[set[str]]:
+        """Or by address, in a text that leads to those words."""
+        in_variables = map(self.reach.naming.get, words - {"groups"})
+        return [self.reach.hosts_in(text), *filter(None, in_variables)]
+
+    def by_group(self, text: str, words: set[str], form: re.Pattern[str]) -> list[set[str]]:
+        names = set(form.findall(text) if words & {"groups", "group_names"} else ())
+        return [self.groups[name] for name in names if name in self.groups]
+
+    def named(self, text: str, words: set[str]) -> set[str]:
+        """A text that names most hosts, as slurm.conf does, shows no servers but the few."""
+        by_name = self.by_name(text, words)
+        few = few_of(by_name + self.by_group(text, words, QUOTED_OR_MEMBER))
+        listed = set().union(*by_name, *self.by_group(text, words, LISTED_GROUP))
+        return few | listed if self.is_minority(listed) else few
+
+    def in_condition(self, entry: Entry) -> list[set[str]]:
+        """The hosts and groups that it names, or whose own variables it reads."""
         words = self.reach.closure(words_of(entry.task.when, bare=True))
         texts = [text for word in words for text in self.reach.texts.get(word, ())]
-        found = self.named([*texts_in(entry.task.when), *texts], words)
+        text = "\n".join([*texts_in(entry.task.when), *texts])
+        found = self.by_name(text, words) + self.by_group(text, words, QUOTED_OR_MEMBER)
         for word in words:
             owners = self.reach.owners.get(word, set())
             if len(owners) <= FEW:
-                found.update(*(self.groups.get(owner, {owner}) for owner in owners))
-        found.intersection_update(entry.hosts)
-        return found if len(found) <= FEW and 2 * len(found) < len(entry.hosts) else set()
+                found += (self.groups.get(owner, {owner}) for owner in owners)
+        return found
+
+    def chosen(self, entry: Entry) -> tuple[set[str], set[str]]:
+        """The few that a task's condition tells from the many others of its play; and any more."""
+        sets = self.in_condition(entry)
+        few = few_of(sets).intersection(entry.hosts)
+        more = set().union(*filter(self.is_minority, sets)).intersection(entry.hosts)
+        return (few if len(few) <= FEW and 2 * len(few) < len(entry.hosts) else set()), more
 
     def ties(
         self, entries: list[Entry], texts_of: Callable[[Entry], Iterable[str]]
     ) -> Iterator[Tie]:
-        """A host that is singled out within a play, or has an earlier play and is named."""
+        """Hosts that tasks have prepared apart, once others name them; a few in their own play."""
         play = None
-        ready: set[str] = set()  # by tasks that few others have
-        earlier, used, tied = set(ready), set(ready), set(ready)
-        includes: dict[str, set[str]] = {}
+        ready: set[str] = set()  # by tasks that most others do not have
+        played, used, tied = set(ready), set(ready), set(ready)
+        includes: dict[str, tuple[set[str], set[str]]] = {}
         for entry in (entry for entry in entries if not entry.is_handler):
             if entry.play is not play:
-                play, earlier, used = entry.play, set(ready), set()
-            if earlier - tied:
-                used |= earlier & self.named(texts_of(entry), set(entry.trace))
-            chosen = self.chosen(entry).union(*(includes.get(place, ()) for place in entry.within))
-            includes[place_of(entry.task)] = chosen
-            has_others = not (chosen or used.issuperset(entry.hosts))
+                play, ready, used = entry.play, ready | played, set()
+            few, more = self.chosen(entry)
+            for outer in filter(None, map(includes.get, entry.within)):
+                few, more = few | outer[0], more | outer[1]
+            includes[place_of(entry.task)] = few, more
+            if ready - tied:
+                used |= (ready - more) & self.named("\n".join(texts_of(entry)), set(entry.trace))
+            has_others = not (few or used.issuperset(entry.hosts))
             if used - tied and has_others and sees_beyond_node(entry.task):
                 what = "the use of a host that earlier tasks prepare"
                 # Or a hold on one of two GPU nodes would keep runs off the whole fleet.
@@ -71,6 +96,7 @@ class Servers:
                 yield Tie(place, what, hosts, "settled", yields_to_holds=True)
                 tied |= used
             if kind_of(entry.task) is Kind.EFFECT and not (entry.is_once or entry.task.delegate_to):
-                used |= chosen
+                used |= few
+                ready |= few | more
                 is_of_few = len(entry.hosts) <= min(FEW, len(self.project.targets) - 1)
-                ready |= chosen.union(entry.hosts if is_of_few else ())
+                played.update(entry.hosts if is_of_few or self.is_minority(entry.hosts) else ())
