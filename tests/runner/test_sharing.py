@@ -3,7 +3,9 @@
 import os
 
 import pytest
+from clushible_runner.executor import aborts
 from clushible_runner.forkserver import mounts, processes, sharing
+from clushible_runner.targets.mount_check import MountCheck
 
 TABLES = {
     "/proc/self/mountinfo": """\
@@ -115,3 +117,15 @@ def test_which_tasks_may_use_a_mount_without_an_export(top, monkeypatch, pattern
     monkeypatch.setenv("HOME", str(top))
     monkeypatch.setitem(TABLES, "/proc/self/mountinfo", table)
     assert sharing.mount_without_export([pattern]) == f"{top}/far/" * may_use
+
+
+@pytest.mark.parametrize("folder, stops", [("/m", 1), ("/proc/sys/fs/binfmt_misc", 0)])
+def test_a_login_looks_again_after_the_task_only_for_automounts(monkeypatch, folder, stops):
+    before, reasons = f"user=7\n1 0 0:1 / {folder} rw - autofs a rw\n", []
+    said = [before, before + "2 1 0:2 / /m rw - fuse.sshfs a:/b rw,user_id=7\n"]
+    monkeypatch.setattr(aborts, "stop_run", lambda _, reason: reasons.append(reason))
+    with MountCheck("", "node1", "site.yml:1", ["/m/a"]).by_login(
+        lambda _: {"stdout": said.pop(0)}
+    ):
+        assert not reasons
+    assert ["may use '/m/'" in reason for reason in reasons] == [True] * stops

@@ -14,9 +14,13 @@ from ..wire.messages import Request
 failure: contextvars.ContextVar[str] = contextvars.ContextVar("failure", default="")
 
 
+def stop_run(directory: str, reason: str) -> None:
+    request(directory, Request("abort", text=reason))
+
+
 def abort(directory: str, reason: str, message: str = "") -> NoReturn:
     """`message` is the task's own, if it has another than the run."""
-    request(directory, Request("abort", text=reason))
+    stop_run(directory, reason)
     failure.set(message or reason)
     raise AnsibleError(message or reason)
 

@@ -212,10 +212,12 @@ class Server(object):
         importer = self.modules.importer
         if header["payload"] not in importer.payloads:
             raise Declined({"lacks": "payload", "has": list(importer.known), "magic": magic()})
-        check_mounts(header["files"])
+        mount = sharing.mount_without_export(header["files"])
+        if mount:
+            raise Declined({"mount": mount})
         status, output, errors, shortcut = self.shortcuts.run(header, arguments)
-        check_mounts(header["files"])  # it may have set off an automount
-        reply = {"status": status, "size": len(output), "shortcut": shortcut}
+        mount = sharing.mount_without_export(header["files"])  # it may have set off an automount
+        reply = {"status": status, "size": len(output), "shortcut": shortcut, "mount": mount}
         says_so = not shortcut and (status or CHANGED_OR_FAILED.search(output + errors))
         return dict(reply, may_have_changed=bool(says_so) and not header["checks"]), output + errors
 
@@ -259,13 +261,6 @@ class Server(object):
                     self.channel.send("output", piece)
         except (IOError, OSError) as error:
             raise Declined({"reason": str(error)})
-
-
-def check_mounts(patterns):
-    # type: (Any) -> None
-    mount = patterns and sharing.mount_without_export(patterns)
-    if mount:
-        raise Declined({"mount": mount})
 
 
 def is_this_python(interpreter):

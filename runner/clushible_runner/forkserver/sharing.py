@@ -100,7 +100,7 @@ def private_among(tasks):
 def mount_without_export(patterns):
     # type: (List[str]) -> str
     """One that this process may reach by these paths; or nothing."""
-    for folder in mounts.without_export(mounts.mounts_of("self"), os.getuid()):
+    for folder in mounts.without_export(mounts.mounts_of("self") if patterns else [], os.getuid()):
         if not holds_for_all(avoids, patterns, folder):
             return folder.decode("utf-8", "replace")
     return ""

@@ -22,7 +22,8 @@ from ..seam import api, modules, tasks
 from ..seam.callbacks import short_action
 from . import login
 from .login import Unfit, Unserved
-from .module_call import ModuleCall, Prepared, ReachesMount, outputs_of, terminal_of
+from .module_call import ModuleCall, Prepared, outputs_of, terminal_of
+from .mount_check import MountCheck
 from .nodes import Nodes
 from .payload import Files, Payload
 from .pool import Target
@@ -88,6 +89,7 @@ class Hooks:
         api.TaskExecutor.run.wrap(self.run_task)
         api.Action.run.wrap(self.run_action)
         api.Action.execute_module.wrap(self.execute_module)
+        api.Action.low_level_execute_command.wrap(self.run_command)
         api.Action.is_pipelining_enabled.wrap(self.is_pipelining_enabled)
         api.action.modify_module.wrap(self.build_module)
         for plugin in tasks.ssh_plugins():
@@ -111,32 +113,41 @@ class Hooks:
 
     def run_action(self, original: Any, action: Any, tmp: Any = None, task_vars: Any = None) -> Any:
         current_action.set((action, task_vars or {}))
-        is_raw = short_action(api.Action.task(action)) == "raw"
-        if is_raw and self.is_wanted(task_vars or {}) and is_servable(action):
-            self.sharing.check_by_login(action, host.get(), place.get())
         return original(action, tmp, task_vars)
+
+    def mount_check(self, action: Any) -> MountCheck:
+        return self.sharing.mount_check(api.Action.task(action), host.get(), place.get())
+
+    def run_command(
+        self, original: Any, action: Any, cmd: str, sudoable: bool = True, *args: Any, **kwargs: Any
+    ) -> Any:
+        """Checks the mounts for a task's own command, unless a server will, or no host has one."""
+        run = functools.partial(original, action, cmd, sudoable, *args, **kwargs)
+        if not sudoable or current_call.get() or not is_servable(action):
+            return run()
+        check = self.mount_check(action)
+        may_be_served = host.get() in self.pool.targets or self.is_wanted(current_action.get()[1])
+        if not (check.files and may_be_served):
+            return run()
+        with check.by_login(functools.partial(original, action)):
+            return run()
 
     # Modules
 
     def execute_module(self, original: Any, action: Any, *args: Any, **kwargs: Any) -> Any:
         given = modules.arguments_of(api.Action.execute_module, args, kwargs)
-        is_wanted = self.is_wanted(given.get("task_vars") or {}) and is_servable(action)
-        if is_wanted and host.get() not in self.unserved and not given.get("wrap_async"):
-            files = self.sharing.doubtful_files(action, host.get(), place.get())
-            call = ModuleCall(self.nodes, host.get(), action, files)
+        is_wanted = self.is_wanted(given.get("task_vars") or {}) and host.get() not in self.unserved
+        if is_wanted and is_servable(action) and not given.get("wrap_async"):
+            call = ModuleCall(self.nodes, host.get(), action, self.mount_check(action))
             try:
                 with threads.setting(current_call, call), reporting_loss(call.connection):
                     return original(action, *args, **kwargs)
-            except ReachesMount as found:
-                self.sharing.stop(host.get(), place.get(), str(found))
             except Unserved as why:
                 self.explain(call.host, str(why))
                 if not isinstance(why, Unfit):
                     self.unserved.add(call.host)
         threads.prefer_worker()
         with threads.setting(current_call, None):
-            if is_wanted:
-                self.sharing.check_by_login(action, host.get(), place.get())
             return original(action, *args, **kwargs)
 
     def is_pipelining_enabled(self, original: Any, action: Any, style: str, *args: Any) -> Any:

@@ -14,6 +14,7 @@ from ansible import constants
 from ..seam import api, modules, tasks
 from . import login, shortcuts
 from .login import Unfit, Unserved
+from .mount_check import MountCheck
 from .nodes import Nodes
 from .payload import Payload
 from .pool import Target
@@ -27,10 +28,6 @@ PLAIN_PATH = re.compile(r"(~|~?/[\w./+@-]*)", re.ASCII)
 BECOME_OPTIONS = ("become_user", "become_exe", "become_flags", "become_pass")
 MOST_TRIES = 16
 COPY = os.path.join(api.HOME, "plugins/action/copy.py")
-
-
-class ReachesMount(Exception):
-    """The task may use this mount, whose server cannot know that it shares a folder."""
 
 
 @dataclasses.dataclass
@@ -63,11 +60,11 @@ def outputs_of(reply: Reply) -> tuple[int, bytes, bytes]:
 
 
 class ModuleCall:
-    def __init__(self, nodes: Nodes, host: str, action: Any, files: list[str]) -> None:
+    def __init__(self, nodes: Nodes, host: str, action: Any, check: MountCheck) -> None:
         self.nodes = nodes
         self.host = host
         self.action = action
-        self.files = files  # patterns, which the node compares with its mounts
+        self.check = check
         self.connection = api.Action.connection(action)
         self.is_pipelined = api.Action.is_pipelining_enabled(action, "new")
         self.terminal = terminal_of(self.connection, self.is_pipelined)
@@ -139,7 +136,7 @@ class ModuleCall:
                 "changes": target.changes,
                 "checks": prepared.checks,
                 "directory": self.directory,
-                "files": self.files,
+                "files": self.check.files,
                 "payload": payload.digest,
                 "name": payload.name,
                 "details": prepared.details,
@@ -155,9 +152,11 @@ class ModuleCall:
                     digest = payload.code_digest
                     reply = shortcuts.compare(target.session, request, arguments, reply, digest)
                 self.nodes.heed(self.host, target, reply)
+                if mount := reply.header.get("mount"):
+                    self.check.stop_after(mount)
                 return outputs_of(reply)
             if mount := reply.header.get("mount"):
-                raise ReachesMount(mount)
+                self.check.refuse(mount)
             lacks = reply.header.get("lacks")
             if lacks == "helper":
                 self.start_helper(target, key, python)

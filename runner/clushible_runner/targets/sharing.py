@@ -1,26 +1,17 @@
-"""Asks nodes ahead which tasks use only files of their own. Hosts need not wait at those.
-
-A server of sshfs and its like cannot know that it shares its files, so their use stops the run.
-"""
+"""Asks nodes ahead which tasks use only files of their own. Hosts need not wait at those."""
 
 from __future__ import annotations
 
 import contextlib
-import os
-import re
-from typing import Any, Callable, Collection, Mapping, NoReturn
+from typing import Any, Callable, Collection, Mapping
 
-from ..events import detail
-from ..executor.aborts import abort
-from ..forkserver import mounts
 from ..project.commands import OWN
-from ..seam import api
+from .mount_check import MountCheck
 from .nodes import TIDYING_SECONDS
 from .pool import Pool, Target
 from .session import Broken
 
 PAGE = 16  # tasks with files. A node answers for its task's page and for the next.
-READ_MOUNTS = "echo user=$(id -u); cat /proc/self/mountinfo"
 
 
 class Sharing:
@@ -48,26 +39,11 @@ class Sharing:
     def patterns_of(self, host: str, place: str) -> list[str]:
         return [path.replace(OWN, host) for path in self.files.get(place, ())]
 
-    def doubtful_files(self, action: Any, host: str, place: str) -> list[str]:
-        """Those that may be on such a mount. All hosts wait at a delegated task anyway."""
-        is_safe = self.is_private(host, place) or api.Action.task(action).delegate_to
-        return [] if is_safe or self.is_alone() else self.patterns_of(host, place)
-
-    def stop(self, host: str, place: str, mount: str) -> NoReturn:
-        abort(
-            self.pool.directory,
-            f"{detail.within_project(place)}: on {host} this task may use '{mount}', whose server "
-            "cannot know that it shares those files, and may get ahead; use --split lockstep",
-        )
-
-    def check_by_login(self, action: Any, host: str, place: str) -> None:
-        """For work that no fork server does. Nothing then says where its paths lead."""
-        if not self.doubtful_files(action, host, place):
-            return
-        said = api.Action.low_level_execute_command(action, READ_MOUNTS, sudoable=True)["stdout"]
-        for user in re.findall(r"(?m)^user=(\d+)", said):
-            for mount in mounts.without_export(mounts.mounts_in(os.fsencode(said)), int(user)):
-                self.stop(host, place, os.fsdecode(mount))
+    def mount_check(self, task: Any, host: str, place: str) -> MountCheck:
+        """All hosts wait at a delegated task anyway."""
+        is_safe = self.is_private(host, place) or task.delegate_to or self.is_alone()
+        files = [] if is_safe else self.patterns_of(host, place)
+        return MountCheck(self.pool.directory, host, place, files)
 
     def look_ahead(self, host: str, place: str) -> None:
         """At the end of the task at that place."""
