@@ -264,6 +264,12 @@ def lay_out_sshfs(project, cluster, hosts="node[1:2]"):
     lay_out_mount(project, cluster, mount, hosts)
 
 
+def listed_sshfs(user):
+    """A command that makes only the kernel's entry, for tasks that do not enter the mount."""
+    options = f"fd=3,rootmode=40000,user_id=$(id -u {user}),group_id=0"
+    return f"mount -it fuse.sshfs -o {options} node2: mount 3<>/dev/fuse"
+
+
 def assert_stops_at_mount(project, *flags):
     stopped = project.run("-a", *flags)
     assert stopped.status and "node1" not in stopped.in_state("ok") + stopped.in_state("changed")
@@ -313,9 +319,7 @@ def test_sshfs_is_found_however_the_task_is_run(project, cluster, look):
 @needs_mounts
 @needs_fuse
 def test_another_users_sshfs_counts_only_for_a_task_that_becomes_that_user(project, cluster):
-    # The kernel's entry alone, since that user has no key. No task here enters it.
-    options = "fd=3,rootmode=40000,user_id=$(id -u nobody),group_id=0"
-    lay_out_mount(project, cluster, f"mount -it fuse.sshfs -o {options} node2: mount 3<>/dev/fuse")
+    lay_out_mount(project, cluster, listed_sshfs("nobody"))
     tasks = """
         - {stat: {path: "{{ '/etc' | lower }}"}, become: "{{ becomes }}", become_user: nobody}
         - copy: {content: "", dest: "{{ playbook_dir }}/disk/late"}
@@ -323,6 +327,32 @@ def test_another_users_sshfs_counts_only_for_a_task_that_becomes_that_user(proje
     project.write("tasks.yml", tasks)
     assert project.run("-a", "-e", "becomes=no").states == {"changed": "node[1-2]"}
     assert_stops_at_mount(project, "-e", "becomes=yes", "-e", "ansible_pipelining=yes")
+
+
+@needs_mounts
+@needs_fuse
+def test_a_task_that_sets_off_an_automount_stops_the_run_and_owes_its_handler(project, cluster):
+    # A `touch` that mounts stands in for the automounter. Only node1 has a mount on `root`.
+    lay_out_mount(project, cluster, "mount -t tmpfs tmpfs root")
+    touch = f"#!/bin/sh\ncd {project.directory}; ! mountpoint -q root || {listed_sshfs('root')}"
+    path = f"{project.write('bin/touch', touch, mode=0o755).parent}:{os.environ['PATH']}"
+    task = {"command": "touch {{ playbook_dir }}/mount/a", "environment": {"PATH": path}}
+    task |= {"notify": "mark", "when": "again is undefined"}
+    handler = {"name": "mark", "file": {"path": "{{ own }}", "state": "touch"}}
+    write = {"copy": {"content": "", "dest": "{{ playbook_dir }}/disk/late"}}
+    project.playbook(json.dumps([play({"ping": None}, task, write, handlers=[handler])]))
+    assert_stops_at_mount(project)
+    assert not (project / "own.node1").exists()
+    assert project.run("-a", "--split", "lockstep", "-e", "again=yes").status == 0
+    assert (project / "own.node1").exists()
+
+
+def test_a_raw_task_that_a_check_skips_needs_no_login(project, cluster):
+    project.inventory(2, ssh=True)
+    cluster.down("node2")
+    tasks = {"raw": "test -e /etc/passwd"}, {"raw": f"touch {project / 'a'}"}
+    project.playbook(json.dumps([play(*tasks)]))
+    assert project.run("-a", "--check").status == 0
 
 
 def test_split_free_lets_hosts_overtake(project):
@@ -432,6 +462,15 @@ def test_a_server_goes_before_the_hosts_that_use_it(project, plays):
     assert project.run("-w", "node1", "--within", "node[1-4]").states == {"ok": "node1"}
 
 
+def test_a_server_goes_first_though_the_task_that_names_it_leaves_it_out(project):
+    project.inventory(4)
+    look = {"stat": {"path": "/net/node4/a"}, "when": "inventory_hostname != 'node4'"}
+    plays = play({"command": "export"}, hosts="node4"), play(look, {"command": "mount -a"})
+    project.playbook(json.dumps(plays))
+    refused = project.run("-w", "node1", "--within", "node[1-4]", "--partition-only")
+    assert refused.status == 1 and "node4" in refused.stderr
+
+
 def test_too_few_canaries_for_the_servers_are_refused_with_their_number(project):
     project.inventory("node[1:3]\n[servers]\nnode[4:5]")
     tasks = """[{command: start, when: "'servers' in group_names"}, command: use]"""
@@ -441,6 +480,7 @@ def test_too_few_canaries_for_the_servers_are_refused_with_their_number(project)
 
 
 ON_DISKS = {"command": "export", "when": "'disks' in group_names"}
+ELSEWHERE = {"when": "'disks' not in group_names"}
 USE = {"command": "mount {{ groups.disks | join(':') }}"}
 
 
@@ -455,11 +495,17 @@ def write_of(content):
         ([("disks", [{"command": "export"}]), ("compute", [USE])], True),
         ([("all", [ON_DISKS, *write_of("{{ groups['disks'] }}")])], True),
         ([("all", [ON_DISKS, *write_of("{{ stores }}")])], True),
+        ([("disks", [{"command": "export"}]), ("all", [{**USE, **ELSEWHERE}])], True),
         ([("all", [USE, ON_DISKS])], False),
+        ([("all", [{**ON_DISKS, **ELSEWHERE}, USE])], False),
+        ([("all", [ON_DISKS, *write_of("node[1-7],{{ groups.disks }}")])], False),
         ([("all", [ON_DISKS, {"command": "restart"}])], False),
         ([("all", [ON_DISKS, {**ON_DISKS, **USE}, {"command": "restart"}])], False),
         ([("all", [ON_DISKS, *write_of("{{ groups.disks + groups.compute }}")])], False),
-        ([("all", [ON_DISKS, *write_of("{{ inventory_hostname in groups.disks }}")])], False),
+        (
+            [("all", [ON_DISKS, *write_of("{{ inventory_hostname in (groups.disks or []) }}")])],
+            False,
+        ),
     ],
 )
 def test_a_larger_group_goes_first_only_if_others_name_it(project, plays, is_needed):

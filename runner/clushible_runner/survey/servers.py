@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from typing import Callable, Iterable, Iterator, Sized
 
@@ -15,8 +16,11 @@ from .walk import Entry
 
 FEW = 3  # a server and its standbys; more may be a kind of node, such as those with GPUs
 QUOTED_OR_MEMBER = re.compile(r"""(?<=[.'"])[\w-]+""")
-# Not in the test of whether a host belongs to the group.
-LISTED_GROUP = re.compile(r"(?<!hostname in )(?<!hostname not in )\bgroups\W+(?:get\W+)?([\w-]+)")
+# The test of whether a host belongs to a group gives no name.
+LISTED_GROUP = re.compile(r"hostname\s+(?:not\s+)?in\W+groups|\bgroups\W+(?:get\W+)?([\w-]+)")
+NODE_RANGE = re.compile(r"\w\[\d+-\d")
+CLAUSES = re.compile(r"\n|\band\b|\bor\b")
+NEGATION = re.compile(r"\bnot\b|!=")
 
 
 def few_of(sets: Iterable[set[str]]) -> set[str]:
@@ -46,17 +50,14 @@ class Servers:
         return [self.groups[name] for name in names if name in self.groups]
 
     def named(self, text: str, words: set[str]) -> set[str]:
-        """A text that names most hosts, as slurm.conf does, shows no servers but the few."""
+        """A text with most hosts or a range of them, such as slurm.conf, shows only the few."""
         by_name = self.by_name(text, words)
         few = few_of(by_name + self.by_group(text, words, QUOTED_OR_MEMBER))
         listed = set().union(*by_name, *self.by_group(text, words, LISTED_GROUP))
-        return few | listed if self.is_minority(listed) else few
+        return few | listed if self.is_minority(listed) and not NODE_RANGE.search(text) else few
 
-    def in_condition(self, entry: Entry) -> list[set[str]]:
+    def in_condition(self, text: str, words: set[str]) -> list[set[str]]:
         """The hosts and groups that it names, or whose own variables it reads."""
-        words = self.reach.closure(words_of(entry.task.when, bare=True))
-        texts = [text for word in words for text in self.reach.texts.get(word, ())]
-        text = "\n".join([*texts_in(entry.task.when), *texts])
         found = self.by_name(text, words) + self.by_group(text, words, QUOTED_OR_MEMBER)
         for word in words:
             owners = self.reach.owners.get(word, set())
@@ -65,9 +66,13 @@ class Servers:
         return found
 
     def chosen(self, entry: Entry) -> tuple[set[str], set[str]]:
-        """The few that a task's condition tells from the many others of its play; and any more."""
-        sets = self.in_condition(entry)
-        few = few_of(sets).intersection(entry.hosts)
+        """The few that a task's condition tells from the many; and any minority that it picks."""
+        words = self.reach.closure(words_of(entry.task.when, bare=True))
+        texts = [text for word in words for text in self.reach.texts.get(word, ())]
+        text = "\n".join([*texts_in(entry.task.when), *texts])
+        few = few_of(self.in_condition(text, words)).intersection(entry.hosts)
+        affirmed = "\n".join(itertools.filterfalse(NEGATION.search, CLAUSES.split(text)))
+        sets = self.in_condition(affirmed, words.intersection(re.findall(r"\w+", affirmed)))
         more = set().union(*filter(self.is_minority, sets)).intersection(entry.hosts)
         return (few if len(few) <= FEW and 2 * len(few) < len(entry.hosts) else set()), more
 
