@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+import functools
 import re
 from typing import Callable, Iterable, Iterator, Sized
 
@@ -19,8 +19,19 @@ QUOTED_OR_MEMBER = re.compile(r"""(?<=[.'"])[\w-]+""")
 # The test of whether a host belongs to a group gives no name.
 LISTED_GROUP = re.compile(r"hostname\s+(?:not\s+)?in\W+groups|\bgroups\W+(?:get\W+)?([\w-]+)")
 NODE_RANGE = re.compile(r"\w\[\d+-\d")
+WORD = re.compile(r"\w+")
 CLAUSES = re.compile(r"\n|\band\b|\bor\b")
 NEGATION = re.compile(r"\bnot\b|!=")
+
+
+@functools.lru_cache(maxsize=None)
+def matches_of(form: re.Pattern[str], text: str) -> frozenset[str]:
+    return frozenset(form.findall(text))
+
+
+@functools.lru_cache(maxsize=None)
+def without_negations(condition: str) -> str:
+    return "\n".join(part for part in CLAUSES.split(condition) if not NEGATION.search(part))
 
 
 def few_of(sets: Iterable[set[str]]) -> set[str]:
@@ -31,6 +42,7 @@ class Servers:
     def __init__(self, project: Project, reach: Reach) -> None:
         self.project = project
         self.reach = reach
+        self.hosts_in = functools.lru_cache(maxsize=None)(reach.hosts_in)
         targets = set(project.targets)
         self.groups = {
             name: targets.intersection(host.name for host in group.get_hosts())
@@ -40,25 +52,28 @@ class Servers:
     def is_minority(self, hosts: Sized) -> bool:
         return 2 * len(hosts) < len(self.project.targets)
 
-    def by_name(self, text: str, words: set[str]) -> list[set[str]]:
-        """Or by address, in a text that leads to those words."""
+    def by_name(self, texts: list[str], words: set[str]) -> list[set[str]]:
+        """Or by address, in texts that lead to those words."""
         in_variables = map(self.reach.naming.get, words - {"groups"})
-        return [self.reach.hosts_in(text), *filter(None, in_variables)]
+        return [set().union(*map(self.hosts_in, texts)), *filter(None, in_variables)]
 
-    def by_group(self, text: str, words: set[str], form: re.Pattern[str]) -> list[set[str]]:
-        names = set(form.findall(text) if words & {"groups", "group_names"} else ())
-        return [self.groups[name] for name in names if name in self.groups]
+    def by_group(self, texts: list[str], words: set[str], form: re.Pattern[str]) -> list[set[str]]:
+        if words.isdisjoint({"groups", "group_names"}):
+            return []
+        names = set().union(*(matches_of(form, text) for text in texts))
+        return [self.groups[name] for name in names & self.groups.keys()]
 
-    def named(self, text: str, words: set[str]) -> set[str]:
+    def named(self, texts: list[str], words: set[str]) -> set[str]:
         """A text with most hosts or a range of them, such as slurm.conf, shows only the few."""
-        by_name = self.by_name(text, words)
-        few = few_of(by_name + self.by_group(text, words, QUOTED_OR_MEMBER))
-        listed = set().union(*by_name, *self.by_group(text, words, LISTED_GROUP))
-        return few | listed if self.is_minority(listed) and not NODE_RANGE.search(text) else few
+        by_name = self.by_name(texts, words)
+        few = few_of(by_name + self.by_group(texts, words, QUOTED_OR_MEMBER))
+        listed = set().union(*by_name, *self.by_group(texts, words, LISTED_GROUP))
+        has_range = any(matches_of(NODE_RANGE, text) for text in texts)
+        return few | listed if self.is_minority(listed) and not has_range else few
 
-    def in_condition(self, text: str, words: set[str]) -> list[set[str]]:
+    def in_condition(self, texts: list[str], words: set[str]) -> list[set[str]]:
         """The hosts and groups that it names, or whose own variables it reads."""
-        found = self.by_name(text, words) + self.by_group(text, words, QUOTED_OR_MEMBER)
+        found = self.by_name(texts, words) + self.by_group(texts, words, QUOTED_OR_MEMBER)
         for word in words:
             owners = self.reach.owners.get(word, set())
             if len(owners) <= FEW:
@@ -68,11 +83,12 @@ class Servers:
     def chosen(self, entry: Entry) -> tuple[set[str], set[str]]:
         """The few that a task's condition tells from the many; and any minority that it picks."""
         words = self.reach.closure(words_of(entry.task.when, bare=True))
-        texts = [text for word in words for text in self.reach.texts.get(word, ())]
-        text = "\n".join([*texts_in(entry.task.when), *texts])
-        few = few_of(self.in_condition(text, words)).intersection(entry.hosts)
-        affirmed = "\n".join(itertools.filterfalse(NEGATION.search, CLAUSES.split(text)))
-        sets = self.in_condition(affirmed, words.intersection(re.findall(r"\w+", affirmed)))
+        behind = (text for word in words for text in self.reach.texts.get(word, ()))
+        texts = [*texts_in(entry.task.when), *behind]
+        few = few_of(self.in_condition(texts, words)).intersection(entry.hosts)
+        affirmed = [*map(without_negations, texts)]
+        spelled = set().union(*(matches_of(WORD, text) for text in affirmed))
+        sets = self.in_condition(affirmed, words & spelled)
         more = set().union(*filter(self.is_minority, sets)).intersection(entry.hosts)
         return (few if len(few) <= FEW and 2 * len(few) < len(entry.hosts) else set()), more
 
@@ -92,7 +108,7 @@ class Servers:
                 few, more = few | outer[0], more | outer[1]
             includes[place_of(entry.task)] = few, more
             if ready - tied:
-                used |= (ready - more) & self.named("\n".join(texts_of(entry)), set(entry.trace))
+                used |= (ready - more) & self.named([*texts_of(entry)], set(entry.trace))
             has_others = not (few or used.issuperset(entry.hosts))
             if used - tied and has_others and sees_beyond_node(entry.task):
                 what = "the use of a host that earlier tasks prepare"
