@@ -1,6 +1,7 @@
 """The comparison with the real module, and what the answers make of the files on a node."""
 
 import json
+import types
 
 import pytest
 from clushible_runner.forkserver import apt_answer, dnf_answer, trial
@@ -26,7 +27,8 @@ def verdict(monkeypatch, tmp_path, ours, real, looks=(1, 1) * 4):
             return reply(next(looks))
         return first if header["shortcut"] else reply(next(real))
 
-    result = json.loads(shortcuts.compare(ask, REQUEST, first, "digest").body)
+    session = types.SimpleNamespace(ask=ask)
+    result = json.loads(shortcuts.compare(session, REQUEST, b"", first, "digest").body)
     assert ("different" in (tmp_path / "log").read_text()) == ("failed" in result)
     return result.get("msg", "")
 
