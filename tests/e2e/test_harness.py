@@ -1,6 +1,8 @@
-"""The faults that other tests inject are real."""
+"""The faults that other tests inject are real, and the demo can use the harness."""
 
+import os
 import subprocess
+from pathlib import Path
 
 import psutil
 from harness import wait_until
@@ -35,3 +37,11 @@ def test_plain_ansible_reaches_the_nodes_that_are_up(project, cluster):
     project.playbook("- {hosts: all, gather_facts: false, tasks: [ping: ]}")
     recap = project.reference()
     assert (recap["node1"]["ok"], recap["node2"]["unreachable"]) == (1, 1)
+
+
+def test_the_demo_needs_no_pytest(tmp_path, binary):
+    (tmp_path / "pytest.py").write_text("raise ImportError")
+    environment = {**os.environ, "CLUSHIBLE": str(binary), "PYTHONPATH": str(tmp_path)}
+    demo = Path(__file__).parents[2] / "examples/demo"
+    done = subprocess.run([demo], env=environment, capture_output=True, text=True, timeout=150)
+    assert done.returncode == 0 and "node07: failed" in done.stdout, done.stderr

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from harness.namespaces import after
 from harness.scripted import play
+from harness.views import after
 from test_localhost import needs_own_tmp, own_files, tmp_of
 
 pytestmark = needs_own_tmp

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 
 import pytest
-from harness.namespaces import after
 from harness.scripted import Step, play
+from harness.views import after
 from test_localhost import needs_own_tmp, tmp_of
 
 pytestmark = needs_own_tmp

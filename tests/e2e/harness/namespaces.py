@@ -4,8 +4,6 @@ import functools
 import os
 import shlex
 import subprocess
-
-import pytest
 from pathlib import Path
 
 UNSHARE_MOUNTS = "unshare --mount" if os.geteuid() == 0 else "unshare --map-root-user --mount"
@@ -41,11 +39,3 @@ def without_ansible():
     if os.geteuid() != 0 or not can_unshare():
         return []
     return ["unshare", "--mount", "sh", "-c", f'{HIDE_ANSIBLE} && exec "$@"', "sh"]
-
-
-def after(mount):
-    """The settings of a runner whose sessions see one more mount."""
-    if not can_unshare():
-        pytest.skip("this user may not make a mount namespace")
-    script = f'mount {mount} && eval "$SSH_ORIGINAL_COMMAND"'
-    return [f"ForceCommand {UNSHARE_MOUNTS} sh -c '{script}'"]

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from harness.git import commit, git
-from harness.namespaces import after
+from harness.views import after
 
 SHOW = """
 - hosts: all
