@@ -44,9 +44,10 @@ for release in "$@"; do
     unstable)
       from_conda unstable python cryptography jinja2 packaging pyyaml resolvelib
       from_unstable unstable ansible-core
-      sed "1s|.*|#!$top/unstable/bin/python3|" "$top/apt/ansible-core/usr/bin/ansible-playbook" \
-        >"$top/unstable/bin/ansible-playbook"
-      chmod +x "$top/unstable/bin/ansible-playbook"
+      for program in ansible ansible-playbook; do # the first gives ssh its password
+        sed "1s|.*|#!$top/unstable/bin/python3|" "$top/apt/ansible-core/usr/bin/$program" |
+          install /dev/stdin "$top/unstable/bin/$program"
+      done
       ;;
     # These do not run on the newest Python, and their packages do not say so.
     2.15 | 2.16 | 2.17) from_conda "$release" "ansible-core=$release" python=3.11 ;;
