@@ -101,7 +101,10 @@ def assert_stops_at_mount(project, *flags):
 @needs_fuse
 def test_sshfs_stops_the_run_unless_hosts_are_in_lockstep(project, cluster):
     lay_out_sshfs(project, cluster)
-    assert "failed_when_result" not in assert_stops_at_mount(project).stdout
+    stopped = assert_stops_at_mount(project)
+    assert "failed_when_result" not in stopped.stdout
+    assert stopped.hosts["node1"]["state"] == "failed"
+    assert "may use" in json.dumps(stopped.hosts["node1"])  # and not its `failed_when`
     (project / "disk/late").unlink(missing_ok=True)
     assert project.run("-a", "--split", "lockstep").states == {"changed": "node[1-2]"}
     elsewhere = """
